@@ -1,0 +1,79 @@
+"""Checks the arguments that a user gives, and makes up those that are left out."""
+
+from __future__ import annotations
+
+import itertools
+import random
+from dataclasses import replace
+
+from oracles.reference import Expectation, Stop, interpret
+from warpsmith import limits
+from warpsmith.case import Case
+from warpsmith.errors import UserError
+from warpsmith.ir.layout import Layout, Unsized
+from warpsmith.ir.model import Parameter
+from warpsmith.ir.types import IntType, Type
+
+_BUFFER_BYTES = 4096
+_WARP = 32
+_STYLES = ("random", "small", "boolean", "zero")
+
+
+def value_type(parameter: Parameter) -> Type | None:
+    """The type of the bytes that an argument holds, or None for a pointer's buffer."""
+    return None if parameter.is_buffer else parameter.byval or parameter.type
+
+
+def check_arguments(parameters: tuple[Parameter, ...], arguments: tuple[bytes, ...], layout: Layout) -> tuple[bytes, ...]:
+    """The arguments, with values padded to their allocation size."""
+    if len(arguments) != len(parameters):
+        raise UserError(f"it takes {len(parameters)} arguments, but --arg gives {len(arguments)}")
+    padded = []
+    for number, (parameter, data) in enumerate(zip(parameters, arguments, strict=True), 1):
+        type_ = value_type(parameter)
+        if type_ and not layout.store_size(type_) <= len(data) <= layout.size(type_):
+            size = layout.store_size(type_)
+            raise UserError(f"argument {number} is {type_}, which takes {size} byte{'s' * (size != 1)}, but --arg gives {len(data)}")
+        padded.append(data.ljust(layout.size(type_), b"\0") if type_ else data)
+    return tuple(padded)
+
+
+def _made_up(parameter: Parameter, layout: Layout, style: str, source: random.Random) -> bytes:
+    type_ = value_type(parameter)
+    try:
+        size = min(layout.size(type_), limits.ARGUMENT_BYTES) if type_ else _BUFFER_BYTES
+    except Unsized:
+        return b""  # The reference says what it lacks.
+    if style == "zero":
+        return bytes(size)
+    if isinstance(type_, IntType) and (style != "random" or type_.bits % 8):
+        return min(source.randint(2, 8) if style == "small" else 1, 2**type_.bits - 1).to_bytes(size, "little")
+    if style == "small":
+        return bytes(source.randint(1, 8) if at % 4 == 0 else 0 for at in range(size))
+    return source.randbytes(size) if style == "random" else bytes(byte & 1 for byte in source.randbytes(size))
+
+
+def with_made_up_arguments(case: Case, parameters: tuple[Parameter, ...], release: int, free_launch: bool) -> Case:
+    """The case with the seeded arguments under which the most output is defined and known.
+
+    With `free_launch`, a warp of threads is tried as well as the case's own launch.
+    """
+    layout, source = case.target.layout(release), random.Random(0)
+    launches = [replace(case.launch, block=_WARP)] * free_launch + [case.launch]
+    best, best_score = None, -2
+    for style, launch in itertools.product(_STYLES, launches):
+        arguments = tuple(_made_up(parameter, layout, style, source) for parameter in parameters)
+        candidate = replace(case, launch=launch, arguments=arguments)
+        try:
+            expectation: Expectation = interpret(candidate, release)
+        except Stop as stop:
+            best = candidate if best_score < 0 else best
+            if "limit of" in stop.reason and style != "random":
+                break
+            continue
+        if expectation.written and not expectation.unknown:
+            return candidate
+        if (score := max(expectation.written - expectation.unknown, 0)) > best_score:
+            best, best_score = candidate, score
+    assert best is not None
+    return best

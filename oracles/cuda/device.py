@@ -1,0 +1,82 @@
+"""Every call to CuPy. Only a child process imports this, because a CUDA context cannot be reset or forked.
+
+Nothing here makes CuPy compile, so NVRTC need not be installed.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+import cupy
+import numpy as np
+
+from oracles.cuda.messages import Reply, Request
+
+runtime = cupy.cuda.runtime
+_ERRORS = (runtime.CUDARuntimeError, cupy.cuda.driver.CUDADriverError)
+_GUARD = 4096  # Bytes around each buffer, and a multiple of the 256 that buffers are aligned to.
+_GUARD_BYTE = 0xD7
+
+
+def describe() -> dict[str, Any]:
+    """The driver's CUDA version and the GPUs, or what is missing."""
+    if not (driver := runtime.driverGetVersion()):
+        return {"missing": "there is no NVIDIA driver"}
+    try:
+        found = [runtime.getDeviceProperties(index) for index in range(runtime.getDeviceCount())]
+    except _ERRORS as error:
+        return {"missing": f"the driver offers no GPU that CuPy can use ({error})"}
+    gpus = [{"name": gpu["name"].decode(), "sm": gpu["major"] * 10 + gpu["minor"]} for gpu in found]
+    return {"driver": driver, "gpus": gpus} if gpus else {"missing": "the driver reports no GPU"}
+
+
+class Device:
+    def __init__(self, index: int) -> None:
+        runtime.setDevice(index)
+        self._capacity = 1 << 20
+        self._arena = runtime.malloc(self._capacity)
+        self._stack = 0
+
+    def run(self, request: Request, before_launch: Callable[[], None]) -> Reply:
+        try:
+            return self._run(request, before_launch)
+        except _ERRORS as error:
+            return Reply(status=error.status, message=str(error))
+
+    def _run(self, request: Request, before_launch: Callable[[], None]) -> Reply:
+        starts, end = [], _GUARD
+        for argument in request.arguments:
+            starts.append(end)
+            end += (-(-len(argument.data) // _GUARD) + 1) * _GUARD * argument.is_buffer
+        spans = [slice(start, start + len(one.data)) for start, one in zip(starts, request.arguments, strict=True)]
+        placed = list(zip(spans, request.arguments, strict=True))
+        host = np.full(end, _GUARD_BYTE, np.uint8)
+        for span, argument in placed:
+            if argument.is_buffer:
+                host[span] = np.frombuffer(argument.data, np.uint8)
+        self._reserve(end, request.stack)
+        module = cupy.cuda.Module()  # A new one each time: loading is what gives variables their initial values.
+        module.load(request.image)
+        kernel = module.get_function(request.kernel)
+        # numpy.void passes any bytes by value, NaN payloads and struct padding included.
+        values = tuple(np.uint64(self._arena + span.start) if one.is_buffer else np.void(one.data) for span, one in placed)
+        runtime.memcpy(self._arena, host.ctypes.data, end, runtime.memcpyHostToDevice)
+        before_launch()
+        kernel((request.launch.grid,), (request.launch.block,), values, shared_mem=request.launch.shared)
+        runtime.deviceSynchronize()  # A fault shows only here.
+        runtime.memcpy(host.ctypes.data, self._arena, end, runtime.memcpyDeviceToHost)
+        buffers = tuple(host[span].tobytes() if argument.is_buffer else None for span, argument in placed)
+        for span, argument in placed:
+            if argument.is_buffer:
+                host[span] = _GUARD_BYTE
+        return Reply(buffers, overrun=bool((host != _GUARD_BYTE).any()))
+
+    def _reserve(self, size: int, stack: int) -> None:
+        if size > self._capacity:
+            larger = runtime.malloc(size)
+            runtime.free(self._arena)
+            self._arena, self._capacity = larger, size
+        if stack > self._stack:  # Reserved for every thread that the GPU could hold, so it grows only on demand.
+            runtime.deviceSetLimit(runtime.cudaLimitStackSize, stack)
+            self._stack = stack

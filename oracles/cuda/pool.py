@@ -1,0 +1,139 @@
+"""A bounded number of CUDA contexts, shared by any number of workers.
+
+A context costs hundreds of MiB. Each lives in a server process behind a socket in a private folder,
+and a worker holds that socket's lock file for one launch. Whoever finds no server starts one.
+"""
+
+from __future__ import annotations
+
+import fcntl
+import itertools
+import json
+import os
+import signal
+import socket
+import subprocess
+import tempfile
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from multiprocessing.connection import Connection
+from pathlib import Path
+from typing import Any
+
+from oracles.cuda.messages import LAUNCHING, Reply, Request
+from warpsmith.backends.process import python_child
+from warpsmith.errors import UserError
+
+CONTEXTS_PER_GPU = 2
+_START_SECONDS = 120
+_LOAD_SECONDS = 60
+
+
+def _server_command() -> tuple[list[str], Mapping[str, str]]:
+    command, environment = python_child("oracles.cuda.server")
+    # The driver would fill its disk cache with kernels that never run again; CuPy needs a writable cache to import.
+    defaults = {"CUDA_CACHE_DISABLE": "1", "CUPY_CACHE_DIR": f"{tempfile.gettempdir()}/warpsmith-cupy-{os.getuid()}"}
+    return command, {**defaults, **environment}
+
+
+def probe() -> dict[str, Any]:
+    """Asks a child what GPUs there are, since even counting them initializes CUDA."""
+    command, environment = _server_command()
+    try:
+        ended = subprocess.run(command, env=environment, capture_output=True, text=True, timeout=_START_SECONDS, check=False)
+    except subprocess.TimeoutExpired:
+        return {"missing": f"CuPy did not answer within {_START_SECONDS} seconds"}
+    if ended.returncode:
+        return {"missing": f"CuPy fails to start ({ended.stderr.strip()[-300:]})"}
+    answer: dict[str, Any] = json.loads(ended.stdout.splitlines()[-1])
+    return answer
+
+
+class Pool:
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._turns = itertools.count(os.getpid())
+        self._started: list[subprocess.Popen[bytes]] = []
+
+    def next_gpu(self, gpus: Sequence[int]) -> int:
+        return gpus[next(self._turns) % len(gpus)]
+
+    def run(self, gpu: int, request: Request) -> Reply | None:
+        """The server's reply, or None if the kernel was still running at its deadline."""
+        with self._slot(gpu) as slot:
+            connection, server = self._connect(slot, gpu)
+            with connection:
+                try:
+                    connection.send(request)
+                    if not connection.poll(_LOAD_SECONDS):
+                        return Reply(status=-1, message=f"loading took more than {_LOAD_SECONDS} seconds")
+                    reply = connection.recv()
+                    if reply == LAUNCHING:
+                        if not connection.poll(request.seconds):
+                            return None
+                        reply = connection.recv()
+                    server = 0
+                except (EOFError, ConnectionError):
+                    return Reply(status=-1, message="the process that holds the CUDA context died")
+                finally:
+                    if server:  # No host call cancels a kernel.
+                        _kill(server, slot, connection)
+            assert isinstance(reply, Reply)
+            return reply
+
+    @contextmanager
+    def _slot(self, gpu: int) -> Iterator[Path]:
+        """Locks a free context of the GPU, or waits for one."""
+        slots = [self._folder / f"gpu{gpu}-{index}" for index in range(CONTEXTS_PER_GPU)]
+        attempts = [(slot, fcntl.LOCK_NB) for slot in slots] + [(slots[next(self._turns) % len(slots)], 0)]
+        for slot, mode in attempts:
+            with slot.with_suffix(".lock").open("w") as lock:
+                try:
+                    fcntl.flock(lock, fcntl.LOCK_EX | mode)
+                except BlockingIOError:
+                    continue
+                yield slot
+                return
+
+    def _connect(self, slot: Path, gpu: int) -> tuple[Connection, int]:
+        for is_new in (False, True):
+            if is_new:
+                self._start(slot, gpu)
+            with suppress(OSError, EOFError), socket.socket(socket.AF_UNIX) as client:
+                client.connect(str(slot))
+                connection = Connection(client.detach())
+                if connection.poll(_START_SECONDS):
+                    return connection, connection.recv()
+        cause = slot.with_suffix(".log").read_text().strip().splitlines()[-1:] or ["no answer"]
+        raise UserError(f"cannot make a CUDA context on GPU {gpu}: {cause[0]}")
+
+    def _start(self, slot: Path, gpu: int) -> None:
+        self._started = [server for server in self._started if server.poll() is None]
+        slot.unlink(missing_ok=True)
+        command, environment = _server_command()
+        with socket.socket(socket.AF_UNIX) as listener, slot.with_suffix(".log").open("w") as log:
+            listener.bind(str(slot))
+            listener.listen()
+            server = subprocess.Popen(
+                [*command, str(listener.fileno()), str(gpu)],
+                env=environment,
+                pass_fds=[listener.fileno()],
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+                start_new_session=True,
+            )
+            self._started.append(server)
+
+    def stop_servers(self) -> None:
+        """For the folder's only user. Otherwise the servers end by themselves when the folder goes."""
+        for server in self._started:
+            server.kill()
+            server.wait()
+
+
+def _kill(server: int, slot: Path, connection: Connection) -> None:
+    with suppress(ProcessLookupError):
+        os.kill(server, signal.SIGKILL)
+    slot.unlink(missing_ok=True)
+    connection.poll(_START_SECONDS)  # The connection closes when the process, and so its context, is gone.

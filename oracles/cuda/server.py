@@ -1,0 +1,61 @@
+"""The process that owns one CUDA context and runs kernels for whoever connects.
+
+With no arguments it only prints what GPUs there are, as JSON.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+import signal
+import socket
+import sys
+import time
+from contextlib import suppress
+from multiprocessing.connection import Connection
+from pathlib import Path
+
+from oracles.cuda.messages import LAUNCHING
+
+_LAUNCHES = 5000  # Whether the driver leaks over many loads is not known; a new process bounds it.
+_IDLE_SECONDS = 120
+_GRACE_SECONDS = 60
+_HARMLESS = (0, 1, 2, 209, 218, 222, 500, 701)  # Any other error may have ruined the context.
+
+
+def _serve(listener: socket.socket, index: int) -> None:
+    from oracles.cuda.device import Device  # noqa: PLC0415 (needs CuPy)
+
+    device, path = Device(index), Path(listener.getsockname())
+    listener.settimeout(0.5)
+    launches, last_used = 0, time.monotonic()
+    while launches < _LAUNCHES and path.exists() and time.monotonic() < last_used + _IDLE_SECONDS:
+        with suppress(TimeoutError, EOFError, ConnectionError), Connection(listener.accept()[0].detach()) as client:
+            client.send(os.getpid())
+            request = client.recv()
+            # The client kills this process if the kernel hangs. Should the client be gone, the alarm does.
+            signal.alarm(int(request.seconds) + _GRACE_SECONDS)
+            try:
+                reply = device.run(request, lambda: client.send(LAUNCHING))
+            finally:
+                signal.alarm(0)
+            launches, last_used = launches + 1 if reply.status in _HARMLESS else _LAUNCHES, time.monotonic()
+            if launches >= _LAUNCHES:
+                listener.close()  # Before the reply, so that the next client starts a new server.
+            client.send(reply)
+
+
+def main() -> None:
+    if len(sys.argv) > 1:
+        _serve(socket.socket(fileno=int(sys.argv[1])), int(sys.argv[2]))
+        os._exit(0)  # Unloading modules from a ruined context would only print errors.
+    try:
+        from oracles.cuda.device import describe  # noqa: PLC0415 (needs CuPy)
+    except ImportError as error:
+        print(json.dumps({"missing": f"CuPy does not import ({str(error).strip().splitlines()[0]})"}))
+    else:
+        print(json.dumps(describe()))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,61 @@
+"""The table of instructions that do more than compute, and the glue for those that only do."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from functools import cache
+
+from oracles.ptx import forms
+from oracles.ptx.forms import CARRY, MASKS, Form, words_of
+from oracles.ptx.stops import Unsupported
+from oracles.ptx.threads import Threads
+
+Action = Callable[..., None]  # Takes the threads and the text of each operand.
+Builder = Callable[..., Action]
+_ROWS: list[tuple[re.Pattern[str], Builder]] = []
+
+
+def action(pattern: str) -> Callable[[Builder], Builder]:
+    """Registers a builder, as `forms.row` does."""
+
+    def register(builder: Builder) -> Builder:
+        _ROWS.append((re.compile(pattern.replace(".", r"\.")), builder))
+        return builder
+
+    return register
+
+
+@cache
+def action_for(name: str) -> Action | None:
+    if form := forms.lookup(name):
+        return _computing(name, form)
+    for pattern, builder in _ROWS:
+        if match := pattern.fullmatch(name):
+            return builder(*match.groups(""))
+    return None
+
+
+def _computing(name: str, form: Form) -> Action:
+    converts = name.startswith("cvt")
+    implicit_source, implicit_result = (CARRY,) * (CARRY in form.sources), (CARRY,) * (CARRY in form.results)
+    takes_three = re.fullmatch(r"(min|max)(\.ftz)?(\.NaN)?\.f32", name)
+
+    def run(threads: Threads, target: str, *operands: str) -> None:
+        operands += implicit_source
+        types = form.sources + form.sources[:1] if takes_three and len(operands) == 3 else form.sources
+        if len(operands) != len(types):
+            raise Unsupported(f"{name} with {len(operands) + 1} operands is not implemented")
+        sources = list(map(threads.read, operands, types))
+        if converts:
+            sources = [words & MASKS[type_] for words, type_ in zip(sources, types, strict=True)]
+        results = form.compute(threads.whims, *sources)
+        if len(form.results) > 1:
+            for register, words, type_ in zip((*target.split("|"), *implicit_result), results, form.results, strict=False):
+                threads.write(register, words_of(words) & MASKS[type_])
+        elif converts:
+            threads.write_extended(target, words_of(results) & MASKS[form.results[0]], form.results[0])
+        else:
+            threads.write(target, words_of(results) & MASKS[form.results[0]])
+
+    return run

@@ -1,0 +1,197 @@
+"""Branches and calls. The threads at the lowest instruction run first, so that they reconverge."""
+
+from __future__ import annotations
+
+import re
+
+import numpy as np
+
+from oracles.ptx import comparison_forms, integer_forms, movement  # noqa: F401 (they fill the tables)
+from oracles.ptx.actions import action_for
+from oracles.ptx.collectives import patience
+from oracles.ptx.forms import Words
+from oracles.ptx.stops import Fault, Unsupported
+from oracles.ptx.syntax import TYPE_BITS, Declaration, Function, Instruction, Program
+from oracles.ptx.threads import Frame, Threads, elements
+from warpsmith import limits
+
+_CONTROL = re.compile(r"(bra|brx\.idx|call|ret)(\.uni)?|exit|trap")
+_CODE_BASE = 0x7E << 40
+_TOTAL_STEPS = 4 * limits.EMULATOR_STEPS  # Diverged threads take turns, so this is more than any one runs.
+
+
+def is_implemented(form: str) -> bool:
+    return _CONTROL.fullmatch(form) is not None or action_for(form) is not None
+
+
+def function_addresses(program: Program) -> dict[str, int]:
+    return {name: _CODE_BASE + 256 * index for index, name in enumerate(program.functions)}
+
+
+def in_frame(function: Function) -> list[Declaration]:
+    """What a call puts on the stack: local variables, and the parameters whose address is taken."""
+    taken = {step.operands[1].partition("+")[0] for step in function.instructions if step.form.startswith(("mov", "cvta"))}
+    inputs = [] if function.is_entry else [one for one in function.parameters if one.space == "param" and one.name in taken]
+    return inputs + [variable for variable in function.variables if variable.space == "local"]
+
+
+class Control:
+    def __init__(self, program: Program, threads: Threads, steps: int | None) -> None:
+        self._threads = threads
+        self._program = program
+        self._by_address = {address: program.functions[name] for name, address in function_addresses(program).items()}
+        self._budget = steps
+        self._steps = np.zeros(threads.count, np.int64)
+        self._total = 0
+        self._frames = {name: in_frame(function) for name, function in program.functions.items()}
+        self._meet = any(patience(form) and not form.startswith("call") for form in set(program.forms))
+        self.forms: set[str] = set()
+
+    def call(self, function: Function, inputs: list[Words]) -> list[Words]:
+        """Runs a function in the running threads. A value is a register's words or a parameter's bytes."""
+        threads = self._threads
+        if not function.defined:
+            raise Unsupported(f"it calls {function.name}, which is defined in another module")
+        if threads.depth > 2 * limits.CALL_DEPTH:
+            raise Unsupported(f"calls nest deeper than the limit of {2 * limits.CALL_DEPTH}")
+        entered, stack = threads.mask, threads.stack
+        frame = threads.frame = self._new_frame(function, inputs)
+        self._run(function)
+        threads.select(entered & threads.alive)
+        threads.stack = stack
+        return [frame.parameters[one.name] if one.space == "param" else threads.read(one.name, one.type) for one in function.results]
+
+    def _new_frame(self, function: Function, inputs: list[Words]) -> Frame:
+        threads = self._threads
+        frame = Frame(function, threads.stack)
+        for one, value in zip(function.parameters, inputs, strict=False):
+            if one.space == "param" and value.ndim == 2 and value.shape[1] != one.size:
+                raise Fault(f"a call passes {value.shape[1]} bytes for a parameter of {one.size}")
+            (frame.parameters if one.space == "param" else frame.registers)[one.name] = _as(one, value)
+        for one in function.results + function.variables:
+            if one.space == "param":
+                frame.parameters[one.name] = np.full((threads.count, one.size), threads.whims.junk & 0xFF, np.uint8)
+            elif found := threads.symbols.get(f"{function.name}.{one.name}"):
+                frame.addresses[one.name] = found
+        for one in self._frames[function.name]:
+            addresses = frame.floor = threads.push(min(one.size, 1 << 40), one.align)
+            frame.addresses[one.name] = "local", addresses
+            if one.space == "param":
+                starts = threads.memory.locate(addresses[threads.lanes], threads.lanes, "local", 1, "store", addresses)
+                threads.memory.bytes[starts[:, None] + np.arange(one.size)] = frame.parameters.pop(one.name)[threads.lanes]
+        return frame
+
+    def _run(self, function: Function) -> None:
+        threads, steps = self._threads, function.instructions
+        waits = {at: patience(step.form) for at, step in enumerate(steps) if self._meet and patience(step.form)}
+        joins = set(function.labels.values()) | set(waits)
+        waiting = {0: threads.mask}
+        while waiting:
+            start = at = min(waiting, key=lambda at: (waits.get(at, 0), at))
+            mask = waiting.pop(at)
+            threads.select(mask)
+            onward: list[tuple[int, Words]] | None = None
+            while onward is None:
+                if at == len(steps):
+                    onward = self._leave([])
+                    break
+                try:
+                    onward = self._step(steps[at], at)
+                except (Fault, Unsupported) as stop:
+                    stop.instruction = stop.instruction or steps[at]
+                    raise
+                at += 1
+                if onward is None and at in joins:
+                    onward = [(at, mask)]
+            self.forms.update([step.form for step in steps[start:at]])
+            self._spend(mask, at - start)
+            for target, movers in onward:
+                if movers.any():
+                    waiting[target] = waiting[target] | movers if target in waiting else movers
+
+    def _spend(self, mask: Words, count: int) -> None:
+        self._steps += mask * count
+        self._total += count + 1
+        if self._budget is not None and self._total > self._budget and self._steps.max() > self._budget:
+            raise Fault("never ends")
+        if self._total > (limits.EMULATOR_STEPS if self._budget is None else _TOTAL_STEPS):
+            raise Unsupported(f"it runs longer than the limit of {limits.EMULATOR_STEPS} steps")
+
+    def _step(self, step: Instruction, at: int) -> list[tuple[int, Words]] | None:
+        """Runs one instruction. If that ends a straight run, says where which threads go on."""
+        threads, run = self._threads, action_for(step.form)
+        if run and not step.guard:
+            run(threads, *step.operands)
+            return None
+        if not run and not _CONTROL.fullmatch(step.form):
+            raise Unsupported(f"the instruction {step.form} is not implemented")
+        mask = threads.mask
+        if step.guard:
+            threads.select(mask & (threads.read(step.guard, "pred") != 0))
+        skipping = [(at + 1, mask & ~threads.mask)]
+        if not len(threads.lanes):
+            return skipping
+        if run:
+            run(threads, *step.operands)
+            threads.select(mask)
+            return None
+        opcode, function = step.form.partition(".")[0], threads.frame.function
+        if opcode == "bra":
+            return [(self._label(step.operands[0]), threads.mask), *skipping]
+        if opcode == "brx":
+            index, targets = threads.read(step.operands[0], "u32"), function.branch_targets[step.operands[1]]
+            if (index[threads.lanes] >= len(targets)).any():
+                raise Fault("branch past the end of a table")
+            return [(self._label(label), threads.mask & (index == n)) for n, label in enumerate(targets)] + skipping
+        if opcode == "call":
+            self._make_call(step.operands)
+            return [(at + 1, mask & threads.alive)]
+        if opcode == "trap":
+            raise Fault("trap")
+        return self._leave(skipping, exits=opcode == "exit")
+
+    def _label(self, name: str) -> int:
+        if (at := self._threads.frame.function.labels.get(name)) is None:
+            raise Unsupported(f"the label {name} is not in this function")
+        return at
+
+    def _leave(self, others: list[tuple[int, Words]], exits: bool = False) -> list[tuple[int, Words]]:
+        if exits or not self._threads.depth:
+            self._threads.alive = self._threads.alive & ~self._threads.mask
+        return others
+
+    def _make_call(self, operands: tuple[str, ...]) -> None:
+        threads, frame, mask = self._threads, self._threads.frame, self._threads.mask
+        outputs, (callee, *rest) = (elements(operands[0]), operands[1:]) if operands[0][0] == "(" else ([], operands)
+        names = elements(rest[0]) if rest and rest[0][0] == "(" else []
+        addresses = threads.read(callee, "u64")
+        for address in sorted(set(addresses[threads.lanes].tolist())):
+            function = self._by_address.get(address)
+            if function is None or function.is_entry:
+                raise Fault("call of an address that is no function")
+            if function.defined and (len(names), len(outputs)) != (len(function.parameters), len(function.results)):
+                raise Fault("call with the wrong number of parameters")
+            pairs = zip(names, function.parameters, strict=False)
+            inputs = [frame.parameters[name] if name in frame.parameters else threads.read(name, one.type) for name, one in pairs]
+            threads.select(mask & (addresses == address))
+            threads.depth += 1
+            results = self.call(function, inputs)
+            threads.depth -= 1
+            threads.frame = frame
+            for name, one, value in zip(outputs, function.results, results, strict=True):
+                if name not in frame.parameters:
+                    threads.write(name, _as(one._replace(space="reg"), value))
+                elif frame.parameters[name].shape[1] != one.size:
+                    raise Fault(f"a call takes {frame.parameters[name].shape[1]} bytes for a result of {one.size}")
+                else:
+                    frame.parameters[name][threads.lanes] = _as(one._replace(space="param"), value)[threads.lanes]
+
+
+def _as(declaration: Declaration, value: Words) -> Words:
+    """A register's words as a parameter's bytes, or the other way, as the declaration needs."""
+    if (value.ndim == 2) == (declaration.space == "param"):
+        return value
+    if declaration.is_array or not 8 <= TYPE_BITS[declaration.type] <= 64:
+        raise Unsupported("passing a register for this kind of parameter is not implemented")
+    unit = np.dtype(f"<u{declaration.size}")
+    return value.astype(unit)[:, None].view(np.uint8) if value.ndim == 1 else value.view(unit)[:, 0].astype(np.uint64)

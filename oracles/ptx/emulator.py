@@ -1,0 +1,139 @@
+"""The executor that runs PTX on the CPU: it loads a program, launches it and reads the buffers back."""
+
+from __future__ import annotations
+
+import math
+import re
+from functools import lru_cache, reduce
+
+import numpy as np
+
+from oracles.buffers import Buffer, Buffers
+from oracles.executor import Doubt, Execution, Job
+from oracles.ptx.control import Control, function_addresses, in_frame
+from oracles.ptx.forms import MASKS, WAYS, Whims
+from oracles.ptx.memory import WINDOWS, Region
+from oracles.ptx.stops import Fault, Unsupported
+from oracles.ptx.syntax import NAME, TYPE_BITS, Declaration, Function, Program, integer, parse_ptx
+from oracles.ptx.threads import Threads, literal
+from warpsmith.backends.targets import PtxVersion
+
+_BUFFER_ALIGNMENT = 256
+_ADDRESS = re.compile(rf"(?:(0[xX]\w+)\()?(?:generic\(({NAME})\)|({NAME}))(?:\+?([-+]?\w+))?\)?")
+
+parsed = lru_cache(8)(parse_ptx)
+
+
+class Emulator:
+    def __init__(self) -> None:
+        self.name = "emulator"
+        self.description = "emulator"
+        self.newest_ptx: PtxVersion | None = None
+
+    def run(self, job: Job) -> Execution:
+        ways = range(1 if job.doubt is Doubt.NOTHING else WAYS)
+        runs = [self._run(job, Whims(way * (job.doubt is Doubt.EVERYTHING), way)) for way in ways]
+        if all(run.fault for run in runs) or len(runs) == 1:
+            return runs[0]
+        if stopped := next((run for run in runs if run.fault or run.obstacle), None):
+            reason = stopped.obstacle or f"whether it faults ({stopped.fault}) depends on what the ISA leaves open"
+            return Execution(self.name, obstacle=reason)
+        columns = zip(*[run.buffers for run in runs], strict=True)
+        buffers = tuple(column[0] and reduce(Buffer.or_else, column) for column in columns)
+        return Execution(self.name, buffers, forms=runs[0].forms)
+
+    def _run(self, job: Job, whims: Whims) -> Execution:
+        try:
+            with np.errstate(all="ignore"):
+                buffers, forms = _launch(parsed(job.ptx), job, whims)
+        except Fault as fault:
+            return Execution(self.name, fault=str(fault) + f", at `{fault.instruction}`" * bool(fault.instruction))
+        except Unsupported as gap:
+            return Execution(self.name, obstacle=str(gap))
+        return Execution(self.name, buffers, forms=forms)
+
+    def close(self) -> None:
+        """Nothing outlives a launch."""
+
+
+def _launch(program: Program, job: Job, whims: Whims) -> tuple[Buffers, frozenset[str]]:
+    if program.header.get("address_size") != "64":
+        raise Unsupported("only .address_size 64 is implemented")
+    entry, threads = program.entry(job.kernel), Threads(job.launch, whims)
+    _check_launch(entry, job)
+    memory = threads.memory
+    buffers = [memory.reserve("global", len(one.data), _BUFFER_ALIGNMENT) if one.is_buffer else None for one in job.arguments]
+    parameters = [memory.reserve("param", one.size, one.align) for one in entry.parameters]
+    variables = _reserve_variables(program, threads)
+    stack = memory.reserve("local", _stack_bytes(program, job), 1024)
+    memory.seal(whims.junk)
+    threads.stack_limit, threads.stack = stack.address, threads.filled(stack.address + stack.size)
+    for declaration, region, buffer, argument in zip(entry.parameters, parameters, buffers, job.arguments, strict=True):
+        threads.symbols[declaration.name] = "param", region.address
+        if buffer:
+            memory.contents(buffer)[:] = np.frombuffer(argument.data, np.uint8)
+        data = (buffer.address.to_bytes(8, "little") if buffer else argument.data)[: region.size]
+        memory.contents(region)[: len(data)] = np.frombuffer(data, np.uint8)
+    for declaration, region in variables:
+        if region.space != "shared":
+            data = _initial_bytes(declaration, threads).ljust(region.size, b"\0")[: region.size]
+            memory.contents(region)[:] = np.frombuffer(data, np.uint8)
+    threads.initial = memory.bytes.copy() if ".nc" in job.ptx else memory.bytes
+    control = Control(program, threads, job.steps)
+    control.call(entry, [])
+    return tuple(buffer and Buffer.known(memory.contents(buffer).tobytes()) for buffer in buffers), frozenset(control.forms)
+
+
+def _check_launch(entry: Function, job: Job) -> None:
+    if len(entry.parameters) != len(job.arguments):
+        raise Fault(f"the kernel declares {len(entry.parameters)} parameters for {len(job.arguments)} arguments")
+    for name, sizes in re.findall(r"\.(reqntid|maxntid)([\d,\s]+)", entry.directives):
+        bound = math.prod(map(int, re.findall(r"\d+", sizes)))
+        if job.launch.block > bound or (name == "reqntid" and job.launch.block != bound):
+            raise Unsupported(f".{name} does not allow a block of {job.launch.block} threads")
+
+
+def _reserve_variables(program: Program, threads: Threads) -> list[tuple[Declaration, Region]]:
+    named = [(variable.name, variable) for variable in program.variables]
+    for function in program.functions.values():
+        named += [(f"{function.name}.{one.name}", one) for one in function.variables if one.space not in ("local", "param")]
+    threads.symbols |= {name: ("global", address) for name, address in function_addresses(program).items()}
+    dynamic_align = max((variable.align for _, variable in named if variable.external), default=1)
+    dynamic = threads.memory.reserve("shared", threads.launch.shared, dynamic_align)
+    placed = []
+    for name, variable in named:
+        if variable.space not in ("global", "const", "shared") or (variable.external and variable.space != "shared"):
+            raise Unsupported(f"the variable {variable.name} is external, or in a space that is not implemented")
+        region = dynamic if variable.external else threads.memory.reserve(variable.space, variable.size, variable.align)
+        threads.symbols[name] = variable.space, region.address
+        placed.append((variable, region))
+    return placed
+
+
+def _stack_bytes(program: Program, job: Job) -> int:
+    """Room for every frame once, and the job's allowance if that may not be enough."""
+    fixed = sum(one.size + 2 * one.align for function in program.functions.values() for one in in_frame(function))
+    nested = any(
+        step.form.startswith("call") for one in program.functions.values() if not one.is_entry for step in one.instructions
+    )
+    return fixed + (job.stack + 4 * fixed) * ((nested and fixed > 0) or "alloca" in job.ptx)
+
+
+def _initial_bytes(variable: Declaration, threads: Threads) -> bytes:
+    data = bytearray()
+    for text in filter(None, re.sub(r"[\s{}]", "", variable.initializer).split(",")):
+        bits = literal(text, variable.type)
+        data += (_address(text, threads) & MASKS[variable.type] if bits is None else bits).to_bytes(
+            TYPE_BITS[variable.type] // 8, "little"
+        )
+    return bytes(data)
+
+
+def _address(text: str, threads: Threads) -> int:
+    """`name`, `generic(name)+4`, or one byte of either, as in `0xFF00(name)`."""
+    match = _ADDRESS.fullmatch(text)
+    found = match and threads.symbols.get(match[2] or match[3])
+    if not match or not found or (offset := integer(match[4] or "0")) is None:
+        raise Unsupported(f"the initializer {text[:60]} is not implemented")
+    address = int(found[1]) + offset + (WINDOWS[found[0]] if match[2] else 0)
+    return (address & (mask := integer(match[1]) or 0xFF)) // (mask & -mask) if match[1] else address

@@ -1,0 +1,203 @@
+"""Floating-point arithmetic and conversions (PTX ISA 9.7.3, 9.7.4 and cvt)."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+import numpy as np
+
+from oracles.ptx import ieee
+from oracles.ptx.forms import MASKS, Form, Whims, Words, paired, row, same, value_of, words_of
+from oracles.ptx.syntax import TYPE_BITS
+
+FLOAT = "f16|bf16|f32|f64"
+_TYPE = f".({FLOAT})(x2)?"
+_ROUNDING = "(?:.(r[nzmp]))"
+_ANY_INTEGER = "[us](?:8|16|32|64)"
+_WHOLE = {"rni": np.rint, "rzi": np.trunc, "rmi": np.floor, "rpi": np.ceil}
+_RECENT_PRODUCTS = 64
+
+
+def numbers_of(words: Words, type_: str, ftz: str) -> Words:
+    return ieee.unpack(ieee.flush(words, type_) if ftz else words, type_)
+
+
+def finished(whims: Whims, numbers: Words, type_: str, mode: str = "", ftz: str = "", clamp: str = "") -> Words:
+    """Rounds, clamps and flushes a result."""
+    negative_zero = (numbers == 0) & np.signbit(numbers) if clamp else False
+    if clamp == ".sat":
+        numbers = np.where(numbers > 0, np.minimum(numbers, 1.0), 0.0)
+    elif clamp == ".relu":
+        numbers = np.where(numbers <= 0, 0.0, numbers)
+    words = ieee.pack(numbers, type_, mode or "rn")
+    if ftz:
+        words = ieee.flush(words, type_)
+    if whims.guess:  # The ISA fixes neither the bits of a NaN, nor the sign that clamping leaves on -0.
+        payload = (1 << ieee.FRACTION_BITS[type_] - 1) - 1
+        words = whims.perturbed(words, np.isnan(numbers), ieee.sign_bit(type_) | payload)
+        words = whims.perturbed(words, negative_zero, ieee.sign_bit(type_))
+    return words
+
+
+def _form(type_: str, twice: str, count: int, compute: Callable[..., Words], mode: str, ftz: str, clamp: str = "") -> Form:
+    """`compute` takes the whims and the sources' numbers."""
+
+    def run(whims: Whims, *sources: Words) -> Words:
+        return finished(whims, compute(whims, *[numbers_of(words, type_, ftz) for words in sources]), type_, mode, ftz, clamp)
+
+    form = Form((type_,), (type_,) * count, run)
+    return paired(form, type_ + twice) if twice else form
+
+
+def _maybe_fused(whims: Whims, a: Words, b: Words, type_: str) -> Words:
+    """A sum with no rounding suffix may absorb the unsuffixed multiply that made either term."""
+    total = a + b
+    for term, other in ((a, b), (b, a))[:: 1 if whims.liberty == 1 else -1]:
+        for kind, x, y, product in whims.products:
+            if kind == type_:
+                factor = np.where(np.signbit(term) == np.signbit(product), x, -x)
+                total = np.where(abs(term) == abs(product), ieee.fused(factor, y, other, type_, "rn"), total)
+    return total
+
+
+@row(f"(add|sub){_ROUNDING}?(.ftz)?(.sat)?{_TYPE}")
+def _add(op: str, mode: str, ftz: str, sat: str, type_: str, twice: str) -> Form:
+    def compute(whims: Whims, a: Words, b: Words) -> Words:
+        b = -b if op == "sub" else b
+        return _maybe_fused(whims, a, b, type_) if whims.liberty and not mode else ieee.added(a, b, type_, mode or "rn")
+
+    return _form(type_, twice, 2, compute, mode, ftz, sat)
+
+
+@row(f"mul{_ROUNDING}?(.ftz)?(.sat)?{_TYPE}")
+def _multiply(mode: str, ftz: str, sat: str, type_: str, twice: str) -> Form:
+    def compute(whims: Whims, a: Words, b: Words) -> Words:
+        if whims.liberty and not mode:
+            whims.products.append((type_, a, b, ieee.unpack(ieee.pack(a * b, type_), type_)))
+            del whims.products[:-_RECENT_PRODUCTS]
+        return ieee.multiplied(a, b, type_, mode or "rn")
+
+    return _form(type_, twice, 2, compute, mode, ftz, sat)
+
+
+@row(f"(?:fma|mad){_ROUNDING}(.ftz)?(.sat|.relu)?{_TYPE}")
+def _fma(mode: str, ftz: str, clamp: str, type_: str, twice: str) -> Form:
+    return _form(type_, twice, 3, lambda whims, a, b, c: ieee.fused(a, b, c, type_, mode), mode, ftz, clamp)
+
+
+@row(f"(div|rcp|sqrt){_ROUNDING}(.ftz)?.(f32|f64)")
+def _divide(op: str, mode: str, ftz: str, type_: str) -> Form:
+    def compute(whims: Whims, *sources: Words) -> Words:
+        if op == "sqrt":
+            return ieee.rooted(sources[0], type_, mode)
+        return ieee.divided(sources[0] if op == "div" else np.ones_like(sources[0]), sources[-1], type_, mode)
+
+    return _form(type_, "", 2 if op == "div" else 1, compute, mode, ftz)
+
+
+_APPROXIMATED: dict[str, Callable[..., Words]] = {
+    "div": np.divide,
+    "rcp": np.reciprocal,
+    "sqrt": np.sqrt,
+    "rsqrt": lambda a: 1 / np.sqrt(a),
+    "ex2": np.exp2,
+    "lg2": np.log2,
+    "sin": np.sin,
+    "cos": np.cos,
+    "tanh": np.tanh,
+}
+
+
+@row(f"({'|'.join(_APPROXIMATED)}).(?:approx|full)(.ftz)?{_TYPE}")
+def _approximate(op: str, ftz: str, type_: str, twice: str) -> Form:
+    """The ISA only bounds these, so no bit of the result is known."""
+    near = _form(type_, twice, 2 if op == "div" else 1, lambda whims, *sources: _APPROXIMATED[op](*sources), "", ftz)
+    return near._replace(compute=lambda whims, *sources: whims.perturbed(near.compute(whims, *sources), True, MASKS["b64"]))
+
+
+@row(f"(abs|neg)(.ftz)?{_TYPE}")
+def _sign(op: str, ftz: str, type_: str, twice: str) -> Form:
+    return _form(type_, twice, 1, lambda whims, a: abs(a) if op == "abs" else -a, "", ftz)
+
+
+@row("copysign.(f32|f64)")
+def _copysign(type_: str) -> Form:
+    sign = ieee.sign_bit(type_)
+    return same(type_, 2, lambda a, b: a & sign | b & sign - 1)
+
+
+@row(f"(min|max)(.ftz)?(.NaN)?(.xorsign.abs)?{_TYPE}")
+def _extreme(op: str, ftz: str, keeps_nan: str, xorsign: str, type_: str, twice: str) -> Form:
+    def compute(whims: Whims, *sources: Words) -> Words:
+        result = sources[0]
+        for b in sources[1:]:  # From sm_100 there may be three.
+            a, negative = result, np.signbit(result) != np.signbit(b)
+            a, b = (abs(a), abs(b)) if xorsign else (a, b)  # noqa: PLW2901
+            result = {"min": (np.fmin, np.minimum), "max": (np.fmax, np.maximum)}[op][bool(keeps_nan)](a, b)
+            zeros = -(-a - b) if op == "min" else a + b
+            result = np.where((a == 0) & (b == 0), zeros, result)
+            result = np.where(negative, -result, result) if xorsign else result
+        return result
+
+    return _form(type_, twice, 2, compute, "", ftz)
+
+
+@row("testp.(finite|infinite|number|notanumber|normal|subnormal).(f32|f64)")
+def _test(property_: str, type_: str) -> Form:
+    def compute(whims: Whims, a: Words) -> Words:
+        size, top = a & ieee.sign_bit(type_) - 1, ieee.infinity(type_)
+        subnormal = (size != 0) & (size & top == 0)
+        answers = {"finite": size < top, "infinite": size == top, "number": size <= top, "notanumber": size > top}
+        return (answers | {"normal": (size < top) & ~subnormal, "subnormal": subnormal})[property_]  # Zero is normal.
+
+    return Form(("pred",), (type_,), compute)
+
+
+def _range_of(type_: str) -> tuple[int, int]:
+    return (0, MASKS[type_]) if type_[0] == "u" else (-(MASKS[type_] // 2) - 1, MASKS[type_] // 2)
+
+
+def _clamped(numbers: Words, type_: str) -> Words:
+    low, high = _range_of(type_)
+    return np.array([int(min(max(number, low), high)) for number in numbers.tolist()], object)
+
+
+@row(f"cvt(.sat)?.({_ANY_INTEGER}).({_ANY_INTEGER})")
+def _resize(sat: str, result: str, source: str) -> Form:
+    return Form((result,), (source,), lambda whims, a: _clamped(value_of(a, source), result) if sat else value_of(a, source))
+
+
+@row(f"cvt.(r[nzmp]i)(.ftz)?(?:.sat)?.({_ANY_INTEGER}).({FLOAT})")
+def _to_integer(mode: str, ftz: str, result: str, source: str) -> Form:
+    from_nan = 1 << TYPE_BITS[result] - 1 if 64 in (TYPE_BITS[source], TYPE_BITS[result]) else 0
+
+    def compute(whims: Whims, a: Words) -> Words:
+        whole = _WHOLE[mode](numbers_of(a, source, ftz))
+        nan = np.isnan(whole)
+        return np.where(nan, np.uint64(from_nan), words_of(_clamped(np.where(nan, 0.0, whole), result)))
+
+    return Form((result,), (source,), compute)
+
+
+@row(f"cvt{_ROUNDING}(?:.ftz)?(.sat)?.({FLOAT}).({_ANY_INTEGER})")
+def _from_integer(mode: str, sat: str, result: str, source: str) -> Form:
+    def compute(whims: Whims, a: Words) -> Words:
+        return finished(whims, ieee.from_integers(value_of(a, source), result, mode), result, mode, "", sat)
+
+    return Form((result,), (source,), compute)
+
+
+@row(f"cvt(?:.(r[nzmp]i?))?(.ftz)?(.sat|.relu)?.({FLOAT})(x2)?.({FLOAT})")
+def _reformat(mode: str, ftz: str, clamp: str, result: str, twice: str, source: str) -> Form:
+    # .ftz is about f32 alone. Against the ISA, hardware does not flush the input of a conversion to f16.
+    flush_source, flush_result = ftz * (source == "f32" and result != "f16"), ftz * (result == "f32")
+
+    def compute(whims: Whims, a: Words) -> Words:
+        numbers = numbers_of(a, source, flush_source)
+        if mode in _WHOLE:
+            return finished(whims, _WHOLE[mode](numbers), result, "", flush_result, clamp)
+        return finished(whims, numbers, result, mode, flush_result, clamp)
+
+    if twice:
+        return Form((result + twice,), (source, source), lambda whims, a, b: compute(whims, a) << 16 | compute(whims, b))
+    return Form((result,), (source,), compute)

@@ -1,0 +1,103 @@
+"""The table of instructions that only compute: from an opcode with its modifiers to a function.
+
+A row's pattern must match a whole form, so a modifier that no row knows is never ignored. Values are
+`uint64` arrays with one entry per thread, zero above their type's width; predicates are 0 or 1.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cache
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from oracles.ptx.syntax import TYPE_BITS
+
+Words: TypeAlias = NDArray[Any]
+CARRY = "carry"  # The type of the implicit operand of the extended-precision instructions.
+MASKS = {name: (1 << bits) - 1 for name, bits in TYPE_BITS.items()} | {CARRY: 1}
+_PATTERNS = (0xA5A5A5A5A5A5A5A5, 0x5A5A5A5A5A5A5A5A, 0, 0xFFFFFFFFFFFFFFFF)
+WAYS = len(_PATTERNS)
+
+
+@dataclass
+class Whims:
+    """One way of settling all that the ISA leaves open. Bits that differ between ways are unknown."""
+
+    liberty: int = 0  # Where every way is legal: junk, fusing, the order of threads.
+    guess: int = 0  # Where hardware has one answer that the ISA does not give: approximations, NaN bits.
+    products: list[tuple[str, Words, Words, Words]] = field(default_factory=list)
+
+    @property
+    def junk(self) -> int:
+        """What an uninitialized register or byte holds."""
+        return _PATTERNS[self.liberty]
+
+    def perturbed(self, words: Words, where: Words | bool, bits: int) -> Words:
+        """The likeliest result in the first way; in the others, with `bits` changed."""
+        flips = (0, _PATTERNS[0], _PATTERNS[1], _PATTERNS[3])[self.guess] & bits
+        return np.where(where, words ^ flips, words) if flips else words
+
+
+class Form(NamedTuple):
+    results: tuple[str, ...]  # The operands' types.
+    sources: tuple[str, ...]
+    compute: Callable[..., Any]  # From the whims and the sources to a result, or a tuple of them.
+
+
+Builder = Callable[..., Form | None]
+_ROWS: list[tuple[re.Pattern[str], Builder]] = []
+
+
+def row(pattern: str) -> Callable[[Builder], Builder]:
+    """Registers a builder, which gets the pattern's groups, with "" for one that did not match.
+
+    In the pattern, a dot is a dot.
+    """
+
+    def register(builder: Builder) -> Builder:
+        _ROWS.append((re.compile(pattern.replace(".", r"\.")), builder))
+        return builder
+
+    return register
+
+
+@cache
+def lookup(form: str) -> Form | None:
+    for pattern, builder in _ROWS:
+        if match := pattern.fullmatch(form):
+            return builder(*match.groups(""))
+    return None
+
+
+def same(type_: str, count: int, compute: Callable[..., Words]) -> Form:
+    """A form whose result and `count` sources have one type, and that has no use for whims."""
+    return Form((type_,), (type_,) * count, lambda whims, *sources: compute(*sources))
+
+
+def value_of(words: Words, type_: str) -> Words:
+    """The numbers that the words stand for: `int64` for a signed type."""
+    if type_[0] != "s":
+        return words
+    spare = 64 - TYPE_BITS[type_]
+    return (words << spare).view(np.int64) >> spare
+
+
+def words_of(numbers: Words) -> Words:
+    """Any integers or booleans, modulo 2**64."""
+    return (numbers & MASKS["b64"] if numbers.dtype == object else numbers).astype(np.uint64, copy=False)
+
+
+def paired(half: Form, type_: str) -> Form:
+    """The form that applies a 16-bit one to both halves of its operands."""
+
+    def compute(whims: Whims, *sources: Words) -> Words:
+        low, high = (half.compute(whims, *[source >> at & 0xFFFF for source in sources]) for at in (0, 16))
+        packed: Words = words_of(low) & 0xFFFF | words_of(high) << 16
+        return packed
+
+    return Form((type_,), (type_,) * len(half.sources), compute)

@@ -1,0 +1,237 @@
+"""Instructions that move data: mov, ld, st, cvta, atomics and the stack (PTX ISA 9.7.9, 9.7.13.5, 9.7.17)."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+import numpy as np
+
+from oracles.ptx import ieee
+from oracles.ptx.actions import Action, action
+from oracles.ptx.float_forms import finished
+from oracles.ptx.forms import MASKS, Words, value_of, words_of
+from oracles.ptx.memory import WINDOWS
+from oracles.ptx.stops import Fault, Unsupported
+from oracles.ptx.syntax import TYPE_BITS
+from oracles.ptx.threads import Threads, base_and_offset, elements
+
+_DATA = "([bus](?:8|16|32|64)|b128|f32|f64)"
+# One thread runs at a time and memory is always up to date, so ordering, scope and caching change nothing.
+_ORDERING = "(?:.(?:weak|volatile|mmio|relaxed|acquire|release|acq_rel|cta|cluster|gpu|sys))*"
+_CACHING = "(?:.(?:ca|cg|cs|lu|cv|wb|wt|L[12]::(?:evict_[a-z]+|no_allocate|\\d+B)))*"
+_SPACE = "(?:.(global|shared|local|const|param)(?:::(?:cta|entry|func))?)?"
+_UNITS = {1: np.uint8, 2: np.uint16, 4: np.uint32, 8: np.uint64}
+
+
+@action("mov.(pred|[bus](?:16|32|64)|b128|f32|f64)")
+def _move(type_: str) -> Action:
+    def run(threads: Threads, target: str, source: str) -> None:
+        targets, sources = elements(target), elements(source)
+        part = f"b{TYPE_BITS[type_] // max(len(targets), len(sources))}" if "{" in target + source else type_
+        words = threads.read(sources[0], part)
+        if type_ == "b128":
+            words = words.astype(object)
+        for index, text in enumerate(sources[1:], 1):
+            words = words | threads.read(text, part).astype(words.dtype) << index * TYPE_BITS[part]
+        if len(targets) == 1:
+            threads.write(targets[0], words)
+            return
+        for index, name in enumerate(targets):
+            threads.write(name, words_of(words >> index * TYPE_BITS[part]) & MASKS[part])
+
+    return run
+
+
+def _addresses(threads: Threads, text: str, space: str) -> tuple[Words, str]:
+    """The running threads' addresses, and the space that they are in."""
+    name, offset = base_and_offset(text)
+    addresses = threads.read(name, "b64") + (offset & MASKS["b64"])
+    if not space and (variable := threads.variable(name)):
+        space = variable[0]  # A variable's name in a generic access stands for its generic address.
+    if space == "param" and not threads.frame.function.is_entry:
+        space = "local"  # Where a function's parameter goes once its address is taken.
+    return addresses if threads.everyone else addresses[threads.lanes], space
+
+
+def _locate(threads: Threads, text: str, space: str, size: int, kind: str) -> Words:
+    addresses, space = _addresses(threads, text, space)
+    return threads.memory.locate(addresses, threads.lanes, space, size, kind, threads.stack)
+
+
+def _from_bytes(data: Words, size: int) -> Words:
+    """One row of bytes per thread, as one row of words per element."""
+    words = np.ascontiguousarray(data).view(_UNITS[min(size, 8)]).T.astype(np.uint64)
+    return words if size <= 8 else words[::2].astype(object) | words[1::2].astype(object) << 64
+
+
+def _to_bytes(rows: list[Words], size: int) -> Words:
+    if size > 8:
+        rows = [words_of(words.astype(object) >> at) for words in rows for at in (0, 64)]
+    return np.stack(rows, axis=1).astype(_UNITS[min(size, 8)]).view(np.uint8)
+
+
+def _spread(threads: Threads, words: Words) -> Words:
+    """Values for the running threads, placed among all of them."""
+    if threads.everyone:
+        return words
+    spread = np.zeros(threads.count, words.dtype)
+    spread[threads.lanes] = words
+    return spread
+
+
+def _named_parameter(threads: Threads, address: str, space: str) -> tuple[Words, int] | None:
+    """A call's parameters are not in memory: ptxas keeps them in registers, with no alignment to speak of."""
+    name, offset = base_and_offset(address)
+    return (threads.frame.parameters[name], offset) if space == "param" and name in threads.frame.parameters else None
+
+
+@action(f"ldu?{_ORDERING}{_SPACE}{_CACHING}(.nc)?{_CACHING}(?:.v([248]))?.{_DATA}")
+def _load(space: str, stale: str, count: str, type_: str) -> Action:
+    size = TYPE_BITS[type_] // 8
+    span = np.arange(size * int(count or 1))
+
+    def run(threads: Threads, target: str, address: str) -> None:
+        if parameter := _named_parameter(threads, address, space):
+            held, offset = parameter
+            inside = (span + offset >= 0) & (span + offset < held.shape[1])
+            data = np.where(inside, held.take(span + offset, axis=1, mode="clip"), np.uint8(threads.whims.junk & 0xFF))
+            rows = list(_from_bytes(data, size))
+        else:
+            indices = _locate(threads, address, space, len(span), "load")
+            data = (threads.initial if stale else threads.memory.bytes)[indices[:, None] + span]
+            rows = [_spread(threads, words) for words in _from_bytes(data, size)]
+        for name, words in zip(elements(target), rows, strict=True):
+            threads.write_extended(name, words, type_)
+
+    return run
+
+
+@action(f"st{_ORDERING}{_SPACE}{_CACHING}(?:.v([248]))?.{_DATA}")
+def _store(space: str, count: str, type_: str) -> Action:
+    size = TYPE_BITS[type_] // 8
+    span = np.arange(size * int(count or 1))
+
+    def run(threads: Threads, address: str, source: str) -> None:
+        if "_" in elements(source):
+            raise Unsupported("a store that skips elements is not implemented")
+        data = _to_bytes([threads.read(text, type_) for text in elements(source)], size)[threads.lanes]
+        if parameter := _named_parameter(threads, address, space):
+            held, offset = parameter
+            if not 0 <= offset <= held.shape[1] - len(span):
+                raise Fault("store past the end of a parameter")
+            held[threads.lanes, offset : offset + len(span)] = data
+        else:
+            order = slice(None, None, -1 if threads.whims.liberty & 1 else 1)  # The last of several racing stores stays.
+            indices = _locate(threads, address, space, len(span), "store")
+            threads.memory.bytes[indices[order, None] + span] = data[order]
+
+    return run
+
+
+@action("cvta(.to)?.(global|shared|local|const|param)(?:::(?:cta|entry))?.u64")
+def _convert_address(to_space: str, space: str) -> Action:
+    def run(threads: Threads, target: str, source: str) -> None:
+        words = threads.read(source, "u64")
+        words = words - WINDOWS[space] if to_space else words + WINDOWS[space]
+        if space != "global":  # Outside its window, an address has no counterpart.
+            words = threads.whims.perturbed(words, (words if to_space else words - WINDOWS[space]) >> 32 != 0, MASKS["b64"])
+        threads.write(target, words)
+
+    return run
+
+
+@action("isspacep.(global|shared|local|const|param)(?:::(?:cta|entry))?")
+def _is_in_space(space: str) -> Action:
+    def run(threads: Threads, target: str, source: str) -> None:
+        window = threads.read(source, "u64") >> 32 << 32
+        others = [WINDOWS[name] for name in ("shared", "local", "const")]  # The param window lies in global space.
+        threads.write(target, words_of(~np.isin(window, others) if space == "global" else window == WINDOWS[space]))
+
+    return run
+
+
+def _float_sum(threads: Threads, type_: str, in_global: Words) -> Callable[[Words, Words], Words]:
+    def add(old: Words, new: Words, element: str) -> Words:
+        def flushed(words: Words) -> Words:  # Only f32 flushes, and only in global memory.
+            return np.where(in_global & (element == "f32"), ieee.flush(words, element), words)
+
+        total = ieee.unpack(flushed(old), element) + ieee.unpack(flushed(new), element)
+        return flushed(finished(threads.whims, total, element))
+
+    if type_.endswith("x2"):
+        return lambda a, b: add(a & 0xFFFF, b & 0xFFFF, type_[:-2]) | add(a >> 16, b >> 16, type_[:-2]) << 16
+    return lambda a, b: add(a, b, type_)
+
+
+_UPDATES: dict[str, Callable[..., Words]] = {
+    "add": lambda type_, old, b: old + b,
+    "and": lambda type_, old, b: old & b,
+    "or": lambda type_, old, b: old | b,
+    "xor": lambda type_, old, b: old ^ b,
+    "exch": lambda type_, old, b: b,
+    "cas": lambda type_, old, b, c: np.where(old == b, c, old),
+    "inc": lambda type_, old, b: (old + 1) * (old < b),
+    "dec": lambda type_, old, b: np.where((old == 0) | (old > b), b, old - 1),
+    "min": lambda type_, old, b: np.where(value_of(old, type_) < value_of(b, type_), old, b),
+    "max": lambda type_, old, b: np.where(value_of(old, type_) > value_of(b, type_), old, b),
+}
+
+
+@action(
+    f"(atom|red){_ORDERING}{_SPACE}{_ORDERING}.({'|'.join(_UPDATES)})(?:.noftz(?=.b?f16))?"
+    ".([bus](?:16|32|64)|b128|f32|f64|b?f16(?:x2)?)"
+)
+def _atomic(opcode: str, space: str, op: str, type_: str) -> Action:
+    size = TYPE_BITS[type_] // 8
+
+    def run(threads: Threads, *operands: str) -> None:
+        address, *sources = operands[opcode == "atom" :]
+        memory, indices = threads.memory, _locate(threads, address, space, size, "atomic")
+        in_global = memory.spaces[memory.slots_of(_addresses(threads, address, space)[0])] == "global"
+        values = [threads.read(text, type_)[threads.lanes] for text in sources]
+        seen = np.zeros(len(indices), object if size > 8 else np.uint64)
+        waiting = np.arange(len(indices))[:: -1 if threads.whims.liberty & 1 else 1]
+        while len(waiting):  # In each round, the first thread that waits for each address.
+            first = np.unique(indices[waiting], return_index=True)[1]
+            turn, waiting = waiting[first], np.delete(waiting, first)
+            where = indices[turn, None] + np.arange(size)
+            old = seen[turn] = _from_bytes(memory.bytes[where], size)[0]
+            if "f" in type_:
+                new = _float_sum(threads, type_, in_global[turn])(old, values[0][turn])
+            else:
+                new = _UPDATES[op](type_, old, *[value[turn] for value in values])
+            memory.bytes[where] = _to_bytes([new], size)
+        if opcode == "atom":
+            threads.write(operands[0], _spread(threads, seen))
+
+    return run
+
+
+@action("membar.(?:cta|gl|sys)|fence(?:.sc)?" + _ORDERING)
+def _fence() -> Action:
+    return lambda threads: None
+
+
+@action("alloca.(u32|u64)")
+def _alloca(type_: str) -> Action:
+    def run(threads: Threads, target: str, size: str, align: str = "8") -> None:
+        sizes = np.minimum(threads.read(size, type_), 1 << 40).view(np.int64)
+        threads.write(target, threads.push(sizes, max(8, int(threads.read(align, "u32")[0]))))
+
+    return run
+
+
+@action("stacksave.u(?:32|64)")
+def _save_stack() -> Action:
+    return lambda threads, target: threads.write(target, threads.stack)
+
+
+@action("stackrestore.(u32|u64)")
+def _restore_stack(type_: str) -> Action:
+    def run(threads: Threads, source: str) -> None:
+        saved = threads.read(source, type_)
+        if ((saved < threads.stack) | (saved > threads.frame.floor))[threads.lanes].any():
+            raise Fault("stackrestore of an address that is not in the frame")
+        threads.stack = np.where(threads.mask, saved, threads.stack)
+
+    return run

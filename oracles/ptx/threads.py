@@ -1,0 +1,137 @@
+"""The state of a launch: which threads are running, their registers, and how operands are read."""
+
+from __future__ import annotations
+
+import re
+import struct
+from dataclasses import dataclass, field
+from functools import lru_cache
+
+import numpy as np
+
+from oracles.ptx import ieee
+from oracles.ptx.forms import MASKS, Whims, Words, value_of, words_of
+from oracles.ptx.memory import Memory
+from oracles.ptx.stops import Unsupported
+from oracles.ptx.syntax import TYPE_BITS, Function, integer
+from warpsmith.case import Launch
+
+WARP = 32
+_SUM = re.compile(r"([%$\w#]+)(?:\+?([-+]?\w+))?")
+
+
+@dataclass
+class Frame:
+    function: Function
+    floor: Words  # The stack pointer before any alloca.
+    registers: dict[str, Words] = field(default_factory=dict)
+    parameters: dict[str, Words] = field(default_factory=dict)  # Bytes, one row per thread.
+    addresses: dict[str, tuple[str, Words | int]] = field(default_factory=dict)  # Each variable's space, and where.
+
+
+@lru_cache(1 << 14)
+def literal(text: str, type_: str) -> int | None:
+    """The bits of a constant, as an operand of a type."""
+    if (number := integer("32" if text == "WARP_SZ" else text)) is not None:
+        return int(number != 0) if type_ == "pred" else number & MASKS[type_]
+    if match := re.fullmatch(r"0[fF]([0-9a-fA-F]{8})|0[dD]([0-9a-fA-F]{16})", text):
+        digits = match[1] or match[2]
+        if len(digits) * 4 == TYPE_BITS[type_]:
+            return int(digits, 16)
+        (real,) = struct.unpack(">f" if match[1] else ">d", bytes.fromhex(digits))
+    elif re.fullmatch(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?", text):
+        real = float(text)
+    else:
+        return None
+    return int(ieee.pack(np.array([real]), type_)[0]) if type_ in ieee.FRACTION_BITS else None
+
+
+@lru_cache(1 << 14)
+def base_and_offset(text: str) -> tuple[str, int]:
+    """Splits `name+4`, in brackets or not."""
+    if not (match := _SUM.fullmatch(text.strip("[]"))) or (offset := integer(match[2] or "0")) is None:
+        raise Unsupported(f"the operand {text} is not implemented")
+    return match[1], offset
+
+
+def elements(text: str) -> list[str]:
+    """The operands inside braces or parentheses, or a lone one."""
+    return [part for part in text.strip("{}()").split(",") if part]
+
+
+class Threads:
+    frame: Frame
+    stack: Words  # Each thread's stack pointer, as a local address. It grows down to `stack_limit`.
+    stack_limit: int
+    initial: Words  # Memory as the launch found it, which is what the non-coherent cache may hold.
+
+    def __init__(self, launch: Launch, whims: Whims) -> None:
+        self.launch = launch
+        self.whims = whims
+        self.count = launch.threads
+        self.memory = Memory(launch)
+        self.symbols: dict[str, tuple[str, Words | int]] = {}
+        self.blocks, self.ids = np.divmod(np.arange(self.count), launch.block)
+        self.alive: Words = np.ones(self.count, bool)
+        self.depth = 0
+        self.select(self.alive)
+        self._filled: dict[int, Words] = {}
+
+    def select(self, mask: Words) -> None:
+        self.mask = mask
+        self.lanes = mask.nonzero()[0]
+        self.everyone = len(self.lanes) == self.count
+
+    def filled(self, bits: int) -> Words:
+        if bits not in self._filled:
+            self._filled[bits] = np.full(self.count, bits, object if bits >> 64 else np.uint64)
+        return self._filled[bits]
+
+    def read(self, text: str, type_: str) -> Words:
+        """A source operand. A register may be wider than the type only in ld, st and cvt, which cut it themselves."""
+        if (words := self.frame.registers.get(text)) is not None:
+            return words
+        if (bits := literal(text, type_)) is not None:
+            return self.filled(bits)
+        if text[0] == "!":
+            return self.read(text[1:], type_) ^ 1
+        if size := self.frame.function.register_bits(text) or text == "carry":
+            return self.filled(self.whims.junk & (1 << size) - 1)
+        if (special := self._special(text)) is not None:
+            return words_of(np.zeros(self.count, np.int64) + special) & MASKS[type_]
+        name, offset = base_and_offset(text)
+        if found := self.variable(name):
+            return (self.filled(offset & MASKS["b64"]) + found[1]) & MASKS[type_]
+        raise Unsupported(f"the operand {text} is not implemented")
+
+    def variable(self, name: str) -> tuple[str, Words | int] | None:
+        return self.frame.addresses.get(name) or self.symbols.get(name)
+
+    def _special(self, name: str) -> Words | int | None:
+        launch, lane = self.launch, self.ids % WARP
+        along_x = {"%tid": self.ids, "%ntid": launch.block, "%ctaid": self.blocks, "%nctaid": launch.grid}
+        if name[:-2] in along_x and name[-2:] in (".x", ".y", ".z"):
+            return along_x[name[:-2]] if name[-1] == "x" else int(name[1] == "n")  # type: ignore[return-value]
+        own = 1 << lane
+        masks = {"eq": own, "lt": own - 1, "le": 2 * own - 1, "ge": -own, "gt": -2 * own}
+        others = {"%laneid": lane, "%dynamic_smem_size": launch.shared}
+        return (others | {f"%lanemask_{key}": mask for key, mask in masks.items()}).get(name)  # type: ignore[return-value]
+
+    def write(self, name: str, words: Words) -> None:
+        if not self.everyone and name != "_":
+            words = np.where(self.mask, words, self.read(name, "b64"))
+        self.frame.registers[name] = words
+
+    def write_extended(self, name: str, words: Words, type_: str) -> None:
+        """For ld and cvt, whose destination may be wider than their type."""
+        if type_[0] == "s":
+            words = words_of(value_of(words, type_)) & (1 << (self.frame.function.register_bits(name) or 64)) - 1
+        self.write(name, words)
+
+    def push(self, sizes: Words | int, align: int) -> Words:
+        """Takes stack in the running threads, at an address that is aligned to `align` and no better."""
+        wanted = (self.stack.view(np.int64) - sizes - align & -2 * align) + align
+        if (wanted[self.lanes] < self.stack_limit).any():
+            raise Unsupported("a thread ran out of stack")
+        self.stack = np.where(self.mask, wanted.view(np.uint64), self.stack)
+        return self.stack

@@ -1,0 +1,6 @@
+"""The reference interpreter: what the LangRef says a kernel computes, and what it leaves open."""
+
+from oracles.reference.launch import Expectation, interpret
+from oracles.reference.stops import Indeterminate, Stop, Undefined
+
+__all__ = ["Expectation", "Indeterminate", "Stop", "Undefined", "interpret"]

@@ -1,0 +1,114 @@
+"""Values as memory holds them. Each byte is a 64-bit cell that also says what is known about it.
+
+    bits 0-7    the byte
+    bits 8-15   which of its bits are unknown
+    bits 16-18  for the last byte of a store of a type like i1 or i20: how many bits that type has here
+    bit  19     poison
+    bits 20-22  for a byte of an address: its position in the address
+    bits 32-63  and the address's origin
+
+Arrays of cells have one row per lane.
+"""
+
+from __future__ import annotations
+
+import numpy as np
+
+from oracles.reference.lanes import Array, Datum, Lanes, ones, storage, wrap
+from warpsmith.ir.layout import Layout
+from warpsmith.ir.types import Type, VectorType, is_aggregate, length, members, width
+
+UNKNOWN = 0xFF00
+POISON = 1 << 19
+_PARTIAL_SHIFT = 16
+_POSITIONS = np.arange(8, dtype=np.uint64) << 20
+_WHOLE = {8: np.uint8, 16: np.uint16, 32: np.uint32, 64: np.uint64}
+
+
+def _to_bytes(rows: Array, bits: int) -> Array:
+    """Elements of `bits` each, one row per element, packed into one row of bytes per lane."""
+    if bits in _WHOLE:
+        return np.ascontiguousarray(rows.T, _WHOLE[bits]).view(np.uint8)
+    size = (len(rows) * bits + 7) // 8
+    if size > 8:
+        rows = rows.astype(object)
+    packed = rows[0]
+    for index in range(1, len(rows)):
+        packed = packed | rows[index] << index * bits
+    if size <= 8:
+        return np.ascontiguousarray(packed)[:, None].view(np.uint8)[:, :size]
+    return np.frombuffer(b"".join(number.to_bytes(size, "little") for number in packed), np.uint8).reshape(-1, size)
+
+
+def _from_bytes(cells: Array, bits: int, count: int) -> Array:
+    data = cells.astype(np.uint8, order="C")
+    if bits in _WHOLE:
+        return data.view(_WHOLE[bits]).T.astype(np.uint64)
+    if data.shape[1] <= 8:
+        padded = np.zeros((len(data), 8), np.uint8)
+        padded[:, : data.shape[1]] = data
+        packed = padded.view(np.uint64)[:, 0]
+    else:
+        packed = np.array([int.from_bytes(row.tobytes(), "little") for row in data], object)
+    return np.stack([wrap(packed >> index * bits, bits) for index in range(count)])
+
+
+def encode(value: Datum, type_: Type, layout: Layout, lanes: int) -> Array:
+    if isinstance(value, Lanes):
+        return _encode_leaf(value, width(type_), length(type_))
+    cells = np.full((lanes, layout.store_size(type_)), UNKNOWN, np.uint64)  # A store fills padding with undef.
+    for offset, inner, member in zip(layout.offsets(type_), members(type_), value, strict=True):
+        part = encode(member, inner, layout, lanes)
+        cells[:, offset : offset + part.shape[1]] = part
+    return cells
+
+
+def _encode_leaf(value: Lanes, bits: int, count: int) -> Array:
+    cells = _to_bytes(value.bits.reshape(count, -1), bits).astype(np.uint64)
+    if value.unknown is not None:
+        cells |= _to_bytes(value.unknown.reshape(count, -1), bits).astype(np.uint64) << 8
+    if value.poison is not None:
+        spread = value.poison.reshape(count, -1).astype(np.uint64).astype(storage(bits)) * ones(bits)
+        cells[_to_bytes(spread, bits) != 0] |= POISON
+    if value.origin is not None:
+        origins = np.repeat(value.origin.reshape(count, -1).T, 8, axis=1).astype(np.uint64)
+        cells = np.where(origins != 0, cells | origins << 32 | np.tile(_POSITIONS, count) | UNKNOWN, cells)
+    if partial := bits * count % 8:  # What a store does to the bits past its type is unspecified.
+        cells[:, -1] |= partial << _PARTIAL_SHIFT | (0xFF & 0xFF << partial) << 8
+    return cells
+
+
+def decode(cells: Array, type_: Type, layout: Layout) -> Datum:
+    if not is_aggregate(type_):
+        return decode_leaf(cells, type_)
+    pairs = zip(layout.offsets(type_), members(type_), strict=True)
+    return tuple(decode(cells[:, offset : offset + layout.store_size(inner)], inner, layout) for offset, inner in pairs)
+
+
+def decode_leaf(cells: Array, type_: Type) -> Lanes:
+    bits, count = width(type_), length(type_)
+    value = Lanes(_from_bytes(cells, bits, count))
+    present = int(np.bitwise_or.reduce(cells, axis=None))
+    if present & UNKNOWN:
+        value.unknown = _from_bytes(cells >> 8, bits, count)
+    if present & POISON:
+        value.poison = _from_bytes((cells >> 19 & 1) * 0xFF, bits, count) != 0
+    if present >> 32 and bits == 64:
+        grouped = cells.reshape(len(cells), count, 8)
+        origins = grouped[:, :, 0] >> 32
+        whole = (grouped >> 20 << 20 == origins[:, :, None] << 32 | _POSITIONS).all(axis=2)
+        value.origin = np.where(whole, origins, 0).T.astype(np.int64)
+        value.unknown = np.where(value.origin != 0, 0, value.unknown)  # type: ignore[arg-type]
+    if partial := bits * count % 8:
+        # Defined after a store of such a type, or when the bits past the type are zero.
+        last, spare = cells[:, -1], 0xFF & 0xFF << partial
+        defined = (last >> _PARTIAL_SHIFT & 7 == partial) | (last & (spare | spare << 8) == 0)
+        value = value.poisoned(~defined)
+    if value.unknown is not None and not value.unknown.any():
+        value.unknown = None
+    return value if isinstance(type_, VectorType) else value.row(0)
+
+
+def unknown_bits(cells: Array) -> Array:
+    """The mask of bits that an observer cannot rely on."""
+    return np.where(cells & POISON, 0xFF, cells >> 8).astype(np.uint8)

@@ -1,0 +1,313 @@
+"""Floating-point instructions and intrinsics, with the latitude that the LangRef leaves a compiler."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from oracles.reference import softfloat
+from oracles.reference.integers import limits_of
+from oracles.reference.lanes import Array, Lanes, each, either, ones, signed, strict, wrap
+from oracles.reference.state import Semantics, State
+from oracles.reference.stops import Indeterminate
+from warpsmith.ir.model import Instruction
+from warpsmith.ir.types import FloatType, Type, VectorType, scalar, width
+
+_MOST_PRODUCTS = 256
+_APPROXIMATED = ("fdiv", "frem", "call")
+_ORDERS = {"eq": operator.eq, "gt": operator.gt, "ge": operator.ge, "lt": operator.lt, "le": operator.le}
+
+
+class Reals(NamedTuple):
+    """An operand as numbers. `opaque` marks those that are not known; a NaN is known without its payload."""
+
+    numbers: Array
+    opaque: Array
+    signalling: Array
+    poison: Array | None
+
+
+def format_of(type_: Type) -> FloatType:
+    element = scalar(type_)
+    if not isinstance(element, FloatType) or element.bits > 64:
+        raise Indeterminate(f"arithmetic on {element} is not modelled")
+    return element
+
+
+def may_flush(state: State, type_: FloatType) -> bool:
+    """Whether subnormals may become zero. On purpose, NVPTX applies the f32 mode to narrower types too."""
+    for text in state.frame.function.attributes:
+        applies = text.startswith(('"denormal-fp-math"', "denormal_fpenv")) or (
+            text.startswith('"denormal-fp-math-f32"') and type_.bits <= 32
+        )
+        if applies and not text.endswith(('="ieee"', '="ieee,ieee"')):
+            return True
+    return False
+
+
+def smallest_normal(type_: FloatType) -> float:
+    return 2.0 ** (1 - type_.bias)
+
+
+def read(state: State, value: Lanes, type_: FloatType) -> Reals:
+    numbers = softfloat.to_numbers(value.bits, type_)
+    nan = np.isnan(numbers)
+    opaque, known = np.zeros(nan.shape, bool), value.bits
+    if value.unknown is not None:
+        known = value.bits & ~value.unknown
+        opaque = (value.unknown != 0) & (known & type_.sign - 1 <= type_.infinity)
+    if may_flush(state, type_):
+        opaque = opaque | (numbers != 0) & (abs(numbers) < smallest_normal(type_))
+    return Reals(numbers, opaque, nan & (known & type_.quiet == 0), value.poison)
+
+
+def operands_of(state: State, step: Instruction, values: Sequence[Lanes]) -> list[Reals]:
+    typed = step.operands[-len(values) :]
+    return [read(state, value, format_of(operand.type)) for value, operand in zip(values, typed, strict=True)]
+
+
+def result_of(state: State, step: Instruction, numbers: Array, operands: Sequence[Reals]) -> Lanes:
+    """Rounds to the instruction's type, and marks what a compiler may change."""
+    type_ = format_of(step.type)
+    result = Lanes(softfloat.to_bits(numbers, type_), None, either(*[operand.poison for operand in operands]))
+    nan = np.isnan(numbers)
+    if nan.any():
+        # A NaN's sign and payload are not fixed. It is quiet, unless a signalling one was passed through.
+        result = result.blurred(nan, type_.sign | type_.quiet - 1)
+        result = result.blurred(either(*[nan & operand.signalling for operand in operands]), type_.quiet)
+    opaque = either(*[operand.opaque for operand in operands])
+    if may_flush(state, type_):
+        magnitude = result.bits & type_.sign - 1  # A result that rounds up to the smallest normal may go too.
+        opaque = either(opaque, (magnitude != 0) & (magnitude <= 1 << type_.fraction))
+    result = result.blurred(opaque, ones(type_.bits))
+    return with_fast_math(state, step, result, operands) if step.flags else result
+
+
+def with_fast_math(state: State, step: Instruction, result: Lanes, operands: Sequence[Reals] = ()) -> Lanes:
+    flags, type_ = set(step.flags), scalar(step.type)
+    if "fast" in flags:
+        flags |= {"nnan", "ninf", "nsz", "reassoc"}
+    involved = list(operands)
+    if isinstance(type_, FloatType):
+        loose = "reassoc" in flags or (step.op in _APPROXIMATED and flags & {"afn", "arcp"})
+        result = result.blurred(np.array(bool(loose and operands)), ones(type_.bits))
+        involved.append(read(state, result, format_of(type_)))
+        if "nsz" in flags:
+            signed_by_zero = involved if step.op in ("fdiv", "call") else involved[-1:]
+            zero = either(*[(reals.numbers == 0) | reals.opaque for reals in signed_by_zero])
+            result = result.blurred(zero, type_.sign)
+    tests = [test for flag, test in (("nnan", np.isnan), ("ninf", np.isinf)) if flag in flags]
+    failed = either(*[test(reals.numbers) | reals.opaque for test in tests for reals in involved])
+    return state.unless_flags_fail(step, result, failed)
+
+
+def _exact(compute: Callable[..., Array]) -> Semantics:
+    """An operation on doubles. For +, -, *, / and sqrt, rounding that again to a narrower type is harmless."""
+
+    def semantics(state: State, step: Instruction, *values: Lanes) -> Lanes:
+        operands = operands_of(state, step, values)
+        return result_of(state, step, compute(*[operand.numbers for operand in operands]), operands)
+
+    return semantics
+
+
+def _remainder(state: State, step: Instruction, *values: Lanes) -> Lanes:
+    a, b = operands = operands_of(state, step, values)
+    state.work += 256 * len(np.atleast_2d(a.numbers))  # An exact remainder takes a loop over the exponents.
+    return result_of(state, step, np.fmod(a.numbers, b.numbers), operands)
+
+
+def _rounded(numbers: Array, type_: FloatType) -> Array:
+    return softfloat.to_numbers(softfloat.to_bits(numbers, type_), type_)
+
+
+def _may_contract(step: Instruction) -> bool:
+    return "contract" in step.flags or "fast" in step.flags
+
+
+def _multiply(state: State, step: Instruction, *values: Lanes) -> Lanes:
+    a, b = operands = operands_of(state, step, values)
+    if _may_contract(step):
+        type_ = format_of(step.type)
+        rows = [np.atleast_2d(part) for part in (a.numbers, b.numbers, _rounded(a.numbers * b.numbers, type_))]
+        state.products += [(type_, x, y, product) for x, y, product in zip(*rows, strict=True)]
+        if len(state.products) > _MOST_PRODUCTS:
+            raise Indeterminate(f"it has more than {_MOST_PRODUCTS} multiplies that may be fused")
+    return result_of(state, step, a.numbers * b.numbers, operands)
+
+
+def _fusions(state: State, type_: FloatType, term: Array, other: Array, unfused: Array) -> list[Array]:
+    """The sums that fusing could give, where `term` has the value of an earlier `fmul contract`.
+
+    Matching by value follows a product through negation, memory, selects and calls, as an optimizer can.
+    """
+    sums = []
+    for kind, x, y, product in state.products:
+        matches = (abs(term) == abs(product)) & state.mask
+        if kind == type_ and matches.any():
+            factor = np.where(np.signbit(term) == np.signbit(product), x, -x)
+            sums.append(np.where(matches, softfloat.fma(factor, np.broadcast_to(y, term.shape), other, type_), unfused))
+    return sums
+
+
+def _one_of(state: State, step: Instruction, candidates: list[Array], operands: Sequence[Reals]) -> Lanes:
+    """A result that the compiler may choose. A planned run takes one; any other blurs where they differ."""
+    type_ = format_of(step.type)
+    first, *others = (softfloat.to_bits(numbers, type_) for numbers in candidates)
+    differ = either(*[(bits != first) & state.mask for bits in others])
+    if differ is None or not differ.any():
+        return result_of(state, step, candidates[0], operands)
+    if not isinstance(step.type, VectorType):  # Each element of a vector could go its own way.
+        index = len(state.choices)
+        state.choices.append(len(candidates))
+        if state.plan is not None:
+            return result_of(state, step, candidates[state.plan[index] if index < len(state.plan) else 0], operands)
+    return result_of(state, step, candidates[0], [*operands, operands[0]._replace(opaque=differ)])
+
+
+def _add(state: State, step: Instruction, *values: Lanes) -> Lanes:
+    a, b = operands = operands_of(state, step, values)
+    x, y = a.numbers, -b.numbers if step.op == "fsub" else b.numbers
+    sums = [x + y]
+    if _may_contract(step):
+        type_ = format_of(step.type)
+        sums += _fusions(state, type_, x, y, sums[0]) + _fusions(state, type_, y, x, sums[0])
+    return _one_of(state, step, sums, operands) if len(sums) > 1 else result_of(state, step, sums[0], operands)
+
+
+def _fma(state: State, step: Instruction, *values: Lanes) -> Lanes:
+    a, b, c = operands = operands_of(state, step, values)
+    return result_of(state, step, softfloat.fma(a.numbers, b.numbers, c.numbers, format_of(step.type)), operands)
+
+
+def _fmuladd(state: State, step: Instruction, *values: Lanes) -> Lanes:
+    a, b, c = operands = operands_of(state, step, values)
+    type_ = format_of(step.type)
+    product = _rounded(a.numbers * b.numbers, type_)
+    sums = [softfloat.fma(a.numbers, b.numbers, c.numbers, type_), product + c.numbers]
+    if _may_contract(step):
+        sums += _fusions(state, type_, c.numbers, product, sums[1])
+    if may_flush(state, type_):
+        operands.append(a._replace(opaque=(product != 0) & (abs(product) <= smallest_normal(type_))))
+    return _one_of(state, step, sums, operands)
+
+
+def _copysign(state: State, step: Instruction, magnitude: Lanes, sign: Lanes) -> Lanes:
+    type_ = format_of(step.type)
+    a, b = operands_of(state, step, (magnitude, sign))
+    result = result_of(state, step, np.where(sign.bits & type_.sign, -1.0, 1.0) * abs(a.numbers), (a, b))
+    return result.blurred(None if sign.unknown is None else sign.unknown & type_.sign != 0, type_.sign)
+
+
+def extreme(x: Array, y: Array, greater: bool, keeps_nan: bool) -> Array:
+    """The least or the greatest, with -0 below +0."""
+    first = (x > y if greater else x < y) | (x == y) & (np.signbit(x) != greater)
+    return np.where(first | np.isnan(x if keeps_nan else y), x, y)
+
+
+def _min_max(name: str) -> Semantics:
+    def semantics(state: State, step: Instruction, *values: Lanes) -> Lanes:
+        a, b = operands_of(state, step, values)
+        if name.endswith("imum"):
+            return result_of(state, step, extreme(a.numbers, b.numbers, "max" in name, True), (a, b))
+        chosen = extreme(a.numbers, b.numbers, "max" in name, False)
+        if name.endswith("imumnum"):
+            return result_of(state, step, chosen, (a, b))
+        # Releases disagree on what minnum and maxnum make of signalling NaNs and of zeros of two signs.
+        result = result_of(state, step, chosen, (a._replace(opaque=a.opaque | a.signalling | b.signalling), b))
+        two_zeros = (a.numbers == b.numbers) & (np.signbit(a.numbers) != np.signbit(b.numbers))
+        return result.blurred(two_zeros, format_of(step.type).sign)
+
+    return semantics
+
+
+def _round_half_away(x: Array) -> Array:
+    whole = np.trunc(x)
+    return np.where(abs(x - whole) >= 0.5, whole + np.copysign(1.0, x), whole)
+
+
+def _compare(state: State, step: Instruction, *values: Lanes) -> Lanes:
+    a, b = operands = operands_of(state, step, values)
+    x, y, predicate = a.numbers, b.numbers, step.detail
+    unordered = np.isnan(x) | np.isnan(y)
+    if predicate in ("true", "false"):
+        holds = np.full(x.shape, predicate == "true")
+    elif predicate in ("ord", "uno"):
+        holds = unordered == (predicate == "uno")
+    else:
+        holds = np.where(unordered, predicate[0] == "u", _ORDERS.get(predicate[1:], operator.ne)(x, y))
+    result = Lanes(holds.astype(np.uint64), None, either(a.poison, b.poison)).blurred(a.opaque | b.opaque, 1)
+    return with_fast_math(state, step, result, operands) if step.flags else result
+
+
+def saturate(whole: Array, sign: str, bits: int) -> Array:
+    """Whole numbers as Python integers, clamped to a type's range, with 0 for NaN."""
+    low, high = limits_of(sign, bits)
+    return each(lambda x: int(min(max(x, low), high)), np.where(np.isnan(whole), 0.0, whole))
+
+
+def _to_integer(sign: str, saturating: bool) -> Semantics:
+    def semantics(state: State, step: Instruction, value: Lanes) -> Lanes:
+        (a,), bits = operands_of(state, step, [value]), width(step.type)
+        whole = np.trunc(a.numbers)
+        numbers = saturate(whole, sign, bits)
+        result = Lanes(wrap(numbers, bits), None, a.poison).blurred(a.opaque, ones(bits))
+        return result if saturating else result.poisoned((numbers != whole.astype(object)) | a.opaque)
+
+    return semantics
+
+
+def from_integer(state: State, step: Instruction, value: Lanes, sign: str, mode: str) -> Lanes:
+    source, type_ = width(step.operands[-1].type), format_of(step.type)
+    numbers = softfloat.from_integers(signed(value.bits, source) if sign == "s" else value.bits, type_, mode)
+    result = strict(softfloat.to_bits(numbers, type_), type_.bits, [value])
+    failed = either(value.bits >> source - 1 != 0, value.vague) if "nneg" in step.flags else None
+    return state.unless_flags_fail(step, result, failed)
+
+
+def _is_class(state: State, step: Instruction, value: Lanes, test: Lanes) -> Lanes:
+    type_ = format_of(step.operands[1].type)
+    magnitude = value.bits & type_.sign - 1
+    rank = (magnitude != 0).astype(np.int64) + (magnitude >= 1 << type_.fraction) + (magnitude == type_.infinity)
+    position = np.where(value.bits & type_.sign, 5 - rank, 6 + rank)  # From -inf at bit 2 to +inf at bit 9.
+    position = np.where(magnitude > type_.infinity, magnitude & type_.quiet != 0, position)
+    return strict(wrap(int(test.bits[0]) >> position, 1), 1, [value])
+
+
+# PTX's neg and abs return an unspecified NaN, and LLVM uses them for fneg, fabs and copysign. So these
+# three count as arithmetic here, although the LangRef defines them on bits.
+INSTRUCTIONS: dict[str, Semantics] = {
+    "fadd": _add,
+    "fsub": _add,
+    "fmul": _multiply,
+    "fdiv": _exact(operator.truediv),
+    "frem": _remainder,
+    "fneg": _exact(operator.neg),
+    "fpext": _exact(operator.pos),
+    "fptrunc": _exact(operator.pos),
+    "fcmp": _compare,
+    "fptoui": _to_integer("u", saturating=False),
+    "fptosi": _to_integer("s", saturating=False),
+    "uitofp": lambda state, step, value: from_integer(state, step, value, "u", softfloat.NEAREST),
+    "sitofp": lambda state, step, value: from_integer(state, step, value, "s", softfloat.NEAREST),
+}
+INTRINSICS: dict[str, Semantics] = {
+    "llvm.fabs": _exact(np.abs),
+    "llvm.copysign": _copysign,
+    "llvm.sqrt": _exact(np.sqrt),
+    "llvm.fma": _fma,
+    "llvm.fmuladd": _fmuladd,
+    "llvm.floor": _exact(np.floor),
+    "llvm.ceil": _exact(np.ceil),
+    "llvm.trunc": _exact(np.trunc),
+    "llvm.round": _exact(_round_half_away),
+    **{f"llvm.{name}": _exact(np.rint) for name in ("rint", "nearbyint", "roundeven")},
+    **{f"llvm.{end}{kind}": _min_max(end + kind) for end in ("min", "max") for kind in ("num", "imum", "imumnum")},
+    "llvm.canonicalize": _exact(operator.pos),
+    "llvm.fptoui.sat": _to_integer("u", saturating=True),
+    "llvm.fptosi.sat": _to_integer("s", saturating=True),
+    "llvm.is.fpclass": _is_class,
+}

@@ -1,0 +1,152 @@
+"""Runs a case: sets up its arguments, runs it as often as its latitude needs, and reads the buffers."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from oracles.buffers import Buffer, Buffers
+from oracles.reference import access, cells
+from oracles.reference.lanes import Datum
+from oracles.reference.machine import Machine
+from oracles.reference.races import check_accesses
+from oracles.reference.state import Contention, Frame, State
+from oracles.reference.stops import Indeterminate, Stop, Undefined
+from warpsmith import limits
+from warpsmith.backends.targets import GENERIC
+from warpsmith.case import Case
+from warpsmith.ir.dialect import NEWEST
+from warpsmith.ir.layout import Layout, Unsized
+from warpsmith.ir.model import Local, Parameter, attribute, launch_bound
+from warpsmith.ir.types import METADATA, UNMODELLED, VOID, PointerType, Type, leaf_count, scalars_in, space_of
+
+BUFFER_ALIGNMENT = 256
+_MOST_CHOICES = 8
+
+
+@dataclass(frozen=True)
+class Expectation:
+    """What a correct compilation may leave in the buffers."""
+
+    buffers: Buffers
+    variants: tuple[Buffers, ...]  # If there are any, each byte must also match one of these.
+    written: int  # Bits of the buffers that the kernel wrote.
+    work: int  # Roughly, the instructions that the longest thread ran.
+    visits: int  # How often the busiest block ran.
+    stack: int  # A bound on a thread's stack, in bytes of IR objects.
+    call_depth: int
+    broken_flags: frozenset[tuple[str, str]]  # In a lenient run, the functions and values whose flags were ignored.
+
+    @property
+    def unknown(self) -> int:
+        """Bits that are not compared."""
+        return sum(int(np.bitwise_count(buffer.unknown).sum()) for buffer in self.buffers if buffer)
+
+
+def interpret(case: Case, release: int = NEWEST, lenient: bool = False) -> Expectation:
+    """Raises Undefined or Indeterminate if there is nothing to expect."""
+    layout = case.target.layout(release)
+    _check_launch(case)
+    try:
+        with np.errstate(all="ignore"):
+            _check_types(case, layout)
+            state, numbers = _run(case, layout, lenient, None, None)
+            if contention := check_accesses(state):
+                state, numbers = _run(case, layout, lenient, contention, None)
+            variants = _variants(case, layout, contention) if state.choices and not state.broken_flags else ()
+    except Unsized as error:
+        raise Indeterminate(f"{error} is not modelled") from None
+    written = np.zeros(state.memory.used, bool)
+    for entry in state.accesses:
+        if entry.kind not in ("read", "invariant", "atomic load"):
+            written[entry.starts[:, None] + np.arange(entry.size)] = True
+    spans = [(state.memory.start[number], state.memory.size[number]) for number in numbers if number]
+    bits = 8 * sum(int(written[start : start + size].sum()) for start, size in spans)
+    broken = frozenset(state.broken_flags)
+    return Expectation(_buffers(state, numbers), variants, bits, state.work, state.visits, state.stack_peak, state.call_depth, broken)
+
+
+def _check_launch(case: Case) -> None:
+    required, most = (launch_bound(case.entry, name) for name in ("reqntid", "maxntid"))
+    if (required and case.launch.block != required) or (most and case.launch.block > most):
+        raise Undefined(f"the kernel's launch bounds do not allow blocks of {case.launch.block} threads")
+
+
+def _check_types(case: Case, layout: Layout) -> None:
+    target = case.target
+    spaces = (GENERIC, target.global_space, target.shared_space, target.constant_space, target.local_space)
+    types: set[Type] = {parameter.type for parameter in case.entry.parameters}
+    for step in case.module.instructions():
+        types.add(step.type)
+        types.update(operand.type for operand in step.operands if type(operand) is not Local)
+    for type_ in types - {VOID, METADATA, UNMODELLED}:
+        if layout.store_size(type_) > limits.VALUE_BYTES or leaf_count(type_) > 8 * limits.VALUE_BYTES:
+            raise Indeterminate(f"a value of type {type_.text[:60]} is larger than the limit of {limits.VALUE_BYTES} bytes")
+        for element in scalars_in(type_):
+            if isinstance(element, PointerType) and element.space not in spaces:
+                raise Indeterminate(f"address space {element.space} is not modelled")
+
+
+def _run(
+    case: Case, layout: Layout, lenient: bool, contention: Contention | None, plan: tuple[int, ...] | None
+) -> tuple[State, list[int]]:
+    """The final state, and the object number of each argument's buffer, or 0."""
+    state = State(case, layout, lenient)
+    state.contention, state.plan, state.frame = contention, plan, Frame(case.entry, {})
+    machine = Machine(state)
+    numbers = []
+    for parameter, data in zip(case.entry.parameters, case.arguments, strict=True):
+        state.frame.values[parameter.name] = _argument(state, parameter, data)
+        numbers.append(state.memory.count - 1 if parameter.is_buffer else 0)
+    machine.constants.place_globals()
+    machine.run()
+    return state, numbers
+
+
+def _argument(state: State, parameter: Parameter, data: bytes) -> Datum:
+    memory, contents = state.memory, np.frombuffer(data, np.uint8).astype(np.uint64)
+    stated = int(attribute(parameter.attributes, "align") or 0)
+    if not isinstance(parameter.type, PointerType):
+        size = state.layout.store_size(parameter.type)
+        return cells.decode(np.tile(contents[:size], (state.count, 1)), parameter.type, state.layout)
+    space = space_of(parameter.type)
+    if space not in (GENERIC, state.target.global_space):
+        raise Indeterminate(f"a host cannot pass a pointer to address space {space}")
+    if parameter.byval is not None:
+        pointer = access.push(state, len(data), stated or state.layout.align(parameter.byval), space)
+        numbers = state.frame.allocas[-1]
+        memory.cells[memory.start[numbers][:, None] + np.arange(len(data))] = contents
+        state.byval_objects += numbers.tolist()
+    else:
+        if stated > BUFFER_ALIGNMENT:
+            raise Indeterminate(f"%{parameter.name} needs more alignment than a buffer's {BUFFER_ALIGNMENT} bytes")
+        number = memory.allocate_one(len(data), BUFFER_ALIGNMENT, state.target.global_space)
+        memory.contents(number)[:] = contents
+        pointer, numbers = state.address(number, space), np.array([number])
+    if "readonly" in parameter.attributes or '"nvvm.grid_constant"' in parameter.attributes:
+        memory.writable[numbers] = 0
+    return pointer
+
+
+def _buffers(state: State, numbers: list[int]) -> Buffers:
+    contents = (state.memory.contents(number) if number else None for number in numbers)
+    return tuple(None if found is None else Buffer(found.astype(np.uint8), cells.unknown_bits(found)) for found in contents)
+
+
+def _variants(case: Case, layout: Layout, contention: Contention | None) -> tuple[Buffers, ...]:
+    """The buffers under every way of choosing whether to fuse, or nothing if there are too many ways."""
+    variants: list[Buffers] = []
+    plans: list[tuple[int, ...]] = [()]
+    while plans:
+        if len(variants) + len(plans) > _MOST_CHOICES:
+            return ()
+        plan = plans.pop()
+        try:
+            state, numbers = _run(case, layout, False, contention, plan)
+        except Stop:
+            return ()
+        variants.append(_buffers(state, numbers))
+        taken = plan + (0,) * (len(state.choices) - len(plan))
+        plans += [(*taken[:at], way) for at in range(len(plan), len(taken)) for way in range(1, state.choices[at])]
+    return tuple(variants)

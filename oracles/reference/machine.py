@@ -1,0 +1,225 @@
+"""Control flow and calls.
+
+Lanes wait at the start of segments, and the earliest segment with any runs next, which makes them
+reconverge. A segment that starts with a barrier or a shuffle goes last, so that everyone can arrive.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from oracles.reference import access, selection
+from oracles.reference.constants import Constants
+from oracles.reference.lanes import Array, Datum, Lanes, merge
+from oracles.reference.semantics import INSTRUCTIONS, INTRINSICS, intrinsic_name, is_annotation
+from oracles.reference.state import Frame, State
+from oracles.reference.stops import Indeterminate, Stop, Undefined
+from oracles.reference.threads import PATIENCE
+from warpsmith import limits
+from warpsmith.ir.flow import reverse_postorder
+from warpsmith.ir.model import TERMINATORS, Function, Instruction, Local, Value, attribute
+from warpsmith.ir.types import space_of
+
+_LAST = max(PATIENCE.values())
+
+
+@dataclass
+class _Segment:
+    label: str
+    rank: tuple[int, int]
+    steps: list[Instruction]  # The last is a terminator, unless the block goes on in the next segment.
+    visits: int = 0
+
+
+@dataclass
+class _Body:
+    segments: list[_Segment]
+    starts: dict[str, int]
+    phis: dict[str, list[Instruction]]
+
+
+class Machine:
+    def __init__(self, state: State) -> None:
+        self.state = state
+        self.constants = Constants(state)
+        self._functions = {function.name: function for function in state.case.module.functions}
+        self._bodies: dict[str, _Body] = {}
+        self._depth = 0
+        self._threads_meet = any(
+            intrinsic_name(step.callee) in PATIENCE for step in state.case.module.instructions() if step.op == "call"
+        )
+
+    def _body(self, function: Function) -> _Body:
+        if function.name not in self._bodies:
+            body = self._bodies[function.name] = _Body([], {}, {})
+            for block in reverse_postorder(function):
+                body.starts[block.label] = len(body.segments)
+                body.phis[block.label] = [step for step in block.instructions if step.op == "phi"]
+                body.segments.append(_Segment(block.label, (0, len(body.segments)), []))
+                for step in block.instructions[len(body.phis[block.label]) :]:
+                    if self._threads_meet and step.op == "call":
+                        name = intrinsic_name(step.callee)
+                        if patience := PATIENCE.get(name, 0 if name.startswith("llvm.") else _LAST - 1):
+                            body.segments.append(_Segment(block.label, (patience, len(body.segments)), []))
+                    body.segments[-1].steps.append(step)
+        return self._bodies[function.name]
+
+    def _value(self, value: Value) -> Datum:
+        return self.state.frame.values[value.name] if type(value) is Local else self.constants.value(value)
+
+    def _bits(self, value: Value, use: str) -> Array:
+        lanes = self._value(value)
+        assert isinstance(lanes, Lanes)
+        return self.state.certain(lanes, use)
+
+    def _define(self, name: str, value: Datum) -> None:
+        """Other lanes may have been here before, and still need what they computed."""
+        state, values = self.state, self.state.frame.values
+        keep = name in values and len(state.running) < state.count
+        values[name] = merge(state.mask, value, values[name]) if keep else value
+
+    def run(self) -> Datum | None:
+        """Runs the current frame in the running lanes until all of them have returned."""
+        state = self.state
+        body, entered = self._body(state.frame.function), state.mask
+        waiting = {0: entered}
+        while waiting:
+            index = min(waiting, key=lambda index: body.segments[index].rank)
+            state.run_only(waiting.pop(index))
+            for target, mask in self._run_segment(body, index):
+                waiting[target] = waiting[target] | mask if target in waiting else mask
+        state.run_only(entered)
+        access.pop(state)
+        return state.frame.values.get("")
+
+    def _run_segment(self, body: _Body, index: int) -> list[tuple[int, Array]]:
+        state, segment = self.state, body.segments[index]
+        state.spend(len(segment.steps))
+        segment.visits += 1
+        state.visits = max(state.visits, segment.visits)
+        for step in segment.steps:
+            try:
+                if step.op in TERMINATORS:
+                    return [self._cross(body, segment.label, *edge) for edge in self._edges(step)]
+                result = self._execute(step)
+            except Stop as stop:
+                stop.step = stop.step or step
+                raise
+            if step.name:
+                assert result is not None
+                self._define(step.name, result)
+        return [(index + 1, state.mask)]
+
+    def _execute(self, step: Instruction) -> Datum | None:
+        result: Datum | None
+        if semantics := INSTRUCTIONS.get(step.op):
+            result = semantics(self.state, step, *map(self._value, step.operands))
+        elif is_annotation(step):
+            result = None
+        elif step.op != "call":
+            raise Indeterminate(f"the instruction '{step.detail.partition(' ')[0] or step.op}' is not modelled")
+        elif not step.callee.startswith("llvm."):
+            result = self._call(step)
+        elif semantics := INTRINSICS.get(intrinsic_name(step.callee)):
+            result = semantics(self.state, step, *map(self._value, step.operands[1:]))
+        else:
+            raise Indeterminate(f"the intrinsic {step.callee} is not modelled")
+        return result
+
+    def _edges(self, step: Instruction) -> list[tuple[str, Array]]:
+        state, mask = self.state, self.state.mask
+        if step.op == "unreachable":
+            raise Undefined(f"thread {mask.argmax()} reaches 'unreachable'", mask)
+        if step.op == "ret":
+            if step.operands:
+                self._define("", self._value(step.operands[0]))  # No value has the empty name.
+            if not self._depth:
+                state.alive = state.alive & ~mask
+            return []
+        if not step.operands:
+            return [(step.labels[0], mask)]
+        bits = self._bits(step.operands[0], "a branch's condition")
+        if step.op == "br":
+            edges = [(step.labels[0], mask & (bits != 0)), (step.labels[1], mask & (bits == 0))]
+        else:
+            cases = zip(step.labels[1:], step.operands[1:], strict=True)
+            edges = [(label, mask & (bits == self._bits(case, "a case"))) for label, case in cases]
+            edges.append((step.labels[0], mask & ~np.any([lanes for _, lanes in edges], axis=0)))
+        return [edge for edge in edges if edge[1].any()]
+
+    def _cross(self, body: _Body, source: str, target: str, mask: Array) -> tuple[int, Array]:
+        if phis := body.phis[target]:
+            self.state.run_only(mask)
+            self.state.spend(len(phis))
+            incoming = [self._value(phi.operands[phi.labels.index(source)]) for phi in phis]
+            for phi, value in zip(phis, incoming, strict=True):
+                self._define(phi.name, selection.with_flags(self.state, phi, value))
+        return body.starts[target], mask
+
+    def _call(self, step: Instruction) -> Datum | None:
+        state, mask = self.state, self.state.mask
+        arguments = list(map(self._value, step.operands[1:]))
+        if step.callee in self._functions:
+            return self._enter(step, self._functions[step.callee], arguments)
+        pointer = self._value(step.operands[0])
+        assert isinstance(pointer, Lanes)
+        if pointer.origin is None or pointer.poison is not None or pointer.unknown is not None:
+            state.certain(Lanes(pointer.bits, pointer.unknown, pointer.poison), "a callee")
+        origins = np.where(pointer.bits == 0, 0 if pointer.origin is None else pointer.origin, 0)
+        result = None
+        for origin in np.unique(origins[mask]):
+            state.run_only(mask & (origins == origin))
+            if (callee := self.constants.function_at(int(origin))) is None:
+                raise Undefined(f"thread {state.mask.argmax()} calls a pointer to no function", state.mask)
+            returned = self._enter(step, callee, arguments)
+            result = returned if result is None or returned is None else merge(state.mask, returned, result)
+        state.run_only(mask)
+        return result
+
+    def _enter(self, step: Instruction, callee: Function, arguments: list[Datum]) -> Datum | None:
+        state, fixed = self.state, len(callee.parameters)
+        _check_call(step, callee)
+        if self._depth >= limits.CALL_DEPTH:
+            raise Indeterminate(f"calls nest deeper than the limit of {limits.CALL_DEPTH}")
+        caller, state.frame = state.frame, Frame(callee, {})
+        self._depth += 1
+        state.call_depth = max(state.call_depth, self._depth)
+        for index, (parameter, argument) in enumerate(zip(callee.parameters, arguments, strict=False)):
+            state.frame.values[parameter.name] = argument
+            if parameter.byval is not None:
+                assert isinstance(argument, Lanes)
+                stated = (attribute(where, "align") for where in (parameter.attributes, step.attributes.of_argument(index)))
+                align = max([int(text) for text in stated if text], default=state.layout.align(parameter.byval))
+                copy = access.copy_to_stack(state, step, argument, space_of(parameter.type), parameter.byval, align)
+                state.frame.values[parameter.name] = copy
+        if callee.variadic:
+            types = [operand.type for operand in step.operands[1 + fixed :]]
+            state.frame.variadic = access.pack_variadic(state, step, arguments[fixed:], types)
+        result = self.run()
+        self._depth -= 1
+        state.frame = caller
+        return result
+
+
+def _convention(attributes: tuple[str, ...]) -> str:
+    found = (word for word in attributes if word.endswith(("cc", "_device", "_kernel")) or word.startswith("cc "))
+    return next(found, "ccc")
+
+
+def _check_call(step: Instruction, callee: Function) -> None:
+    if not callee.blocks:
+        raise Indeterminate(f"it calls @{callee.name}, which is defined in another module")
+    passed = tuple(operand.type for operand in step.operands[1:])
+    expected = callee.type.parameters
+    matches = step.subject == callee.type if callee.variadic else step.subject is None and passed == expected
+    if not matches or step.type != callee.result:
+        raise Indeterminate(f"a call does not have the type of @{callee.name}")
+    if _convention(step.attributes.result) != _convention(callee.prefix) or callee.is_kernel:
+        raise Undefined(f"a call does not use the calling convention of @{callee.name}")
+    for index in range(len(passed)):
+        byval = callee.parameters[index].byval if index < len(expected) else None
+        stated = attribute(step.attributes.of_argument(index), "byval")
+        if stated != (byval and byval.text):
+            raise Indeterminate(f"a call and @{callee.name} disagree about byval")

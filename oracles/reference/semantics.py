@@ -1,0 +1,61 @@
+"""The table from an opcode or an intrinsic's name to its semantics."""
+
+from __future__ import annotations
+
+import re
+from functools import lru_cache
+from typing import Any
+
+from oracles.reference import access, atomics, floats, integers, nvvm, pointers, selection, threads
+from oracles.reference.lanes import Lanes
+from oracles.reference.state import Semantics, State
+from oracles.reference.stops import Indeterminate
+from warpsmith.ir.model import Instruction
+
+_TYPE_SUFFIXES = re.compile(r"(\.(v\d+)?(i\d+p?|f\d+p?|bf16|p\d+(i\d+)?))+$")
+
+
+def _on_plain_numbers(table: dict[str, Semantics]) -> dict[str, Semantics]:
+    """The same semantics, for operands that may still be addresses with an origin."""
+
+    def lifted(semantics: Semantics) -> Semantics:
+        return lambda state, step, *operands: semantics(state, step, *map(state.memory.numeric, operands))
+
+    return {name: lifted(semantics) for name, semantics in table.items()}
+
+
+def _assume(state: State, step: Instruction, condition: Lanes) -> None:
+    state.require(state.certain(condition, "an assumption") == 0, "breaks an assumption")
+
+
+def _trap(state: State, step: Instruction) -> Any:
+    raise Indeterminate("the kernel traps", state.mask)
+
+
+INSTRUCTIONS = (
+    _on_plain_numbers(integers.INSTRUCTIONS | floats.INSTRUCTIONS)
+    | pointers.INSTRUCTIONS
+    | selection.INSTRUCTIONS
+    | access.INSTRUCTIONS
+    | atomics.INSTRUCTIONS
+)
+INTRINSICS = (
+    _on_plain_numbers(integers.INTRINSICS | floats.INTRINSICS | nvvm.INTRINSICS | threads.INTRINSICS)
+    | pointers.INTRINSICS
+    | selection.INTRINSICS
+    | access.INTRINSICS
+    | {"llvm.assume": _assume, "llvm.trap": _trap}
+)
+
+
+@lru_cache(4096)
+def intrinsic_name(callee: str) -> str:
+    """The name without the types that overload it."""
+    return _TYPE_SUFFIXES.sub("", callee)
+
+
+def is_annotation(step: Instruction) -> bool:
+    """Whether an instruction only carries information for debuggers and optimizers."""
+    return step.detail.startswith("#dbg_") or step.callee.startswith(
+        ("llvm.dbg.", "llvm.donothing", "llvm.sideeffect", "llvm.experimental.noalias.scope.decl")
+    )

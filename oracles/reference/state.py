@@ -1,0 +1,131 @@
+"""The state of one launch, as the semantics of an instruction see it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from oracles.reference.lanes import Array, Datum, Lanes, either, ones, storage
+from oracles.reference.memory import SPACE_BITS, Access, Memory
+from oracles.reference.stops import Indeterminate, Undefined
+from warpsmith import limits
+from warpsmith.case import Case
+from warpsmith.ir.layout import Layout
+from warpsmith.ir.model import Function, Instruction
+from warpsmith.ir.types import Type, VectorType, is_aggregate, members, width
+
+
+class Contention(NamedTuple):
+    """What an earlier run learned about each cell that atomics reach."""
+
+    shared: Array  # Several threads get there in no fixed order, so the value that one reads is unknown.
+    unordered: Array  # And their operations do not commute, so the final value is unknown too.
+
+
+@dataclass
+class Frame:
+    function: Function
+    values: dict[str, Datum]
+    allocas: list[Array] = field(default_factory=list)  # Object numbers, by lane.
+    variadic: Lanes | None = None
+
+
+class State:
+    frame: Frame
+
+    def __init__(self, case: Case, layout: Layout, lenient: bool = False) -> None:
+        self.case = case
+        self.target = case.target
+        self.layout = layout
+        self.memory = Memory()
+        self.count = case.launch.threads
+        self.lanes = np.arange(self.count)
+        self.blocks, self.threads = np.divmod(self.lanes, case.launch.block)
+        self.mask: Array = np.ones(self.count, bool)  # The lanes that are running this instruction.
+        self.running: Array = self.lanes  # The same, as indices.
+        self.alive: Array = self.mask  # The lanes that have not returned from the kernel.
+        self.epochs: Array = np.zeros(self.count, np.int64)
+        self.stack: Array = np.zeros(self.count, np.int64)
+        self.stack_peak = 0
+        self.call_depth = 0
+        self.steps = 0
+        self.work = 0  # Steps, with a weight for those that a compiler expands into loops.
+        self.visits = 0
+        self.accesses: list[Access] = []
+        self.contention: Contention | None = None
+        self.has_warp_barrier = False
+        self.byval_objects: list[int] = []
+        self.products: list[tuple[Type, Array, Array, Array]] = []  # Of fusable multiplies: factors and result.
+        self.plan: tuple[int, ...] | None = None  # Which way to go at each choice; None to go every way at once.
+        self.choices: list[int] = []  # How many ways there were.
+        self.lenient = lenient
+        self.broken_flags: set[tuple[str, str]] = set()
+
+    def run_only(self, mask: Array) -> None:
+        self.mask = mask
+        self.running = mask.nonzero()[0]
+
+    def spend(self, steps: int) -> None:
+        self.steps += steps
+        self.work += steps
+        if self.steps > limits.REFERENCE_STEPS:
+            raise Indeterminate(f"it runs longer than the limit of {limits.REFERENCE_STEPS} steps")
+
+    def require(self, violated: Array, reason: str) -> None:
+        """Immediate undefined behaviour in the running lanes where `violated` holds."""
+        if (lanes := self.among_running(violated)) is not None:
+            raise Undefined(f"thread {lanes.argmax()} {reason}", lanes)
+
+    def among_running(self, where: Array | None) -> Array | None:
+        if where is None:
+            return None
+        lanes: Array = (where.any(axis=0) if where.ndim > 1 else where) & self.mask
+        return lanes if lanes.any() else None
+
+    def certain(self, value: Lanes, use: str) -> Array:
+        """The bits of a value that decides what happens next, so that it must be known."""
+        if value.poison is not None:
+            self.require(value.poison, f"uses poison as {use}")
+        if (lanes := self.among_running(self.memory.numeric(value).vague)) is not None:
+            raise Indeterminate(f"thread {lanes.argmax()} uses a value that is not fixed as {use}", lanes)
+        return value.bits
+
+    def unless_flags_fail(self, step: Instruction, result: Lanes, failed: Array | None) -> Lanes:
+        """The result, poison where the instruction's flags do not hold.
+
+        A lenient run goes on without flags that fail in most lanes, and notes them for the generator to drop.
+        """
+        if (lanes := self.among_running(failed)) is None:
+            return result
+        if self.lenient and 2 * np.count_nonzero(lanes) > len(self.running):
+            self.broken_flags.add((self.frame.function.name, step.name))
+            return result
+        return result.poisoned(failed)
+
+    def full(self, type_: Type, bits: int) -> Lanes:
+        shape = (type_.count, self.count) if isinstance(type_, VectorType) else self.count
+        return Lanes(np.full(shape, bits, storage(width(type_))))
+
+    def filler(self, type_: Type, kind: str) -> Datum:
+        if is_aggregate(type_):
+            return tuple(self.filler(inner, kind) for inner in members(type_))
+        zero = self.full(type_, 0)
+        if kind == "undef":
+            return zero.blurred(np.array(True), ones(width(type_)))
+        return zero.poisoned(np.array(kind == "poison"))
+
+    def address(self, numbers: Array | int, space: int) -> Lanes:
+        """A pointer to the start of each lane's object."""
+        origin = np.zeros(self.count, np.int64) + (numbers << SPACE_BITS | space)
+        return Lanes(np.zeros(self.count, np.uint64), origin=origin)
+
+
+def doubt(*values: Lanes) -> Array | None:
+    """Where any of the values has an unknown bit."""
+    return either(*[value.vague for value in values])
+
+
+Semantics = Callable[..., Any]  # Takes the state, the instruction and its operands' values.

@@ -1,0 +1,24 @@
+"""The two ways in which the reference declines to give an answer."""
+
+from __future__ import annotations
+
+from oracles.reference.lanes import Array
+from warpsmith.ir.model import Instruction
+
+
+class Stop(Exception):
+    """`step` and `lanes`, a mask, say where it happened, so that a generator can repair it."""
+
+    def __init__(self, reason: str, lanes: Array | None = None, step: Instruction | None = None) -> None:
+        super().__init__(reason)
+        self.reason = reason
+        self.lanes = lanes
+        self.step = step
+
+
+class Undefined(Stop):
+    """The kernel has immediate undefined behaviour on these arguments."""
+
+
+class Indeterminate(Stop):
+    """The reference cannot tell what the kernel does."""

@@ -1,0 +1,1 @@
+"""Targets, the compilers under test and the tools that validate their output."""

@@ -1,0 +1,72 @@
+"""Reads what a failed tool printed: whose fault it is, and a signature that is the same each time."""
+
+from __future__ import annotations
+
+import re
+import signal
+import tomllib
+from functools import cache
+from importlib import resources
+
+from warpsmith.backends.process import Exit
+
+_BAD_INPUT = re.compile(r"<stdin>:\d+:\d+: error|input module (is broken|cannot be verified)")
+_MESSAGES = (
+    r"Cannot select: (?:\w+: )?(?:(?P<type>\S+) = )?(?P<node>intrinsic \S+|[\w:]+)",
+    r"(?P<function>\w+)\([^\n]*: (?P<assertion>Assertion `.*' failed)",
+    r"^(?P<reason>.*)\nUNREACHABLE executed(?: at \S*?(?P<file>\w+\.\w+):\d+)?",
+    r"\*\*\* (Bad machine code: .*) \*\*\*",
+    r"^(.*)\n(?:.*\n)*?LLVM ERROR: Broken (?:function|module) found",
+    r"LLVM ERROR: (.*)",
+    r"error: (?:<unknown>:0:0: )?(?:in function .*?\): )?(.*)",
+    r"^((?:free|malloc|realloc|munmap_chunk)\(\)|double free|corrupted|terminate called|\*\*\* stack smashing)",
+)
+_VARYING = (
+    (r"0x[0-9a-f]+|\bt\d+\b", "_"),
+    (r"\s*(in|on) function .*", ""),
+    (r"(?<![\w.])\d+\b", "N"),
+    (r"\s+", " "),
+)
+
+
+def rejects_input(ended: Exit) -> bool:
+    """Whether LLVM found the IR invalid before it compiled anything."""
+    return _BAD_INPUT.search(ended.errors) is not None
+
+
+def _ending(ended: Exit) -> str:
+    status = ended.status or 0
+    number = -status if status < 0 else status - 128  # A wrapper script reports a signal as 128 and its number.
+    return signal.Signals(number).name if number in set(signal.Signals) else f"exit status {status}"
+
+
+def crash_signature(ended: Exit) -> str:
+    """The message with all that varies masked, or the signal; and the pass that was running."""
+    message = _ending(ended)
+    for index, pattern in enumerate(_MESSAGES):
+        if match := re.search(pattern, ended.errors, re.MULTILINE):
+            message = "Cannot select: " * (index == 0) + " ".join(filter(None, match.groups()))
+            break
+    for varying, mask in _VARYING:
+        message = re.sub(varying, mask, message)
+    running = re.findall(r"""Running pass ['"]([^'"<]+)""", ended.errors)
+    return message.strip()[:200] + (f" [{running[-1]}]" if running else "")
+
+
+def ptxas_signature(ended: Exit) -> str:
+    """The first complaint, without its line number or the names of registers and symbols."""
+    if not (match := re.search(r"(?:error|fatal)\s*: (.*)", ended.errors)):
+        return f"ptxas: {_ending(ended)}"
+    message = re.sub(r"'%[\w$]+'", "'%reg'", match[1])
+    message = re.sub(r"\b(symbol|function|variable|parameter|of|to) '(?!\.)[^']*'", r"\1 'name'", message)
+    return "ptxas: " + re.sub(r"(?<=\.[usb])(?!8\b|16|32|64|128)\d+|(?<![\w.])\d+\b", "N", message)[:200]
+
+
+@cache
+def _declared_limits() -> list[str]:
+    text = resources.files(__package__).joinpath("declared_limits.toml").read_text()
+    return [entry["message"] for entry in tomllib.loads(text)["limit"]]
+
+
+def is_declared_limit(ended: Exit) -> bool:
+    return any(re.search(pattern, ended.errors) for pattern in _declared_limits())

@@ -1,0 +1,87 @@
+"""A case: a module, a launch and argument bytes, stored as one plain `.ll` file."""
+
+from __future__ import annotations
+
+import shlex
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from warpsmith import limits
+from warpsmith.backends.targets import NVPTX, Codegen, Target, spell_version
+from warpsmith.errors import UserError
+from warpsmith.flags import MARKER, spell_argument
+from warpsmith.ir.dialect import NEWEST
+from warpsmith.ir.model import Function, Module
+from warpsmith.ir.printer import print_module
+
+
+@dataclass(frozen=True)
+class Launch:
+    """A one-dimensional grid of one-dimensional blocks, with `shared` bytes of dynamic shared memory."""
+
+    grid: int = 1
+    block: int = 1
+    shared: int = 0
+
+    def __post_init__(self) -> None:
+        if not 1 <= self.block <= limits.BLOCK_THREADS:
+            raise UserError(f"--block {self.block} is outside the limit of 1 to {limits.BLOCK_THREADS} threads")
+        if not 1 <= self.threads <= limits.LAUNCH_THREADS:
+            launch = f"--grid {self.grid} with --block {self.block}"
+            raise UserError(f"{launch} is outside the limit of 1 to {limits.LAUNCH_THREADS} threads")
+        if not 0 <= self.shared <= limits.DYNAMIC_SHARED_BYTES:
+            raise UserError(f"--shared {self.shared} is outside the limit of 0 to {limits.DYNAMIC_SHARED_BYTES} bytes")
+
+    @property
+    def threads(self) -> int:
+        return self.grid * self.block
+
+
+@dataclass(frozen=True)
+class Case:
+    module: Module
+    kernel: str
+    launch: Launch
+    arguments: tuple[bytes, ...]  # For each parameter: a pointer's buffer, or the bytes passed by value.
+    codegen: Codegen = Codegen()
+    target: Target = NVPTX
+
+    @property
+    def entry(self) -> Function:
+        return self.module.function(self.kernel)
+
+    @property
+    def size(self) -> int:
+        """Instructions in the module."""
+        return sum(len(block.instructions) for function in self.module.functions for block in function.blocks)
+
+    def ir(self, release: int = NEWEST) -> str:
+        """The module as that release should see it. Its target decides the data layout, as in `llc`."""
+        triple = self.module.triple or self.target.triple
+        return print_module(replace(self.module, triple=triple, datalayout=self.target.layout(release).text), release)
+
+    def text(self, release: int = NEWEST) -> str:
+        """The case file."""
+        codegen, launch = self.codegen, self.launch
+        words = ["--arch", codegen.arch]
+        words += ["--ptx", spell_version(codegen.ptx)] if codegen.ptx else []
+        words += [f"-O{codegen.level}"]
+        words += ["--passes", codegen.passes] if codegen.passes else []
+        words += [f"--kernel={self.kernel}"] if sum(function.is_kernel for function in self.module.functions) > 1 else []
+        words += ["--grid", str(launch.grid), "--block", str(launch.block)]
+        words += ["--shared", str(launch.shared)] if launch.shared else []
+        lines = [shlex.join(words), *(f"--arg {spell_argument(data)}" for data in self.arguments)]
+        return "".join(f"; {MARKER} {line}\n" for line in lines) + "\n" + self.ir(release)
+
+
+def read_text(path: Path) -> str:
+    try:
+        with path.open(encoding="utf-8-sig") as file:
+            text = file.read(limits.FILE_BYTES + 1)
+    except OSError as error:
+        raise UserError(f"cannot read it: {error.strerror}") from None
+    except UnicodeDecodeError:
+        raise UserError("it is not UTF-8 text; save it as UTF-8, or run llvm-dis if it is bitcode") from None
+    if len(text) > limits.FILE_BYTES:
+        raise UserError(f"it is larger than the limit of {limits.FILE_BYTES >> 20} MiB")
+    return text

@@ -1,0 +1,215 @@
+"""Prints the model as text that a given LLVM release accepts."""
+
+from __future__ import annotations
+
+import re
+
+from warpsmith.ir import dialect
+from warpsmith.ir.dialect import NEWEST
+from warpsmith.ir.literals import spell_float, spell_name
+from warpsmith.ir.model import (
+    CASTS,
+    FLOAT_BINARY,
+    INTEGER_BINARY,
+    Attributes,
+    Composite,
+    Constant,
+    Expression,
+    Filler,
+    Function,
+    Instruction,
+    Local,
+    Module,
+    Parameter,
+    Symbol,
+    Value,
+    Variable,
+)
+from warpsmith.ir.types import ArrayType, FloatType, FunctionType, IntType, StructType, space_of
+
+_TYPE_ONCE = frozenset((*INTEGER_BINARY, *FLOAT_BINARY, "icmp", "fcmp"))
+_TAIL_MARKERS = ("tail", "musttail", "notail")
+
+
+def print_module(module: Module, release: int = NEWEST) -> str:
+    header = [f'target datalayout = "{module.datalayout}"'] * bool(module.datalayout)
+    header += [f'target triple = "{module.triple}"'] * bool(module.triple)
+    declared = [function for function in module.functions if not function.blocks] + _undeclared(module)
+    sections = [
+        header,
+        [print_variable(variable, release) for variable in module.variables],
+        *([print_function(function, release)] for function in module.functions if function.blocks),
+        [print_header(function, release) for function in declared],
+        [text for _, text in module.others] + _annotations(module),
+    ]
+    return "\n\n".join("\n".join(section) for section in sections if section) + "\n"
+
+
+def _undeclared(module: Module) -> list[Function]:
+    """Declarations for the intrinsics that are called without one, which older releases need."""
+    known = {function.name for function in module.functions}
+    missing: dict[str, set[FunctionType]] = {}
+    for call in module.instructions():
+        if call.op == "call" and call.callee.startswith("llvm.") and call.callee not in known:
+            signature = FunctionType(call.type, [operand.type for operand in call.operands[1:]])
+            missing.setdefault(call.callee, set()).add(signature)
+    return [
+        Function(name, signature.result, tuple(Parameter(type_, "") for type_ in signature.parameters))
+        for name, (signature, *overloads) in missing.items()
+        if not overloads
+    ]
+
+
+def _annotations(module: Module) -> list[str]:
+    entries = [(function.name, text) for function in module.functions for text in function.annotations]
+    if not entries:
+        return []
+    first = 1 + max((int(name[1:]) for name, _ in module.others if re.fullmatch(r"!\d+", name)), default=-1)
+    listed = ", ".join(f"!{first + index}" for index in range(len(entries)))
+    nodes = [f"!{first + index} = !{{ptr @{spell_name(name)}, {text}}}" for index, (name, text) in enumerate(entries)]
+    return [f"!nvvm.annotations = !{{{listed}}}", *nodes]
+
+
+def print_variable(variable: Variable, release: int = NEWEST) -> str:
+    words = [f"@{spell_name(variable.name)} =", *variable.prefix]
+    if variable.space:
+        words.append(f"addrspace({variable.space})")
+    words += ["constant" if variable.constant else "global", variable.type.text]
+    if variable.initializer is not None:
+        words.append(print_value(variable.initializer, release))
+    return ", ".join([" ".join(words), *[f"align {variable.align}"] * bool(variable.align), *variable.suffix])
+
+
+def print_parameter(parameter: Parameter, release: int = NEWEST) -> str:
+    words = [parameter.type.text, *[f"byval({parameter.byval})"] * (parameter.byval is not None)]
+    words += dialect.attributes_for(release, parameter.attributes)
+    return " ".join([*words, f"%{spell_name(parameter.name)}"] if parameter.name else words)
+
+
+def print_header(function: Function, release: int = NEWEST) -> str:
+    listed = [print_parameter(parameter, release) for parameter in function.parameters] + ["..."] * function.variadic
+    return " ".join(
+        [
+            "define" if function.blocks else "declare",
+            *dialect.attributes_for(release, function.prefix),
+            function.result.text,
+            f"@{spell_name(dialect.name_for(release, function.name))}({', '.join(listed)})",
+            *dialect.attributes_for(release, function.attributes),
+        ]
+    )
+
+
+def print_function(function: Function, release: int = NEWEST) -> str:
+    lines = [print_header(function, release) + " {"]
+    for block in function.blocks:
+        if len(function.blocks) > 1:
+            lines.append(f"{spell_name(block.label)}:")
+        lines += ["  " + print_instruction(instruction, release) for instruction in block.instructions]
+    return "\n".join([*lines, "}"])
+
+
+def print_value(value: Value, release: int = NEWEST) -> str:
+    """A value without its type."""
+    if isinstance(value, Local):
+        return "%" + spell_name(value.name)
+    if isinstance(value, Constant):
+        type_, bits = value.type, value.bits
+        if isinstance(type_, IntType):
+            if type_.bits == 1:
+                return "true" if bits else "false"
+            return str(bits - (bits >> type_.bits - 1 << type_.bits))
+        return spell_float(type_, bits) if isinstance(type_, FloatType) else "null"
+    if isinstance(value, Symbol):
+        return "@" + spell_name(dialect.name_for(release, value.name))
+    if isinstance(value, Filler):
+        return value.kind
+    if isinstance(value, Composite):
+        inner = _typed(value.elements, release)
+        if isinstance(value.type, StructType):
+            return f"<{{ {inner} }}>" if value.type.packed else f"{{ {inner} }}"
+        return f"[{inner}]" if isinstance(value.type, ArrayType) else f"<{inner}>"
+    if isinstance(value, Expression):
+        step = value.instruction
+        inner = _typed(step.operands, release)
+        if step.op in CASTS:
+            inner += f" to {step.type}"
+        elif step.subject is not None:
+            inner = f"{step.subject}, {inner}"
+        return f"{_opcode(step, release)} ({inner})"
+    return value.text
+
+
+def _typed(values: tuple[Value, ...], release: int) -> str:
+    return ", ".join([f"{value.type.text} {print_value(value, release)}" for value in values])
+
+
+def _opcode(step: Instruction, release: int) -> str:
+    if not step.flags and not step.detail:
+        return step.op
+    return " ".join([step.op, *dialect.flags_for(release, step.op, step.flags), *[step.detail] * bool(step.detail)])
+
+
+def print_instruction(step: Instruction, release: int = NEWEST) -> str:
+    text = _body(step, release)
+    if step.ordering:
+        text += " " + step.ordering
+    if step.align:
+        text += f", align {step.align}"
+    if step.op == "alloca" and space_of(step.type):
+        text += f", addrspace({space_of(step.type)})"
+    if step.metadata:
+        text = ", ".join((text, *step.metadata))
+    return f"%{spell_name(step.name)} = {text}" if step.name else text
+
+
+def _body(step: Instruction, release: int) -> str:
+    op, operands = step.op, step.operands
+    if op == "call":
+        return _call(step, release)
+    if op == "verbatim":
+        return step.detail
+    opcode = _opcode(step, release)
+    if op in _TYPE_ONCE:
+        left, right = operands
+        return f"{opcode} {left.type.text} {print_value(left, release)}, {print_value(right, release)}"
+    labels = ["%" + spell_name(label) for label in step.labels]
+    if op == "phi":
+        arms = (f"[ {print_value(value, release)}, {label} ]" for value, label in zip(operands, labels, strict=True))
+        return f"{opcode} {step.type} {', '.join(arms)}"
+    if op == "switch":
+        cases = (
+            f"{_typed((case,), release)}, label {label} " for case, label in zip(operands[1:], labels[1:], strict=True)
+        )
+        return f"switch {_typed(operands[:1], release)}, label {labels[0]} [ {''.join(cases)}]"
+    parts = [_typed(operands, release)] if operands else []
+    if op in CASTS:
+        return f"{opcode} {parts[0]} to {step.type.text}"
+    if op == "load":
+        parts.insert(0, step.type.text)
+    elif step.subject is not None:
+        parts.insert(0, step.subject.text)
+    elif op == "va_arg":
+        parts.append(step.type.text)
+    elif op == "ret" and not operands:
+        parts.append("void")
+    parts += ["label " + label for label in labels]
+    parts += map(str, step.indices)
+    return f"{opcode} {', '.join(parts)}" if parts else opcode
+
+
+def _call(step: Instruction, release: int) -> str:
+    def argument(value: Value, attributes: Attributes) -> str:
+        return " ".join([value.type.text, *dialect.attributes_for(release, attributes), print_value(value, release)])
+
+    listed = [argument(value, step.attributes.of_argument(index)) for index, value in enumerate(step.operands[1:])]
+    return " ".join(
+        [
+            *(flag for flag in step.flags if flag in _TAIL_MARKERS),
+            "call",
+            *(flag for flag in step.flags if flag not in _TAIL_MARKERS),
+            *dialect.attributes_for(release, step.attributes.result),
+            (step.subject or step.type).text,
+            f"{print_value(step.operands[0], release)}({', '.join(listed)})",
+            *dialect.attributes_for(release, step.attributes.function),
+        ]
+    )

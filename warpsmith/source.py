@@ -1,0 +1,103 @@
+"""A user's `.ll` file, and the cases in it: one for each kernel, and one for each function that no kernel uses."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from warpsmith.backends.targets import Codegen, Target, target_named, target_of
+from warpsmith.case import Case, Launch, read_text
+from warpsmith.errors import UserError
+from warpsmith.flags import Flags, header_flags
+from warpsmith.ir.model import Block, CallAttributes, Function, Instruction, Local, Module, Parameter, Symbol, launch_bound
+from warpsmith.ir.parser import parse_module
+from warpsmith.ir.references import only_what_is_used, reachable
+from warpsmith.ir.types import PTR, VOID, PointerType
+
+_ABI = ("signext", "zeroext", "inreg", "sret", "align ")
+
+
+@dataclass(frozen=True)
+class Subject:
+    """A function to judge. Its case has no arguments yet."""
+
+    name: str
+    case: Case
+    parameters: tuple[Parameter, ...]  # What the arguments are for. A wrapper adds a buffer for the result.
+    flags: Flags
+
+    @property
+    def is_wrapped(self) -> bool:
+        return self.case.kernel != self.name
+
+
+def read_subjects(path: Path, overrides: Flags | None = None) -> list[Subject]:
+    return subjects_in(read_text(path), overrides)
+
+
+def subjects_in(text: str, overrides: Flags | None = None) -> list[Subject]:
+    flags = (overrides or Flags()).over(header_flags(text))
+    module = parse_module(text)
+    named = target_named(flags.target or "nvptx")
+    target = target_of(module.triple) if module.triple else named
+    defined = [function for function in module.functions if function.blocks]
+    if not defined:
+        raise UserError("it defines no function")
+    kernels = [function.name for function in defined if function.is_kernel]
+    used = reachable(replace(module, others=()), kernels)
+    chosen = [function for function in defined if function.is_kernel or "@" + function.name not in used]
+    if flags.kernel is not None:
+        chosen = [function for function in defined if function.name == flags.kernel]
+        if not chosen:
+            raise UserError(f"--kernel {flags.kernel} is not defined; it has {', '.join(one.name for one in defined)}")
+    elif flags.arguments is not None and kernels:
+        chosen = [function for function in chosen if function.is_kernel]
+    return [_subject(module, function, target, flags) for function in chosen]
+
+
+def _subject(module: Module, function: Function, target: Target, flags: Flags) -> Subject:
+    kernel, parameters = function, function.parameters
+    if not function.is_kernel:
+        kernel = _wrapper(function, target, {item.name for item in (*module.functions, *module.variables)})
+        module = replace(module, functions=(*module.functions, kernel))
+        parameters += kernel.parameters[len(parameters) :]
+    block = flags.block if flags.block is not None else launch_bound(kernel, "reqntid") or 1
+    launch = Launch(1 if flags.grid is None else flags.grid, block, flags.shared or 0)
+    level = 2 if flags.level is None else flags.level
+    codegen = Codegen(flags.arch or target.default_arch, flags.ptx, level, flags.passes or "")
+    case = Case(only_what_is_used(module, kernel.name), kernel.name, launch, (), codegen, target)
+    return Subject(function.name, case, parameters, flags)
+
+
+def _wrapper(function: Function, target: Target, taken: set[str]) -> Function:
+    """A kernel that calls the function and stores its result.
+
+    Values come from buffers, so that a bug in kernel parameters is not charged to a function that has none.
+    """
+    parameters, steps, arguments, attributes = [], [], [], []
+    for index, parameter in enumerate(function.parameters):
+        is_pointer = isinstance(parameter.type, PointerType)
+        parameters.append(Parameter(parameter.type if is_pointer else PTR, f"arg{index}"))
+        if not is_pointer:
+            steps.append(Instruction("load", parameter.type, (parameters[-1].value,), f"value{index}", align=1))
+        arguments.append(parameters[-1].value if is_pointer else steps[-1].result)
+        byval = (f"byval({parameter.byval})",) * (parameter.byval is not None)
+        attributes.append(byval + tuple(text for text in parameter.attributes if text.startswith(_ABI)))
+    convention = tuple(word for word in function.prefix if word.endswith(("cc", "_device")) or word.startswith("cc "))
+    call = Instruction(
+        "call",
+        function.result,
+        (Symbol(PTR, function.name), *arguments),
+        "result" * (function.result != VOID),
+        subject=function.type if function.variadic else None,
+        attributes=CallAttributes(convention, tuple(attributes)),
+        line=function.line,
+    )
+    steps.append(call)
+    if function.result != VOID:
+        parameters.append(Parameter(PTR, "out"))
+        steps.append(Instruction("store", VOID, (call.result, Local(PTR, "out")), align=1))
+    name = "wrapper"
+    while name in taken:
+        name += "_"
+    return Function(name, VOID, tuple(parameters), (Block("entry", (*steps, Instruction("ret"))),), (target.convention,))
