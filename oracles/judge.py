@@ -14,10 +14,11 @@ from oracles.executor import Argument, Doubt, Execution, Job
 from oracles.ptx.emulator import Emulator
 from oracles.reference import Expectation, Stop, Undefined, interpret
 from oracles.reference.promises import without_promises
-from oracles.toolchain import Toolchain
+from oracles.toolchain import Toolchain, assembler_arch
 from oracles.verdict import Result, Verdict
 from warpsmith import limits
 from warpsmith.backends import diagnostics
+from warpsmith.backends.compiler import Compiler
 from warpsmith.backends.process import Exit
 from warpsmith.case import Case
 from warpsmith.ir.dialect import first_release
@@ -39,16 +40,28 @@ def judge_all(tools: Toolchain, cases: Sequence[tuple[Case, Expectation | None]]
 
 def build_all(tools: Toolchain, cases: Sequence[Case], seconds: float = limits.COMPILE_SECONDS) -> list[Result]:
     """The compile-time checks alone. `ok` here means that there is valid PTX to run."""
-    results = [compile_case(tools, case, seconds) for case in cases]
+    return validate_all(tools, cases, [compile_case(tools, case, seconds) for case in cases])
+
+
+def validate_all(tools: Toolchain, cases: Sequence[Case], compiled: Sequence[Result]) -> list[Result]:
+    """The results of compiling, after ptxas has read the PTX in them."""
+    results = list(compiled)
     by_arch: dict[str, list[int]] = {}
     for index, (case, result) in enumerate(zip(cases, results, strict=True)):
         if result.verdict is Verdict.OK:
-            by_arch.setdefault(tools.assembler_arch(case.codegen.arch), []).append(index)
+            by_arch.setdefault(assembler_arch(case.codegen.arch), []).append(index)
     for arch, indices in by_arch.items():
         for index, ended in zip(indices, tools.ptxas.validate([results[at].ptx for at in indices], arch), strict=True):
             if ended.status != 0:
                 results[index] = _rejected(ended, results[index].ptx)
     return results
+
+
+def verify(compiler: Compiler, case: Case) -> None:
+    """Raises InvalidIR unless the compiler takes the case for valid IR."""
+    ended = compiler.verify(case.ir(compiler.release), case.module.triple or case.target.triple)
+    if diagnostics.rejects_input(ended):
+        raise located_error(case.module, compiler.release, ended.errors)
 
 
 def compile_case(tools: Toolchain, case: Case, seconds: float = limits.COMPILE_SECONDS) -> Result:

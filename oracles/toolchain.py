@@ -58,6 +58,12 @@ def open_executor(setup: Setup, ptxas: Ptxas) -> Executor:
         return Emulator()
 
 
+def assembler_arch(arch: str) -> str:
+    """ptxas has dropped the oldest GPUs, but still reads their PTX when it assembles for a newer one."""
+    oldest = next(iter(NVPTX.architectures))
+    return oldest if sm_number(arch) < sm_number(oldest) else arch
+
+
 class Toolchain:
     def __init__(self, setup: Setup | None = None) -> None:
         self.setup = setup or Setup()
@@ -96,11 +102,6 @@ class Toolchain:
             "executor": self.executor.description,
         }
 
-    def assembler_arch(self, arch: str) -> str:
-        """ptxas has dropped the oldest GPUs, but still reads their PTX when it assembles for a newer one."""
-        oldest = next(iter(NVPTX.architectures))
-        return oldest if sm_number(arch) < sm_number(oldest) else arch
-
     def accepts(self, codegen: Codegen) -> bool:
         try:
             self.resolve(codegen)
@@ -114,7 +115,7 @@ class Toolchain:
         if arch not in compiler.capabilities.architectures:
             known = ", ".join(sorted(compiler.capabilities.architectures, key=lambda name: (sm_number(name), name)))
             raise UserError(f"--arch {arch} does not exist in {compiler.name}, which has {known}")
-        if self.assembler_arch(arch) not in self.ptxas.capabilities.architectures:
+        if assembler_arch(arch) not in self.ptxas.capabilities.architectures:
             raise UserError(f"--arch {arch} does not exist in ptxas {self.ptxas.version}")
         if version not in self.ptx_versions:
             span = f"{spell_version(self.ptx_versions[0])} to {spell_version(self.ptx_versions[-1])}"

@@ -9,7 +9,17 @@ from warpsmith.backends.targets import Codegen, Target, target_named, target_of
 from warpsmith.case import Case, Launch, read_text
 from warpsmith.errors import UserError
 from warpsmith.flags import Flags, header_flags
-from warpsmith.ir.model import Block, CallAttributes, Function, Instruction, Local, Module, Parameter, Symbol, launch_bound
+from warpsmith.ir.model import (
+    Block,
+    CallAttributes,
+    Function,
+    Instruction,
+    Local,
+    Module,
+    Parameter,
+    Symbol,
+    launch_bound,
+)
 from warpsmith.ir.parser import parse_module
 from warpsmith.ir.references import only_what_is_used, reachable
 from warpsmith.ir.types import PTR, VOID, PointerType

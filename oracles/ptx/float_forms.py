@@ -85,6 +85,19 @@ def _fma(mode: str, ftz: str, clamp: str, type_: str, twice: str) -> Form:
     return _form(type_, twice, 3, lambda whims, a, b, c: ieee.fused(a, b, c, type_, mode), mode, ftz, clamp)
 
 
+@row(f"(add|sub|fma){_ROUNDING}?(.sat)?.f32.(f16|bf16)")
+def _mixed(op: str, mode: str, sat: str, narrow: str) -> Form:
+    """All sources but the last are narrow, and are widened first (PTX ISA 9.7.5)."""
+
+    def compute(whims: Whims, *sources: Words) -> Words:
+        factors, term = [ieee.unpack(words, narrow) for words in sources[:-1]], ieee.unpack(sources[-1], "f32")
+        other = factors[1] if op == "fma" else np.ones_like(term)
+        total = ieee.fused(factors[0], other, -term if op == "sub" else term, "f32", mode or "rn")
+        return finished(whims, total, "f32", mode, "", sat)
+
+    return Form(("f32",), (narrow,) * (2 if op == "fma" else 1) + ("f32",), compute)
+
+
 @row(f"(div|rcp|sqrt){_ROUNDING}(.ftz)?.(f32|f64)")
 def _divide(op: str, mode: str, ftz: str, type_: str) -> Form:
     def compute(whims: Whims, *sources: Words) -> Words:

@@ -91,17 +91,21 @@ def _check_types(case: Case, layout: Layout) -> None:
 def _run(
     case: Case, layout: Layout, lenient: bool, contention: Contention | None, plan: tuple[int, ...] | None
 ) -> tuple[State, list[int]]:
-    """The final state, and the object number of each argument's buffer, or 0."""
     state = State(case, layout, lenient)
-    state.contention, state.plan, state.frame = contention, plan, Frame(case.entry, {})
-    machine = Machine(state)
-    numbers = []
+    state.contention, state.plan = contention, plan
+    return state, run_kernel(state)
+
+
+def run_kernel(state: State) -> list[int]:
+    """Runs a new state to its end. Returns the object number of each argument's buffer, or 0."""
+    case, machine, numbers = state.case, Machine(state), []
+    state.frame = Frame(case.entry, {})
     for parameter, data in zip(case.entry.parameters, case.arguments, strict=True):
         state.frame.values[parameter.name] = _argument(state, parameter, data)
         numbers.append(state.memory.count - 1 if parameter.is_buffer else 0)
     machine.constants.place_globals()
     machine.run()
-    return state, numbers
+    return numbers
 
 
 def _argument(state: State, parameter: Parameter, data: bytes) -> Datum:

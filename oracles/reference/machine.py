@@ -110,6 +110,8 @@ class Machine:
             if step.name:
                 assert result is not None
                 self._define(step.name, result)
+                if state.watcher:
+                    state.watcher(state, step, result)
         return [(index + 1, state.mask)]
 
     def _execute(self, step: Instruction) -> Datum | None:
@@ -156,6 +158,8 @@ class Machine:
             incoming = [self._value(phi.operands[phi.labels.index(source)]) for phi in phis]
             for phi, value in zip(phis, incoming, strict=True):
                 self._define(phi.name, selection.with_flags(self.state, phi, value))
+                if self.state.watcher:
+                    self.state.watcher(self.state, phi, value)
         return body.starts[target], mask
 
     def _call(self, step: Instruction) -> Datum | None:

@@ -61,6 +61,7 @@ class State:
         self.products: list[tuple[Type, Array, Array, Array]] = []  # Of fusable multiplies: factors and result.
         self.plan: tuple[int, ...] | None = None  # Which way to go at each choice; None to go every way at once.
         self.choices: list[int] = []  # How many ways there were.
+        self.watcher: Callable[[State, Instruction, Datum], None] | None = None
         self.lenient = lenient
         self.broken_flags: set[tuple[str, str]] = set()
 

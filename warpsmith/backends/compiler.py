@@ -36,6 +36,9 @@ class Compiler(Protocol):
     def check_passes(self, passes: str) -> None:
         """Raises UserError unless this compiler can run the pipeline."""
 
+    def verify(self, ir: str, triple: str) -> Exit:
+        """Parses and verifies. What happens after that, if anything does, is of no interest."""
+
     def compile(self, ir: str, triple: str, codegen: Codegen, seconds: float) -> Exit:
         """Compiles as `llc` would: the PTX is the output, and any complaint is in the errors."""
 

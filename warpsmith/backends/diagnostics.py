@@ -22,10 +22,11 @@ _MESSAGES = (
     r"^((?:free|malloc|realloc|munmap_chunk)\(\)|double free|corrupted|terminate called|\*\*\* stack smashing)",
 )
 _VARYING = (
+    (r"(in static initializer|Undefined external symbol \"__[a-z]+?)(?:(?<=r):.*|[hsdt][fi]\w*\")", r"\1"),
     (r"0x[0-9a-f]+|\bt\d+\b", "_"),
     (r"\s*(in|on) function .*", ""),
     (r"(?<![\w.])\d+\b", "N"),
-    (r"\s+", " "),
+    (r"[\s\0]+", " "),
 )
 
 

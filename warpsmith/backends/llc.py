@@ -40,6 +40,9 @@ class Llc:
             raise UserError(f"--passes {passes}: {answer.errors.strip()}")
         self._checked_passes.add(passes)
 
+    def verify(self, ir: str, triple: str) -> Exit:
+        return run_tool([self._llc, f"-mtriple={triple}", "-O0", "-filetype=null"], ir)
+
     def compile(self, ir: str, triple: str, codegen: Codegen, seconds: float) -> Exit:
         machine = [f"-mtriple={triple}", f"-mcpu={codegen.arch}", f"-mattr={codegen.features}"]
         if codegen.passes:

@@ -30,6 +30,9 @@ class Llvmlite:
         if passes and not _PIPELINE.fullmatch(passes):
             raise UserError(f"--passes {passes}: llvmlite takes only default<O1> to default<O3>; use an llc")
 
+    def verify(self, ir: str, triple: str) -> Exit:
+        return self._ask({"ir": ir, "triple": triple, "features": "", "emit": False}, limits.COMPILE_SECONDS)
+
     def compile(self, ir: str, triple: str, codegen: Codegen, seconds: float) -> Exit:
         self.check_passes(codegen.passes)
         pipeline = _PIPELINE.fullmatch(codegen.passes)

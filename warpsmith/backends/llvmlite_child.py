@@ -20,7 +20,7 @@ _COMPILES_PER_FORK = 200
 _RETIRED, _CLOSED = 100, 101
 
 
-def _compile(ir: str, triple: str, features: str, cpu: str = "", level: int = 0, pipeline: int = 0) -> tuple[int, str]:
+def _compile(ir: str, triple: str, features: str, cpu: str = "", level: int = 0, pipeline: int = 0, emit: bool = True) -> tuple[int, str]:
     with ExitStack() as stack:  # A module must go before its context.
         target = llvm.Target.from_triple(triple)
         machine = stack.enter_context(target.create_target_machine(cpu, features, level, codemodel="default"))
@@ -33,7 +33,7 @@ def _compile(ir: str, triple: str, features: str, cpu: str = "", level: int = 0,
                 builder = llvm.create_pass_builder(machine, llvm.create_pipeline_tuning_options(pipeline))
                 builder.getModulePassManager().run(module, builder)
                 module.verify()
-            return 0, machine.emit_assembly(module)
+            return 0, machine.emit_assembly(module) if emit else ""
         except RuntimeError as error:
             print(f"{complaint}: {error}", file=sys.stderr, flush=True)
             return 1, ""

@@ -1,0 +1,1 @@
+"""What people run: the pytest targets, campaigns, triage and the command line."""

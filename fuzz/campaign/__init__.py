@@ -1,0 +1,1 @@
+"""Fuzzing runs: their plan, their workers and the tally of what they saw."""

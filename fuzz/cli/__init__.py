@@ -1,0 +1,31 @@
+"""The `warpsmith` command."""
+
+from __future__ import annotations
+
+import resource
+import sys
+
+import typer
+
+from fuzz.cli import check, doctor, execute, generate, run
+from oracles.verdict import BAD_USAGE
+from warpsmith.errors import UserError
+
+app = typer.Typer(
+    help="A differential fuzzer for LLVM's GPU backends.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for command in (run.run, check.check, execute.execute, generate.generate, doctor.doctor):
+    app.command()(command)
+
+
+def main() -> None:
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # Compilers crash by the thousand.
+    try:
+        app(prog_name="warpsmith")
+    except UserError as error:
+        print(f"warpsmith: {error}", file=sys.stderr)
+        sys.exit(BAD_USAGE)

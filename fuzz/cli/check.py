@@ -1,0 +1,77 @@
+"""`warpsmith check`."""
+
+from __future__ import annotations
+
+import json
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from fuzz.cli import options
+from fuzz.triage.explain import evidence
+from oracles.buffers import as_hex
+from oracles.subject import judge_subject
+from oracles.toolchain import Setup, Toolchain
+from oracles.verdict import BAD_USAGE, Verdict, worst
+from warpsmith.errors import UserError
+from warpsmith.flags import Flags, read_arguments, read_version, spell_argument
+from warpsmith.source import Subject, read_subjects
+
+
+def check(
+    files: Annotated[list[Path], typer.Argument(metavar="FILE...", readable=False)],
+    *,
+    compiler: options.Compiler = "llvmlite",
+    target: options.Target = None,
+    arch: options.Arch = None,
+    ptx: options.Ptx = None,
+    level: options.Level = None,
+    passes: options.Passes = None,
+    opt: options.Opt = None,
+    ptxas: options.Ptxas = None,
+    executor: options.Executor = "auto",
+    kernel: options.Kernel = None,
+    grid: options.Grid = None,
+    block: options.Block = None,
+    shared: options.Shared = None,
+    arguments: options.Arguments = None,
+    as_json: options.Json = False,
+) -> None:
+    """Judge every kernel in each .ll file."""
+    flags = Flags(target, arch, read_version(ptx), level, passes, kernel, grid, block, shared, read_arguments(arguments))
+    codes = []
+    with Toolchain(Setup(compiler, opt, ptxas, executor)) as tools:
+        for path in files:
+            try:
+                subjects = read_subjects(path, flags)
+                tools.resolve(subjects[0].case.codegen)
+            except UserError as error:
+                codes.append(_refuse(path, error))
+                continue
+            codes += [_check_subject(tools, path, subject, as_json) for subject in subjects]
+    raise typer.Exit(worst(codes))
+
+
+def _refuse(path: Path, error: UserError) -> int:
+    print(f"warpsmith: {path}: {error}", file=sys.stderr)
+    return BAD_USAGE
+
+
+def _check_subject(tools: Toolchain, path: Path, subject: Subject, as_json: bool) -> int:
+    try:
+        case, result = judge_subject(tools, subject)
+    except UserError as error:
+        return _refuse(path, error)
+    if as_json:
+        line = {"file": str(path), "kernel": subject.name, "verdict": result.verdict, "signature": result.signature}
+        buffers = {"expected": as_hex(result.expected), "actual": as_hex(result.actual)}
+        launch = {"grid": case.launch.grid, "block": case.launch.block, "arguments": list(map(spell_argument, case.arguments))}
+        print(json.dumps(line | buffers | launch | tools.describe() | {"ran_on": result.executor or None, "detail": result.detail}), flush=True)
+    else:
+        ran = f" (on {result.executor})" * bool(result.executor)
+        print(f"{path}: @{subject.name}: {result.verdict}{ran}" + f": {result.signature}" * bool(result.signature), flush=True)
+        for text in evidence(result, subject.parameters) if result.verdict is not Verdict.OK else ():
+            print(f"    {text}")
+    return result.verdict.exit_code

@@ -1,0 +1,74 @@
+"""`warpsmith doctor`."""
+
+from __future__ import annotations
+
+import json
+import os
+import platform
+from contextlib import closing
+from importlib.metadata import PackageNotFoundError, version
+from pathlib import Path
+
+from fuzz.campaign.plan import profile_for
+from fuzz.cli import options
+from fuzz.triage.known import read_list, still_failing
+from oracles.cuda.executor import Cuda, NoGpu
+from oracles.toolchain import Setup, Toolchain
+from warpsmith import __version__
+from warpsmith.backends.targets import spell_version
+from warpsmith.errors import UserError
+from warpsmith.flags import Flags
+
+_PACKAGES = ("llvmlite", "numpy", "hypothesis", "pytest", "pytest-xdist")
+
+
+def doctor(
+    *,
+    compiler: options.Compiler = "llvmlite",
+    opt: options.Opt = None,
+    ptxas: options.Ptxas = None,
+    executor: options.Executor = "auto",
+    as_json: options.Json = False,
+) -> None:
+    """Say what is installed, and what a run would test."""
+    folders = os.get_exec_path()
+    report = {
+        "warpsmith": __version__,
+        "python": platform.python_version(),
+        "packages": ", ".join(f"{name} {_installed(name)}" for name in _PACKAGES),
+        "llc on PATH": ", ".join(sorted({path.name for folder in folders for path in Path(folder).glob("llc*")})) or "none",
+    }
+    try:
+        with Toolchain(Setup(compiler, opt, ptxas, executor)) as tools:
+            report |= tools.describe() | _would_test(tools)
+    except UserError as error:
+        report["problem"] = str(error)
+    if as_json:
+        print(json.dumps(report))
+    else:
+        print("\n".join(f"{name + ':':15}{value}" for name, value in report.items()))
+    if "problem" in report:
+        raise UserError(report["problem"])
+
+
+def _installed(name: str) -> str:
+    try:
+        return version(name)
+    except PackageNotFoundError:
+        return "missing"
+
+
+def _would_test(tools: Toolchain) -> dict[str, str]:
+    profile, listed = profile_for(tools, Flags()), read_list()
+    try:
+        with closing(Cuda(tools.ptxas)) as cuda:
+            gpu = cuda.description
+    except NoGpu as missing:
+        gpu = f"none: {missing}"
+    return {
+        "gpu": gpu,
+        "architectures": ", ".join(profile.architectures),
+        "newest PTX": spell_version(tools.ptx_versions[-1]),
+        "pipelines": ", ".join(profile.pipelines) or "none: there is no opt",
+        "known bugs": f"this compiler has {len(still_failing(tools, listed))} of the {len(listed)} listed",
+    }

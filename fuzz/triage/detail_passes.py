@@ -1,0 +1,128 @@
+"""Passes over what is left when the instructions are few: options, flags, attributes, inputs and names."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import replace
+
+from fuzz.triage.cases import located, with_functions, with_instructions
+from fuzz.triage.problem import Problem
+from warpsmith.backends.targets import Codegen
+from warpsmith.case import Case
+from warpsmith.errors import InvalidIR
+from warpsmith.ir import edit
+from warpsmith.ir.literals import spell_name
+from warpsmith.ir.model import KERNEL_CONVENTIONS, Attributes, CallAttributes, Function, Instruction
+from warpsmith.ir.parser import parse_module
+from warpsmith.ir.printer import print_module
+
+_ZEROED_PIECES = 8
+
+
+def default_options(problem: Problem) -> None:
+    if not problem.attempt(replace(problem.case, codegen=Codegen())):
+        for name in ("passes", "ptx", "arch", "level"):
+            problem.attempt(replace(problem.case, codegen=replace(problem.case.codegen, **{name: getattr(Codegen(), name)})))
+
+
+def drop_flags(problem: Problem) -> None:
+    def without(sites: Sequence[tuple[int, str]]) -> bool:
+        def change(step: Instruction) -> list[Instruction]:
+            flags, metadata = (tuple(word for word in words if (step.line, word) not in sites) for words in (step.flags, step.metadata))
+            return [step._replace(flags=flags, metadata=metadata, ordering="" if (step.line, "atomic") in sites else step.ordering)]
+
+        return problem.attempt(with_instructions(problem.case, change))
+
+    problem.sweep([(step.line, word) for _, step in located(problem.case) for word in step.flags + step.metadata], without)
+
+
+def _with_attributes(case: Case, change: Callable[[Attributes], Attributes]) -> Case:
+    def call(step: Instruction) -> list[Instruction]:
+        result, arguments, function = step.attributes
+        return [step._replace(attributes=CallAttributes(change(result), tuple(map(change, arguments)), change(function)))]
+
+    def changed(function: Function) -> Function:
+        return replace(
+            edit.map_instructions(function, call),
+            prefix=change(function.prefix),
+            attributes=change(function.attributes),
+            annotations=change(function.annotations),
+            parameters=tuple(replace(one, attributes=change(one.attributes)) for one in function.parameters),
+        )
+
+    module = case.module
+    variables = tuple(replace(one, prefix=change(one.prefix), suffix=change(one.suffix)) for one in module.variables)
+    return replace(case, module=replace(module, functions=tuple(map(changed, module.functions)), variables=variables))
+
+
+def drop_attributes(problem: Problem) -> None:
+    """Each one everywhere at once, since a call and its callee must agree."""
+    found: list[str] = []
+
+    def collect(attributes: Attributes) -> Attributes:
+        found.extend(attributes)
+        return attributes
+
+    def without(dropped: Sequence[str]) -> bool:
+        return problem.attempt(_with_attributes(problem.case, lambda words: tuple(word for word in words if word not in dropped)), False)
+
+    _with_attributes(problem.case, collect)
+    needed = (*KERNEL_CONVENTIONS, "byval(", "extern", '!"kernel"')
+    problem.sweep([word for word in dict.fromkeys(found) if not word.startswith(needed)], without)
+    module = problem.case.module
+    declared = tuple(one for one in module.functions if not one.name.startswith("llvm."))  # The printer declares them.
+    problem.attempt(replace(problem.case, module=replace(module, functions=declared, others=())), False)
+
+
+def shrink_inputs(problem: Problem) -> None:
+    def with_data(at: int, data: bytes) -> bool:
+        arguments = problem.case.arguments
+        return problem.attempt(replace(problem.case, arguments=(*arguments[:at], data, *arguments[at + 1 :])))
+
+    problem.attempt(replace(problem.case, arguments=tuple(bytes(len(data)) for data in problem.case.arguments)))
+    for at, parameter in enumerate(problem.case.entry.parameters):
+        data = problem.case.arguments[at]
+        sizes = [size for power in range(len(data).bit_length()) for size in (1 << power, 3 << power >> 1)]
+        for size in [size for size in dict.fromkeys([0, *sizes]) if size < len(data)] if parameter.is_buffer else ():
+            if with_data(at, data[:size]):
+                break
+
+        def zeroed(offsets: Sequence[int], at: int = at) -> bool:
+            data, piece = bytearray(problem.case.arguments[at]), -(-len(problem.case.arguments[at]) // _ZEROED_PIECES)
+            for offset in offsets:
+                data[offset : offset + piece] = bytes(len(data[offset : offset + piece]))
+            return with_data(at, bytes(data))
+
+        size = len(problem.case.arguments[at])
+        problem.sweep(range(0, size, max(1, -(-size // _ZEROED_PIECES))), zeroed)
+
+
+def _well_named(function: Function) -> Function:
+    """Values are named for their opcodes, and parameters for their use."""
+    stored = {step.operands[1] for step in function.instructions() if step.op == "store"}
+    taken: set[str] = set()
+    names = {}
+    for one in function.parameters:
+        stem = "out" if one.value in stored else "in" if one.is_buffer else "arg"
+        names[one.name] = edit.unused_name(taken, "byval" if one.byval else stem)
+    for block in function.blocks:
+        names[block.label] = edit.unused_name(taken, "bb" if block is not function.blocks[0] else "entry")
+    for step in function.instructions():
+        stem = step.callee.split(".")[1 + step.callee.startswith("llvm.nvvm.")] if step.callee.startswith("llvm.") else step.op
+        names[step.name] = edit.unused_name(taken, stem.replace("getelementptr", "gep")) if step.name else ""
+    return edit.rename(function, names)
+
+
+def name_what_is_left(problem: Problem) -> None:
+    if all(step.op != "verbatim" for step in problem.case.module.instructions()):
+        problem.attempt(with_functions(problem.case, _well_named), surely_valid=False, any_size=True)
+    module = problem.case.module
+    text = print_module(module)
+    for stem, symbols in (("f", module.functions), ("g", module.variables)):
+        renamed = [one for one in symbols if one.name != problem.case.kernel and (one in module.variables or one.blocks)]  # type: ignore[union-attr]
+        for serial, symbol in enumerate(renamed):
+            text = re.sub(rf"@{re.escape(spell_name(symbol.name))}(?![-\w$.])", f"@\0{stem}{serial or ''}", text)
+    with suppress(InvalidIR):  # A name that is taken.
+        problem.attempt(replace(problem.case, module=parse_module(text.replace("\0", ""))), surely_valid=False, any_size=True)

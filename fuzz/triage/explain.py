@@ -1,0 +1,39 @@
+"""Puts a result into words: what a tool printed, or the bytes that are expected against those that came."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from oracles.buffers import Buffer
+from oracles.verdict import Result
+from warpsmith.ir.model import Parameter
+
+_ROW = 16
+_MOST_ROWS = 4
+_MOST_LINES = 12
+
+
+def evidence(result: Result, parameters: Sequence[Parameter]) -> list[str]:
+    lines = [line.replace("\0", "")[:200] for line in result.detail.partition("PLEASE submit")[0].strip().splitlines()[:_MOST_LINES]]
+    for parameter, expected, actual in zip(parameters, result.expected, result.actual, strict=False):
+        if expected and actual:
+            lines += _differences(parameter.name, expected, actual)
+    return lines
+
+
+def _differences(name: str, expected: Buffer, actual: Buffer) -> list[str]:
+    wrong = expected.differs_from(actual)
+    rows = np.unique(np.flatnonzero(wrong) // _ROW)
+    lines = []
+    for start in rows[:_MOST_ROWS] * _ROW:
+        span = slice(start, start + _ROW)
+        wanted, got = (_spaced(Buffer(one.data[span], one.unknown[span]).hex()) for one in (expected, actual))
+        marks = " ".join("^^" if mark else "  " for mark in wrong[span])
+        lines += [f"%{name}, from byte {start}:", f"  expected {wanted}", f"  actual   {got}", f"           {marks}".rstrip()]
+    return lines + [f"%{name} has {np.count_nonzero(wrong)} wrong bytes in all."] * (len(rows) > _MOST_ROWS)
+
+
+def _spaced(digits: str) -> str:
+    return " ".join(digits[at : at + 2] for at in range(0, len(digits), 2))

@@ -1,0 +1,120 @@
+"""The reduction problem: the smallest case so far, and the test that a smaller one must pass."""
+
+from __future__ import annotations
+
+import itertools
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import TypeVar
+
+from oracles.judge import build_all, compile_case, run_built, validate_all, verify
+from oracles.reference import Expectation, Stop, interpret
+from oracles.toolchain import Toolchain
+from oracles.verdict import Result, Verdict
+from warpsmith import limits
+from warpsmith.backends.targets import Codegen
+from warpsmith.case import Case
+from warpsmith.errors import InvalidIR
+from warpsmith.ir import edit
+from warpsmith.ir.references import only_what_is_used
+
+T = TypeVar("T")
+_HANG_SECONDS = 2.0  # While shrinking a hang. The result is checked again with the full time.
+
+
+class OutOfTime(Exception):
+    """The deadline for minimizing has passed."""
+
+
+def fails_alike(tools: Toolchain, case: Case, like: Result, expectation: Expectation | None) -> Result | None:
+    """The case's result if it is the same failure. Each tool runs only while that is still possible."""
+    result = compile_case(tools, case, _HANG_SECONDS if like.verdict is Verdict.HANG else limits.COMPILE_SECONDS)
+    if result.verdict is Verdict.OK and like.verdict is Verdict.INVALID_OUTPUT:
+        (result,) = validate_all(tools, [case], [result])
+    elif result.verdict is Verdict.OK and like.verdict is Verdict.WRONG_CODE:
+        built, result = result, run_built(tools, case, result, expectation)
+        if result.verdict is like.verdict and validate_all(tools, [case], [built])[0].verdict is not Verdict.OK:
+            return None
+    return result if (result.verdict, result.signature) == (like.verdict, like.signature) else None
+
+
+def order(case: Case) -> tuple[int, ...]:
+    """Smaller is simpler: instructions first, then threads, symbols, options, text and input bytes."""
+    module, default = case.module, Codegen()
+    options = sum(getattr(case.codegen, name) != getattr(default, name) for name in ("arch", "ptx", "level", "passes"))
+    data = b"".join(case.arguments)
+    symbols = len(module.functions) + len(module.variables)
+    return case.size, case.launch.threads, symbols, options, len(case.ir()), len(data), len(data) - data.count(0)
+
+
+def numbered(case: Case) -> Case:
+    """Gives every instruction its own `line`, by which passes name it."""
+    serials = itertools.count(1)
+    module = edit.map_functions(case.module, lambda one: edit.map_instructions(one, lambda step: [step._replace(line=next(serials))]))
+    return replace(case, module=module)
+
+
+class Problem:
+    def __init__(
+        self,
+        tools: Toolchain,
+        case: Case,
+        result: Result,
+        deadline: float = float("inf"),
+        allowed: Callable[[Case], bool] = lambda case: True,
+        on_progress: Callable[[Case], None] = lambda case: None,
+    ) -> None:
+        self.tools, self.case, self.result = tools, numbered(case), result
+        self.layout = case.target.layout(tools.release)
+        self.calls = 0
+        self._deadline, self._allowed, self._on_progress = deadline, allowed, on_progress
+        self._order = order(case)
+        self._tried: set[int] = set()
+        self.is_defined = self._expectation(case) is not None
+
+    def _expectation(self, case: Case) -> Expectation | None:
+        try:
+            return interpret(case, self.tools.release)
+        except Stop:
+            return None
+
+    def attempt(self, case: Case, surely_valid: bool = True, any_size: bool = False) -> bool:
+        """Takes a candidate if it is smaller, is the same failure and, if the original was, is defined."""
+        if time.monotonic() > self._deadline:
+            raise OutOfTime
+        case = replace(case, module=only_what_is_used(case.module, case.kernel))
+        size, key = order(case), hash(case.text())
+        if (size >= self._order and not any_size) or key in self._tried or not self._allowed(case):
+            return False
+        self._tried.add(key)
+        try:
+            if not self.tools.accepts(case.codegen):
+                return False
+            if not surely_valid:  # The reference takes verified IR only.
+                verify(self.tools.compiler, case)
+            expectation = self._expectation(case) if self.is_defined else None
+            if self.is_defined and expectation is None:
+                return False
+            self.calls += 1
+            result = fails_alike(self.tools, case, self.result, expectation)
+        except InvalidIR:
+            return False
+        if result:
+            self.case, self.result, self._order = case, result, size
+            self._on_progress(case)
+        return result is not None
+
+    def attempt_tidied(self, case: Case, surely_valid: bool = True) -> bool:
+        """Without the code that the change left dead; or with it, if a compiler needs that to fail."""
+        tidy = replace(case, module=edit.map_functions(case.module, edit.without_dead_code))
+        return self.attempt(tidy, surely_valid) or (self.result.verdict is not Verdict.WRONG_CODE and self.attempt(case, surely_valid))
+
+    def sweep(self, sites: Sequence[T], attempt: Callable[[Sequence[T]], bool]) -> None:
+        """Tries a change at all the sites together, then at each half, and so on down."""
+        if sites and not attempt(sites) and len(sites) > 1:
+            self.sweep(sites[len(sites) // 2 :], attempt)
+            self.sweep(sites[: len(sites) // 2], attempt)
+
+    def confirm_hang(self) -> bool:
+        return build_all(self.tools, [self.case])[0].verdict is Verdict.HANG

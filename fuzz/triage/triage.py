@@ -1,0 +1,146 @@
+"""Decides what a failing generated kernel is: a known bug, one already found in this run, or a new finding."""
+
+from __future__ import annotations
+
+import re
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from fuzz.triage.known import Bug
+from fuzz.triage.ledger import Ledger, digest, folder_name
+from fuzz.triage.minimize import drop_records, minimize
+from fuzz.triage.patterns import Listing, traits
+from fuzz.triage.problem import Problem
+from generators.build import Draft, Generated, draft, generate
+from generators.recipe import Profile, Recipe
+from oracles.judge import judge
+from oracles.toolchain import Toolchain
+from oracles.verdict import Result, Verdict
+
+Shrinker = Callable[[Generated, Result, float], tuple[Generated, Result]]
+_SHRINK_SECONDS = 60.0
+_UNSTEERED = 16  # One recipe in this many keeps its known bugs, so that they are still met and counted.
+_STEERING_ROUNDS = 4
+_VAGUE = re.compile(r"SIG\w+|exit status|free\(\)|malloc\(\)|double free|corrupted|munmap|ptxas: Parsing error")
+
+
+@dataclass(frozen=True)
+class Hit:
+    bug: Bug
+    is_first: bool = False  # This failure is the one that made the finding.
+
+
+def is_vague(result: Result) -> bool:
+    """Whether different bugs are likely to share this signature."""
+    return result.verdict in (Verdict.WRONG_CODE, Verdict.HANG) or _VAGUE.match(result.signature) is not None
+
+
+def without_bugs(recipe: Recipe, profile: Profile, bugs: list[Bug]) -> Draft:
+    """Skips the records that make a kernel match the bugs' patterns. Others may then build differently."""
+    current = draft(recipe, profile)
+    for _ in range(_STEERING_ROUNDS * bool(bugs)):
+        listing = Listing(current.case, current.owners)
+        lines = {line for bug in bugs if listing.matches(bug.pattern) for line in listing.records_to_drop(bug.pattern)}
+        if not lines:
+            break
+        current = draft(replace(current.recipe, skipped=current.recipe.skipped | {line - 1 for line in lines}), profile)
+    return current
+
+
+@dataclass
+class Triage:
+    tools: Toolchain
+    profile: Profile
+    known: list[Bug]
+    ledger: Ledger
+    out: Path
+
+    def generate(self, recipe: Recipe) -> Generated:
+        """Builds a recipe, most of the time without what is known to fail."""
+        return self._without(recipe, self.known if (recipe.header[-1] + 1) % _UNSTEERED else [])
+
+    def _without(self, recipe: Recipe, bugs: list[Bug]) -> Generated:
+        steered = without_bugs(recipe, self.profile, bugs)
+        return generate(steered.recipe, self.profile, steered)
+
+    def _judged_without(self, failing: Generated, bugs: list[Bug]) -> tuple[Generated, Result]:
+        smaller = self._without(failing.recipe, bugs)
+        return smaller, judge(self.tools, smaller.case, smaller.expectation)
+
+    def hits(self, failing: Generated, result: Result, deadline: float, shrink: Shrinker | None = None) -> list[Hit]:
+        """The bugs behind a failure. With one that is already known taken out, another may show."""
+        hits: list[Hit] = []
+        while result.verdict.is_finding:
+            with self.ledger.claim(result):
+                bugs = self.known + self.ledger.bugs()
+                bug, rest = self._attribute(failing, result, bugs)
+                if bug is None and rest is None:
+                    return [*hits, *self._investigate(failing, result, bugs, deadline, shrink)]
+            hits += [Hit(bug)] if bug else []
+            if rest is None:
+                break
+            failing, result = rest
+        return hits
+
+    def _attribute(self, failing: Generated, result: Result, bugs: list[Bug]) -> tuple[Bug | None, tuple[Generated, Result] | None]:
+        """The bug that a failure is, if it goes away with that bug's pattern; and the kernel that is left."""
+        listing = Listing(failing.case, failing.draft.owners)
+        alike = [bug for bug in bugs if bug.explains(result)]
+        suspects = [bug for bug in alike if listing.matches(bug.pattern)]
+        if not is_vague(result) and (found := next((bug for bug in alike if not bug.known), None)):
+            suspects.append(found)
+            if not listing.matches(found.pattern):
+                return found, None
+        for taken in [[bug] for bug in suspects] + [suspects] * (len(suspects) > 1):
+            rest = self._judged_without(failing, taken)
+            if len(rest[0].recipe.skipped) == len(failing.recipe.skipped):
+                continue
+            if (rest[1].verdict, rest[1].signature) != (result.verdict, result.signature):
+                return taken[0], rest
+            if taken == suspects:  # It fails without all of them, so go on with the smaller kernel.
+                return None, rest
+        return None, None
+
+    def _investigate(self, failing: Generated, result: Result, bugs: list[Bug], deadline: float, shrink: Shrinker | None) -> list[Hit]:
+        original = failing.case
+        confirmed = judge(self.tools, original)  # Alone, and with nothing carried over from generating it.
+        if not confirmed.verdict.is_finding:
+            return []
+        unsorted = self._save(f"unminimized-{digest(original.text())}.ll", original.text(self.tools.release))
+        deadline = min(deadline, time.monotonic() + _SHRINK_SECONDS)
+        failing, result = (shrink or self._drop_records)(failing, confirmed, deadline)
+        start = Listing(failing.case)
+        absent = [bug for bug in self.known if bug.explains(result) and not start.matches(bug.pattern)]
+        # A candidate that takes on a known bug's pattern has probably slipped to that bug.
+        problem = Problem(self.tools, failing.case, result, deadline, lambda case: not any(map(Listing(case).matches, (bug.pattern for bug in absent))))
+        minimize(problem)
+        hit = self._classify(problem, bugs)
+        if hit.is_first:
+            unsorted.replace(hit.bug.repro.with_name("original.ll"))
+        unsorted.unlink(missing_ok=True)
+        return [hit]
+
+    def _drop_records(self, failing: Generated, result: Result, deadline: float) -> tuple[Generated, Result]:
+        return drop_records(self.tools, self.profile, failing, result, deadline)
+
+    def _classify(self, problem: Problem, bugs: list[Bug]) -> Hit:
+        case, result, listing = problem.case, problem.result, Listing(problem.case)
+        shape = traits(case)
+        summary = f"{result.signature}: {', '.join(shape)}" if is_vague(result) else result.signature
+        for bug in bugs:
+            if bug.explains(result) and (listing.matches(bug.pattern) or bug.summary == summary):
+                return Hit(bug)
+        name = folder_name(result.verdict, summary)
+        repro = self._save(f"{name}/repro.ll", case.text(self.tools.release))
+        message = "^" + re.escape(f"{result.verdict}: {result.signature}") + "$"
+        bug = Bug(name, result.verdict, message, tuple(shape.values()), repro, summary, known=False)
+        self.ledger.add(bug)
+        return Hit(bug, is_first=True)
+
+    def _save(self, name: str, text: str) -> Path:
+        path = self.out / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text)
+        return path

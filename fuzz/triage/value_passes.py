@@ -1,0 +1,207 @@
+"""Passes that remove instructions, or put something simpler in the place of their values."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from fuzz.triage.cases import located, with_argument, with_function, with_functions, with_instruction, with_instructions
+from fuzz.triage.problem import Problem, numbered
+from oracles.judge import WRONG_BYTES, judge
+from oracles.reference.trace import Sample, trace
+from warpsmith.backends.targets import GENERIC
+from warpsmith.case import Case, Launch
+from warpsmith.errors import InvalidIR
+from warpsmith.ir import edit
+from warpsmith.ir.layout import round_up
+from warpsmith.ir.model import TERMINATORS, Constant, Filler, Function, Instruction, Local, Value
+from warpsmith.ir.types import I8, I32, I64, PTR, UNMODELLED, VOID, PointerType, Type, scalars_in
+
+_MOST_THREADS_TRIED = 64
+_NEARBY = 3
+
+
+def _holds_address(type_: Type) -> bool:
+    return any(isinstance(part, PointerType) for part in scalars_in(type_))
+
+
+def _wrong_offsets(problem: Problem) -> list[tuple[int, int]]:
+    """The first wrong byte of each buffer that has one, with the buffer's size."""
+    pairs = zip(problem.result.expected, problem.result.actual, strict=False)
+    wrong = [expected.differs_from(actual) for expected, actual in pairs if expected and actual]
+    return [(int(marks.argmax()), len(marks)) for marks in wrong if marks.any()]
+
+
+def keep_one_thread(problem: Problem) -> None:
+    """Launches one thread and tells it that it is the one that failed; or at least launches fewer."""
+    case, target, launch = problem.case, problem.case.target, problem.case.launch
+    if launch.threads == 1:
+        return
+    likely = [offset * launch.threads // size for offset, size in _wrong_offsets(problem)]
+    tries = _MOST_THREADS_TRIED if problem.result.executor and problem.result.signature != WRONG_BYTES else 4
+    for thread in dict.fromkeys([*likely, *range(min(launch.threads, tries))]):
+        block, index = divmod(thread, launch.block)
+        registers = {target.thread_id: index, target.block_id: block, target.block_size: launch.block}
+
+        def fixed(function: Function, registers: dict[str, int] = registers) -> Function:
+            calls = [step for step in function.instructions() if step.callee in registers]
+            return edit.substitute(function, {step.name: Constant(I32, registers[step.callee]) for step in calls})
+
+        if problem.attempt(replace(with_functions(case, fixed), launch=Launch(shared=launch.shared))):
+            return
+    problem.attempt(replace(case, launch=replace(launch, grid=1)))
+    for block in (1, 2, 4, 32):
+        if block < launch.block and problem.attempt(replace(problem.case, launch=replace(problem.case.launch, block=block))):
+            return
+
+
+def return_first_wrong_value(problem: Problem) -> None:
+    """Stores every value of the kernel in a run of its own, and then ends the kernel at the first wrong one."""
+    case = problem.case
+    if problem.result.signature != WRONG_BYTES or case.launch.threads > 1:
+        return
+    slots, end = {}, 0
+    for step in case.entry.instructions():
+        if step.name and step.op != "phi" and not _holds_address(step.type):
+            slots[step.line] = end
+            end = round_up(end + problem.layout.size(step.type), 16)
+    probe, out = with_argument(case, PTR, bytes(end))
+
+    def stored(step: Instruction) -> list[Instruction]:
+        if step.line not in slots:
+            return [step]
+        slot = Instruction("getelementptr", PTR, (out, Constant(I64, slots[step.line])), f"slot.{step.line}", subject=I8)
+        return [step, slot, Instruction("store", VOID, (step.result, slot.result), align=1)]
+
+    try:
+        result = judge(problem.tools, with_instructions(probe, stored))
+    except InvalidIR:
+        return
+    if not result.actual or not (expected := result.expected[-1]) or not (actual := result.actual[-1]):
+        return
+    wrong = expected.differs_from(actual)
+    steps = [step for step in case.entry.instructions() if step.line in slots]
+    for step in [step for step in steps if wrong[slots[step.line] :][: problem.layout.size(step.type)].any()][:_NEARBY]:
+        if problem.attempt_tidied(_ending_with(problem, step.line, step.result, keep=True)):
+            problem.case = numbered(problem.case)
+            return
+
+
+def _ending_with(problem: Problem, line: int, value: Value, keep: bool) -> Case:
+    """The kernel stores `value` and returns, after the instruction at `line` or in its place."""
+    case, out = with_argument(problem.case, PTR, b"\x5c" * problem.layout.size(value.type))
+    store = Instruction("store", VOID, (value, out), align=min(problem.layout.align(value.type), 256), line=line)
+    if not keep:
+        return with_instruction(case, store)
+    blocks = []
+    for block in case.entry.blocks:
+        at = next((at for at, step in enumerate(block.instructions) if step.line == line), None)
+        ending = (store, Instruction("ret"))
+        blocks.append(block if at is None else replace(block, instructions=block.instructions[: at + 1] + ending))
+    return with_function(case, edit.with_consistent_phis(replace(case.entry, blocks=tuple(blocks))))
+
+
+def store_an_operand_instead(problem: Problem) -> None:
+    """Moves the observation up the chain of instructions that computes a stored value."""
+    for line in [step.line for step in problem.case.entry.instructions() if step.op == "store"]:
+        while True:
+            steps = list(problem.case.entry.instructions())
+            store = next((step for step in steps if step.line == line), None)
+            source = next((step for step in steps if store and step.name and step.result == store.operands[0]), None)
+            operands = source.operands if source and source.op != "phi" else ()
+            usable = [one for one in operands if isinstance(one, Local) and not _holds_address(one.type)]
+            if not any(problem.attempt_tidied(_ending_with(problem, line, one, keep=False)) for one in usable):
+                break
+
+
+def delete_instructions(problem: Problem) -> None:
+    """Those whose result, if they have one, nothing uses."""
+
+    def without(lines: Sequence[int]) -> bool:
+        return problem.attempt_tidied(with_instructions(problem.case, lambda step: [step] * (step.line not in lines)))
+
+    problem.attempt(with_functions(problem.case, edit.without_dead_code))
+    used = {function.name: edit.used_names(function) for function in problem.case.module.functions}
+    sites = [(function, step) for function, step in located(problem.case) if not step.labels or step.op == "phi"]
+    problem.sweep([step.line for function, step in sites if step.op not in TERMINATORS and step.name not in used[function.name]], without)
+
+
+def _samples(problem: Problem) -> dict[tuple[str, str], Sample]:
+    return trace(problem.case, problem.tools.release) if problem.is_defined else {}
+
+
+def replace_with_constants(problem: Problem) -> None:
+    """What the reference computed; zero for what it never ran."""
+    samples = _samples(problem)
+
+    def constant(function: Function, step: Instruction) -> Value | None:
+        sample = samples.get((function.name, step.name))
+        return sample.constant if sample else Filler(step.type, "zeroinitializer")
+
+    def replaced(lines: Sequence[int]) -> bool:
+        def change(function: Function) -> Function:
+            chosen = [step for step in function.instructions() if step.line in lines]
+            return edit.substitute(function, {step.name: value for step in chosen if (value := constant(function, step))})
+
+        return problem.attempt_tidied(with_functions(problem.case, change))
+
+    sites = [(function, step) for function, step in located(problem.case) if step.name and step.type != UNMODELLED]
+    problem.sweep([step.line for function, step in sites if constant(function, step)], replaced)
+
+
+def replace_with_arguments(problem: Problem) -> None:
+    """A new parameter with what the reference computed, which a compiler cannot fold as it does a constant."""
+    samples, kernel, spaces = _samples(problem), problem.case.kernel, (GENERIC, problem.case.target.global_space)
+
+    def data(step: Instruction) -> bytes | None:
+        sample = samples.get((kernel, step.name))
+        if isinstance(step.type, PointerType):
+            return (sample.data if sample else b"") if step.type.space in spaces else None
+        if step.type == UNMODELLED or _holds_address(step.type):
+            return None
+        return sample.data if sample else bytes(problem.layout.size(step.type))
+
+    def replaced(lines: Sequence[int]) -> bool:
+        case, values = problem.case, {}
+        for step in case.entry.instructions():
+            if step.line in lines and (contents := data(step)) is not None:
+                case, values[step.name] = with_argument(case, step.type, contents)
+        return problem.attempt_tidied(without_unused_arguments(with_function(case, edit.substitute(case.entry, values))))
+
+    def replaced_by_load(step: Instruction, contents: bytes) -> bool:
+        """For a type that cannot be a parameter without some other failure."""
+        case, source = with_argument(problem.case, PTR, contents)
+        load = Instruction("load", step.type, (source,), step.name, align=min(problem.layout.align(step.type), 256), line=step.line)
+        return problem.attempt_tidied(with_instruction(case, load))
+
+    for wanted in (True, False):
+        steps = [step for step in problem.case.entry.instructions() if step.name and data(step) is not None]
+        problem.sweep([step.line for step in steps if isinstance(step.type, PointerType) == wanted], replaced)
+    for step in reversed(list(problem.case.entry.instructions())):
+        if step.name and step.op != "phi" and not _holds_address(step.type) and (contents := data(step)):
+            replaced_by_load(step, contents)
+
+
+def without_unused_arguments(case: Case) -> Case:
+    entry = case.entry
+    used = edit.used_names(entry)
+    if any(step.op == "verbatim" for step in entry.instructions()):
+        return case
+    kept = [at for at, parameter in enumerate(entry.parameters) if parameter.name in used]
+    case = with_function(case, replace(entry, parameters=tuple(entry.parameters[at] for at in kept)))
+    return replace(case, arguments=tuple(case.arguments[at] for at in kept))
+
+
+def replace_with_earlier_values(problem: Problem) -> None:
+    """An operand, a value that was just stored or computed, or a parameter."""
+    for _, original in reversed(located(problem.case)):
+        for function, step in [pair for pair in located(problem.case) if pair[1].line == original.line and original.name]:
+            block = next(block for block in function.blocks if step in block.instructions)
+            before = block.instructions[: block.instructions.index(step)][::-1]
+            nearby = [one.operands[0] if one.op == "store" else one.result for one in before if one.name or one.op == "store"]
+            nearby += [parameter.value for parameter in function.parameters]
+            own = [one for one in step.operands[step.op == "call" :] if one.type == step.type and one != step.result]
+            for value in dict.fromkeys(own + [one for one in nearby if one.type == step.type][:_NEARBY]):
+                candidate = with_function(problem.case, edit.substitute(function, {step.name: value}))
+                if problem.attempt_tidied(candidate, surely_valid=step.op != "phi" or not isinstance(value, Local)):
+                    break

@@ -1,0 +1,1 @@
+"""Generates well-defined kernels. `generators.strategies` has the Hypothesis strategies."""

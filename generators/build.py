@@ -1,0 +1,111 @@
+"""Builds a recipe into a defined case: freely first, then repairing what the reference finds undefined."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+import generators.families  # noqa: F401 (fills the table of features)
+from generators.builder import Builder
+from generators.kernel import NAME, Kernel
+from generators.numbers import Rows
+from generators.recipe import Profile, Recipe
+from oracles.reference import Expectation, Stop, interpret
+from oracles.reference.lanes import Array
+from warpsmith.case import Case
+from warpsmith.ir.model import Block, Function, Instruction, Local, Module, Parameter
+from warpsmith.ir.types import I8, PTR, VOID, ArrayType
+
+_FREE_TRIES = 3  # How often threads may borrow another's inputs before the code is changed instead.
+
+
+@dataclass(frozen=True)
+class Draft:
+    """A case that is valid but may be undefined. In it, `line` is the record that made a thing, from 1."""
+
+    recipe: Recipe
+    case: Case
+    rows: tuple[Rows, ...]  # The arguments, with one row for each thread if they have their own.
+    owners: Mapping[str, int]  # The same for parameters and function attributes.
+    features: Mapping[int, str]  # And what each record built.
+
+
+@dataclass(frozen=True)
+class Generated:
+    recipe: Recipe
+    case: Case
+    expectation: Expectation
+    draft: Draft
+
+
+def draft(recipe: Recipe, profile: Profile, careful: Collection[int] = ()) -> Draft:
+    kernel = Kernel(recipe, profile, careful)
+    b = Builder(kernel)
+    b.build(len(recipe.records))
+    b.close_scope()
+    b.line = 0
+    b.emit("ret", VOID)
+    parameters, arguments = [], []
+    for name, row in (("out", kernel.outputs), ("in", kernel.inputs)):
+        if name in b.rows:
+            parameters.append(Parameter(PTR, name))
+            arguments.append(row.data(kernel.launch.threads))
+            if b.rows[name].name != name:
+                operands = (Local(PTR, name), b.thread())
+                b.prologue.append(Instruction("getelementptr", PTR, operands, b.rows[name].name, subject=ArrayType(row.stride, I8)))
+    for parameter in b.parameters:
+        data = kernel.arguments[parameter.name]
+        padding = 0 if parameter.is_buffer else kernel.layout.size(parameter.byval or parameter.type) - data.shape[1]
+        arguments.append(np.pad(data, ((0, 0), (0, padding))) if padding else data)
+    entry = Function(NAME, VOID, (*parameters, *b.parameters), b.blocks(), (kernel.target.convention,))
+    shared = tuple(f"{key}={value}" for key, value in kernel.attributes.items())
+    functions = tuple(replace(one, attributes=one.attributes + shared) if shared else one for one in (*kernel.functions, entry))
+    module = Module(functions, tuple(kernel.variables))
+    case = Case(module, NAME, kernel.launch, tuple(rows.tobytes() for rows in arguments), kernel.codegen, kernel.target)
+    return Draft(recipe, case, tuple(arguments), kernel.owners, kernel.used)
+
+
+def generate(recipe: Recipe, profile: Profile | None = None, first: Draft | None = None) -> Generated:
+    """The defined case for a recipe. `first` is its draft, if the caller has already built that."""
+    profile = profile or Profile()
+    careful: set[int] = set()
+    current, tries = first or draft(recipe, profile), _FREE_TRIES
+    while True:
+        try:
+            expectation = interpret(current.case, profile.release, lenient=True)
+        except Stop as stop:
+            if tries and (borrowed := _with_borrowed_inputs(current, stop.lanes)):
+                current, tries = borrowed, tries - 1
+                continue
+            line = stop.step.line if stop.step else 0
+            if line and line not in careful:
+                careful.add(line)
+            else:  # Guarding did not help, or nothing in particular is to blame.
+                recipe = replace(recipe, skipped=recipe.skipped | {(line or max(current.features)) - 1})
+            current, tries = draft(recipe, profile, careful), _FREE_TRIES
+        else:
+            case = _without_flags(current.case, expectation.broken_flags)
+            return Generated(current.recipe, case, expectation, current)
+
+
+def _with_borrowed_inputs(current: Draft, failing: Array | None) -> Draft | None:
+    """Gives the failing threads the inputs of others, if enough of them pass."""
+    if failing is None or np.count_nonzero(~failing) * 4 < len(failing):
+        return None
+    donors = np.arange(len(failing))
+    donors[failing] = np.resize(donors[~failing], np.count_nonzero(failing))
+    rows = tuple(data[donors] if len(data) == len(donors) else data for data in current.rows)
+    return replace(current, rows=rows, case=replace(current.case, arguments=tuple(data.tobytes() for data in rows)))
+
+
+def _without_flags(case: Case, broken: Collection[tuple[str, str]]) -> Case:
+    def repaired(function: Function) -> Function:
+        blocks = tuple(
+            Block(block.label, tuple(step._replace(flags=()) if (function.name, step.name) in broken else step for step in block.instructions))
+            for block in function.blocks
+        )
+        return replace(function, blocks=blocks)
+
+    return replace(case, module=replace(case.module, functions=tuple(map(repaired, case.module.functions)))) if broken else case

@@ -1,0 +1,313 @@
+"""What a feature builds with: the values in scope, new inputs, and slots for results."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import TypeVar
+
+from generators import numbers
+from generators.code import Code
+from generators.conversions import convert
+from generators.dice import Dice
+from generators.kernel import MOST_ALIGNMENT, Kernel
+from generators.numbers import Rows, number
+from warpsmith.ir.model import Attributes, Local, Parameter, Value
+from warpsmith.ir.types import (
+    I1,
+    I8,
+    I32,
+    I64,
+    PTR,
+    FloatType,
+    IntType,
+    Type,
+    integer,
+    is_aggregate,
+    members,
+    scalar,
+    shaped,
+    width,
+)
+
+T = TypeVar("T")
+Kind = Callable[[Type], bool]
+PREDICATES = ("eq", "ne", "ult", "slt", "ugt", "sgt", "ule", "sle", "uge", "sge")
+_MOST_DEPTH = 3
+
+
+def is_integer(type_: Type) -> bool:
+    return isinstance(scalar(type_), IntType)
+
+
+def is_real(type_: Type) -> bool:
+    return isinstance(scalar(type_), FloatType) and width(type_) <= 64
+
+
+@dataclass
+class Region:
+    """Memory of one thread's own. What is stored in one that the host cannot see has to be read back."""
+
+    dirty: bool = False
+
+
+@dataclass(frozen=True)
+class Handle:
+    """A pointer to `count` initialized elements."""
+
+    address: Value
+    element: Type
+    count: int
+    align: int
+    spaces: frozenset[int]  # Where the memory may really be, even if the pointer is generic.
+    regions: tuple[Region, ...] = ()  # Empty if it must not be written.
+    invariant: bool = False  # Nothing ever writes this memory.
+    movable: bool = False  # The compiler chooses the space, as for a by-value argument.
+
+
+@dataclass
+class Scope:
+    values: list[tuple[int, Local]] = field(default_factory=list)  # With their tags.
+    handles: list[tuple[int, Handle]] = field(default_factory=list)
+    closers: list[Callable[[], None]] = field(default_factory=list)
+
+
+class Builder(Code):
+    """Builds the kernel, or a function that `caller` is about to call."""
+
+    def __init__(self, kernel: Kernel, caller: Builder | None = None) -> None:
+        super().__init__(kernel)
+        self.caller = caller
+        self.palette, self.layout, self.target = kernel.palette, kernel.layout, kernel.target
+        self.dice, self.tag = (caller.dice, caller.tag) if caller else (Dice(b"\0"), 0)
+        self.line = caller.line if caller else 0
+        self.depth: int = caller.depth + 1 if caller else 0
+        self.uniform = caller is None  # Every thread of the launch gets here together.
+        self.scopes = [Scope()]
+        self.parameters: list[Parameter] = []
+        self.arguments: list[Value] = []  # What the caller passes for them.
+        self.rows: dict[str, Local] = {}
+        self._once: dict[str, Local] = {}
+
+    @property
+    def careful(self) -> bool:
+        """Whether this record was undefined when it was built freely, and must now guard its operands."""
+        return self.line in self.kernel.careful
+
+    def build(self, count: int) -> None:
+        """Builds the next records here."""
+        kernel, resume = self.kernel, (self.dice, self.tag, self.line)
+        end = min(kernel.position + count, len(kernel.recipe.records))
+        while kernel.position < end:
+            kernel.position += 1
+            if kernel.position - 1 not in kernel.recipe.skipped:
+                self.line, self.dice = kernel.position, Dice(kernel.recipe.records[kernel.position - 1])
+                chosen = kernel.features[(self.dice.byte() << 8 | self.dice.byte()) * len(kernel.features) >> 16]
+                self.tag = self.dice.byte()
+                kernel.used[self.line] = chosen.name
+                chosen.build(self)
+        self.dice, self.tag, self.line = resume
+
+    def body(self, most: int = 3) -> None:
+        """Builds a few of the next records, as the inside of a branch, a loop or a function."""
+        self.build(self.dice.below(most + 1) * (self.depth + len(self.scopes) <= _MOST_DEPTH))
+
+    @contextmanager
+    def scope(self, uniform: bool = False) -> Iterator[None]:
+        """Values made inside are forgotten after it, and observed first if nothing has used them."""
+        was_uniform, self.uniform = self.uniform, self.uniform and uniform
+        self.scopes.append(Scope())
+        yield
+        self.close_scope()
+        self.scopes.pop()
+        self.uniform = was_uniform and (self.uniform or not uniform)
+
+    def close_scope(self) -> None:
+        scope, resume = self.scopes[-1], (self.dice, self.line)
+        for closer in reversed(scope.closers):
+            closer()
+        for _, value in scope.values:
+            if value.name in self.unused:
+                self.line = self.unused[value.name][1]
+                self.dice = Dice(self.kernel.recipe.records[self.line - 1][::-1])
+                self.observe(value)
+        self.dice, self.line = resume
+
+    def at_scope_end(self, action: Callable[[], None]) -> None:
+        dice, tag, line = Dice(self.dice.seed[::-1]), self.tag, self.line
+
+        def closer() -> None:
+            self.dice, self.tag, self.line = dice, tag, line
+            action()
+
+        self.scopes[-1].closers.append(closer)
+
+    def offer(self, value: Value) -> None:
+        """Lets later records use a value. It gets an output slot if none does."""
+        if type(value) is Local:
+            self.scopes[-1].values.append((self.tag, value))
+            self.unused[value.name] = value, self.line
+
+    def _nearest(self, candidates: list[tuple[int, T]]) -> T | None:
+        """The newest, which makes chains for folds, or the one whose tag is nearest to a drawn one."""
+        newest, tag = not self.dice.chance(0.5), self.dice.byte()
+        if not candidates:
+            return None
+        return (candidates[-1] if newest else min(candidates, key=lambda entry: (entry[0] - tag) % 256))[1]
+
+    def find(self, kind: Kind) -> Local | None:
+        return self._nearest([entry for scope in self.scopes for entry in scope.values if kind(entry[1].type)])
+
+    def find_handle(self, suits: Callable[[Handle], bool]) -> Handle | None:
+        return self._nearest([entry for scope in self.scopes for entry in scope.handles if suits(entry[1])])
+
+    def source(self, kind: Kind, make: Callable[[Dice], Type]) -> Value:
+        """A value of any type of a kind, which is not a constant. `make` gives a type for a new one."""
+        found = self.find(kind)
+        return found if found and not self.dice.chance(0.2) else self.variable(make(self.dice))
+
+    def integer(self) -> Value:
+        return self.source(is_integer, self.palette.integer)
+
+    def scalar_integer(self) -> Value:
+        return self.source(lambda type_: isinstance(type_, IntType), lambda dice: dice.choice(self.palette.integers))
+
+    def real(self) -> Value:
+        return self.source(is_real, self.palette.real)
+
+    def anything(self) -> Value:
+        return self.source(lambda type_: True, self.palette.any)
+
+    def variable(self, type_: Type) -> Value:
+        """A value of the type that is not a constant: one in scope, a converted one, or a new input."""
+        found = self.find(lambda other: other == type_)
+        if found and not self.dice.chance(0.3):
+            return found
+        if self.dice.chance(0.3) and (other := self.find(lambda _: True)):
+            return convert(self, self.dice, other, type_) or self.fresh(type_)
+        return self.fresh(type_)
+
+    def operand(self, type_: Type) -> Value:
+        return self.constant(type_) if self.dice.chance(0.25) else self.variable(type_)
+
+    def constant(self, type_: Type, below: int = 0) -> Value:
+        return numbers.constant(self.dice, type_, below)
+
+    def alignment(self, natural: int) -> int:
+        """Mostly the natural alignment, and sometimes less or more."""
+        natural = min(natural, MOST_ALIGNMENT)
+        return self.dice.choice((1, 2, max(natural // 2, 1), 16, 32)) if self.dice.chance(0.15) else natural
+
+    def fresh(self, type_: Type, below: int = 0) -> Value:
+        """A new input that differs between threads, and is less than `below` if that is given."""
+        return self.input(type_, self.kernel.data(self.dice, type_, self.kernel.launch.threads, below))
+
+    def input(self, type_: Type, data: Rows) -> Value:
+        if self.caller:
+            return self.imported(lambda caller: caller.input(type_, data))
+        align = self.alignment(self.layout.align(type_))
+        offset = self.kernel.inputs.reserve(self.layout.store_size(type_), align)
+        self.kernel.inputs.contents.append((offset, data))
+        return self.load(type_, self.offset(self.row("in"), offset), align)
+
+    def imported(self, make: Callable[[Builder], Value], attributes: Attributes = (), byval: Type | None = None) -> Local:
+        """A new parameter of this function, for a value that the caller makes."""
+        assert self.caller is not None
+        resume = self.caller.dice, self.caller.line
+        self.caller.dice, self.caller.line = self.dice, self.line
+        argument = make(self.caller)
+        self.caller.dice, self.caller.line = resume
+        if isinstance(argument.type, IntType) and argument.type.bits < 32 and self.dice.chance(0.4):
+            attributes += (self.dice.choice(("zeroext", "signext")),)
+        self.arguments.append(argument)
+        return self._parameter(Parameter(argument.type, self.kernel.name("a"), attributes, byval))
+
+    def argument(self, type_: Type, data: Rows, attributes: Attributes = (), byval: Type | None = None) -> Local:
+        """A new parameter of the kernel."""
+        if self.caller:
+            return self.imported(lambda caller: caller.argument(type_, data, attributes, byval))
+        name = self.kernel.name("p")
+        self.kernel.arguments[name] = data
+        return self._parameter(Parameter(type_, name, attributes, byval))
+
+    def _parameter(self, parameter: Parameter) -> Local:
+        self.kernel.owners[parameter.name] = self.line
+        self.parameters.append(parameter)
+        return parameter.value
+
+    def row(self, name: str) -> Local:
+        """This thread's part of `in` or `out`. The kernel's prologue defines it once its size is known."""
+        if name not in self.rows:
+            if self.caller:
+                self.rows[name] = self.imported(lambda caller: caller.row(name))
+            else:
+                self.rows[name] = Local(PTR, name if self.kernel.launch.threads == 1 else f"{name}.row")
+        return self.rows[name]
+
+    def register(self, name: str) -> Local:
+        if name not in self._once:
+            self._once[name] = self.call(name, I32, early=True)
+        return self._once[name]
+
+    def thread(self) -> Local:
+        """This thread's number in the launch."""
+        if self.kernel.launch.grid == 1:
+            return self.register(self.target.thread_id)
+        if "thread" not in self._once:
+            before = self.emit("mul", I32, self.register(self.target.block_id), self.register(self.target.block_size), early=True)
+            self._once["thread"] = self.emit("add", I32, before, self.register(self.target.thread_id), early=True)
+        return self._once["thread"]
+
+    def output(self, size: int, align: int) -> Value:
+        return self.offset(self.row("out"), self.kernel.outputs.reserve(size, align))
+
+    def observe(self, value: Value) -> None:
+        """Stores a value in an output slot of its own."""
+        type_ = value.type
+        if is_aggregate(type_):
+            leaves = list(self.layout.leaves(type_))
+            has_padding = sum(self.layout.bits(leaf) for _, leaf in leaves) < 8 * self.layout.size(type_)
+            if has_padding and not self.dice.chance(0.3):  # A store of the whole leaves its padding unknown.
+                for index, inner in enumerate(members(type_)):
+                    self.observe(self.emit("extractvalue", inner, value, indices=(index,)))
+                return
+        elif self.layout.bits(type_) % 8 and not self.dice.chance(0.2):  # And so are the bits past an odd width.
+            wider = integer(max(self.dice.choice((8, 32)), 1 << (width(type_) - 1).bit_length()))
+            value = self.resize(value, shaped(type_, wider), self.dice.choice(("zext", "sext")))
+        align = self.alignment(self.layout.align(value.type))
+        self.store(value, self.output(self.layout.store_size(value.type), align), align)
+
+    def condition(self) -> Value:
+        """An i1 that differs between threads."""
+        if self.careful:
+            return self.compare("eq", self.fresh(I32, 2), 0)
+        if (found := self.find(lambda type_: type_ == I1)) and self.dice.chance(0.5):
+            return found
+        value = self.scalar_integer()
+        if self.dice.chance(0.25):
+            return self.resize(value, I1)
+        return self.compare(self.dice.choice(PREDICATES[2:]), value, self.operand(value.type))
+
+    def index(self, count: int) -> Value:
+        """An integer from 0 to `count` - 1, wide enough that a GEP does not read it as negative."""
+        dice = self.dice
+        if count == 1 or not dice.chance(0.7):
+            return number(I32, dice.below(count))
+        type_ = dice.choice((I32, I64, I32, I64, I8 if count < 128 else I32, integer(16)))
+        if self.careful or not dice.chance(0.5):
+            return self.fresh(type_, count)
+        return self.bounded(self.variable(type_), count)
+
+    def bounded(self, value: Value, count: int) -> Value:
+        """The value brought below `count`, in one of the ways that programs do it."""
+        if count >= 1 << width(value.type):
+            return value
+        way = self.dice.below(4)
+        if way == 0:
+            return self.binary("and", value, (1 << count.bit_length() - 1) - 1)
+        if way == 1:
+            return self.binary("urem", value, count)
+        if way == 2:
+            return self.intrinsic("llvm.umin", value, number(value.type, count - 1))
+        return self.select(self.compare("ult", value, count), value, number(value.type, 0))

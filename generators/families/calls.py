@@ -1,0 +1,115 @@
+"""Calls with arguments and results of any type: direct, indirect, recursive and variadic."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from generators import functions, regions
+from generators.builder import Builder
+from generators.conversions import convert
+from generators.families.control import diamond
+from generators.features import feature
+from generators.numbers import number
+from warpsmith.ir.model import CallAttributes, Composite, Function, Symbol, Value
+from warpsmith.ir.types import DOUBLE, I32, I64, PTR, VOID, ArrayType, PointerType, Type, scalars_in
+
+_FIRST_WITH_VARIADICS = 19
+_MOST_PARAMETER_BYTES = 256
+
+
+@feature("calls", 5)
+def direct(b: Builder) -> None:
+    functions.call_with(b, lambda inner: inner.offer(inner.fresh(inner.palette.any(inner.dice))))
+
+
+@feature("calls", 3)
+def kernel_parameter(b: Builder) -> None:
+    type_ = b.palette.any(b.dice)
+    fits = b.layout.size(type_) <= _MOST_PARAMETER_BYTES and len(b.kernel.arguments) < 12
+    b.offer(b.argument(type_, b.kernel.data(b.dice, type_, 1)) if fits else b.fresh(type_))
+
+
+@feature("calls", 1)
+def struct_return(b: Builder) -> None:
+    type_ = b.palette.aggregate(b.dice)
+    align, inner = b.layout.align(type_), Builder(b.kernel, b)
+    slot = b.emit("alloca", PTR, subject=type_, align=align, early=True)
+    result = inner.imported(lambda caller: slot, (f"sret({type_})", f"align {align}"))
+    inner.body()
+    inner.store(inner.operand(type_), result, align)
+    functions.invoke(b, functions.finish(inner, None), inner.arguments)
+    b.offer(b.load(type_, slot, align))
+
+
+def _sibling(b: Builder, function: Function) -> Function:
+    """Another function of the same type, which returns something made from a parameter."""
+    inner = Builder(b.kernel, b)
+    data = [one.value for one in function.parameters if not any(isinstance(part, PointerType) for part in scalars_in(one.type))]
+    result = convert(inner, b.dice, b.dice.choice(data), function.result) if data else None
+    inner.emit("ret", VOID, result or inner.constant(function.result))
+    sibling = replace(function, name=b.kernel.name("f"), blocks=inner.blocks())
+    b.kernel.functions.append(sibling)
+    return sibling
+
+
+@feature("calls", 2)
+def indirect(b: Builder) -> None:
+    inner = functions.callee(b)
+    inner.body()
+    function = functions.finish(inner, inner.anything(), b.kernel.name("f"))
+    addresses = tuple(Symbol(PTR, one.name) for one in (function, _sibling(b, function)))
+    if b.dice.chance(0.4):
+        type_ = ArrayType(2, PTR)
+        space = b.dice.choice((b.target.global_space, b.target.constant_space))
+        table = regions.define(b, type_, Composite(type_, addresses), space, align=8)
+        target: Value = b.load(PTR, b.element(PTR, table.address, b.index(2)), 8)
+    else:
+        target = b.select(b.condition(), *addresses)
+    b.offer(functions.invoke(b, function, inner.arguments, target))
+
+
+@feature("calls", 1)
+def recursive(b: Builder) -> None:
+    name, inner = b.kernel.name("f"), functions.callee(b)
+    depth, carried = inner.fresh(I32, 4), inner.imported(lambda caller: caller.anything())
+    inner.offer(carried)
+    inner.body()
+    # The parameters must be complete before the function can call itself, so all that needs more comes first.
+    passed, own = inner.variable(carried.type), inner.variable(carried.type)
+    keeps_own = inner.condition()
+    inner.use(passed, own, keeps_own)
+    inner.close_scope()
+    inner.scopes[-1] = type(inner.scopes[-1])()
+    attributes = CallAttributes(arguments=functions.attributes_for(Function(name, VOID, tuple(inner.parameters))).arguments)
+
+    def again() -> Value:
+        changed = {depth: inner.binary("sub", depth, 1), carried: passed}
+        arguments = [changed.get(one.value, one.value) for one in inner.parameters]
+        return inner.select(keeps_own, own, inner.call(name, carried.type, *arguments, attributes=attributes))
+
+    result = diamond(inner, inner.compare("eq", depth, 0), lambda: carried, again)
+    b.offer(functions.invoke(b, functions.finish(inner, result, name), inner.arguments))
+
+
+@feature("calls", 1)
+def variadic(b: Builder) -> None:
+    if b.kernel.profile.release < _FIRST_WITH_VARIADICS:
+        direct(b)
+        return
+    # Only types that C's default promotions leave: the layout of others is the front end's business.
+    types: list[Type] = [b.dice.choice((I32, I64, DOUBLE)) for _ in range(b.dice.between(1, 4))]
+    inner = Builder(b.kernel, b)
+    inner.offer(inner.fresh(I32))
+    cursor = inner.emit("alloca", PTR, subject=PTR, align=8, early=True)
+    inner.call("llvm.va_start.p0", VOID, cursor)
+    if b.dice.chance(0.3):
+        original, cursor = cursor, inner.emit("alloca", PTR, subject=PTR, align=8, early=True)
+        inner.call("llvm.va_copy.p0", VOID, cursor, original)
+        inner.call("llvm.va_end.p0", VOID, original)
+    for type_ in types:
+        inner.offer(inner.emit("va_arg", type_, cursor))
+    inner.call("llvm.va_end.p0", VOID, cursor)
+    inner.body(2)
+    function = functions.finish(inner, inner.anything(), variadic=True)
+    extra = [b.operand(type_) for type_ in types] + [number(I32, 7)] * b.dice.below(2)
+    b.offer(functions.invoke(b, function, [*inner.arguments, *extra]))

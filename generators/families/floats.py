@@ -1,0 +1,115 @@
+"""IEEE arithmetic, comparisons and conversions, with fast-math flags and denormal modes."""
+
+from __future__ import annotations
+
+from generators.builder import Builder
+from generators.conversions import cast
+from generators.features import feature
+from generators.numbers import number
+from warpsmith.ir.model import Value
+from warpsmith.ir.types import FLOAT, I1, I32, integer, mangled, shaped, width
+
+PREDICATES = ("oeq", "olt", "ogt", "ole", "oge", "one", "ord", "uno", "ueq", "ult", "ugt", "ule", "uge", "une", "false", "true")
+_UNARY = ("fabs", "sqrt", "floor", "ceil", "trunc", "rint", "nearbyint", "round", "roundeven")
+_MIN_MAX = ("minnum", "maxnum", "minimum", "maximum", "minimumnum", "maximumnum")
+_MODES = ("preserve-sign,preserve-sign", "preserve-sign,preserve-sign", "positive-zero,positive-zero", "preserve-sign,ieee")
+
+
+def fast_math(b: Builder) -> tuple[str, ...]:
+    """Mostly the flags that leave a result to compare."""
+    if b.careful or not b.dice.chance(0.2):
+        return ()
+    return b.dice.some(("nnan", "ninf", "nsz", "contract"), 0.4) + b.dice.some(("arcp", "afn", "reassoc"), 0.04)
+
+
+@feature("floats", 6)
+def arithmetic(b: Builder) -> None:
+    op, value = b.dice.choice(("fadd", "fmul", "fsub", "fdiv", "fadd", "fmul", "fsub", "frem")), b.real()
+    operands = (value, b.operand(value.type))[:: -1 if b.dice.chance(0.25) else 1]
+    b.offer(b.emit(op, value.type, *operands, flags=fast_math(b)))
+
+
+@feature("floats", 3)
+def unary(b: Builder) -> None:
+    value = b.real()
+    if b.dice.chance(0.2):
+        b.offer(b.emit("fneg", value.type, value, flags=fast_math(b)))
+    else:
+        b.offer(b.intrinsic(f"llvm.{b.dice.choice(_UNARY)}", value, flags=fast_math(b)))
+
+
+@feature("floats", 3)
+def min_max_copysign(b: Builder) -> None:
+    name, value = b.dice.choice([name for name in (*_MIN_MAX, "copysign") if b.kernel.has(f"llvm.{name}")]), b.real()
+    result = b.intrinsic(f"llvm.{name}", value, b.operand(value.type), flags=fast_math(b))
+    b.offer(b.intrinsic(f"llvm.{name}", result, b.operand(value.type)) if b.dice.chance(0.2) else result)
+
+
+@feature("floats", 2)
+def multiply_add(b: Builder) -> None:
+    value, way = b.real(), b.dice.below(4)
+    factor, term = b.operand(value.type), b.operand(value.type)
+    if way < 3:
+        result = b.intrinsic("llvm.fmuladd" if way == 2 else "llvm.fma", value, factor, term, flags=fast_math(b))
+    else:
+        flags = ("contract",) * b.dice.chance(0.5)
+        result = b.binary(b.dice.choice(("fadd", "fsub")), b.binary("fmul", value, factor, *flags), term, *flags)
+    b.offer(b.intrinsic("llvm.maxnum", result, number(value.type, 0), flags=fast_math(b)) if b.dice.chance(0.2) else result)
+
+
+@feature("floats", 3)
+def comparison(b: Builder) -> None:
+    value = b.real()
+    if b.dice.chance(0.15):
+        name = f"llvm.is.fpclass.{mangled(value.type)}"
+        b.offer(b.call(name, shaped(value.type, I1), value, number(I32, b.dice.bits(10))))
+        return
+    other = b.operand(value.type)
+    test = b.emit("fcmp", shaped(value.type, I1), value, other, detail=b.dice.choice(PREDICATES), flags=fast_math(b))
+    arms = (value, other)[:: b.dice.choice((1, -1))]
+    b.offer(b.emit("select", value.type, test, *arms, flags=fast_math(b)) if b.dice.chance(0.35) else test)
+
+
+@feature("floats", 3)
+def change_format(b: Builder) -> None:
+    value = b.real()
+    others = [type_ for type_ in (*b.palette.floats, FLOAT, *b.palette.ALL_FLOATS) if width(type_) != width(value.type)]
+    b.offer(cast(b, b.dice, value, shaped(value.type, b.dice.choice(others))) or value)
+
+
+@feature("floats", 2)
+def from_integer(b: Builder) -> None:
+    value = b.integer()
+    op = b.dice.choice(("sitofp", "uitofp"))
+    flags = ("nneg",) * (op == "uitofp" and b.dice.chance(0.15))
+    b.offer(b.emit(op, shaped(value.type, b.dice.choice(b.palette.floats)), value, flags=flags))
+
+
+@feature("floats", 3)
+def to_integer(b: Builder) -> None:
+    dice, value = b.dice, b.real()
+    type_, sign = shaped(value.type, dice.choice((*b.palette.integers, I1))), dice.choice("us")
+    if dice.chance(0.35):
+        b.offer(cast(b, dice, value, type_) or value)
+        return
+    if b.careful or not dice.chance(0.3):  # Out of range is poison, so mostly take inputs that are in range.
+        room = min(width(type_) - (sign == "s"), 15 if width(value.type) == 16 else 64)
+        inside: Value = b.fresh(value.type, max(2, 1 << room))
+        value = b.emit("fneg", value.type, inside) if sign == "s" and (not room or dice.chance(0.5)) else inside
+    b.offer(b.emit(f"fpto{sign}i", type_, value))
+
+
+@feature("floats", 1)
+def as_bits(b: Builder) -> None:
+    value = b.real()
+    bits = b.emit("bitcast", shaped(value.type, integer(width(value.type))), value)
+    changed = b.binary(b.dice.choice(("xor", "and", "or")), bits, b.operand(bits.type))
+    b.offer(b.emit("bitcast", value.type, changed) if b.dice.chance(0.5) else changed)
+
+
+@feature("floats", 1)
+def denormal_mode(b: Builder) -> None:
+    key = b.dice.choice(('"denormal-fp-math-f32"', '"denormal-fp-math"'))
+    b.kernel.attributes[key] = f'"{b.dice.choice(_MODES)}"'
+    b.kernel.owners[key] = b.line
+    b.dice.choice((arithmetic, min_max_copysign, unary, comparison, change_format, multiply_add, to_integer))(b)

@@ -1,0 +1,195 @@
+"""Pointers that may lead to different buffers, in different address spaces: selects, phis and spills."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from generators import functions, regions
+from generators.builder import Builder, Handle
+from generators.families.control import diamond, loop, only_if
+from generators.features import feature
+from generators.numbers import number
+from warpsmith.backends.targets import GENERIC
+from warpsmith.ir.layout import common_alignment
+from warpsmith.ir.model import Constant, Filler, Value
+from warpsmith.ir.types import I1, I32, I64, ArrayType, StructType, VectorType, space_of
+
+
+def _pair(b: Builder) -> list[Handle]:
+    first = regions.some_handle(b)
+    second = b.find_handle(lambda other: other.element == first.element and other.address != first.address)
+    if not second or b.dice.chance(0.4):
+        second = regions.keep(b, regions.anywhere(b, first.element))
+    return regions.common(b, [first, second])
+
+
+def _used(b: Builder, handle: Handle) -> None:
+    regions.access(b, regions.keep(b, handle))
+
+
+def _either(b: Builder, condition: Value, first: Value, second: Value) -> Value:
+    """A select or a phi. An arm may pass through a phi of its own, as in code that is not simplified yet."""
+
+    def relayed(value: Value) -> Value:
+        if not b.dice.chance(0.25):
+            return value
+        before = b.jump(label := b.new_label())
+        b.start(label)
+        return b.phi((value, before)).value
+
+    first, second = relayed(first), relayed(second)
+    return diamond(b, condition, lambda: first, lambda: second) if b.dice.chance(0.5) else b.select(condition, first, second)
+
+
+@feature("handles", 4)
+def select(b: Builder) -> None:
+    pair = _pair(b)
+    _used(b, regions.merged(b.select(b.condition(), pair[0].address, pair[1].address), pair))
+
+
+@feature("handles", 3)
+def phi(b: Builder) -> None:
+    pair = _pair(b)
+
+    def first() -> Value:
+        b.body(1)
+        return pair[0].address
+
+    _used(b, regions.merged(diamond(b, b.condition(), first, lambda: pair[1].address), pair))
+
+
+@feature("handles", 2)
+def cast(b: Builder) -> None:
+    _used(b, regions.recast(b, regions.some_handle(b)))
+
+
+@feature("handles", 1)
+def advanced(b: Builder) -> None:
+    handle = regions.some_handle(b)
+    skipped = b.dice.below(handle.count)
+    address, align = regions.place(b, handle, b.index(skipped + 1))
+    _used(b, replace(handle, address=address, count=handle.count - skipped, align=align))
+
+
+@feature("handles", 3)
+def missing_arm(b: Builder) -> None:
+    """null, poison or undef on one arm, which is not used on that path."""
+    dice, handle = b.dice, regions.some_handle(b)
+    handle = regions.in_space(b, handle, GENERIC) if dice.chance(0.6) else handle
+    type_, condition = handle.address.type, b.condition()
+    nothing = dice.choice((Constant(type_, 0), Constant(type_, 0), Filler(type_, "poison"), Filler(type_, "undef")))
+    flipped = dice.chance(0.5)
+    maybe = _either(b, condition, *(handle.address, nothing)[:: -1 if flipped else 1])
+    if isinstance(nothing, Constant) and space_of(type_) in (GENERIC, b.target.global_space) and dice.chance(0.6):
+        present: Value = b.compare("ne", maybe, nothing)
+        b.offer(present)
+        if dice.chance(0.3):
+            return
+    else:
+        present = b.binary("xor", condition, 1) if flipped else condition
+    with only_if(b, present):
+        _used(b, replace(handle, address=maybe))
+        b.body(1)
+
+
+@feature("handles", 2)
+def kept_in_memory(b: Builder) -> None:
+    pair = _pair(b)
+    type_ = pair[0].address.type
+    slots = b.emit("alloca", b.row("out").type, subject=ArrayType(2, type_), align=8, early=True)
+    b.store(pair[0].address, slots, 8)
+    if b.dice.chance(0.5):
+        b.store(pair[1].address, b.element(type_, slots, 1), 8)
+        chosen: Value = b.element(type_, slots, b.index(2))
+    else:
+        with only_if(b, b.condition()):
+            b.store(pair[1].address, slots, 8)
+        chosen = slots
+    _used(b, regions.merged(b.load(type_, chosen, 8, flags=b.dice.some(("volatile",), 0.2)), pair))
+
+
+@feature("handles", 1)
+def swapped_in_loop(b: Builder) -> None:
+    pair = _pair(b)
+
+    def step(counter: Value, carried: list[Value]) -> list[Value]:
+        _used(b, regions.merged(carried[0], pair))
+        b.body(1)
+        return carried[::-1]
+
+    _used(b, regions.merged(loop(b, [handle.address for handle in pair], step)[0], pair))
+
+
+@feature("handles", 1)
+def walked(b: Builder) -> None:
+    """A pointer as an induction variable."""
+    handle = regions.some_handle(b)
+    align = common_alignment(handle.align, b.layout.size(handle.element))
+
+    def step(counter: Value, carried: list[Value]) -> list[Value]:
+        _used(b, replace(handle, address=carried[0], count=1, align=align))
+        return [b.element(handle.element, carried[0], 1, flags=b.dice.some(("inbounds",), 0.5))]
+
+    (end,) = loop(b, [handle.address], step, min(handle.count, 4))
+    b.offer(b.binary("sub", b.emit("ptrtoint", I64, end), b.emit("ptrtoint", I64, handle.address)))
+
+
+@feature("handles", 1)
+def compared(b: Builder) -> None:
+    pair = _pair(b)
+    if b.dice.chance(0.4):
+        first, second = (regions.place(b, pair[0])[0] for _ in range(2))
+        b.offer(b.compare(b.dice.choice(("ult", "eq", "uge", "ne")), first, second))
+        return
+    chosen = regions.merged(_either(b, b.condition(), pair[0].address, pair[1].address), pair)
+    if space_of(chosen.address.type) == GENERIC and b.target.constant_space not in chosen.spaces and not chosen.movable:
+        b.offer(b.call(f"llvm.nvvm.isspacep.{b.dice.choice(('global', 'shared', 'local'))}", I1, chosen.address))
+    if chosen.regions:
+        b.offer(b.compare(b.dice.choice(("eq", "ne")), chosen.address, pair[0].address))
+    _used(b, chosen)
+
+
+@feature("handles", 1)
+def through_integer(b: Builder) -> None:
+    pair = _pair(b)
+    chosen = b.select(b.condition(), *[b.emit("ptrtoint", I64, handle.address) for handle in pair])
+    _used(b, regions.merged(b.emit("inttoptr", pair[0].address.type, chosen), pair))
+
+
+@feature("handles", 2)
+def in_composite(b: Builder) -> None:
+    """Pointers in a vector or a struct, which is then selected or passed to a function."""
+    pair, dice = _pair(b), b.dice
+    type_ = pair[0].address.type
+    if dice.chance(0.35):
+        holder: Value = Filler(StructType([type_, I32, type_]), "zeroinitializer")
+        for at, handle in zip((0, 2), pair, strict=True):
+            holder = b.emit("insertvalue", holder.type, holder, handle.address, indices=(at,))
+    else:
+        holder = Filler(VectorType(dice.between(2, 4), type_), "poison")
+        for at in range(holder.type.count):  # type: ignore[attr-defined]
+            holder = b.emit("insertelement", holder.type, holder, pair[at % 2].address, number(I32, at))
+        if dice.chance(0.5):
+            indices = b.fresh(VectorType(holder.type.count, I32), min(handle.count for handle in pair))  # type: ignore[attr-defined]
+            holder = b.element(pair[0].element, holder, indices)
+            pair = [replace(one, count=1, align=common_alignment(one.align, b.layout.size(one.element))) for one in pair]
+
+    def unpack(builder: Builder, held: Value) -> None:
+        if isinstance(held.type, VectorType):
+            address = builder.emit("extractelement", type_, held, builder.index(held.type.count))
+        else:
+            address = builder.emit("extractvalue", type_, held, indices=(dice.choice((0, 2)),))
+        _used(builder, regions.merged(address, pair))
+
+    if dice.chance(0.4):
+        functions.call_with(b, lambda inner: unpack(inner, inner.imported(lambda caller: holder)))
+    else:
+        unpack(b, holder)
+
+
+@feature("handles", 1)
+def returned(b: Builder) -> None:
+    pair, inner = _pair(b), Builder(b.kernel, b)
+    addresses = [functions.lend(inner, handle).address for handle in pair]
+    function = functions.finish(inner, _either(inner, inner.condition(), *addresses))
+    _used(b, regions.merged(functions.invoke(b, function, inner.arguments), pair))

@@ -1,0 +1,77 @@
+"""The NVVM intrinsics whose results are exact."""
+
+from __future__ import annotations
+
+from generators.builder import Builder
+from generators.features import feature
+from warpsmith.ir.types import DOUBLE, FLOAT, I1, I16, I32, I64, Type
+
+_MODES = ("rn", "rz", "rm", "rp")
+_INTEGERS: dict[str, Type] = {"i": I32, "ui": I32, "ll": I64, "ull": I64, "s": I16, "us": I16}
+_FLOATS: dict[str, Type] = {"f": FLOAT, "d": DOUBLE}
+_ARITY = {"add": 2, "mul": 2, "div": 2, "fma": 3, "sqrt": 1, "rcp": 1}
+_SIGNS = ("u.u", "u.s", "s.u", "s.s")
+# Name, result, operands, and the oldest PTX that has the instruction. An i1 operand must be a constant.
+_INTEGER_ROWS: list[tuple[str, Type, tuple[Type, ...], tuple[int, int]]] = [
+    *[("prmt", I32, (I32,) * 3, (0, 0))] * 4,
+    *[(f"prmt.{mode}", I32, (I32,) * 3, (0, 0)) for mode in ("f4e", "b4e")],
+    *[(f"prmt.{mode}", I32, (I32,) * 2, (0, 0)) for mode in ("rc8", "ecl", "ecr", "rc16")],
+    *[(f"mul24.{suffix}", I32, (I32,) * 2, (0, 0)) for suffix in ("i", "ui")],
+    *[(f"mulhi.{suffix}", type_, (type_,) * 2, (0, 0)) for suffix, type_ in _INTEGERS.items()],
+    *[(f"sad.{suffix}", type_, (type_,) * 3, (0, 0)) for suffix, type_ in _INTEGERS.items()],
+    *[(f"idp4a.{signs}", I32, (I32,) * 3, (0, 0)) for signs in _SIGNS],
+    *[(f"idp2a.{signs}", I32, (I32, I32, I1, I32), (0, 0)) for signs in _SIGNS],
+    *[(f"fsh{side}.clamp.i32", I32, (I32,) * 3, (0, 0)) for side in "lr"],
+    *[(f"flo.{sign}.{type_}", I32, (type_, I1), (0, 0)) for sign in "us" for type_ in (I32, I64)],
+    *[(f"{op}.{mode}", I32, (I32,) * 2, (7, 6)) for op in ("bmsk", "sext", "zext") for mode in ("clamp", "wrap")],
+]
+
+
+def _call(b: Builder, name: str, result: Type, *operands: Type) -> None:
+    constants_only = b.dice.chance(0.08)  # LLVM folds many of these itself.
+    values = [
+        b.constant(type_) if type_ == I1 or constants_only else b.operand(type_) if index else b.variable(type_)
+        for index, type_ in enumerate(operands)
+    ]
+    b.offer(b.call(f"llvm.nvvm.{name}", result, *values))
+
+
+def _format(b: Builder) -> tuple[str, str]:
+    """The `.ftz` part of a name, and its last letter."""
+    return b.dice.choice((("", "f"), ("", "d"), (".ftz", "f")))
+
+
+@feature("nvvm", 4)
+def integer_operation(b: Builder) -> None:
+    rows = [row for row in _INTEGER_ROWS if b.kernel.has(f"llvm.nvvm.{row[0]}") and row[3] <= b.kernel.ptx]
+    name, result, operands, _ = b.dice.choice(rows)
+    _call(b, name, result, *operands)
+
+
+@feature("nvvm", 3)
+def directed_rounding(b: Builder) -> None:
+    op, (ftz, kind) = b.dice.choice(list(_ARITY)), _format(b)
+    _call(b, f"{op}.{b.dice.choice(_MODES)}{ftz}.{kind}", _FLOATS[kind], *[_FLOATS[kind]] * _ARITY[op])
+
+
+@feature("nvvm", 3)
+def conversion(b: Builder) -> None:
+    mode, (ftz, kind), suffix = b.dice.choice(_MODES), _format(b), b.dice.choice(("i", "ui", "ll", "ull"))
+    way = b.dice.below(5)
+    if way < 2:
+        _call(b, f"{kind}2{suffix}.{mode}{ftz}", _INTEGERS[suffix], _FLOATS[kind])
+    elif way < 4:
+        _call(b, f"{suffix}2{kind}.{mode}", _FLOATS[kind], _INTEGERS[suffix])
+    else:
+        _call(b, f"d2f.{mode}{ftz}", FLOAT, DOUBLE)
+
+
+@feature("nvvm", 1)
+def min_max_saturate(b: Builder) -> None:
+    (ftz, kind), op = _format(b), b.dice.choice(("fmin", "fmax", "saturate"))
+    if op == "saturate":
+        _call(b, f"{op}{ftz}.{kind}", _FLOATS[kind], _FLOATS[kind])
+        return
+    nan = ".nan" * (kind == "f" and b.kernel.sm >= 80 and b.dice.chance(0.5))
+    xorsign = ".xorsign.abs" * (kind == "f" and b.kernel.sm >= 86 and b.kernel.ptx >= (7, 2) and b.dice.chance(0.5))
+    _call(b, f"{op}{ftz}{nan}{xorsign}.{kind}", _FLOATS[kind], _FLOATS[kind], _FLOATS[kind])

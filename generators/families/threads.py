@@ -1,0 +1,182 @@
+"""Threads together: barriers, atomics, shuffles and votes, with results that no order can change."""
+
+from __future__ import annotations
+
+from generators import regions
+from generators.builder import Builder, Handle
+from generators.features import feature
+from generators.numbers import number
+from warpsmith.backends.targets import GENERIC
+from warpsmith.ir.layout import common_alignment
+from warpsmith.ir.model import Value
+from warpsmith.ir.types import (
+    BFLOAT,
+    DOUBLE,
+    FLOAT,
+    HALF,
+    I1,
+    I8,
+    I16,
+    I32,
+    I64,
+    I128,
+    VOID,
+    ArrayType,
+    FloatType,
+    StructType,
+    Type,
+    pointer,
+)
+
+_COMMUTING = ("add", "sub", "and", "or", "xor", "min", "max", "umin", "umax")
+_INTEGER_OPERATIONS = (*_COMMUTING, "xchg", "nand", "uinc_wrap", "udec_wrap", "usub_cond", "usub_sat")
+_FLOAT_OPERATIONS = ("fadd", "fadd", "fsub", "fmin", "fmax", "xchg", "fminimum", "fmaximum")
+_ORDERINGS = ("monotonic", "seq_cst", "acquire", "release", "acq_rel")
+_REGISTERS = ("tid.x", "ctaid.x", "ntid.x", "nctaid.x", "laneid", "warpsize", "tid.y", "ntid.z", "ctaid.y")
+_MASKS = ("eq", "lt", "le", "gt", "ge")
+_FIRST_WITH_ORDERED_LOADS = 20  # And with fences and scopes.
+_FIRST_WITH_WIDE_ATOMICS = 22
+
+
+def _ordering(b: Builder, *allowed: str) -> str:
+    scope = b.dice.choice(("", "", 'syncscope("device") ')) if b.kernel.profile.release >= _FIRST_WITH_ORDERED_LOADS else ""
+    return scope + b.dice.choice(allowed or _ORDERINGS)
+
+
+def _integer_type(b: Builder) -> Type:
+    has_wide = b.kernel.profile.release >= _FIRST_WITH_WIDE_ATOMICS and b.kernel.sm >= 90 and b.kernel.ptx >= (8, 3)
+    return b.dice.choice((I32, I64, I16, I8, I32, I64, I128 if has_wide else I32))
+
+
+def _own_cell(b: Builder, type_: Type) -> tuple[Value, int]:
+    """Memory that atomics can reach, and that only this thread does."""
+    size = b.layout.size(type_)
+    handle: Handle = regions.shared(b, type_, 2) if b.dice.chance(0.4) else regions.buffer(b, type_, 2)
+    if handle.align < size or b.target.local_space in handle.spaces:
+        handle = regions.buffer(b, type_, 2)
+    regions.touch(handle)
+    return regions.place(b, regions.recast(b, handle) if b.dice.chance(0.4) else handle)[0], size
+
+
+def _barrier(b: Builder) -> None:
+    b.call(b.target.barrier, VOID)
+
+
+@feature("threads", 4)
+def own_atomic(b: Builder) -> None:
+    type_ = b.dice.choice((FLOAT, DOUBLE, HALF, BFLOAT)) if b.dice.chance(0.25) else _integer_type(b)
+    operations = _FLOAT_OPERATIONS if isinstance(type_, FloatType) else _INTEGER_OPERATIONS
+    op = b.dice.choice([op for op in operations if b.kernel.has(op)])
+    address, align = _own_cell(b, type_)
+    old = b.emit("atomicrmw", type_, address, b.operand(type_), detail=op, ordering=_ordering(b), align=align)
+    if not b.dice.chance(0.2):
+        b.offer(old)
+
+
+@feature("threads", 2)
+def compare_exchange(b: Builder) -> None:
+    type_ = _integer_type(b)
+    address, align = _own_cell(b, type_)
+    expected = b.select(b.condition(), b.load(type_, address, align), b.operand(type_))
+    ordering = f"{_ordering(b)} {b.dice.choice(_ORDERINGS[:3])}"
+    pair = b.emit("cmpxchg", StructType([type_, I1]), address, expected, b.operand(type_), ordering=ordering, align=align)
+    for index in b.dice.choice(((0,), (1,), (0, 1))):
+        b.offer(b.emit("extractvalue", (type_, I1)[index], pair, indices=(index,)))
+
+
+@feature("threads", 2)
+def atomic_load_or_store(b: Builder) -> None:
+    type_ = b.dice.choice((I32, I64, I16, I8, FLOAT, DOUBLE))
+    address, align = _own_cell(b, type_)
+    ordered = b.kernel.profile.release >= _FIRST_WITH_ORDERED_LOADS
+    if b.dice.chance(0.5):
+        ordering = _ordering(b, "monotonic", "unordered", *("release", "seq_cst") * ordered)
+        b.store(b.operand(type_), address, align, flags=("atomic",), ordering=ordering)
+    if ordered and b.dice.chance(0.3):
+        b.emit("fence", VOID, ordering=_ordering(b, *_ORDERINGS[1:]))
+    ordering = _ordering(b, "monotonic", "unordered", *("acquire", "seq_cst") * ordered)
+    b.offer(b.load(type_, address, align, flags=("atomic",), ordering=ordering))
+
+
+@feature("threads", 2)
+def contended_atomic(b: Builder) -> None:
+    """Many threads update a few cells with one operation that commutes, and ignore what it returns."""
+    type_, op, kernel = b.dice.choice((I32, I64, I16, I8)), b.dice.choice(_COMMUTING), b.kernel
+    size, value = b.layout.size(type_), b.variable(type_)
+    array = regions.shared_array(b, type_) if b.uniform and b.dice.chance(0.4) else None
+    if array is None or array.align < size:
+        space = b.dice.choice((GENERIC, b.target.global_space))
+        cells = b.argument(pointer(space), kernel.data(b.dice, ArrayType(16, type_), 1))
+        b.emit("atomicrmw", type_, b.element(type_, cells, b.fresh(I32, 16)), value, detail=op, ordering=_ordering(b), align=size)
+        return
+    own = b.element(type_, array.address, b.register(b.target.thread_id))
+    b.store(b.operand(type_), own, size)
+    _barrier(b)
+    cell = b.element(type_, array.address, b.fresh(I32, kernel.launch.block))
+    b.emit("atomicrmw", type_, cell, value, detail=op, ordering=_ordering(b), align=size)
+    _barrier(b)
+    b.offer(b.load(type_, own, size))
+
+
+@feature("threads", 2)
+def exchange(b: Builder) -> None:
+    """Each thread publishes a value in shared memory, and after a barrier reads another's."""
+    value = b.anything()
+    if not b.uniform or not (array := regions.shared_array(b, value.type)):
+        b.offer(value)
+        return
+    base = b.to_space(array.address, GENERIC) if b.dice.chance(0.3) else array.address
+    align = common_alignment(array.align, b.layout.size(value.type))
+    b.store(value, b.element(value.type, base, b.register(b.target.thread_id)), align)
+    _barrier(b)
+    b.offer(b.load(value.type, b.element(value.type, base, b.index(b.kernel.launch.block)), align))
+    if len(b.scopes) > 1:  # In a loop, the next store must wait for these loads.
+        _barrier(b)
+
+
+def _whole_warps(b: Builder) -> Value | None:
+    """The mask of a warp, if every warp is complete and all its threads are here."""
+    block = b.kernel.launch.block
+    return number(I32, (1 << min(block, 32)) - 1) if b.uniform and (block < 32 or block % 32 == 0) else None
+
+
+@feature("threads", 2)
+def shuffle(b: Builder) -> None:
+    if not (mask := _whole_warps(b)) or b.kernel.launch.block < 32:
+        special_register(b)
+        return
+    dice = b.dice
+    mode, type_, segment = dice.choice(("bfly", "up", "down", "idx")), dice.choice((I32, FLOAT)), dice.choice((32, 16, 8, 2))
+    shape = number(I32, 32 - segment << 8 | (0 if mode == "up" else 31))
+    name, arguments = f"llvm.nvvm.shfl.sync.{mode}.{'i32' if type_ == I32 else 'f32'}", (mask, b.variable(type_), b.resize(b.index(32), I32), shape)
+    if not dice.chance(0.3):
+        b.offer(b.call(name, type_, *arguments))
+        return
+    pair = b.call(name + "p", StructType([type_, I1]), *arguments)
+    for index, field in enumerate((type_, I1)):
+        b.offer(b.emit("extractvalue", field, pair, indices=(index,)))
+
+
+@feature("threads", 2)
+def vote(b: Builder) -> None:
+    if not (mask := _whole_warps(b)):
+        special_register(b)
+        return
+    way = b.dice.below(4 if b.kernel.sm >= 80 else 3)
+    if way == 0:
+        mode = b.dice.choice(("ballot", "any", "all", "uni"))
+        b.offer(b.call(f"llvm.nvvm.vote.{mode}.sync", I32 if mode == "ballot" else I1, mask, b.condition()))
+    elif way == 1:
+        b.offer(b.call(f"llvm.nvvm.barrier0.{b.dice.choice(('popc', 'and', 'or'))}", I32, b.resize(b.condition(), I32)))
+    elif way == 2:
+        type_ = b.dice.choice((I32, I64))
+        b.offer(b.call(f"llvm.nvvm.match.any.sync.{type_}", I32, mask, b.fresh(type_, 5)))
+    else:
+        op = b.dice.choice([op for op in _COMMUTING if op != "sub"])
+        b.offer(b.call(f"llvm.nvvm.redux.sync.{op}", I32, b.fresh(I32) if b.careful else b.variable(I32), mask))
+
+
+@feature("threads", 1)
+def special_register(b: Builder) -> None:
+    name = f"lanemask.{b.dice.choice(_MASKS)}" if b.dice.chance(0.25) else b.dice.choice(_REGISTERS)
+    b.offer(b.call(f"llvm.nvvm.read.ptx.sreg.{name}", I32))

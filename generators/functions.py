@@ -1,0 +1,71 @@
+"""Device functions. Their parameters come on demand: whatever the body needs, the caller passes."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from generators import regions
+from generators.builder import Builder, Handle
+from warpsmith.ir.model import Attributes, CallAttributes, Function, Local, Symbol, Value
+from warpsmith.ir.types import PTR, VOID, IntType, Type
+
+_LINKAGES = ((), ("internal",), ("internal",), ("private",), ("weak_odr",), ("linkonce_odr",), ("internal", "fastcc"))
+# Legal in IR but not in PTX, or taken there. LLVM must respell them, which it does only for local symbols.
+_AWKWARD_NAMES = ("a.b", "with space", "0start", "$", "-", "a\\01b", "%r", "_", "param", "retval", "sm_", "$L__BB0_")
+
+
+def callee(b: Builder) -> Builder:
+    """A builder for a function that `b` will call, with a few of the caller's values as parameters."""
+    inner = Builder(b.kernel, b)
+    for _ in range(b.dice.below(3)):
+        inner.offer(inner.imported(lambda caller: caller.operand(caller.anything().type) if caller.dice.chance(0.2) else caller.anything()))
+    return inner
+
+
+def lend(inner: Builder, handle: Handle) -> Handle:
+    """The caller's handle as a parameter."""
+    return regions.keep(inner, replace(handle, address=inner.imported(lambda caller: handle.address)))
+
+
+def finish(inner: Builder, result: Value | None, name: str = "", variadic: bool = False) -> Function:
+    """Ends the function and adds it to the module."""
+    dice, kernel = inner.dice, inner.kernel
+    inner.use(*[result] if result else [])
+    inner.close_scope()
+    inner.emit("ret", VOID, *[result] if result else [])
+    prefix: Attributes = dice.choice(_LINKAGES[:-1] if name or variadic else _LINKAGES)
+    if not name:
+        is_local = prefix[:1] in (("internal",), ("private",))
+        name = kernel.name(dice.choice(_AWKWARD_NAMES) if is_local and dice.chance(0.15) else "f")
+    type_ = result.type if result else VOID
+    if isinstance(type_, IntType) and type_.bits < 32 and dice.chance(0.4):
+        prefix += (dice.choice(("zeroext", "signext")),)
+    attributes = ("noinline",) * (not dice.chance(0.15))
+    function = Function(name, type_, tuple(inner.parameters), inner.blocks(), prefix, attributes, variadic, line=inner.line)
+    kernel.functions.append(function)
+    return function
+
+
+def attributes_for(function: Function) -> CallAttributes:
+    result = tuple(word for word in function.prefix if word in ("fastcc", "zeroext", "signext"))
+    return CallAttributes(
+        result, tuple((f"byval({one.byval})",) * (one.byval is not None) + one.attributes for one in function.parameters)
+    )
+
+
+def invoke(b: Builder, function: Function, arguments: list[Value], through: Value | None = None) -> Local:
+    signature: Type | None = function.type if function.variadic else None
+    target = through or Symbol(PTR, function.name)
+    return b.emit("call", function.result, target, *arguments, subject=signature, attributes=attributes_for(function))
+
+
+def call_with(b: Builder, fill: Callable[[Builder], None]) -> None:
+    """Calls a new function, whose body starts with what `fill` builds."""
+    inner = callee(b)
+    fill(inner)
+    inner.body()
+    result = None if inner.unused == {} and b.dice.chance(0.5) else inner.anything()
+    returned = invoke(b, finish(inner, result), inner.arguments)
+    if result:
+        b.offer(returned)

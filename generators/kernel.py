@@ -1,0 +1,135 @@
+"""The module under construction: its launch, its symbols, and the bytes of its arguments.
+
+Each thread reads its own row of the buffer `in` and writes its own row of the buffer `out`.
+"""
+
+from __future__ import annotations
+
+import itertools
+from collections import Counter
+from collections.abc import Collection
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from generators import numbers
+from generators.dice import Dice
+from generators.features import CORE, FEATURES, Feature
+from generators.numbers import Rows
+from generators.palette import Palette
+from generators.recipe import MIXED, Profile, Recipe
+from warpsmith.backends.targets import Codegen, sm_number
+from warpsmith.case import Launch
+from warpsmith.ir.dialect import first_release
+from warpsmith.ir.layout import round_up
+from warpsmith.ir.model import Function, Variable
+from warpsmith.ir.types import Type
+
+NAME = "k"
+MOST_ALIGNMENT = 256
+_LAUNCHES = [(1, 1)] * 3 + [(1, 2), (1, 4), (2, 2), (1, 32), (1, 32), (2, 32), (2, 32), (4, 16), (1, 48), *[(1, 64)] * 8]
+_LEVELS = (2, 2, 3, 0, 1, 3, 0, 2)
+_FAMILY_SHARE = 0.25  # How often a family is in a mixed kernel.
+_GUEST_SHARE = 0.1  # And how often in a kernel of another family.
+_FEATURE_SHARE = 0.75
+_PIPELINE_SHARE = 0.1
+_LAST_BYTE = 0x5C  # Fills the output, so that a missing or stray store of zero shows.
+
+
+def families() -> list[str]:
+    return list(dict.fromkeys(entry.family for entry in FEATURES))
+
+
+@dataclass
+class Row:
+    """The slots that each thread has in `in` or `out`."""
+
+    size: int = 0
+    align: int = 1
+    contents: list[tuple[int, Rows]] = field(default_factory=list)
+
+    def reserve(self, size: int, align: int) -> int:
+        offset = round_up(self.size, align)
+        self.size, self.align = offset + size, max(self.align, align)
+        return offset
+
+    @property
+    def stride(self) -> int:
+        return round_up(self.size, self.align)
+
+    def data(self, threads: int) -> Rows:
+        rows = np.full((threads, self.stride), _LAST_BYTE, np.uint8)
+        for offset, part in self.contents:
+            rows[:, offset : offset + part.shape[1]] = part
+        return rows
+
+
+class Kernel:
+    def __init__(self, recipe: Recipe, profile: Profile, careful: Collection[int]) -> None:
+        dice = Dice(recipe.header)
+        self.recipe, self.profile, self.careful = recipe, profile, careful
+        self.target, self.layout = profile.target, profile.target.layout(profile.release)
+        self.codegen = _codegen(dice, profile)
+        self.ptx = self.codegen.ptx or profile.ptx_versions[-1]
+        self.sm = sm_number(self.codegen.arch)
+        self.launch = Launch(*dice.choice(_LAUNCHES))
+        self._data_seed = bytes([dice.byte()])
+        self._serials: Counter[bytes] = Counter()
+        self.options = Dice(recipe.header[len(recipe.header) // 2 :])  # Apart, so that the choices above shrink alone.
+        chosen = self._families(self.options)
+        self.palette = Palette(self.options, chosen)
+        self.features = self._features(self.options, chosen)
+        self.position = 0  # Of the next record.
+        self.inputs, self.outputs = Row(), Row()
+        self.arguments: dict[str, Rows] = {}  # By parameter. One row for each thread, or one for all.
+        self.owners: dict[str, int] = {}  # The record that made each parameter, counted from 1.
+        self.variables: list[Variable] = []
+        self.functions: list[Function] = []
+        self.attributes: dict[str, str] = {}  # Of every function.
+        self.shared_bytes = 0
+        self.used: dict[int, str] = {}  # The feature that each record built.
+        self._names = itertools.count(1)
+
+    def _families(self, dice: Dice) -> list[str]:
+        others = [name for name in families() if name != CORE]
+        if self.recipe.family == MIXED:
+            return [*dice.some(others, _FAMILY_SHARE)] or [dice.choice(others)]
+        return [self.recipe.family, *dice.some([name for name in others if name != self.recipe.family], _GUEST_SHARE)]
+
+    def _features(self, dice: Dice, chosen: list[str]) -> list[Feature]:
+        """The features to draw from, each as often as it should come. Every family gets about the same share."""
+        table: list[Feature] = []
+        for family in (CORE, *chosen):
+            entries = [entry for entry in FEATURES if entry.family == family]
+            entries = [entry for entry in entries if not dice.chance(1 - _FEATURE_SHARE)] or entries
+            share = (3 if family == self.recipe.family else 1) * 48 / sum(entry.weight for entry in entries)
+            table += [entry for entry in entries for _ in range(round(entry.weight * share))]
+        return table
+
+    def name(self, prefix: str) -> str:
+        return f"{prefix}{next(self._names)}"
+
+    def has(self, operation: str) -> bool:
+        return first_release(operation) <= self.profile.release
+
+    def data(self, dice: Dice, type_: Type, rows: int, below: int = 0) -> Rows:
+        """Input values that depend on the record that asks for them, and not on its position."""
+        self._serials[dice.seed] += 1
+        key = b"%b%b%d" % (self._data_seed, dice.seed, self._serials[dice.seed])
+        return numbers.inputs(key, type_, self.layout, rows, below)
+
+
+def _codegen(dice: Dice, profile: Profile) -> Codegen:
+    names = sorted(profile.architectures, key=lambda name: name != profile.target.default_arch)
+    arch = dice.choice(names)
+    # Below PTX 7.3 there are no dynamic allocas.
+    older = [version for version in profile.ptx_versions if version >= max(profile.architectures[arch], (7, 3))]
+    ptx = dice.choice(older or [None]) if dice.chance(0.15) else None
+    level = dice.choice(_LEVELS)
+    passes = dice.choice(profile.pipelines or [""]) if dice.chance(_PIPELINE_SHARE) else ""
+    return Codegen(
+        arch,
+        profile.ptx or ptx,
+        level if profile.level is None else profile.level,
+        passes if profile.passes is None else profile.passes,
+    )

@@ -1,0 +1,122 @@
+"""Constants and input bytes, rich in the values at which arithmetic changes character."""
+
+from __future__ import annotations
+
+import hashlib
+from functools import cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from generators.dice import Dice
+from oracles.reference import softfloat
+from warpsmith.ir.layout import Layout
+from warpsmith.ir.model import Composite, Constant, Filler, Value
+from warpsmith.ir.types import FloatType, IntType, PointerType, Type, VectorType, is_aggregate, members, width
+
+Rows = NDArray[np.uint8]  # One row of bytes for each thread.
+_ORDINARY = (0.0, 1.0, 2.0, 0.5, 1.5, 2.5, 3.0, 0.1, 1 / 3, 0.75, 10.0, 0.49999997, 127.5, 255.0, 256.0, 65504.0)
+_POWERS = (7, 15, 16, 23, 24, 31, 32, 52, 63, 64)
+
+
+@cache
+def boundaries(type_: Type) -> tuple[int, ...]:
+    """Bit patterns of a scalar type, the plainest first."""
+    bits = width(type_)
+    if isinstance(type_, FloatType):
+        one, normal = type_.bias << type_.fraction, 1 << type_.fraction
+        sizes = [0, one, one + 1, one - 1, 1, normal - 1, normal, type_.infinity - 1, type_.infinity]
+        sizes += [(type_.bias + power << type_.fraction) - less for power in _POWERS if power <= type_.bias for less in (0, 1)]
+        if bits <= 64:
+            sizes += softfloat.to_bits(np.array(_ORDINARY * 2), type_).tolist()
+        return (*sizes, *[size | type_.sign for size in sizes], type_.infinity | type_.quiet, (1 << bits) - 1)
+    edges = [edge for edge in (4, 8, 16, 24, 32, 64, 128) if edge < bits] + [bits]
+    numbers = [0, 1, -1, 2, 3, 4, 5, 7, 8, -2, 0, 1, -1, bits - 1, bits, bits + 1, 31, 32, 63, 64, (1 << bits) // 3]
+    numbers += [(1 << edge - less) + step for edge in edges for less in (0, 1) for step in (0, -1, 1)]
+    numbers += [-(1 << edge - 1) + step for edge in edges for step in (0, -1)] + [(1 << edge) + 4 for edge in edges]
+    return tuple(number % (1 << bits) for number in numbers)
+
+
+def number(type_: Type, value: int) -> Value:
+    """An integer constant, in every element if the type is a vector."""
+    if isinstance(type_, VectorType):
+        return Composite(type_, (number(type_.element, value),) * type_.count)
+    return Constant(type_, value % (1 << width(type_)))
+
+
+def constant(dice: Dice, type_: Type, below: int = 0) -> Value:
+    """A constant; for integers, less than `below` if that is given."""
+    if isinstance(type_, PointerType):
+        return Constant(type_, 0)
+    if isinstance(type_, IntType | FloatType):
+        if below:
+            return number(type_, dice.below(min(below, 1 << type_.bits)))
+        if not dice.chance(0.2):
+            return Constant(type_, dice.choice(boundaries(type_)))
+        if isinstance(type_, IntType) and dice.chance(0.5):  # A run of ones, as masks have.
+            return number(type_, (2 << dice.below(type_.bits)) - 1 << dice.below(type_.bits))
+        return Constant(type_, dice.bits(type_.bits))
+    if not members(type_) or (not below and dice.chance(0.08)):
+        return Filler(type_, "zeroinitializer")
+    if isinstance(type_, VectorType) and not dice.chance(0.6):
+        return Composite(type_, (constant(dice, type_.element, below),) * type_.count)
+    return Composite(type_, tuple(constant(dice, inner, below) for inner in members(type_)))
+
+
+def noise(key: bytes, rows: int, size: int) -> Rows:
+    return np.frombuffer(hashlib.shake_128(key).digest(rows * size), np.uint8).reshape(rows, size)
+
+
+def inputs(key: bytes, type_: Type, layout: Layout, rows: int, below: int = 0) -> Rows:
+    """`rows` different values of a type, as memory holds them. Padding is random: a union may use it."""
+    if not is_aggregate(type_):
+        return _leaf(key, type_, rows, below)
+    data = noise(key, rows, layout.size(type_)).copy()
+    groups: dict[Type, list[int]] = {}
+    for offset, leaf in layout.leaves(type_):
+        groups.setdefault(leaf, []).append(offset)
+    for leaf, offsets in groups.items():
+        where = np.array(offsets)[:, None] + np.arange(layout.store_size(leaf))
+        data[:, where.ravel()] = _leaf(key + leaf.text.encode(), leaf, rows * len(offsets), below).reshape(rows, -1)
+    return data
+
+
+def _leaf(key: bytes, type_: Type, rows: int, below: int) -> Rows:
+    if not isinstance(type_, VectorType):
+        return _scalars(key, type_, rows, below)
+    elements, bits = _scalars(key, type_.element, rows * type_.count, below), width(type_)
+    if bits % 8:
+        spread = np.unpackbits(elements, axis=1, count=bits, bitorder="little")
+        return np.packbits(spread.reshape(rows, -1), axis=1, bitorder="little")
+    return elements.reshape(rows, -1)
+
+
+@cache
+def _table(type_: Type, below: int) -> Rows:
+    values: list[int] | tuple[int, ...] = boundaries(type_)
+    if below and isinstance(type_, FloatType):
+        reals = [0.0, 1.0, -0.5, below - 1.0, below / 2, *np.linspace(0, below, 23, endpoint=False)]
+        values = softfloat.to_bits(np.array(reals), type_).tolist()
+    elif below:
+        values = [0, below - 1, *[index * below // min(below, 254) for index in range(min(below, 254))]]
+    size = (width(type_) + 7) // 8
+    data = b"".join((value % (1 << width(type_))).to_bytes(size, "little") for value in values)
+    return np.frombuffer(data, np.uint8).reshape(-1, size)
+
+
+def _scalars(key: bytes, type_: Type, rows: int, below: int) -> Rows:
+    table, bits = _table(type_, below), width(type_)
+    raw = noise(key, rows, table.shape[1] + 2)
+    special: Rows = table[raw[:, 0].astype(np.intp) % len(table)]
+    if below:
+        return special
+    style, data = raw[:, 1:2], raw[:, 2:].copy()
+    if isinstance(type_, FloatType):  # Mostly near 1, so that sums round and cancel.
+        near = data[:, -1] & (0x80 | (0x0F if bits == 16 and type_.fraction > 7 else 0x01 * (bits < 64)))
+        data[:, -1] = np.where(style[:, 0] & 3, near | 0x40, data[:, -1])
+        if bits >= 64:
+            data[:, -2] &= np.where(style[:, 0] & 3, 0x3F if bits == 64 else 0x03, 0xFF).astype(np.uint8)
+    else:
+        data[:, 1:] *= style & 3 != 0
+        data[:, -1] &= 0xFF >> -bits % 8
+    return np.where(style < 128, special, data)

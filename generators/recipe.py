@@ -1,0 +1,51 @@
+"""A recipe is what gets drawn and shrunk: a header, and one fixed-size record for each piece of code.
+
+Every recipe builds a valid kernel. Operands are chosen by tag, not by position, so deleting a record
+leaves the meaning of the others alone.
+"""
+
+from __future__ import annotations
+
+import hashlib
+import random
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from warpsmith.backends.targets import NVPTX, PtxVersion, Target
+
+HEADER_BYTES = 16
+RECORD_BYTES = 16
+MOST_RECORDS = 60
+MIXED = "mixed"
+BATCH = 16  # Seeded recipes come in runs of this many with one architecture, so that ptxas can take them together.
+
+
+@dataclass(frozen=True)
+class Recipe:
+    header: bytes
+    records: tuple[bytes, ...]
+    family: str = MIXED
+    skipped: frozenset[int] = frozenset()  # Records that build nothing but keep their place in a block.
+
+
+@dataclass(frozen=True)
+class Profile:
+    """What the kernels are for. None lets each recipe choose."""
+
+    release: int = 22
+    target: Target = NVPTX
+    architectures: Mapping[str, PtxVersion] = field(default_factory=lambda: NVPTX.architectures)
+    ptx_versions: tuple[PtxVersion, ...] = ((7, 3), (7, 8), (8, 6), (9, 0))  # The newest is the default.
+    ptx: PtxVersion | None = None
+    level: int | None = None
+    passes: str | None = None
+    pipelines: tuple[str, ...] = ("default<O1>", "default<O2>", "default<O3>")
+
+
+def seeded_recipe(seed: int, index: int, family: str = MIXED) -> Recipe:
+    """The recipe at a place in a seeded stream."""
+    source = random.Random(f"{seed} {index}")
+    arch = hashlib.sha256(f"{seed} {index // BATCH}".encode()).digest()[:1]
+    count = source.randint(3, 8) if source.random() < 0.25 else source.randint(8, 24)
+    header = arch + source.randbytes(HEADER_BYTES - 1)
+    return Recipe(header, tuple(source.randbytes(RECORD_BYTES) for _ in range(count)), family)

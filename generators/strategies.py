@@ -1,0 +1,30 @@
+"""Hypothesis strategies for recipes and for the cases that they build."""
+
+from __future__ import annotations
+
+from hypothesis import strategies as st
+from hypothesis.lowlevel import many
+
+from generators.build import generate
+from generators.kernel import families
+from generators.recipe import HEADER_BYTES, MIXED, MOST_RECORDS, RECORD_BYTES, Profile, Recipe
+from warpsmith.case import Case
+
+_AVERAGE_RECORDS = 12
+
+
+@st.composite
+def recipes(draw: st.DrawFn, family: str = MIXED) -> Recipe:
+    """One choice for each record, so that the shrinker deletes and simplifies whole pieces of code."""
+    if family not in (MIXED, *families()):
+        raise ValueError(f"there is no family '{family}'; the families are {', '.join((MIXED, *families()))}")
+    header = draw(st.binary(min_size=HEADER_BYTES, max_size=HEADER_BYTES))
+    record = st.binary(min_size=RECORD_BYTES, max_size=RECORD_BYTES)
+    with many(min_size=1, max_size=MOST_RECORDS, average_size=_AVERAGE_RECORDS) as elements:
+        records = tuple(draw(record) for _ in elements)
+    return Recipe(header, records, family)
+
+
+def cases(family: str = MIXED, profile: Profile | None = None) -> st.SearchStrategy[Case]:
+    """Well-defined kernels with their launches and arguments."""
+    return recipes(family).map(lambda recipe: generate(recipe, profile).case)
