@@ -95,7 +95,7 @@ def _leaf(key: bytes, type_: Type, rows: int, below: int) -> Rows:
 def _table(type_: Type, below: int) -> Rows:
     values: list[int] | tuple[int, ...] = boundaries(type_)
     if below and isinstance(type_, FloatType):
-        reals = [0.0, 1.0, -0.5, below - 1.0, below / 2, *np.linspace(0, below, 23, endpoint=False)]
+        reals = [0.0, 1.0, -0.5, below - 1.0, below / 2, *np.linspace(0, float(below), 23, endpoint=False)]
         values = softfloat.to_bits(np.array(reals), type_).tolist()
     elif below:
         values = [0, below - 1, *[index * below // min(below, 254) for index in range(min(below, 254))]]

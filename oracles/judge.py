@@ -53,7 +53,7 @@ def validate_all(tools: Toolchain, cases: Sequence[Case], compiled: Sequence[Res
     for arch, indices in by_arch.items():
         for index, ended in zip(indices, tools.ptxas.validate([results[at].ptx for at in indices], arch), strict=True):
             if ended.status != 0:
-                results[index] = _rejected(ended, results[index].ptx)
+                results[index] = _rejected(cases[index], ended, results[index].ptx)
     return results
 
 
@@ -80,14 +80,24 @@ def compile_case(tools: Toolchain, case: Case, seconds: float = limits.COMPILE_S
     return Result(verdict, diagnostics.crash_signature(ended), ended.errors)
 
 
-def _rejected(ended: Exit, ptx: str) -> Result:
+def _rejected(case: Case, ended: Exit, ptx: str) -> Result:
     if ended.status is None:
         return Result(Verdict.INCONCLUSIVE, "ptxas runs out of time or memory", ptx=ptx)
+    if name := _unspellable_export(case):
+        return Result(Verdict.UNSUPPORTED, f"@{name} must keep its name, which PTX cannot spell", ended.errors, ptx=ptx)
     verdict = Verdict.UNSUPPORTED if diagnostics.is_declared_limit(ended) else Verdict.INVALID_OUTPUT
     lines = ptx.splitlines()
     numbers = dict.fromkeys(map(int, re.findall(r", line (\d+);", ended.errors)))
     quoted = [f"line {number}: {lines[number - 1].strip()}\n" for number in numbers if number <= len(lines)]
     return Result(verdict, diagnostics.ptxas_signature(ended), ended.errors + "".join(quoted), ptx=ptx)
+
+
+def _unspellable_export(case: Case) -> str | None:
+    """LLVM may respell only local symbols. A legal name for any other is the front end's duty."""
+    for symbol in (*case.module.functions, *case.module.variables):
+        if not {"internal", "private"} & set(symbol.prefix) and not re.fullmatch(case.target.symbol_pattern, symbol.name):
+            return symbol.name
+    return None
 
 
 def no_answer(stop: Stop) -> Result:

@@ -7,7 +7,7 @@ import sys
 
 import typer
 
-from fuzz.cli import check, doctor, execute, generate, run
+from fuzz.cli import check, doctor, execute, generate, run, selftest
 from oracles.verdict import BAD_USAGE
 from warpsmith.errors import UserError
 
@@ -18,7 +18,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (run.run, check.check, execute.execute, generate.generate, doctor.doctor):
+for command in (run.run, check.check, execute.execute, generate.generate, doctor.doctor, selftest.selftest):
     app.command()(command)
 
 

@@ -40,8 +40,13 @@ def read_list(path: Path = SHIPPED) -> list[Bug]:
     data = tomllib.loads(path.read_text(encoding="utf-8-sig"))
     if data.get("format") != FORMAT:
         raise UserError(f"{path} has format {data.get('format')}, and this release reads format {FORMAT}")
+    terms = data.get("terms", {})
+
+    def expanded(pattern: list[str]) -> Pattern:
+        return tuple(re.sub(r"\{([a-z_]+)\}", lambda match: f"(?:{terms[match[1]]})", part) for part in pattern)
+
     return [
-        Bug(one["name"], Verdict(one["verdict"]), one["message"], tuple(one["pattern"]), path.with_name(f"{one['name']}.ll"), one["summary"])
+        Bug(one["name"], Verdict(one["verdict"]), one["message"], expanded(one["pattern"]), path.with_name(f"{one['name']}.ll"), one["summary"])
         for one in data.get("bug", [])
     ]
 

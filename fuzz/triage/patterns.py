@@ -28,7 +28,7 @@ _CLASSES = {
     "float": r"(?:float|double)\b",
     "fp128": "fp128",
 }
-_PLUMBING = ("ret", "br", "load", "store", "getelementptr", "zext", "sext", "trunc", "extractvalue", "extractelement")
+_PLUMBING = ("ret", "br", "load", "store", "getelementptr", "addrspacecast", "zext", "sext", "extractvalue", "extractelement")
 
 
 class Listing:
@@ -96,7 +96,7 @@ def _instruction_trait(step: Instruction) -> tuple[str, str] | None:
     if step.op == "call":
         name = re.sub(r"(\.(v\d+)?(i\d+|b?f\d+|p\d+))+$", "", step.callee)
         return f"{words} {name.removeprefix('llvm.')}".strip(), f"{expression}.*@{re.escape(name)}"
-    if step.op in _PLUMBING and not (words and step.op in ("load", "store")):
+    if step.op in _PLUMBING and not (step.op == "load" and words in ("i1", "odd-width", "wide")):
         return None
     if isinstance(scalar(subject), PointerType) and step.op in ("phi", "select"):
         return f"pointer {step.op}", rf"= {step.op} .*\bptr\b"
@@ -115,7 +115,7 @@ def traits(case: Case) -> dict[str, str]:
         kind, head = ("kernel", "^define ptx_kernel") if function.is_kernel else ("function", "^define (?!ptx_kernel)")
         for parameter in function.parameters:
             words, expression = ("byval", "byval") if parameter.byval else _described(parameter.type)
-            if words and (parameter.byval or not function.is_kernel or "float" not in words):
+            if words and (not function.is_kernel or words not in ("float", "half", "i1")):
                 found.append((f"{words} {kind} parameter", rf"{head}.*\(.*{expression}"))
             if "readonly" in parameter.attributes:
                 found.append(("readonly", r"^define .*\(.*readonly"))
@@ -124,5 +124,7 @@ def traits(case: Case) -> dict[str, str]:
         found += [("denormal mode", '"denormal-fp-math') for text in function.attributes if "denormal" in text]
         found += map(_instruction_trait, function.instructions())
     if not any(found):
-        found += [(step.op, rf"\b{step.op}\b") for step in case.module.instructions() if step.op != "ret"]
+        for step in case.module.instructions():
+            words, expression = _described(step.operands[0].type if step.op == "store" else step.type)
+            found.append((f"{words} {step.op}".strip(), rf"\b{step.op}\b.*{expression}") if step.op != "ret" else None)
     return dict(sorted(filter(None, found)))

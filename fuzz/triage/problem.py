@@ -71,11 +71,15 @@ class Problem:
         self._deadline, self._allowed, self._on_progress = deadline, allowed, on_progress
         self._order = order(case)
         self._tried: set[int] = set()
-        self.is_defined = self._expectation(case) is not None
+        self._most_steps = limits.REFERENCE_STEPS
+        original = self._expectation(case)
+        self.is_defined = original is not None
+        if original:  # Many candidates loop forever.
+            self._most_steps = min(self._most_steps, 200 + 2 * original.work)
 
     def _expectation(self, case: Case) -> Expectation | None:
         try:
-            return interpret(case, self.tools.release)
+            return interpret(case, self.tools.release, most_steps=self._most_steps)
         except Stop:
             return None
 

@@ -18,6 +18,7 @@ from generators.recipe import Profile, Recipe
 from oracles.judge import judge
 from oracles.toolchain import Toolchain
 from oracles.verdict import Result, Verdict
+from warpsmith.case import Case
 
 Shrinker = Callable[[Generated, Result, float], tuple[Generated, Result]]
 _SHRINK_SECONDS = 60.0
@@ -29,7 +30,7 @@ _VAGUE = re.compile(r"SIG\w+|exit status|free\(\)|malloc\(\)|double free|corrupt
 @dataclass(frozen=True)
 class Hit:
     bug: Bug
-    is_first: bool = False  # This failure is the one that made the finding.
+    minimized: tuple[Case, Result] | None = None  # If this failure is the one that made the finding.
 
 
 def is_vague(result: Result) -> bool:
@@ -117,7 +118,7 @@ class Triage:
         problem = Problem(self.tools, failing.case, result, deadline, lambda case: not any(map(Listing(case).matches, (bug.pattern for bug in absent))))
         minimize(problem)
         hit = self._classify(problem, bugs)
-        if hit.is_first:
+        if hit.minimized:
             unsorted.replace(hit.bug.repro.with_name("original.ll"))
         unsorted.unlink(missing_ok=True)
         return [hit]
@@ -137,7 +138,7 @@ class Triage:
         message = "^" + re.escape(f"{result.verdict}: {result.signature}") + "$"
         bug = Bug(name, result.verdict, message, tuple(shape.values()), repro, summary, known=False)
         self.ledger.add(bug)
-        return Hit(bug, is_first=True)
+        return Hit(bug, (case, result))
 
     def _save(self, name: str, text: str) -> Path:
         path = self.out / name

@@ -39,8 +39,8 @@ class _Retyping:
         type_ = self.type(value.type)
         if isinstance(value, Constant):
             return Constant(type_, value.bits % (1 << types.width(type_)))
-        if isinstance(value, Expression):
-            return Expression(type_, self.instruction(value.instruction))
+        if isinstance(value, Expression):  # An address cut to fewer bits would be another bug, or none.
+            return value if type_ != value.type else Expression(type_, self.instruction(value.instruction))
         if isinstance(value, Symbol) and value.name.startswith("llvm."):
             return value
         if not isinstance(value, Composite):

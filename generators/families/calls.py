@@ -11,7 +11,7 @@ from generators.families.control import diamond
 from generators.features import feature
 from generators.numbers import number
 from warpsmith.ir.model import CallAttributes, Composite, Function, Symbol, Value
-from warpsmith.ir.types import DOUBLE, I32, I64, PTR, VOID, ArrayType, PointerType, Type, scalars_in
+from warpsmith.ir.types import DOUBLE, I8, I32, I64, PTR, VOID, ArrayType, PointerType, Type, scalars_in
 
 _FIRST_WITH_VARIADICS = 19
 _MOST_PARAMETER_BYTES = 256
@@ -91,6 +91,15 @@ def recursive(b: Builder) -> None:
     b.offer(functions.invoke(b, functions.finish(inner, result, name), inner.arguments))
 
 
+def _next_argument(b: Builder, cursor: Value, type_: Type) -> Value:
+    """What clang emits in place of va_arg: align the pointer in the va_list, and step over the value."""
+    position, align = b.load(PTR, cursor, 8), b.layout.align(type_)
+    padding = b.binary("and", b.binary("sub", number(I64, 0), b.emit("ptrtoint", I64, position)), align - 1)
+    slot = b.element(I8, position, padding) if align > 4 else position
+    b.store(b.offset(slot, b.layout.size(type_)), cursor, 8)
+    return b.load(type_, slot, align)
+
+
 @feature("calls", 1)
 def variadic(b: Builder) -> None:
     if b.kernel.profile.release < _FIRST_WITH_VARIADICS:
@@ -106,8 +115,9 @@ def variadic(b: Builder) -> None:
         original, cursor = cursor, inner.emit("alloca", PTR, subject=PTR, align=8, early=True)
         inner.call("llvm.va_copy.p0", VOID, cursor, original)
         inner.call("llvm.va_end.p0", VOID, original)
+    by_instruction = b.dice.chance(0.25)
     for type_ in types:
-        inner.offer(inner.emit("va_arg", type_, cursor))
+        inner.offer(inner.emit("va_arg", type_, cursor) if by_instruction else _next_argument(inner, cursor, type_))
     inner.call("llvm.va_end.p0", VOID, cursor)
     inner.body(2)
     function = functions.finish(inner, inner.anything(), variadic=True)

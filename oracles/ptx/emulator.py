@@ -19,7 +19,7 @@ from oracles.ptx.threads import Threads, literal
 from warpsmith.backends.targets import PtxVersion
 
 _BUFFER_ALIGNMENT = 256
-_ADDRESS = re.compile(rf"(?:(0[xX]\w+)\()?(?:generic\(({NAME})\)|({NAME}))(?:\+?([-+]?\w+))?\)?")
+_ADDRESS = re.compile(rf"(?:(0[xX]\w+)\()?(?:generic\(({NAME})\)|({NAME}))((?:[-+]+\w+)*)\)?")
 
 parsed = lru_cache(8)(parse_ptx)
 
@@ -133,7 +133,8 @@ def _address(text: str, threads: Threads) -> int:
     """`name`, `generic(name)+4`, or one byte of either, as in `0xFF00(name)`."""
     match = _ADDRESS.fullmatch(text)
     found = match and threads.symbols.get(match[2] or match[3])
-    if not match or not found or (offset := integer(match[4] or "0")) is None:
+    terms = [integer(term) for term in re.findall(r"-?\w+", match[4])] if match else []
+    if not match or not found or None in terms:
         raise Unsupported(f"the initializer {text[:60]} is not implemented")
-    address = int(found[1]) + offset + (WINDOWS[found[0]] if match[2] else 0)
+    address = int(found[1]) + sum(filter(None, terms)) + (WINDOWS[found[0]] if match[2] else 0)
     return (address & (mask := integer(match[1]) or 0xFF)) // (mask & -mask) if match[1] else address

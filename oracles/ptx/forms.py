@@ -66,6 +66,10 @@ def row(pattern: str) -> Callable[[Builder], Builder]:
     return register
 
 
+def patterns() -> list[str]:
+    return [pattern.pattern for pattern, _ in _ROWS]
+
+
 @cache
 def lookup(form: str) -> Form | None:
     for pattern, builder in _ROWS:
@@ -93,11 +97,12 @@ def words_of(numbers: Words) -> Words:
 
 
 def paired(half: Form, type_: str) -> Form:
-    """The form that applies a 16-bit one to both halves of its operands."""
+    """The form that applies another to both halves of its operands."""
+    bits, mask = TYPE_BITS[half.results[0]], MASKS[half.results[0]]
 
     def compute(whims: Whims, *sources: Words) -> Words:
-        low, high = (half.compute(whims, *[source >> at & 0xFFFF for source in sources]) for at in (0, 16))
-        packed: Words = words_of(low) & 0xFFFF | words_of(high) << 16
+        low, high = (half.compute(whims, *[source >> at & mask for source in sources]) for at in (0, bits))
+        packed: Words = words_of(low) & mask | words_of(high) << bits
         return packed
 
     return Form((type_,), (type_,) * len(half.sources), compute)

@@ -21,7 +21,7 @@ _GLOBAL_BASE = 0x7F << 40
 _SLOT_BITS = 20
 _SLOTS = 1 << 32 - _SLOT_BITS
 _NOWHERE = 1 << 62
-_SLACK = 64  # Bytes after each object, for an aligned load that starts inside it and ends past it.
+_SLACK = 64  # Bytes after each object, for an aligned load that overlaps it or the next.
 _MOST_BYTES = 8 * limits.MEMORY_BYTES
 
 
@@ -76,11 +76,12 @@ class Memory:
     def locate(self, addresses: Words, lanes: Words, space: str, size: int, kind: str, stack: Words) -> Words:
         """Indices in `bytes` for the threads `lanes`, whose stack pointers are `stack`.
 
-        A load or an atomic may run past an object's end, because LLVM widens them up to their alignment.
+        A load or an atomic need only overlap an object, because LLVM widens them up to their alignment.
         """
         slots, signed = self.slots_of(addresses), addresses.view(np.int64)
         offsets = signed - self._bases[space][slots]
-        wrong = (offsets < 0) | (offsets > self._sizes[slots] - (size if kind == "store" else 1))
+        least = size if kind == "store" else 1  # Bytes that must be inside.
+        wrong = (offsets < least - size) | (offsets > self._sizes[slots] - least)
         if size > 1:
             wrong |= signed & size - 1 != 0
         if kind != "load":

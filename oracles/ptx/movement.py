@@ -11,7 +11,7 @@ from oracles.ptx.actions import Action, action
 from oracles.ptx.float_forms import finished
 from oracles.ptx.forms import MASKS, Words, value_of, words_of
 from oracles.ptx.memory import WINDOWS
-from oracles.ptx.stops import Fault, Unsupported
+from oracles.ptx.stops import Fault
 from oracles.ptx.syntax import TYPE_BITS
 from oracles.ptx.threads import Threads, base_and_offset, elements
 
@@ -112,9 +112,7 @@ def _store(space: str, count: str, type_: str) -> Action:
     span = np.arange(size * int(count or 1))
 
     def run(threads: Threads, address: str, source: str) -> None:
-        if "_" in elements(source):
-            raise Unsupported("a store that skips elements is not implemented")
-        data = _to_bytes([threads.read(text, type_) for text in elements(source)], size)[threads.lanes]
+        data = _to_bytes([threads.read("0" if text == "_" else text, type_) for text in elements(source)], size)[threads.lanes]
         if parameter := _named_parameter(threads, address, space):
             held, offset = parameter
             if not 0 <= offset <= held.shape[1] - len(span):
@@ -122,8 +120,14 @@ def _store(space: str, count: str, type_: str) -> Action:
             held[threads.lanes, offset : offset + len(span)] = data
         else:
             order = slice(None, None, -1 if threads.whims.liberty & 1 else 1)  # The last of several racing stores stays.
-            indices = _locate(threads, address, space, len(span), "store")
-            threads.memory.bytes[indices[order, None] + span] = data[order]
+            if "_" not in elements(source):
+                threads.memory.bytes[_locate(threads, address, space, len(span), "store")[order, None] + span] = data[order]
+                return
+            _locate(threads, address, space, len(span), "load")  # The whole must be aligned; only the rest in bounds.
+            name, offset = base_and_offset(address)
+            for at in [at * size for at, text in enumerate(elements(source)) if text != "_"]:
+                indices = _locate(threads, f"[{name}+{offset + at}]", space, size, "store")
+                threads.memory.bytes[indices[order, None] + span[:size]] = data[order, at : at + size]
 
     return run
 

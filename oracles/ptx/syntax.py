@@ -11,7 +11,7 @@ from oracles.ptx.stops import Unsupported
 
 NAME = r"[%$\w]+"
 TYPE_BITS = {f"{kind}{bits}": bits for kind in "bus" for bits in (8, 16, 32, 64)}
-TYPE_BITS |= {"pred": 1, "b128": 128, "f16": 16, "bf16": 16, "f32": 32, "f64": 64}
+TYPE_BITS |= {"pred": 1, "b128": 128, "f16": 16, "bf16": 16, "f32": 32, "f64": 64, "f32x2": 64}
 TYPE_BITS |= dict.fromkeys(("f16x2", "bf16x2", "u16x2", "s16x2"), 32)
 
 _IGNORED = re.compile(

@@ -44,16 +44,19 @@ class Expectation:
         return sum(int(np.bitwise_count(buffer.unknown).sum()) for buffer in self.buffers if buffer)
 
 
-def interpret(case: Case, release: int = NEWEST, lenient: bool = False) -> Expectation:
+def interpret(case: Case, release: int = NEWEST, lenient: bool = False, most_steps: int = limits.REFERENCE_STEPS) -> Expectation:
     """Raises Undefined or Indeterminate if there is nothing to expect."""
     layout = case.target.layout(release)
     _check_launch(case)
     try:
         with np.errstate(all="ignore"):
             _check_types(case, layout)
-            state, numbers = _run(case, layout, lenient, None, None)
+            state = State(case, layout, lenient, most_steps)
+            numbers = run_kernel(state)
             if contention := check_accesses(state):
-                state, numbers = _run(case, layout, lenient, contention, None)
+                state = State(case, layout, lenient, most_steps)
+                state.contention = contention
+                numbers = run_kernel(state)
             variants = _variants(case, layout, contention) if state.choices and not state.broken_flags else ()
     except Unsized as error:
         raise Indeterminate(f"{error} is not modelled") from None
@@ -86,14 +89,6 @@ def _check_types(case: Case, layout: Layout) -> None:
         for element in scalars_in(type_):
             if isinstance(element, PointerType) and element.space not in spaces:
                 raise Indeterminate(f"address space {element.space} is not modelled")
-
-
-def _run(
-    case: Case, layout: Layout, lenient: bool, contention: Contention | None, plan: tuple[int, ...] | None
-) -> tuple[State, list[int]]:
-    state = State(case, layout, lenient)
-    state.contention, state.plan = contention, plan
-    return state, run_kernel(state)
 
 
 def run_kernel(state: State) -> list[int]:
@@ -145,9 +140,10 @@ def _variants(case: Case, layout: Layout, contention: Contention | None) -> tupl
     while plans:
         if len(variants) + len(plans) > _MOST_CHOICES:
             return ()
-        plan = plans.pop()
+        state, plan = State(case, layout), plans.pop()
+        state.contention, state.plan = contention, plan
         try:
-            state, numbers = _run(case, layout, False, contention, plan)
+            numbers = run_kernel(state)
         except Stop:
             return ()
         variants.append(_buffers(state, numbers))

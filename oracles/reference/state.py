@@ -36,7 +36,7 @@ class Frame:
 class State:
     frame: Frame
 
-    def __init__(self, case: Case, layout: Layout, lenient: bool = False) -> None:
+    def __init__(self, case: Case, layout: Layout, lenient: bool = False, most_steps: int = limits.REFERENCE_STEPS) -> None:
         self.case = case
         self.target = case.target
         self.layout = layout
@@ -52,6 +52,7 @@ class State:
         self.stack_peak = 0
         self.call_depth = 0
         self.steps = 0
+        self.most_steps = most_steps
         self.work = 0  # Steps, with a weight for those that a compiler expands into loops.
         self.visits = 0
         self.accesses: list[Access] = []
@@ -72,8 +73,8 @@ class State:
     def spend(self, steps: int) -> None:
         self.steps += steps
         self.work += steps
-        if self.steps > limits.REFERENCE_STEPS:
-            raise Indeterminate(f"it runs longer than the limit of {limits.REFERENCE_STEPS} steps")
+        if self.steps > self.most_steps:
+            raise Indeterminate(f"it runs longer than the limit of {self.most_steps} steps")
 
     def require(self, violated: Array, reason: str) -> None:
         """Immediate undefined behaviour in the running lanes where `violated` holds."""

@@ -20,6 +20,7 @@ class Target:
     triple_pattern: str
     datalayouts: Mapping[int, str]  # By the first release that has each.
     convention: str
+    symbol_pattern: str  # The names that can be exported, and those of intrinsics.
     global_space: int
     shared_space: int
     constant_space: int
@@ -45,6 +46,7 @@ NVPTX = Target(
         22: "e-p6:32:32-i64:64-i128:128-i256:256-v16:16-v32:32-n16:32:64",
     },
     convention="ptx_kernel",
+    symbol_pattern=r"[a-zA-Z][\w$]*|[_$][\w$]+|llvm\..*",
     global_space=1,
     shared_space=3,
     constant_space=4,

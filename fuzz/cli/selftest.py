@@ -1,0 +1,139 @@
+"""`warpsmith selftest`."""
+
+from __future__ import annotations
+
+import itertools
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from typer import Option
+
+from fuzz.campaign.plan import Plan, read_duration
+from fuzz.campaign.runner import run_plan
+from fuzz.campaign.summary import summary_lines
+from fuzz.campaign.tally import Tally
+from fuzz.cli import options
+from fuzz.triage.known import Bug, read_list
+from fuzz.triage.triage import Triage
+from generators.recipe import seeded_recipe
+from oracles.cuda.executor import Cuda
+from oracles.executor import Job
+from oracles.hardware import probes
+from oracles.hardware.record import Record, compare_forms, compare_kernels
+from oracles.judge import build_all, job_for
+from oracles.subject import judge_subject
+from oracles.toolchain import Setup
+from oracles.verdict import FINDING, Verdict
+from warpsmith.backends.targets import sm_number, spell_version
+from warpsmith.flags import Flags, spell_argument
+from warpsmith.source import read_subjects
+
+_CHECKOUT = Path(__file__).parents[2]
+_PYTEST_SECONDS = 150
+
+
+def selftest(
+    *,
+    out: Annotated[Path, Option(metavar="DIR", help="Where the record, the report and any findings go.")] = Path("warpsmith-selftest"),
+    duration: Annotated[str, Option("--time", metavar="45s", help="The time for each of the three fuzzing steps.")] = "45s",
+    forms: Annotated[str, Option(metavar="PREFIX", help="Probe only the instruction forms that start with this.")] = "",
+    pytest: Annotated[bool, Option(help="Also run the executor's tests and `pytest -n auto fuzz/`.")] = True,
+    seed: Annotated[int, Option(metavar="N")] = 0,
+    compiler: options.Compiler = "llvmlite",
+    ptxas: options.Ptxas = None,
+) -> None:
+    """On a machine with a GPU: hold the emulator to the hardware, confirm the known wrong code, and measure speed."""
+    seconds, report = read_duration(duration), dict[str, Any]()
+
+    def step(name: str, findings: Any) -> None:
+        """Saves after every step, in case a later one does not end."""
+        report[name] = findings
+        (out / "report.json").write_text(json.dumps(report, indent=1))
+        print(f"{name}: {json.dumps(findings, indent=1)}", flush=True)
+
+    with tempfile.TemporaryDirectory(prefix="warpsmith-") as folder:
+        plan = Plan.make(Setup(compiler, None, ptxas, "cuda", Path(folder)), Flags(), seed, out, use_known=True)
+        triage = plan.triage()
+        with triage.tools as tools:
+            assert isinstance(tools.executor, Cuda)
+            newest = min(gpu.sm for gpu in tools.executor.gpus)
+            arch = max((name for name in plan.profile.architectures if sm_number(name) <= newest), key=sm_number)
+            record = Record(tools.executor.description, arch, spell_version(tools.ptx_versions[-1]))
+            step("tools", plan.tools)
+            step("forms", _forms(triage, record, forms))
+            record.write(out / "hardware-record.json.gz")
+            step("kernels", _kernels(triage, record, seed, seconds))
+            record.write(out / "hardware-record.json.gz")
+            step("known wrong code", {bug.name: _on_gpu(triage, bug) for bug in read_list() if bug.verdict is Verdict.WRONG_CODE})
+        step("campaign", _campaign(plan, seconds))
+    if pytest:
+        fuzzing = ["-n", "auto", "fuzz", f"--compiler={compiler}", "--executor=cuda", f"--time={duration}", f"--out={out.absolute()}"]
+        step("pytest fuzz", _pytest([*fuzzing, *[f"--ptxas={ptxas}"] * bool(ptxas)]))
+        if (_CHECKOUT / "tests/oracles/test_executors.py").exists():
+            step("pytest tests", _pytest(["tests/oracles/test_executors.py", "-k", "cuda"]))
+    raise typer.Exit(FINDING if any(findings.get("problems") for findings in report.values()) else 0)
+
+
+def _forms(triage: Triage, record: Record, prefix: str) -> dict[str, Any]:
+    wanted = [probe for name, probe in probes.candidates().items() if name.startswith(prefix)]
+    legal = probes.legal(wanted, triage.tools.ptxas, record.arch, record.version)
+    problems = list(compare_forms(triage.tools.executor, legal, record)) if legal else [f"no form starts with '{prefix}'"]
+    return {"compared": len(record.forms), "problems": problems}
+
+
+def _kernels(triage: Triage, record: Record, seed: int, seconds: float) -> dict[str, Any]:
+    deadline = time.monotonic() + seconds
+
+    def jobs() -> Iterator[Job]:
+        for index in itertools.takewhile(lambda index: not index or time.monotonic() < deadline, itertools.count()):
+            generated = triage.generate(seeded_recipe(seed + 1, index))
+            (built,) = build_all(triage.tools, [generated.case])
+            if built.verdict is Verdict.OK:
+                yield job_for(generated.case, built.ptx, generated.expectation)
+
+    compared, problems = 0, []
+    for job, difference in compare_kernels(triage.tools.executor, jobs(), record):
+        compared += 1
+        if difference:
+            path = triage.out / f"disagreement-{compared}.ptx"
+            arguments = " ".join(f"--arg {spell_argument(one.data)}" for one in job.arguments)
+            path.write_text(f"// --grid {job.launch.grid} --block {job.launch.block} {arguments}\n{job.ptx}")
+            problems.append(f"{path}: {difference}")
+    return {"compared": compared, "recorded": len(record.kernels), "problems": problems}
+
+
+def _on_gpu(triage: Triage, bug: Bug) -> str:
+    (subject,) = read_subjects(bug.repro)
+    if not triage.tools.accepts(subject.case.codegen):
+        return "not for these tools"
+    _, result = judge_subject(triage.tools, subject)
+    return f"{result.verdict} on {result.executor or 'nothing'}"
+
+
+def _campaign(plan: Plan, seconds: float) -> dict[str, Any]:
+    tally, jobs, started = Tally(), len(os.sched_getaffinity(0)), time.monotonic()
+    run_plan(plan, tally, jobs, seconds, None, lambda: None)
+    return {
+        "jobs": jobs,
+        "cases per second": round(tally.cases / (time.monotonic() - started), 1),
+        "summary": summary_lines(plan.tools | {"seed": plan.seed} | tally.as_json()),
+        "problems": [str(bug.repro) for bug in tally.new_bugs] + ["it executed almost nothing"] * (not tally.tested_enough),
+    }
+
+
+def _pytest(arguments: list[str]) -> dict[str, Any]:
+    command = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", *arguments]
+    try:
+        ended = subprocess.run(command, cwd=_CHECKOUT, capture_output=True, text=True, timeout=_PYTEST_SECONDS, check=False)
+    except subprocess.TimeoutExpired:
+        return {"problems": [f"it did not end within {_PYTEST_SECONDS} seconds"]}
+    lines = (ended.stdout + ended.stderr).splitlines()
+    return {"result": lines[-1:], "problems": lines[-60:] * bool(ended.returncode)}
