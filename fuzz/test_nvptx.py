@@ -15,7 +15,9 @@ from generators.recipe import MIXED
 
 
 @pytest.mark.parametrize("family", [MIXED, *families()])
-def test_kernels(family: str, shard: int, plan: Plan, triage: Triage, seconds: float, record: Callable[[Outcome], None]) -> None:
+def test_kernels(
+    family: str, shard: int, plan: Plan, triage: Triage, seconds: float, record: Callable[[Outcome], None]
+) -> None:
     reports = []
     for outcome, hits in fuzz_shard(triage, family, f"{plan.seed} {family} {shard}", seconds):
         record(outcome)

@@ -54,14 +54,18 @@ def draft(recipe: Recipe, profile: Profile, careful: Collection[int] = ()) -> Dr
             arguments.append(row.data(kernel.launch.threads))
             if b.rows[name].name != name:
                 operands = (Local(PTR, name), b.thread())
-                b.prologue.append(Instruction("getelementptr", PTR, operands, b.rows[name].name, subject=ArrayType(row.stride, I8)))
+                b.prologue.append(
+                    Instruction("getelementptr", PTR, operands, b.rows[name].name, subject=ArrayType(row.stride, I8))
+                )
     for parameter in b.parameters:
         data = kernel.arguments[parameter.name]
         padding = 0 if parameter.is_buffer else kernel.layout.size(parameter.byval or parameter.type) - data.shape[1]
         arguments.append(np.pad(data, ((0, 0), (0, padding))) if padding else data)
     entry = Function(NAME, VOID, (*parameters, *b.parameters), b.blocks(), (kernel.target.convention,))
     shared = tuple(f"{key}={value}" for key, value in kernel.attributes.items())
-    functions = tuple(replace(one, attributes=one.attributes + shared) if shared else one for one in (*kernel.functions, entry))
+    functions = tuple(
+        replace(one, attributes=one.attributes + shared) if shared else one for one in (*kernel.functions, entry)
+    )
     module = Module(functions, tuple(kernel.variables))
     case = Case(module, NAME, kernel.launch, tuple(rows.tobytes() for rows in arguments), kernel.codegen, kernel.target)
     return Draft(recipe, case, tuple(arguments), kernel.owners, kernel.used)
@@ -103,9 +107,19 @@ def _with_borrowed_inputs(current: Draft, failing: Array | None) -> Draft | None
 def _without_flags(case: Case, broken: Collection[tuple[str, str]]) -> Case:
     def repaired(function: Function) -> Function:
         blocks = tuple(
-            Block(block.label, tuple(step._replace(flags=()) if (function.name, step.name) in broken else step for step in block.instructions))
+            Block(
+                block.label,
+                tuple(
+                    step._replace(flags=()) if (function.name, step.name) in broken else step
+                    for step in block.instructions
+                ),
+            )
             for block in function.blocks
         )
         return replace(function, blocks=blocks)
 
-    return replace(case, module=replace(case.module, functions=tuple(map(repaired, case.module.functions)))) if broken else case
+    return (
+        replace(case, module=replace(case.module, functions=tuple(map(repaired, case.module.functions))))
+        if broken
+        else case
+    )

@@ -211,7 +211,9 @@ class Builder(Code):
         self.kernel.inputs.contents.append((offset, data))
         return self.load(type_, self.offset(self.row("in"), offset), align)
 
-    def imported(self, make: Callable[[Builder], Value], attributes: Attributes = (), byval: Type | None = None) -> Local:
+    def imported(
+        self, make: Callable[[Builder], Value], attributes: Attributes = (), byval: Type | None = None
+    ) -> Local:
         """A new parameter of this function, for a value that the caller makes."""
         assert self.caller is not None
         resume = self.caller.dice, self.caller.line
@@ -255,7 +257,9 @@ class Builder(Code):
         if self.kernel.launch.grid == 1:
             return self.register(self.target.thread_id)
         if "thread" not in self._once:
-            before = self.emit("mul", I32, self.register(self.target.block_id), self.register(self.target.block_size), early=True)
+            before = self.emit(
+                "mul", I32, self.register(self.target.block_id), self.register(self.target.block_size), early=True
+            )
             self._once["thread"] = self.emit("add", I32, before, self.register(self.target.thread_id), early=True)
         return self._once["thread"]
 

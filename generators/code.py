@@ -35,7 +35,9 @@ class Code:
         self.unused: dict[str, tuple[Local, int]] = {}  # Values that nothing reads yet, with their records.
 
     def blocks(self) -> tuple[Block, ...]:
-        return tuple(Block(label, (*self.prologue * (label == "entry"), *steps)) for label, steps in self._blocks.items())
+        return tuple(
+            Block(label, (*self.prologue * (label == "entry"), *steps)) for label, steps in self._blocks.items()
+        )
 
     def new_label(self) -> str:
         return self.kernel.name("bb")
@@ -52,14 +54,18 @@ class Code:
         """Appends to the current block, or if `early` to the prologue."""
         self.use(*operands)
         name = "" if type_ is VOID else self.kernel.name("v")
-        (self.prologue if early else self._current).append(Instruction(op, type_, operands, name, line=self.line, **fields))
+        (self.prologue if early else self._current).append(
+            Instruction(op, type_, operands, name, line=self.line, **fields)
+        )
         return Local(type_, name)
 
     def binary(self, op: str, a: Value, b: Value | int, *flags: str) -> Local:
         return self.emit(op, a.type, a, number(a.type, b) if isinstance(b, int) else b, flags=flags)
 
     def compare(self, predicate: str, a: Value, b: Value | int) -> Local:
-        return self.emit("icmp", shaped(a.type, I1), a, number(a.type, b) if isinstance(b, int) else b, detail=predicate)
+        return self.emit(
+            "icmp", shaped(a.type, I1), a, number(a.type, b) if isinstance(b, int) else b, detail=predicate
+        )
 
     def select(self, condition: Value, a: Value, b: Value) -> Local:
         return self.emit("select", a.type, condition, a, b)
@@ -92,7 +98,9 @@ class Code:
     def store(self, value: Value, address: Value, align: int, **fields: Any) -> None:
         self.emit("store", VOID, value, address, align=align, **fields)
 
-    def move(self, op: str, target: Value, source: Value, size: Value, aligns: tuple[int, ...], volatile: bool = False) -> None:
+    def move(
+        self, op: str, target: Value, source: Value, size: Value, aligns: tuple[int, ...], volatile: bool = False
+    ) -> None:
         """memcpy, memmove or memset."""
         overloads = [mangled(value.type) for value in ((target, size) if op == "memset" else (target, source, size))]
         attributes = CallAttributes(arguments=tuple((f"align {align}",) * (align > 1) for align in aligns))

@@ -46,7 +46,9 @@ def convert(code: Code, dice: Dice, value: Value, type_: Type) -> Value | None:
 
 def _broadcast(code: Code, dice: Dice, element: Value, type_: VectorType) -> Value:
     if not dice.chance(0.5):
-        return code.emit("insertelement", type_, numbers.constant(dice, type_), element, number(I32, dice.below(type_.count)))
+        return code.emit(
+            "insertelement", type_, numbers.constant(dice, type_), element, number(I32, dice.below(type_.count))
+        )
     first = code.emit("insertelement", type_, Filler(type_, "poison"), element, number(I32, 0))
     return shuffle(code, first, Filler(type_, "poison"), [0] * type_.count)
 

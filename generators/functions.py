@@ -19,7 +19,11 @@ def callee(b: Builder) -> Builder:
     """A builder for a function that `b` will call, with a few of the caller's values as parameters."""
     inner = Builder(b.kernel, b)
     for _ in range(b.dice.below(3)):
-        inner.offer(inner.imported(lambda caller: caller.operand(caller.anything().type) if caller.dice.chance(0.2) else caller.anything()))
+        inner.offer(
+            inner.imported(
+                lambda caller: caller.operand(caller.anything().type) if caller.dice.chance(0.2) else caller.anything()
+            )
+        )
     return inner
 
 
@@ -42,7 +46,9 @@ def finish(inner: Builder, result: Value | None, name: str = "", variadic: bool 
     if isinstance(type_, IntType) and type_.bits < 32 and dice.chance(0.4):
         prefix += (dice.choice(("zeroext", "signext")),)
     attributes = ("noinline",) * (not dice.chance(0.15))
-    function = Function(name, type_, tuple(inner.parameters), inner.blocks(), prefix, attributes, variadic, line=inner.line)
+    function = Function(
+        name, type_, tuple(inner.parameters), inner.blocks(), prefix, attributes, variadic, line=inner.line
+    )
     kernel.functions.append(function)
     return function
 
@@ -50,7 +56,8 @@ def finish(inner: Builder, result: Value | None, name: str = "", variadic: bool 
 def attributes_for(function: Function) -> CallAttributes:
     result = tuple(word for word in function.prefix if word in ("fastcc", "zeroext", "signext"))
     return CallAttributes(
-        result, tuple((f"byval({one.byval})",) * (one.byval is not None) + one.attributes for one in function.parameters)
+        result,
+        tuple((f"byval({one.byval})",) * (one.byval is not None) + one.attributes for one in function.parameters),
     )
 
 

@@ -27,7 +27,18 @@ from warpsmith.ir.types import Type
 
 NAME = "k"
 MOST_ALIGNMENT = 256
-_LAUNCHES = [(1, 1)] * 3 + [(1, 2), (1, 4), (2, 2), (1, 32), (1, 32), (2, 32), (2, 32), (4, 16), (1, 48), *[(1, 64)] * 8]
+_LAUNCHES = [(1, 1)] * 3 + [
+    (1, 2),
+    (1, 4),
+    (2, 2),
+    (1, 32),
+    (1, 32),
+    (2, 32),
+    (2, 32),
+    (4, 16),
+    (1, 48),
+    *[(1, 64)] * 8,
+]
 _LEVELS = (2, 2, 3, 0, 1, 3, 0, 2)
 _FAMILY_SHARE = 0.25  # How often a family is in a mixed kernel.
 _GUEST_SHARE = 0.1  # And how often in a kernel of another family.

@@ -26,7 +26,9 @@ def boundaries(type_: Type) -> tuple[int, ...]:
     if isinstance(type_, FloatType):
         one, normal = type_.bias << type_.fraction, 1 << type_.fraction
         sizes = [0, one, one + 1, one - 1, 1, normal - 1, normal, type_.infinity - 1, type_.infinity]
-        sizes += [(type_.bias + power << type_.fraction) - less for power in _POWERS if power <= type_.bias for less in (0, 1)]
+        sizes += [
+            (type_.bias + power << type_.fraction) - less for power in _POWERS if power <= type_.bias for less in (0, 1)
+        ]
         if bits <= 64:
             sizes += softfloat.to_bits(np.array(_ORDINARY * 2), type_).tolist()
         return (*sizes, *[size | type_.sign for size in sizes], type_.infinity | type_.quiet, (1 << bits) - 1)

@@ -56,7 +56,11 @@ def initialize(b: Builder, handle: Handle) -> None:
 
 def read_back(b: Builder, handle: Handle) -> None:
     for index in range(handle.count) if handle.count <= 3 else (None, None):
-        b.observe(b.load(handle.element, *place(b, handle, b.fresh(I64, handle.count) if index is None else number(I64, index))))
+        b.observe(
+            b.load(
+                handle.element, *place(b, handle, b.fresh(I64, handle.count) if index is None else number(I64, index))
+            )
+        )
 
 
 def local(b: Builder, element: Type, count: int, early: bool = True) -> Handle:
@@ -64,7 +68,9 @@ def local(b: Builder, element: Type, count: int, early: bool = True) -> Handle:
     if count > 1 and b.dice.chance(0.25):
         address = b.emit("alloca", PTR, number(I64, count), subject=element, align=align, early=early)
     else:
-        address = b.emit("alloca", PTR, subject=ArrayType(count, element) if count > 1 else element, align=align, early=early)
+        address = b.emit(
+            "alloca", PTR, subject=ArrayType(count, element) if count > 1 else element, align=align, early=early
+        )
     return private(b, address, element, count, align, b.target.local_space)
 
 
@@ -72,7 +78,9 @@ def buffer(b: Builder, element: Type, count: int, writable: bool = True) -> Hand
     """A new kernel argument, with a slice for each thread."""
     kernel, whole = b.kernel, ArrayType(count, element)
     space = b.target.global_space if b.dice.chance(0.4) else GENERIC
-    promises: Attributes = ("noalias",) * b.dice.chance(0.3) if writable else ("noalias", "readonly") * (not b.dice.chance(0.3))
+    promises: Attributes = (
+        ("noalias",) * b.dice.chance(0.3) if writable else ("noalias", "readonly") * (not b.dice.chance(0.3))
+    )
     address: Value = b.argument(pointer(space), kernel.data(b.dice, whole, kernel.launch.threads), promises)
     align = MOST_ALIGNMENT
     if kernel.launch.threads > 1:
@@ -133,7 +141,9 @@ def anywhere(b: Builder, element: Type, writable: bool = False) -> Handle:
         return buffer(b, element, count, where != 4)
     if where in (1, 2):
         return local(b, element, count) if where == 1 else shared(b, element, count)
-    return table(b, element, count, target.constant_space if where == 5 else b.dice.choice((target.global_space, GENERIC)))
+    return table(
+        b, element, count, target.constant_space if where == 5 else b.dice.choice((target.global_space, GENERIC))
+    )
 
 
 def some_handle(b: Builder, element: Type | None = None, writable: bool = False) -> Handle:
@@ -148,7 +158,9 @@ def in_space(b: Builder, handle: Handle, space: int) -> Handle:
     if space_of(address.type) == space:
         return handle
     if isinstance(address, Symbol) and b.dice.chance(0.5):
-        return replace(handle, address=Expression(pointer(space), Instruction("addrspacecast", pointer(space), (address,))))
+        return replace(
+            handle, address=Expression(pointer(space), Instruction("addrspacecast", pointer(space), (address,)))
+        )
     return replace(handle, address=b.to_space(address, space))
 
 
@@ -167,7 +179,9 @@ def place(b: Builder, handle: Handle, index: Value | None = None) -> tuple[Value
         return handle.address, handle.align
     flags = b.dice.choice(_GEP_FLAGS)
     if b.dice.chance(0.3):
-        return b.element(ArrayType(handle.count, handle.element), handle.address, 0, index, flags=flags), common_alignment(handle.align, size)
+        return b.element(
+            ArrayType(handle.count, handle.element), handle.address, 0, index, flags=flags
+        ), common_alignment(handle.align, size)
     return b.element(handle.element, handle.address, index, flags=flags), common_alignment(handle.align, size)
 
 
@@ -177,7 +191,10 @@ def part(b: Builder, handle: Handle) -> tuple[Type, Value, int]:
     while is_aggregate(type_) and not b.dice.chance(0.25):
         if isinstance(type_, StructType):
             field = b.dice.below(len(type_.fields))
-            address, align = b.element(type_, address, 0, field), common_alignment(align, b.layout.offsets(type_)[field])
+            address, align = (
+                b.element(type_, address, 0, field),
+                common_alignment(align, b.layout.offsets(type_)[field]),
+            )
             type_ = type_.fields[field]
         else:
             address, type_ = b.element(type_, address, 0, b.index(len(members(type_)))), members(type_)[0]
@@ -223,7 +240,9 @@ def access(b: Builder, handle: Handle) -> None:
 def common(b: Builder, handles: list[Handle]) -> list[Handle]:
     """The handles in one address space, so that they can meet in a select or a phi."""
     spaces = {space_of(handle.address.type) for handle in handles}
-    return handles if len(spaces) == 1 and not b.dice.chance(0.3) else [in_space(b, handle, GENERIC) for handle in handles]
+    return (
+        handles if len(spaces) == 1 and not b.dice.chance(0.3) else [in_space(b, handle, GENERIC) for handle in handles]
+    )
 
 
 def merged(address: Value, handles: list[Handle]) -> Handle:

@@ -24,7 +24,9 @@ def value_type(parameter: Parameter) -> Type | None:
     return None if parameter.is_buffer else parameter.byval or parameter.type
 
 
-def check_arguments(parameters: tuple[Parameter, ...], arguments: tuple[bytes, ...], layout: Layout) -> tuple[bytes, ...]:
+def check_arguments(
+    parameters: tuple[Parameter, ...], arguments: tuple[bytes, ...], layout: Layout
+) -> tuple[bytes, ...]:
     """The arguments, with values padded to their allocation size."""
     if len(arguments) != len(parameters):
         raise UserError(f"it takes {len(parameters)} arguments, but --arg gives {len(arguments)}")
@@ -33,7 +35,9 @@ def check_arguments(parameters: tuple[Parameter, ...], arguments: tuple[bytes, .
         type_ = value_type(parameter)
         if type_ and not layout.store_size(type_) <= len(data) <= layout.size(type_):
             size = layout.store_size(type_)
-            raise UserError(f"argument {number} is {type_}, which takes {size} byte{'s' * (size != 1)}, but --arg gives {len(data)}")
+            raise UserError(
+                f"argument {number} is {type_}, which takes {size} byte{'s' * (size != 1)}, but --arg gives {len(data)}"
+            )
         padded.append(data.ljust(layout.size(type_), b"\0") if type_ else data)
     return tuple(padded)
 

@@ -35,6 +35,7 @@ class Job:
     stack: int = 2 * limits.STACK_BYTES  # Bytes per thread, for dynamic allocas and recursion.
     steps: int | None = None  # No thread of a correct compilation runs more instructions than this.
     doubt: Doubt = Doubt.NOTHING
+    ptxas_level: int = 3
 
 
 @dataclass(frozen=True)

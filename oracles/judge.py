@@ -35,7 +35,10 @@ def judge_all(tools: Toolchain, cases: Sequence[tuple[Case, Expectation | None]]
     """Judges cases, with their expectations where those are already known. Raises InvalidIR."""
     built = build_all(tools, [case for case, _ in cases])
     pairs = zip(cases, built, strict=True)
-    return [run_built(tools, case, result, known) if result.verdict is Verdict.OK else result for (case, known), result in pairs]
+    return [
+        run_built(tools, case, result, known) if result.verdict is Verdict.OK else result
+        for (case, known), result in pairs
+    ]
 
 
 def build_all(tools: Toolchain, cases: Sequence[Case], seconds: float = limits.COMPILE_SECONDS) -> list[Result]:
@@ -95,7 +98,9 @@ def _rejected(case: Case, ended: Exit, ptx: str) -> Result:
 def _unspellable_export(case: Case) -> str | None:
     """LLVM may respell only local symbols. A legal name for any other is the front end's duty."""
     for symbol in (*case.module.functions, *case.module.variables):
-        if not {"internal", "private"} & set(symbol.prefix) and not re.fullmatch(case.target.symbol_pattern, symbol.name):
+        if not {"internal", "private"} & set(symbol.prefix) and not re.fullmatch(
+            case.target.symbol_pattern, symbol.name
+        ):
             return symbol.name
     return None
 
@@ -127,6 +132,11 @@ def run_built(tools: Toolchain, case: Case, built: Result, expectation: Expectat
         if promises and not judge(tools, replace(case, module=module)).verdict.is_finding:
             reason = f"it goes wrong only with promises that the reference does not check: {', '.join(promises)}"
             return replace(result, verdict=Verdict.INCONCLUSIVE, signature=reason, executor="")
+        if result.executor != "emulator" and compare(expectation, job, Emulator().run(job)).verdict is Verdict.OK:
+            # The PTX is right by the ISA, so this is not LLVM's: it is ptxas's, or the emulator's.
+            unoptimized = compare(expectation, job, tools.executor.run(replace(job, ptxas_level=0)))
+            blame = "and right at ptxas -O0" if unoptimized.verdict is Verdict.OK else "even at ptxas -O0"
+            return replace(result, signature=f"{result.signature} on the GPU only, {blame}")
     return result
 
 
@@ -137,7 +147,9 @@ def wrong_bytes(expectation: Expectation, actual: Buffers) -> list[NDArray[np.in
         wrong = np.zeros(0, bool)
         if expected and buffer:
             wrong = expected.differs_from(buffer)
-            if options := [option.differs_from(buffer) for variant in expectation.variants if (option := variant[index])]:
+            if options := [
+                option.differs_from(buffer) for variant in expectation.variants if (option := variant[index])
+            ]:
                 wrong |= np.all(options, axis=0)
         found.append(np.flatnonzero(wrong))
     return found

@@ -26,7 +26,9 @@ def with_given_arguments(subject: Subject, release: int) -> Case | None:
     layout = case.target.layout(release)
     try:
         result = case.module.function(subject.name).result
-        if subject.is_wrapped and len(arguments) == len(parameters) - 1 == len(case.module.function(subject.name).parameters):
+        if subject.is_wrapped and len(arguments) == len(parameters) - 1 == len(
+            case.module.function(subject.name).parameters
+        ):
             arguments += (bytes(min(layout.size(result), 1 << 16)),)  # The buffer for the result may be left out.
         return replace(case, arguments=check_arguments(parameters, arguments, layout))
     except Unsized:

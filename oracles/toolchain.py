@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -94,6 +95,12 @@ class Toolchain:
     @property
     def release(self) -> int:
         return self.compiler.release
+
+    def emulated(self) -> Self:
+        """The same compiler and ptxas, with the emulator as the executor."""
+        twin = copy.copy(self)
+        twin.executor = Emulator()
+        return twin
 
     def describe(self) -> dict[str, str]:
         return {

@@ -67,7 +67,9 @@ class Case:
         words += ["--ptx", spell_version(codegen.ptx)] if codegen.ptx else []
         words += [f"-O{codegen.level}"]
         words += ["--passes", codegen.passes] if codegen.passes else []
-        words += [f"--kernel={self.kernel}"] if sum(function.is_kernel for function in self.module.functions) > 1 else []
+        words += (
+            [f"--kernel={self.kernel}"] if sum(function.is_kernel for function in self.module.functions) > 1 else []
+        )
         words += ["--grid", str(launch.grid), "--block", str(launch.block)]
         words += ["--shared", str(launch.shared)] if launch.shared else []
         lines = [shlex.join(words), *(f"--arg {spell_argument(data)}" for data in self.arguments)]

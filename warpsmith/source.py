@@ -110,4 +110,6 @@ def _wrapper(function: Function, target: Target, taken: set[str]) -> Function:
     name = "wrapper"
     while name in taken:
         name += "_"
-    return Function(name, VOID, tuple(parameters), (Block("entry", (*steps, Instruction("ret"))),), (target.convention,))
+    return Function(
+        name, VOID, tuple(parameters), (Block("entry", (*steps, Instruction("ret"))),), (target.convention,)
+    )

@@ -29,11 +29,17 @@ def read_duration(text: str) -> float:
 def profile_for(tools: Toolchain, flags: Flags) -> Profile:
     """Kernels for these tools. The options that the flags leave out vary from kernel to kernel."""
     target = target_named(flags.target or "nvptx")
-    names = [flags.arch] if flags.arch else [name for name in target.architectures if tools.accepts(Codegen(name, flags.ptx))]
+    names = (
+        [flags.arch]
+        if flags.arch
+        else [name for name in target.architectures if tools.accepts(Codegen(name, flags.ptx))]
+    )
     tools.resolve(Codegen(names[0] if names else target.default_arch, flags.ptx, passes=flags.passes or ""))
     architectures = {name: target.architectures.get(name.rstrip("af"), tools.ptx_versions[-1]) for name in names}
     pipelines = tuple(one for one in Profile().pipelines if tools.accepts(Codegen(names[0], passes=one)))
-    return Profile(tools.release, target, architectures, tuple(tools.ptx_versions), flags.ptx, flags.level, flags.passes, pipelines)
+    return Profile(
+        tools.release, target, architectures, tuple(tools.ptx_versions), flags.ptx, flags.level, flags.passes, pipelines
+    )
 
 
 @dataclass(frozen=True)
@@ -55,7 +61,9 @@ class Plan:
             except OSError as error:
                 raise UserError(f"cannot make the folder {out}: {error.strerror}") from None
             known = tuple(bug.name for bug in still_failing(tools, read_list())) if use_known else ()
-            return Plan(replace(setup, executor=tools.executor.name), profile, seed, out.absolute(), known, tools.describe())
+            return Plan(
+                replace(setup, executor=tools.executor.name), profile, seed, out.absolute(), known, tools.describe()
+            )
 
     def triage(self) -> Triage:
         """Opens a worker's own tools."""

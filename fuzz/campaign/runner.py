@@ -62,7 +62,9 @@ def _run_in_worker(indices: range, deadline: float) -> list[Outcome]:
         raise
 
 
-def run_plan(plan: Plan, tally: Tally, jobs: int, seconds: float, count: int | None, on_progress: Callable[[], None]) -> None:
+def run_plan(
+    plan: Plan, tally: Tally, jobs: int, seconds: float, count: int | None, on_progress: Callable[[], None]
+) -> None:
     """Fills the tally until the time is up or `count` distinct cases are in it."""
     deadline, start = time.monotonic() + seconds, 0
     pending: dict[Future[list[Outcome]], int] = {}

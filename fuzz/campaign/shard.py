@@ -8,7 +8,7 @@ import shlex
 import time
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import cache, partial
+from functools import cache
 
 from fuzz.campaign.tally import Outcome
 from fuzz.triage.explain import evidence
@@ -16,8 +16,9 @@ from fuzz.triage.problem import fails_alike
 from fuzz.triage.triage import Hit, Triage
 from generators.backend import draw_recipes, shrink_recipe
 from generators.build import Generated, generate
-from generators.recipe import Recipe
+from generators.recipe import Profile, Recipe
 from oracles.judge import judge_all
+from oracles.toolchain import Toolchain
 from oracles.verdict import Result
 
 _BATCH = 8
@@ -31,16 +32,20 @@ def fuzz_shard(triage: Triage, family: str, seed: str, seconds: float) -> Iterat
         recipes = draw_recipes(source, family, _BATCH)
         # One architecture for the batch, so that ptxas takes it in one run.
         cases = [triage.generate(replace(one, header=recipes[-1].header[:1] + one.header[1:])) for one in recipes]
-        for generated, result in zip(cases, judge_all(triage.tools, [(one.case, one.expectation) for one in cases]), strict=True):
+        for generated, result in zip(
+            cases, judge_all(triage.tools, [(one.case, one.expectation) for one in cases]), strict=True
+        ):
             started = time.monotonic()
-            hits = triage.hits(generated, result, math.inf, partial(shrink_with_hypothesis, triage))
+            hits = triage.hits(generated, result, math.inf, shrink_with_hypothesis)
             deadline += (time.monotonic() - started) * any(hit.minimized for hit in hits)
             yield Outcome.of(generated, result, hits), hits
         if time.monotonic() > deadline:
             return
 
 
-def shrink_with_hypothesis(triage: Triage, failing: Generated, result: Result, deadline: float) -> tuple[Generated, Result]:
+def shrink_with_hypothesis(
+    tools: Toolchain, profile: Profile, failing: Generated, result: Result, deadline: float
+) -> tuple[Generated, Result]:
     deadline = min(deadline, time.monotonic() + _HYPOTHESIS_SECONDS)
     skipped = {failing.recipe.records[at] for at in failing.recipe.skipped}  # By content: their places will change.
     original = replace(failing.recipe, skipped=frozenset())
@@ -52,8 +57,8 @@ def shrink_with_hypothesis(triage: Triage, failing: Generated, result: Result, d
         if time.monotonic() > deadline:
             return None
         places = frozenset(at for at, record in enumerate(recipe.records) if record in skipped)
-        smaller = generate(replace(recipe, skipped=places), triage.profile)
-        same = smaller.case.size <= failing.case.size and fails_alike(triage.tools, smaller.case, result, smaller.expectation)
+        smaller = generate(replace(recipe, skipped=places), profile)
+        same = smaller.case.size <= failing.case.size and fails_alike(tools, smaller.case, result, smaller.expectation)
         return (smaller, same) if same else None
 
     return failure(shrink_recipe(original, lambda recipe: failure(recipe) is not None)) or (failing, result)
@@ -64,5 +69,10 @@ def failure_report(triage: Triage, hit: Hit) -> str:
     assert hit.minimized is not None
     case, result = hit.minimized
     replay = shlex.join(["warpsmith", "check", "--compiler", triage.tools.compiler.name, str(hit.bug.repro)])
-    lines = [f"{result.verdict}: {hit.bug.summary}", "", case.text(triage.tools.release), *evidence(result, case.entry.parameters)]
+    lines = [
+        f"{result.verdict}: {hit.bug.summary}",
+        "",
+        case.text(triage.tools.release),
+        *evidence(result, case.entry.parameters),
+    ]
     return "\n".join([*lines, "", f"Saved as {hit.bug.repro}", f"Replay with: {replay}"])

@@ -25,7 +25,9 @@ def summary_lines(report: dict[str, Any]) -> list[str]:
         f"features: {sum(bool(counts['generated']) for counts in features.values())} of {len(features)} generated, "
         f"{len(features) - len(unobserved)} observed" + f" (not {_some(unobserved)})" * bool(unobserved),
         f"PTX forms: {len(coverage['forms_emitted'])} emitted, {len(coverage['forms_executed'])} executed, "
-        f"{len(lacking := coverage['forms_not_emulated'])} that the emulator lacks" + f" ({_some(lacking)})" * bool(lacking),
+        f"{len(lacking := coverage['forms_not_emulated'])} that the emulator lacks"
+        + f" ({_some(lacking)})"
+        * bool(lacking),
     ]
     if report["executor"].startswith("cuda") and "emulator" in report["executed_by"]:
         lines.append("Cases for an architecture newer than the GPU ran on the emulator.")

@@ -114,10 +114,19 @@ class Tally:
 
     def as_json(self) -> dict[str, Any]:
         findings = [
-            {"verdict": bug.verdict, "signature": bug.summary, "known": bug.known, "repro": str(bug.repro), "name": bug.name, "hits": hits}
+            {
+                "verdict": bug.verdict,
+                "signature": bug.summary,
+                "known": bug.known,
+                "repro": str(bug.repro),
+                "name": bug.name,
+                "hits": hits,
+            }
             for bug, hits in sorted(self.hits.items(), key=lambda entry: (entry[0].known, entry[0].name))
         ]
-        features = {one.name: {"generated": self.generated[one.name], "observed": self.observed[one.name]} for one in FEATURES}
+        features = {
+            one.name: {"generated": self.generated[one.name], "observed": self.observed[one.name]} for one in FEATURES
+        }
         return {
             "cases": self.cases,
             "compiled": self.compiled,

@@ -40,7 +40,9 @@ def check(
     as_json: options.Json = False,
 ) -> None:
     """Judge every kernel in each .ll file."""
-    flags = Flags(target, arch, read_version(ptx), level, passes, kernel, grid, block, shared, read_arguments(arguments))
+    flags = Flags(
+        target, arch, read_version(ptx), level, passes, kernel, grid, block, shared, read_arguments(arguments)
+    )
     codes = []
     with Toolchain(Setup(compiler, opt, ptxas, executor)) as tools:
         for path in files:
@@ -67,11 +69,27 @@ def _check_subject(tools: Toolchain, path: Path, subject: Subject, as_json: bool
     if as_json:
         line = {"file": str(path), "kernel": subject.name, "verdict": result.verdict, "signature": result.signature}
         buffers = {"expected": as_hex(result.expected), "actual": as_hex(result.actual)}
-        launch = {"grid": case.launch.grid, "block": case.launch.block, "arguments": list(map(spell_argument, case.arguments))}
-        print(json.dumps(line | buffers | launch | tools.describe() | {"ran_on": result.executor or None, "detail": result.detail}), flush=True)
+        launch = {
+            "grid": case.launch.grid,
+            "block": case.launch.block,
+            "arguments": list(map(spell_argument, case.arguments)),
+        }
+        print(
+            json.dumps(
+                line
+                | buffers
+                | launch
+                | tools.describe()
+                | {"ran_on": result.executor or None, "detail": result.detail}
+            ),
+            flush=True,
+        )
     else:
         ran = f" (on {result.executor})" * bool(result.executor)
-        print(f"{path}: @{subject.name}: {result.verdict}{ran}" + f": {result.signature}" * bool(result.signature), flush=True)
+        print(
+            f"{path}: @{subject.name}: {result.verdict}{ran}" + f": {result.signature}" * bool(result.signature),
+            flush=True,
+        )
         for text in evidence(result, subject.parameters) if result.verdict is not Verdict.OK else ():
             print(f"    {text}")
     return result.verdict.exit_code

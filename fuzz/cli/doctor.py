@@ -36,7 +36,8 @@ def doctor(
         "warpsmith": __version__,
         "python": platform.python_version(),
         "packages": ", ".join(f"{name} {_installed(name)}" for name in _PACKAGES),
-        "llc on PATH": ", ".join(sorted({path.name for folder in folders for path in Path(folder).glob("llc*")})) or "none",
+        "llc on PATH": ", ".join(sorted({path.name for folder in folders for path in Path(folder).glob("llc*")}))
+        or "none",
     }
     try:
         with Toolchain(Setup(compiler, opt, ptxas, executor)) as tools:

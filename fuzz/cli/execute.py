@@ -56,7 +56,11 @@ def execute(
         raise UserError(f"{file}: {error}") from None
     buffers, reason = as_hex(result.actual), " ".join(filter(None, (result.signature, result.detail)))
     if as_json:
-        print(json.dumps({"verdict": result.verdict, "buffers": buffers, "reason": reason, "ran_on": result.executor or None}))
+        print(
+            json.dumps(
+                {"verdict": result.verdict, "buffers": buffers, "reason": reason, "ran_on": result.executor or None}
+            )
+        )
     else:
         print(f"{result.verdict}: {reason}" if reason else result.verdict)
         for number, digits in enumerate(buffers, 1):
@@ -70,7 +74,9 @@ def _run_ir(text: str, setup: Setup, flags: Flags) -> Result:
     subjects = subjects_in(text, flags)
     subject, *others = [one for one in subjects if not one.is_wrapped] or subjects
     if others:
-        raise UserError(f"it has several kernels; choose one with --kernel: {', '.join(one.name for one in (subject, *others))}")
+        raise UserError(
+            f"it has several kernels; choose one with --kernel: {', '.join(one.name for one in (subject, *others))}"
+        )
     with closing(open_compiler(setup)) as compiler:
         verify(compiler, subject.case)
     case = with_any_arguments(subject, compiler.release)
@@ -88,7 +94,9 @@ def _run_ptx(text: str, setup: Setup, flags: Flags) -> Result:
     (ended,) = ptxas.validate([text], assembler_arch(arch[1] if arch else "sm_0"))
     if ended.status != 0:
         complaint = re.search(r"(?:(line \d+); )?(?:error|fatal)\s*: (.*)", ended.errors)
-        raise UserError(f"{complaint[1] or 'the file'}: ptxas rejects it: {complaint[2]}" if complaint else "ptxas fails on it")
+        raise UserError(
+            f"{complaint[1] or 'the file'}: ptxas rejects it: {complaint[2]}" if complaint else "ptxas fails on it"
+        )
     nothing: Buffers = (None,) * len(flags.arguments or ())
     with closing(open_executor(setup, ptxas)) as executor:
         try:
@@ -99,7 +107,9 @@ def _run_ptx(text: str, setup: Setup, flags: Flags) -> Result:
     if run.rejection:
         raise UserError(run.rejection)
     if run.fault or run.obstacle:  # With no IR to hold it to, PTX that faults is itself undefined.
-        return Result(Verdict.UNDEFINED if run.fault else Verdict.INCONCLUSIVE, run.fault or run.obstacle, actual=nothing)
+        return Result(
+            Verdict.UNDEFINED if run.fault else Verdict.INCONCLUSIVE, run.fault or run.obstacle, actual=nothing
+        )
     return Result(Verdict.OK, actual=run.buffers, executor=run.executor)
 
 
@@ -115,7 +125,10 @@ def _entry(text: str, name: str | None) -> Function:
 def _arguments(entry: Function, given: tuple[bytes, ...] | None) -> tuple[Argument, ...]:
     pointers, source = pointer_parameters(entry), random.Random(0)
     if given is None:
-        given = tuple(source.randbytes(_BUFFER_BYTES) if one.name in pointers else b"\1".ljust(one.size, b"\0") for one in entry.parameters)
+        given = tuple(
+            source.randbytes(_BUFFER_BYTES) if one.name in pointers else b"\1".ljust(one.size, b"\0")
+            for one in entry.parameters
+        )
     if len(given) != len(entry.parameters):
         raise UserError(f"{entry.name} takes {len(entry.parameters)} arguments, but --arg gives {len(given)}")
     arguments = []

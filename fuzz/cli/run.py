@@ -33,9 +33,13 @@ _PLAIN_LINE_SECONDS = 10
 
 def run(
     *,
-    duration: Annotated[str | None, Option("--time", metavar="90s|10m|8h", help="How long to fuzz. The default is 1m.")] = None,
+    duration: Annotated[
+        str | None, Option("--time", metavar="90s|10m|8h", help="How long to fuzz. The default is 1m.")
+    ] = None,
     count: Annotated[int | None, Option(min=1, metavar="N", help="How many distinct kernels to judge.")] = None,
-    jobs: Annotated[int | None, Option(min=1, max=1024, metavar="N", help="Worker processes. The default is one per core.")] = None,
+    jobs: Annotated[
+        int | None, Option(min=1, max=1024, metavar="N", help="Worker processes. The default is one per core.")
+    ] = None,
     seed: options.Seed = None,
     out: Annotated[Path, Option(metavar="DIR", help="Where findings are saved.")] = DEFAULT_OUT,
     no_known: Annotated[bool, Option("--no-known", help="Ignore the shipped known-bug list.")] = False,
@@ -63,7 +67,9 @@ def run(
     if tally.new_bugs:
         raise typer.Exit(FINDING)
     if not tally.tested_enough:
-        raise UserError(f"only {tally.executed} of {tally.cases} cases were executed, so this run tested almost nothing")
+        raise UserError(
+            f"only {tally.executed} of {tally.cases} cases were executed, so this run tested almost nothing"
+        )
 
 
 @contextmanager
@@ -81,7 +87,9 @@ def _progress(tally: Tally, seconds: float, count: int | None) -> Iterator[Calla
         nonlocal announced, last_line
         now, new = time.monotonic(), tally.new_bugs
         status = f"{tally.cases} cases ({tally.cases / (now - started):.0f}/s), {tally.executed} executed, {len(new)} new findings"
-        bar.update(task, description=status, completed=max((now - started) / seconds, tally.cases / (count or math.inf)))
+        bar.update(
+            task, description=status, completed=max((now - started) / seconds, tally.cases / (count or math.inf))
+        )
         for bug in new[announced:]:
             console.print(f"{bug.verdict}: {bug.summary}", markup=False, highlight=False, emoji=False, soft_wrap=True)
         announced = len(new)

@@ -42,8 +42,12 @@ _PYTEST_SECONDS = 150
 
 def selftest(
     *,
-    out: Annotated[Path, Option(metavar="DIR", help="Where the record, the report and any findings go.")] = Path("warpsmith-selftest"),
-    duration: Annotated[str, Option("--time", metavar="45s", help="The time for each of the three fuzzing steps.")] = "45s",
+    out: Annotated[Path, Option(metavar="DIR", help="Where the record, the report and any findings go.")] = Path(
+        "warpsmith-selftest"
+    ),
+    duration: Annotated[
+        str, Option("--time", metavar="45s", help="The time for each of the three fuzzing steps.")
+    ] = "45s",
     forms: Annotated[str, Option(metavar="PREFIX", help="Probe only the instruction forms that start with this.")] = "",
     pytest: Annotated[bool, Option(help="Also run the executor's tests and `pytest -n auto fuzz/`.")] = True,
     seed: Annotated[int, Option(metavar="N")] = 0,
@@ -72,10 +76,21 @@ def selftest(
             record.write(out / "hardware-record.json.gz")
             step("kernels", _kernels(triage, record, seed, seconds))
             record.write(out / "hardware-record.json.gz")
-            step("known wrong code", {bug.name: _on_gpu(triage, bug) for bug in read_list() if bug.verdict is Verdict.WRONG_CODE})
+            step(
+                "known wrong code",
+                {bug.name: _on_gpu(triage, bug) for bug in read_list() if bug.verdict is Verdict.WRONG_CODE},
+            )
         step("campaign", _campaign(plan, seconds))
     if pytest:
-        fuzzing = ["-n", "auto", "fuzz", f"--compiler={compiler}", "--executor=cuda", f"--time={duration}", f"--out={out.absolute()}"]
+        fuzzing = [
+            "-n",
+            "auto",
+            "fuzz",
+            f"--compiler={compiler}",
+            "--executor=cuda",
+            f"--time={duration}",
+            f"--out={out.absolute()}",
+        ]
         step("pytest fuzz", _pytest([*fuzzing, *[f"--ptxas={ptxas}"] * bool(ptxas)]))
         if (_CHECKOUT / "tests/oracles/test_executors.py").exists():
             step("pytest tests", _pytest(["tests/oracles/test_executors.py", "-k", "cuda"]))
@@ -85,7 +100,9 @@ def selftest(
 def _forms(triage: Triage, record: Record, prefix: str) -> dict[str, Any]:
     wanted = [probe for name, probe in probes.candidates().items() if name.startswith(prefix)]
     legal = probes.legal(wanted, triage.tools.ptxas, record.arch, record.version)
-    problems = list(compare_forms(triage.tools.executor, legal, record)) if legal else [f"no form starts with '{prefix}'"]
+    problems = (
+        list(compare_forms(triage.tools.executor, legal, record)) if legal else [f"no form starts with '{prefix}'"]
+    )
     return {"compared": len(record.forms), "problems": problems}
 
 
@@ -125,14 +142,17 @@ def _campaign(plan: Plan, seconds: float) -> dict[str, Any]:
         "jobs": jobs,
         "cases per second": round(tally.cases / (time.monotonic() - started), 1),
         "summary": summary_lines(plan.tools | {"seed": plan.seed} | tally.as_json()),
-        "problems": [str(bug.repro) for bug in tally.new_bugs] + ["it executed almost nothing"] * (not tally.tested_enough),
+        "problems": [str(bug.repro) for bug in tally.new_bugs]
+        + ["it executed almost nothing"] * (not tally.tested_enough),
     }
 
 
 def _pytest(arguments: list[str]) -> dict[str, Any]:
     command = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", *arguments]
     try:
-        ended = subprocess.run(command, cwd=_CHECKOUT, capture_output=True, text=True, timeout=_PYTEST_SECONDS, check=False)
+        ended = subprocess.run(
+            command, cwd=_CHECKOUT, capture_output=True, text=True, timeout=_PYTEST_SECONDS, check=False
+        )
     except subprocess.TimeoutExpired:
         return {"problems": [f"it did not end within {_PYTEST_SECONDS} seconds"]}
     lines = (ended.stdout + ended.stderr).splitlines()

@@ -24,24 +24,36 @@ _ZEROED_PIECES = 8
 def default_options(problem: Problem) -> None:
     if not problem.attempt(replace(problem.case, codegen=Codegen())):
         for name in ("passes", "ptx", "arch", "level"):
-            problem.attempt(replace(problem.case, codegen=replace(problem.case.codegen, **{name: getattr(Codegen(), name)})))
+            problem.attempt(
+                replace(problem.case, codegen=replace(problem.case.codegen, **{name: getattr(Codegen(), name)}))
+            )
 
 
 def drop_flags(problem: Problem) -> None:
     def without(sites: Sequence[tuple[int, str]]) -> bool:
         def change(step: Instruction) -> list[Instruction]:
-            flags, metadata = (tuple(word for word in words if (step.line, word) not in sites) for words in (step.flags, step.metadata))
-            return [step._replace(flags=flags, metadata=metadata, ordering="" if (step.line, "atomic") in sites else step.ordering)]
+            flags, metadata = (
+                tuple(word for word in words if (step.line, word) not in sites) for words in (step.flags, step.metadata)
+            )
+            return [
+                step._replace(
+                    flags=flags, metadata=metadata, ordering="" if (step.line, "atomic") in sites else step.ordering
+                )
+            ]
 
         return problem.attempt(with_instructions(problem.case, change))
 
-    problem.sweep([(step.line, word) for _, step in located(problem.case) for word in step.flags + step.metadata], without)
+    problem.sweep(
+        [(step.line, word) for _, step in located(problem.case) for word in step.flags + step.metadata], without
+    )
 
 
 def _with_attributes(case: Case, change: Callable[[Attributes], Attributes]) -> Case:
     def call(step: Instruction) -> list[Instruction]:
         result, arguments, function = step.attributes
-        return [step._replace(attributes=CallAttributes(change(result), tuple(map(change, arguments)), change(function)))]
+        return [
+            step._replace(attributes=CallAttributes(change(result), tuple(map(change, arguments)), change(function)))
+        ]
 
     def changed(function: Function) -> Function:
         return replace(
@@ -66,7 +78,9 @@ def drop_attributes(problem: Problem) -> None:
         return attributes
 
     def without(dropped: Sequence[str]) -> bool:
-        return problem.attempt(_with_attributes(problem.case, lambda words: tuple(word for word in words if word not in dropped)), False)
+        return problem.attempt(
+            _with_attributes(problem.case, lambda words: tuple(word for word in words if word not in dropped)), False
+        )
 
     _with_attributes(problem.case, collect)
     needed = (*KERNEL_CONVENTIONS, "byval(", "extern", '!"kernel"')
@@ -110,7 +124,11 @@ def _well_named(function: Function) -> Function:
     for block in function.blocks:
         names[block.label] = edit.unused_name(taken, "bb" if block is not function.blocks[0] else "entry")
     for step in function.instructions():
-        stem = step.callee.split(".")[1 + step.callee.startswith("llvm.nvvm.")] if step.callee.startswith("llvm.") else step.op
+        stem = (
+            step.callee.split(".")[1 + step.callee.startswith("llvm.nvvm.")]
+            if step.callee.startswith("llvm.")
+            else step.op
+        )
         names[step.name] = edit.unused_name(taken, stem.replace("getelementptr", "gep")) if step.name else ""
     return edit.rename(function, names)
 
@@ -121,8 +139,12 @@ def name_what_is_left(problem: Problem) -> None:
     module = problem.case.module
     text = print_module(module)
     for stem, symbols in (("f", module.functions), ("g", module.variables)):
-        renamed = [one for one in symbols if one.name != problem.case.kernel and (one in module.variables or one.blocks)]  # type: ignore[union-attr]
+        renamed = [
+            one for one in symbols if one.name != problem.case.kernel and (one in module.variables or one.blocks)
+        ]  # type: ignore[union-attr]
         for serial, symbol in enumerate(renamed):
             text = re.sub(rf"@{re.escape(spell_name(symbol.name))}(?![-\w$.])", f"@\0{stem}{serial or ''}", text)
     with suppress(InvalidIR):  # A name that is taken.
-        problem.attempt(replace(problem.case, module=parse_module(text.replace("\0", ""))), surely_valid=False, any_size=True)
+        problem.attempt(
+            replace(problem.case, module=parse_module(text.replace("\0", ""))), surely_valid=False, any_size=True
+        )

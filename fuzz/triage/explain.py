@@ -16,7 +16,10 @@ _MOST_LINES = 12
 
 
 def evidence(result: Result, parameters: Sequence[Parameter]) -> list[str]:
-    lines = [line.replace("\0", "")[:200] for line in result.detail.partition("PLEASE submit")[0].strip().splitlines()[:_MOST_LINES]]
+    lines = [
+        line.replace("\0", "")[:200]
+        for line in result.detail.partition("PLEASE submit")[0].strip().splitlines()[:_MOST_LINES]
+    ]
     for parameter, expected, actual in zip(parameters, result.expected, result.actual, strict=False):
         if expected and actual:
             lines += _differences(parameter.name, expected, actual)
@@ -31,7 +34,12 @@ def _differences(name: str, expected: Buffer, actual: Buffer) -> list[str]:
         span = slice(start, start + _ROW)
         wanted, got = (_spaced(Buffer(one.data[span], one.unknown[span]).hex()) for one in (expected, actual))
         marks = " ".join("^^" if mark else "  " for mark in wrong[span])
-        lines += [f"%{name}, from byte {start}:", f"  expected {wanted}", f"  actual   {got}", f"           {marks}".rstrip()]
+        lines += [
+            f"%{name}, from byte {start}:",
+            f"  expected {wanted}",
+            f"  actual   {got}",
+            f"           {marks}".rstrip(),
+        ]
     return lines + [f"%{name} has {np.count_nonzero(wrong)} wrong bytes in all."] * (len(rows) > _MOST_ROWS)
 
 

@@ -33,7 +33,9 @@ class Bug:
 
     def explains(self, result: Result) -> bool:
         """A listed bug may crash a build with assertions and miscompile in one without, so its message decides."""
-        return result.verdict.is_finding and re.search(self.message, f"{result.verdict}: {result.signature}") is not None
+        return (
+            result.verdict.is_finding and re.search(self.message, f"{result.verdict}: {result.signature}") is not None
+        )
 
 
 def read_list(path: Path = SHIPPED) -> list[Bug]:
@@ -46,7 +48,14 @@ def read_list(path: Path = SHIPPED) -> list[Bug]:
         return tuple(re.sub(r"\{([a-z_]+)\}", lambda match: f"(?:{terms[match[1]]})", part) for part in pattern)
 
     return [
-        Bug(one["name"], Verdict(one["verdict"]), one["message"], expanded(one["pattern"]), path.with_name(f"{one['name']}.ll"), one["summary"])
+        Bug(
+            one["name"],
+            Verdict(one["verdict"]),
+            one["message"],
+            expanded(one["pattern"]),
+            path.with_name(f"{one['name']}.ll"),
+            one["summary"],
+        )
         for one in data.get("bug", [])
     ]
 
@@ -54,6 +63,10 @@ def read_list(path: Path = SHIPPED) -> list[Bug]:
 def still_failing(tools: Toolchain, bugs: list[Bug]) -> list[Bug]:
     """The bugs whose repros fail on this compiler. One that is fixed there suppresses nothing."""
     subjects = {bug: read_subjects(bug.repro)[0] for bug in bugs}
-    cases = {bug: with_any_arguments(subject, tools.release) for bug, subject in subjects.items() if tools.accepts(subject.case.codegen)}
-    results = judge_all(tools, [(case, None) for case in cases.values()])
+    cases = {
+        bug: with_any_arguments(subject, tools.release)
+        for bug, subject in subjects.items()
+        if tools.accepts(subject.case.codegen)
+    }
+    results = judge_all(tools.emulated(), [(case, None) for case in cases.values()])
     return [bug for bug, result in zip(cases, results, strict=True) if bug.explains(result)]

@@ -32,7 +32,11 @@ class Ledger:
     def bugs(self) -> list[Bug]:
         for path in sorted(set(self._folder.glob("*.json")) - set(self._read)):
             data = json.loads(path.read_text())
-            typed = {"verdict": Verdict(data["verdict"]), "pattern": tuple(data["pattern"]), "repro": Path(data["repro"])}
+            typed = {
+                "verdict": Verdict(data["verdict"]),
+                "pattern": tuple(data["pattern"]),
+                "repro": Path(data["repro"]),
+            }
             self._read[path] = Bug(**data | typed)
         return list(self._read.values())
 

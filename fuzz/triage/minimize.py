@@ -56,7 +56,9 @@ def minimize(problem: Problem) -> None:
         problem.case, problem.result = original
 
 
-def drop_records(tools: Toolchain, profile: Profile, failing: Generated, result: Result, deadline: float) -> tuple[Generated, Result]:
+def drop_records(
+    tools: Toolchain, profile: Profile, failing: Generated, result: Result, deadline: float
+) -> tuple[Generated, Result]:
     """Delta debugging: skips ever smaller runs of records while the failure stays the same."""
     size = len(failing.draft.features)
     while size > 1 and time.monotonic() < deadline:
@@ -65,6 +67,8 @@ def drop_records(tools: Toolchain, profile: Profile, failing: Generated, result:
         for start in reversed(range(0, len(live), size)):
             skipped = failing.recipe.skipped | {line - 1 for line in live[start : start + size]}
             smaller = generate(replace(failing.recipe, skipped=skipped), profile)
-            if smaller.case.size < failing.case.size and (same := fails_alike(tools, smaller.case, result, smaller.expectation)):
+            if smaller.case.size < failing.case.size and (
+                same := fails_alike(tools, smaller.case, result, smaller.expectation)
+            ):
                 failing, result = smaller, same
     return failing, result

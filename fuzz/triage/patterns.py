@@ -1,7 +1,8 @@
 """Patterns that say which kernels have a bug: regular expressions, each of which must match some line.
 
 The lines are the kernel's IR as it is printed, without indentation. A function's header is repeated
-for each parameter, with only that parameter in it, and once for each string attribute.
+for each parameter, with only that parameter in it, and once for each string attribute. A case with a
+pipeline starts with the line `; passes PIPELINE`.
 """
 
 from __future__ import annotations
@@ -28,7 +29,18 @@ _CLASSES = {
     "float": r"(?:float|double)\b",
     "fp128": "fp128",
 }
-_PLUMBING = ("ret", "br", "load", "store", "getelementptr", "addrspacecast", "zext", "sext", "extractvalue", "extractelement")
+_PLUMBING = (
+    "ret",
+    "br",
+    "load",
+    "store",
+    "getelementptr",
+    "addrspacecast",
+    "zext",
+    "sext",
+    "extractvalue",
+    "extractelement",
+)
 
 
 class Listing:
@@ -45,17 +57,24 @@ class Listing:
     def records_to_drop(self, pattern: Pattern) -> set[int]:
         """The fewest records without which one part of a matching pattern matches nothing."""
         found = (
-            {self._records[bisect.bisect_right(self._ends, match.start())] for match in re.finditer(part, self._text, re.MULTILINE)}
+            {
+                self._records[bisect.bisect_right(self._ends, match.start())]
+                for match in re.finditer(part, self._text, re.MULTILINE)
+            }
             for part in pattern
         )
         return min((records for records in found if 0 not in records), key=len, default=set())
 
 
 def _lines(case: Case, owners: Mapping[str, int]) -> Iterator[tuple[str, int]]:
+    if case.codegen.passes:
+        yield f"; passes {case.codegen.passes}", 0
     for variable in case.module.variables:
         yield print_variable(variable), variable.line
     for function in case.module.functions:
-        bare = replace(function, parameters=(), attributes=tuple(text for text in function.attributes if text[0] != '"'))
+        bare = replace(
+            function, parameters=(), attributes=tuple(text for text in function.attributes if text[0] != '"')
+        )
         yield print_header(bare), function.line
         for parameter in function.parameters:
             yield print_header(replace(bare, parameters=(parameter,))), owners.get(parameter.name, 0)
@@ -110,7 +129,9 @@ def traits(case: Case) -> dict[str, str]:
     for variable in case.module.variables:
         words, expression = _described(variable.type)
         computed = variable.initializer and any(isinstance(part, Expression) for part in parts_of(variable.initializer))
-        found.append(("address initializer", r"^@.*\(.*@") if computed else (f"{words} global".strip(), f"^@.*{expression}"))
+        found.append(
+            ("address initializer", r"^@.*\(.*@") if computed else (f"{words} global".strip(), f"^@.*{expression}")
+        )
     for function in (one for one in case.module.functions if one.blocks):
         kind, head = ("kernel", "^define ptx_kernel") if function.is_kernel else ("function", "^define (?!ptx_kernel)")
         for parameter in function.parameters:

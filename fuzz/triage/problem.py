@@ -51,7 +51,9 @@ def order(case: Case) -> tuple[int, ...]:
 def numbered(case: Case) -> Case:
     """Gives every instruction its own `line`, by which passes name it."""
     serials = itertools.count(1)
-    module = edit.map_functions(case.module, lambda one: edit.map_instructions(one, lambda step: [step._replace(line=next(serials))]))
+    module = edit.map_functions(
+        case.module, lambda one: edit.map_instructions(one, lambda step: [step._replace(line=next(serials))])
+    )
     return replace(case, module=module)
 
 
@@ -112,7 +114,9 @@ class Problem:
     def attempt_tidied(self, case: Case, surely_valid: bool = True) -> bool:
         """Without the code that the change left dead; or with it, if a compiler needs that to fail."""
         tidy = replace(case, module=edit.map_functions(case.module, edit.without_dead_code))
-        return self.attempt(tidy, surely_valid) or (self.result.verdict is not Verdict.WRONG_CODE and self.attempt(case, surely_valid))
+        return self.attempt(tidy, surely_valid) or (
+            self.result.verdict is not Verdict.WRONG_CODE and self.attempt(case, surely_valid)
+        )
 
     def sweep(self, sites: Sequence[T], attempt: Callable[[Sequence[T]], bool]) -> None:
         """Tries a change at all the sites together, then at each half, and so on down."""

@@ -29,7 +29,12 @@ def remove_branches(problem: Problem) -> None:
         for step in [step for _, step in located(problem.case) if step.line == line]:
             options = [Instruction("br", labels=(label,), line=line) for label in dict.fromkeys(step.labels[::-1])]
             if len(step.labels) > 2:  # A switch with one case left.
-                options += [step._replace(operands=(step.operands[0], step.operands[at]), labels=(step.labels[0], step.labels[at])) for at in range(1, len(step.labels))]
+                options += [
+                    step._replace(
+                        operands=(step.operands[0], step.operands[at]), labels=(step.labels[0], step.labels[at])
+                    )
+                    for at in range(1, len(step.labels))
+                ]
             for option in options:
                 case = with_functions(with_instruction(problem.case, option), edit.with_consistent_phis)
                 if problem.attempt_tidied(with_functions(case, _merged)) or problem.attempt_tidied(case):
@@ -39,7 +44,10 @@ def remove_branches(problem: Problem) -> None:
             if any(one.name == function.name for one in problem.case.module.functions):
                 current = problem.case.module.function(function.name)
                 problem.attempt(with_function(problem.case, edit.merge_into_predecessor(current, block.label)))
-                problem.attempt(with_function(problem.case, _bypassed(problem.case.module.function(function.name), block.label)), False)
+                problem.attempt(
+                    with_function(problem.case, _bypassed(problem.case.module.function(function.name), block.label)),
+                    False,
+                )
 
 
 def _bypassed(function: Function, label: str) -> Function:
@@ -53,10 +61,16 @@ def _bypassed(function: Function, label: str) -> Function:
 
 
 def inline_calls(problem: Problem) -> None:
-    for line in [step.line for _, step in located(problem.case) if step.op == "call" and not step.callee.startswith("llvm.")]:
+    for line in [
+        step.line for _, step in located(problem.case) if step.op == "call" and not step.callee.startswith("llvm.")
+    ]:
         for function, call in [pair for pair in located(problem.case) if pair[1].line == line and pair[1].op == "call"]:
             for callee in problem.case.module.functions:
-                if not call.callee and callee.blocks and callee.type == FunctionType(call.type, [one.type for one in call.operands[1:]]):
+                if (
+                    not call.callee
+                    and callee.blocks
+                    and callee.type == FunctionType(call.type, [one.type for one in call.operands[1:]])
+                ):
                     direct = call._replace(operands=(Symbol(PTR, callee.name), *call.operands[1:]))
                     problem.attempt_tidied(with_instruction(problem.case, direct))
                 elif callee.name == call.callee != function.name and callee.blocks and not callee.variadic:
@@ -74,8 +88,16 @@ def _without_parameters(case: Case, callee: Function, dropped: Sequence[int]) ->
             return [step]
         indices = kept + list(range(len(callee.parameters), len(step.operands) - 1))
         attributes = step.attributes._replace(arguments=tuple(map(step.attributes.of_argument, indices)))
-        subject = step.subject and FunctionType(callee.result, [callee.parameters[at].type for at in kept], variadic=True)
-        return [step._replace(operands=(step.operands[0], *[step.operands[1 + at] for at in indices]), attributes=attributes, subject=subject)]
+        subject = step.subject and FunctionType(
+            callee.result, [callee.parameters[at].type for at in kept], variadic=True
+        )
+        return [
+            step._replace(
+                operands=(step.operands[0], *[step.operands[1 + at] for at in indices]),
+                attributes=attributes,
+                subject=subject,
+            )
+        ]
 
     for one in alike:
         case = with_function(case, replace(one, parameters=tuple(one.parameters[at] for at in kept)))
@@ -108,7 +130,9 @@ def remove_parameters(problem: Problem) -> None:
         for at in reversed(range(len(problem.case.arguments))):
             case, entry = problem.case, problem.case.entry
             if entry.parameters[at].name not in edit.used_names(entry):
-                case = with_function(case, replace(entry, parameters=entry.parameters[:at] + entry.parameters[at + 1 :]))
+                case = with_function(
+                    case, replace(entry, parameters=entry.parameters[:at] + entry.parameters[at + 1 :])
+                )
                 problem.attempt(replace(case, arguments=case.arguments[:at] + case.arguments[at + 1 :]), False)
     for name in [one.name for one in problem.case.module.functions if one.blocks and one.name != problem.case.kernel]:
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import sys
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -20,7 +21,7 @@ from oracles.toolchain import Toolchain
 from oracles.verdict import Result, Verdict
 from warpsmith.case import Case
 
-Shrinker = Callable[[Generated, Result, float], tuple[Generated, Result]]
+Shrinker = Callable[[Toolchain, Profile, Generated, Result, float], tuple[Generated, Result]]
 _SHRINK_SECONDS = 60.0
 _UNSTEERED = 16  # One recipe in this many keeps its known bugs, so that they are still met and counted.
 _STEERING_ROUNDS = 4
@@ -70,7 +71,7 @@ class Triage:
         smaller = self._without(failing.recipe, bugs)
         return smaller, judge(self.tools, smaller.case, smaller.expectation)
 
-    def hits(self, failing: Generated, result: Result, deadline: float, shrink: Shrinker | None = None) -> list[Hit]:
+    def hits(self, failing: Generated, result: Result, deadline: float, shrink: Shrinker = drop_records) -> list[Hit]:
         """The bugs behind a failure. With one that is already known taken out, another may show."""
         hits: list[Hit] = []
         while result.verdict.is_finding:
@@ -85,7 +86,9 @@ class Triage:
             failing, result = rest
         return hits
 
-    def _attribute(self, failing: Generated, result: Result, bugs: list[Bug]) -> tuple[Bug | None, tuple[Generated, Result] | None]:
+    def _attribute(
+        self, failing: Generated, result: Result, bugs: list[Bug]
+    ) -> tuple[Bug | None, tuple[Generated, Result] | None]:
         """The bug that a failure is, if it goes away with that bug's pattern; and the kernel that is left."""
         listing = Listing(failing.case, failing.draft.owners)
         alike = [bug for bug in bugs if bug.explains(result)]
@@ -104,27 +107,41 @@ class Triage:
                 return None, rest
         return None, None
 
-    def _investigate(self, failing: Generated, result: Result, bugs: list[Bug], deadline: float, shrink: Shrinker | None) -> list[Hit]:
-        original = failing.case
-        confirmed = judge(self.tools, original)  # Alone, and with nothing carried over from generating it.
-        if not confirmed.verdict.is_finding:
+    def _investigate(
+        self, failing: Generated, result: Result, bugs: list[Bug], deadline: float, shrink: Shrinker
+    ) -> list[Hit]:
+        text = failing.case.text(self.tools.release)
+        saved = self._save(f"unminimized-{digest(text)}.ll", text)
+        result = judge(self.tools, failing.case)  # Alone, and with nothing carried over from generating it.
+        if not result.verdict.is_finding:
+            print(f"warpsmith: {saved} failed once, but not when it was judged again", file=sys.stderr)
             return []
-        unsorted = self._save(f"unminimized-{digest(original.text())}.ll", original.text(self.tools.release))
         deadline = min(deadline, time.monotonic() + _SHRINK_SECONDS)
-        failing, result = (shrink or self._drop_records)(failing, confirmed, deadline)
-        start = Listing(failing.case)
-        absent = [bug for bug in self.known if bug.explains(result) and not start.matches(bug.pattern)]
-        # A candidate that takes on a known bug's pattern has probably slipped to that bug.
-        problem = Problem(self.tools, failing.case, result, deadline, lambda case: not any(map(Listing(case).matches, (bug.pattern for bug in absent))))
-        minimize(problem)
-        hit = self._classify(problem, bugs)
+        problem = None
+        if result.executor == "cuda":  # Each fault on a GPU costs a new context, so try without one first.
+            emulated = self.tools.emulated()
+            if (likewise := judge(emulated, failing.case)).verdict is result.verdict:
+                problem = self._shrunk(emulated, failing, likewise, deadline, shrink)
+                if judge(self.tools, problem.case).verdict is not result.verdict:
+                    problem = None
+        hit = self._classify(problem or self._shrunk(self.tools, failing, result, deadline, shrink), bugs)
         if hit.minimized:
-            unsorted.replace(hit.bug.repro.with_name("original.ll"))
-        unsorted.unlink(missing_ok=True)
+            saved.replace(hit.bug.repro.with_name("original.ll"))
+        saved.unlink(missing_ok=True)
         return [hit]
 
-    def _drop_records(self, failing: Generated, result: Result, deadline: float) -> tuple[Generated, Result]:
-        return drop_records(self.tools, self.profile, failing, result, deadline)
+    def _shrunk(
+        self, tools: Toolchain, failing: Generated, result: Result, deadline: float, shrink: Shrinker
+    ) -> Problem:
+        failing, result = shrink(tools, self.profile, failing, result, deadline)
+        start = Listing(failing.case)
+        absent = [bug.pattern for bug in self.known if bug.explains(result) and not start.matches(bug.pattern)]
+        # A candidate that takes on a known bug's pattern has probably slipped to that bug.
+        problem = Problem(
+            tools, failing.case, result, deadline, lambda case: not any(map(Listing(case).matches, absent))
+        )
+        minimize(problem)
+        return problem
 
     def _classify(self, problem: Problem, bugs: list[Bug]) -> Hit:
         case, result, listing = problem.case, problem.result, Listing(problem.case)

@@ -33,7 +33,9 @@ class _Retyping:
             return StructType(list(map(self.type, type_.fields)), type_.packed)
         if isinstance(type_, FunctionType):
             return FunctionType(self.type(type_.result), list(map(self.type, type_.parameters)), type_.variadic)
-        return type(type_)(type_.count, self.type(type_.element)) if isinstance(type_, ArrayType | VectorType) else type_
+        return (
+            type(type_)(type_.count, self.type(type_.element)) if isinstance(type_, ArrayType | VectorType) else type_
+        )
 
     def value(self, value: Value) -> Value:
         type_ = self.type(value.type)
@@ -58,15 +60,24 @@ class _Retyping:
         operands = tuple(map(self.value, step.operands))
         if step.callee.startswith("llvm."):
             overloads = {types.mangled(one.type): types.mangled(self.type(one.type)) for one in (step, *step.operands)}
-            operands = (Symbol(operands[0].type, ".".join(overloads.get(word, word) for word in step.callee.split("."))), *operands[1:])
-        attributes = step.attributes._replace(arguments=tuple(self.attributes(one, known or []) for one in step.attributes.arguments))
+            operands = (
+                Symbol(operands[0].type, ".".join(overloads.get(word, word) for word in step.callee.split("."))),
+                *operands[1:],
+            )
+        attributes = step.attributes._replace(
+            arguments=tuple(self.attributes(one, known or []) for one in step.attributes.arguments)
+        )
         subject = step.subject and self.type(step.subject)
         return step._replace(type=self.type(step.type), operands=operands, subject=subject, attributes=attributes)
 
     def data(self, data: bytes, type_: Type) -> bytes:
         """The bytes of a value that is passed to the kernel or loaded from the start of a buffer."""
         if self._change(type_) != type_ and types.members(type_):
-            start = self._first * types.width(type_) if isinstance(type_, VectorType) else 8 * self._layout.offsets(type_)[self._first]
+            start = (
+                self._first * types.width(type_)
+                if isinstance(type_, VectorType)
+                else 8 * self._layout.offsets(type_)[self._first]
+            )
             bits = np.unpackbits(np.frombuffer(data, np.uint8), bitorder="little")[start:]
             return np.packbits(bits, bitorder="little").tobytes().ljust(len(data), b"\0")
         return data
@@ -77,7 +88,12 @@ class _Retyping:
         def function(old: Function) -> Function:
             new = edit.map_instructions(old, lambda step: [self.instruction(step, known)])
             parameters = tuple(
-                replace(one, type=self.type(one.type), byval=one.byval and self.type(one.byval), attributes=self.attributes(one.attributes, known))
+                replace(
+                    one,
+                    type=self.type(one.type),
+                    byval=one.byval and self.type(one.byval),
+                    attributes=self.attributes(one.attributes, known),
+                )
                 for one in old.parameters
             )
             idle = {step.name: step.operands[0] for step in new.instructions() if _is_idle(step)}
@@ -85,13 +101,22 @@ class _Retyping:
 
         arguments = []
         for parameter, data in zip(case.entry.parameters, case.arguments, strict=True):
-            loads = [step.type for step in case.entry.instructions() if step.op == "load" and step.operands[0] == parameter.value]
+            loads = [
+                step.type
+                for step in case.entry.instructions()
+                if step.op == "load" and step.operands[0] == parameter.value
+            ]
             passed = value_type(parameter)
             moved = self.data(data, passed or loads[0]) if passed or loads else data
-            size = self._layout.size(self.type(passed)) if passed else max([len(data), *(self._layout.size(self.type(one)) for one in loads)])
+            size = (
+                self._layout.size(self.type(passed))
+                if passed
+                else max([len(data), *(self._layout.size(self.type(one)) for one in loads)])
+            )
             arguments.append(moved[:size].ljust(size, b"\0"))
         variables = tuple(
-            replace(one, type=self.type(one.type), initializer=one.initializer and self.value(one.initializer)) for one in case.module.variables
+            replace(one, type=self.type(one.type), initializer=one.initializer and self.value(one.initializer))
+            for one in case.module.variables
         )
         case = with_functions(case, function)
         return replace(case, module=replace(case.module, variables=variables), arguments=tuple(arguments))
@@ -107,7 +132,11 @@ def _types_in(case: Case) -> list[Type]:
     for function in case.module.functions:
         found += [one.byval or one.type for one in function.parameters]
     for step in case.module.instructions():
-        found += [step.type, step.subject, *(operand.type for operand in step.operands if not isinstance(operand, Constant))]
+        found += [
+            step.type,
+            step.subject,
+            *(operand.type for operand in step.operands if not isinstance(operand, Constant)),
+        ]
     for type_ in found:  # The list grows as it is read.
         found += dict.fromkeys(types.members(type_)[:64]) if type_ and types.leaf_count(type_) < 1 << 16 else ()
     return list(dict.fromkeys(filter(None, found)))
@@ -118,21 +147,33 @@ def _retypings(layout: Layout, type_: Type) -> Iterator[_Retyping]:
         return lambda old: new if old == type_ else old
 
     if isinstance(type_, VectorType):  # All vectors of this length together, as casts and comparisons need.
-        for count in dict.fromkeys(count for count in (1, 2, type_.count // 2, type_.count - 1) if 0 < count < max(type_.count, 2)):
+        for count in dict.fromkeys(
+            count for count in (1, 2, type_.count // 2, type_.count - 1) if 0 < count < max(type_.count, 2)
+        ):
 
             def shorter(old: Type, count: int = count) -> Type:
                 if not isinstance(old, VectorType) or old.count != types.length(type_):
                     return old
                 return VectorType(count, old.element) if count > 1 else old.element
 
-            yield from (_Retyping(layout, shorter, first) for first in range(0, type_.count - count + 1, count)[:_MOST_SLICES])
+            yield from (
+                _Retyping(layout, shorter, first) for first in range(0, type_.count - count + 1, count)[:_MOST_SLICES]
+            )
     elif isinstance(type_, ArrayType):
-        yield from (_Retyping(layout, only(ArrayType(count, type_.element))) for count in (1, type_.count // 2) if 0 < count < type_.count)
+        yield from (
+            _Retyping(layout, only(ArrayType(count, type_.element)))
+            for count in (1, type_.count // 2)
+            if 0 < count < type_.count
+        )
     elif isinstance(type_, StructType) and len(type_.fields) > 1:
         yield _Retyping(layout, only(StructType(type_.fields[:-1], type_.packed)))
         yield _Retyping(layout, only(StructType(type_.fields[1:], type_.packed)), first=1)
     elif isinstance(type_, IntType) and type_.bits not in (1, 8, 32):
-        yield from (_Retyping(layout, only(new)) for new in (I32, I8, types.I128) if new != type_ and (new == I32 or new.bits < type_.bits))
+        yield from (
+            _Retyping(layout, only(new))
+            for new in (I32, I8, types.I128)
+            if new != type_ and (new == I32 or new.bits < type_.bits)
+        )
     if types.is_aggregate(type_):
         yield from (_Retyping(layout, only(inner), at) for at, inner in enumerate(types.members(type_)[:4]))
 
@@ -152,13 +193,26 @@ def flatten_addresses(problem: Problem) -> None:
     """Turns constant indices into a byte offset, so that the type that they index can change."""
     for _, step in located(problem.case):
         indices = [one.bits for one in step.operands[1:] if isinstance(one, Constant)]
-        if step.op == "getelementptr" and step.subject and len(indices) == len(step.operands) - 1 > 1 and max(indices) < 1 << 16:
+        if (
+            step.op == "getelementptr"
+            and step.subject
+            and len(indices) == len(step.operands) - 1 > 1
+            and max(indices) < 1 << 16
+        ):
             type_, offset = step.subject, indices[0] * problem.layout.size(step.subject)
             for index in indices[1:]:
                 inner = types.member(type_, index)
-                offset += problem.layout.offsets(type_)[index] if isinstance(type_, StructType) else index * problem.layout.size(inner)
+                offset += (
+                    problem.layout.offsets(type_)[index]
+                    if isinstance(type_, StructType)
+                    else index * problem.layout.size(inner)
+                )
                 type_ = inner
-            problem.attempt(with_instruction(problem.case, step._replace(subject=I8, operands=(step.operands[0], Constant(I64, offset)))))
+            problem.attempt(
+                with_instruction(
+                    problem.case, step._replace(subject=I8, operands=(step.operands[0], Constant(I64, offset)))
+                )
+            )
 
 
 def _simpler(value: Value) -> Iterator[Value]:
@@ -166,7 +220,10 @@ def _simpler(value: Value) -> Iterator[Value]:
     if isinstance(value, Composite):
         yield Filler(value.type, "zeroinitializer")
         for at, element in enumerate(value.elements[:_MOST_SLICES]):
-            yield from (replace(value, elements=(*value.elements[:at], new, *value.elements[at + 1 :])) for new in _simpler(element))
+            yield from (
+                replace(value, elements=(*value.elements[:at], new, *value.elements[at + 1 :]))
+                for new in _simpler(element)
+            )
     elif isinstance(value, Constant) and isinstance(value.type, IntType):
         yield from (Constant(value.type, bits) for bits in (0, 1) if value.bits > 99)
     elif isinstance(value, Expression):
@@ -179,11 +236,23 @@ def _simpler(value: Value) -> Iterator[Value]:
 def simplify_constants(problem: Problem) -> None:
     def with_variable(new: Variable) -> Case:
         module = problem.case.module
-        return replace(problem.case, module=replace(module, variables=tuple(new if one.name == new.name else one for one in module.variables)))
+        return replace(
+            problem.case,
+            module=replace(module, variables=tuple(new if one.name == new.name else one for one in module.variables)),
+        )
 
     for variable in problem.case.module.variables:
         initializer = variable.initializer
-        while initializer and (new := next((one for one in _simpler(initializer) if problem.attempt(with_variable(replace(variable, initializer=one)))), None)):
+        while initializer and (
+            new := next(
+                (
+                    one
+                    for one in _simpler(initializer)
+                    if problem.attempt(with_variable(replace(variable, initializer=one)))
+                ),
+                None,
+            )
+        ):
             initializer = new
     for _, original in located(problem.case):
         step = original

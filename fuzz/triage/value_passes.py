@@ -51,7 +51,9 @@ def keep_one_thread(problem: Problem) -> None:
             return
     problem.attempt(replace(case, launch=replace(launch, grid=1)))
     for block in (1, 2, 4, 32):
-        if block < launch.block and problem.attempt(replace(problem.case, launch=replace(problem.case.launch, block=block))):
+        if block < launch.block and problem.attempt(
+            replace(problem.case, launch=replace(problem.case.launch, block=block))
+        ):
             return
 
 
@@ -70,7 +72,9 @@ def return_first_wrong_value(problem: Problem) -> None:
     def stored(step: Instruction) -> list[Instruction]:
         if step.line not in slots:
             return [step]
-        slot = Instruction("getelementptr", PTR, (out, Constant(I64, slots[step.line])), f"slot.{step.line}", subject=I8)
+        slot = Instruction(
+            "getelementptr", PTR, (out, Constant(I64, slots[step.line])), f"slot.{step.line}", subject=I8
+        )
         return [step, slot, Instruction("store", VOID, (step.result, slot.result), align=1)]
 
     try:
@@ -123,7 +127,10 @@ def delete_instructions(problem: Problem) -> None:
     problem.attempt(with_functions(problem.case, edit.without_dead_code))
     used = {function.name: edit.used_names(function) for function in problem.case.module.functions}
     sites = [(function, step) for function, step in located(problem.case) if not step.labels or step.op == "phi"]
-    problem.sweep([step.line for function, step in sites if step.op not in TERMINATORS and step.name not in used[function.name]], without)
+    problem.sweep(
+        [step.line for function, step in sites if step.op not in TERMINATORS and step.name not in used[function.name]],
+        without,
+    )
 
 
 def _samples(problem: Problem) -> dict[tuple[str, str], Sample]:
@@ -141,7 +148,9 @@ def replace_with_constants(problem: Problem) -> None:
     def replaced(lines: Sequence[int]) -> bool:
         def change(function: Function) -> Function:
             chosen = [step for step in function.instructions() if step.line in lines]
-            return edit.substitute(function, {step.name: value for step in chosen if (value := constant(function, step))})
+            return edit.substitute(
+                function, {step.name: value for step in chosen if (value := constant(function, step))}
+            )
 
         return problem.attempt_tidied(with_functions(problem.case, change))
 
@@ -166,12 +175,16 @@ def replace_with_arguments(problem: Problem) -> None:
         for step in case.entry.instructions():
             if step.line in lines and (contents := data(step)) is not None:
                 case, values[step.name] = with_argument(case, step.type, contents)
-        return problem.attempt_tidied(without_unused_arguments(with_function(case, edit.substitute(case.entry, values))))
+        return problem.attempt_tidied(
+            without_unused_arguments(with_function(case, edit.substitute(case.entry, values)))
+        )
 
     def replaced_by_load(step: Instruction, contents: bytes) -> bool:
         """For a type that cannot be a parameter without some other failure."""
         case, source = with_argument(problem.case, PTR, contents)
-        load = Instruction("load", step.type, (source,), step.name, align=min(problem.layout.align(step.type), 256), line=step.line)
+        load = Instruction(
+            "load", step.type, (source,), step.name, align=min(problem.layout.align(step.type), 256), line=step.line
+        )
         return problem.attempt_tidied(with_instruction(case, load))
 
     for wanted in (True, False):
@@ -195,10 +208,14 @@ def without_unused_arguments(case: Case) -> Case:
 def replace_with_earlier_values(problem: Problem) -> None:
     """An operand, a value that was just stored or computed, or a parameter."""
     for _, original in reversed(located(problem.case)):
-        for function, step in [pair for pair in located(problem.case) if pair[1].line == original.line and original.name]:
+        for function, step in [
+            pair for pair in located(problem.case) if pair[1].line == original.line and original.name
+        ]:
             block = next(block for block in function.blocks if step in block.instructions)
             before = block.instructions[: block.instructions.index(step)][::-1]
-            nearby = [one.operands[0] if one.op == "store" else one.result for one in before if one.name or one.op == "store"]
+            nearby = [
+                one.operands[0] if one.op == "store" else one.result for one in before if one.name or one.op == "store"
+            ]
             nearby += [parameter.value for parameter in function.parameters]
             own = [one for one in step.operands[step.op == "call" :] if one.type == step.type and one != step.result]
             for value in dict.fromkeys(own + [one for one in nearby if one.type == step.type][:_NEARBY]):

@@ -18,7 +18,9 @@ def _compute_with(b: Builder, bit: Value) -> None:
     value = b.resize(bit, shaped(bit.type, dice.choice(b.palette.integers)), dice.choice(("zext", "sext")))
     for _ in range(dice.below(4)):
         op = dice.choice(("add", "and", "sub", "xor", "mul", "or"))
-        value = b.binary(op, value, b.operand(value.type) if dice.chance(0.3) else b.constant(value.type, 8), *flags_for(b, op))
+        value = b.binary(
+            op, value, b.operand(value.type) if dice.chance(0.3) else b.constant(value.type, 8), *flags_for(b, op)
+        )
     b.offer(value)
 
 
@@ -50,7 +52,9 @@ def logic(b: Builder) -> None:
     elif way == 1:
         result = b.select(first, second, b.operand(I1))
     elif way == 2:
-        result = b.intrinsic(f"llvm.{dice.choice(('umin', 'smax', 'umax', 'smin', 'uadd.sat', 'ssub.sat'))}", first, second)
+        result = b.intrinsic(
+            f"llvm.{dice.choice(('umin', 'smax', 'umax', 'smin', 'uadd.sat', 'ssub.sat'))}", first, second
+        )
     else:
         result = b.compare(dice.choice(PREDICATES), first, second)
     if dice.chance(0.3) and not b.careful:
@@ -73,7 +77,9 @@ def as_number(b: Builder) -> None:
 def from_float(b: Builder) -> None:
     type_, signed = b.palette.real(b.dice), b.dice.chance(0.5)
     value = b.fresh(type_, 2)
-    b.offer(b.emit("fptosi" if signed else "fptoui", shaped(type_, I1), b.emit("fneg", type_, value) if signed else value))
+    b.offer(
+        b.emit("fptosi" if signed else "fptoui", shaped(type_, I1), b.emit("fneg", type_, value) if signed else value)
+    )
 
 
 @feature("i1", 1)

@@ -44,7 +44,11 @@ def struct_return(b: Builder) -> None:
 def _sibling(b: Builder, function: Function) -> Function:
     """Another function of the same type, which returns something made from a parameter."""
     inner = Builder(b.kernel, b)
-    data = [one.value for one in function.parameters if not any(isinstance(part, PointerType) for part in scalars_in(one.type))]
+    data = [
+        one.value
+        for one in function.parameters
+        if not any(isinstance(part, PointerType) for part in scalars_in(one.type))
+    ]
     result = convert(inner, b.dice, b.dice.choice(data), function.result) if data else None
     inner.emit("ret", VOID, result or inner.constant(function.result))
     sibling = replace(function, name=b.kernel.name("f"), blocks=inner.blocks())
@@ -80,7 +84,9 @@ def recursive(b: Builder) -> None:
     inner.use(passed, own, keeps_own)
     inner.close_scope()
     inner.scopes[-1] = type(inner.scopes[-1])()
-    attributes = CallAttributes(arguments=functions.attributes_for(Function(name, VOID, tuple(inner.parameters))).arguments)
+    attributes = CallAttributes(
+        arguments=functions.attributes_for(Function(name, VOID, tuple(inner.parameters))).arguments
+    )
 
     def again() -> Value:
         changed = {depth: inner.binary("sub", depth, 1), carried: passed}

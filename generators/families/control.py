@@ -42,7 +42,9 @@ def only_if(b: Builder, condition: Value) -> Iterator[None]:
     b.start(after)
 
 
-def loop(b: Builder, initial: list[Value], step: Callable[[Value, list[Value]], list[Value]], most: int = _MOST_TRIPS) -> list[Value]:
+def loop(
+    b: Builder, initial: list[Value], step: Callable[[Value, list[Value]], list[Value]], most: int = _MOST_TRIPS
+) -> list[Value]:
     """Runs `step` on a counter and the carried values, 1 to `most` times, and returns their last values."""
     dice = b.dice
     type_, divergent = dice.choice((I32, I32, I64, I8)), dice.chance(0.6)
@@ -73,7 +75,9 @@ def _computed(b: Builder, like: Value) -> Callable[[], Value]:
 @feature("control", 3)
 def if_else(b: Builder) -> None:
     value = b.anything()
-    b.offer(diamond(b, b.condition(), _computed(b, value), (lambda: value) if b.dice.chance(0.4) else _computed(b, value)))
+    b.offer(
+        diamond(b, b.condition(), _computed(b, value), (lambda: value) if b.dice.chance(0.4) else _computed(b, value))
+    )
 
 
 @feature("control", 2)
@@ -150,7 +154,10 @@ def switch(b: Builder) -> None:
     dice, value, dense = b.dice, b.anything(), b.dice.chance(0.6)
     key = b.fresh(dice.choice(b.palette.integers), 8 * dense) if b.careful or dense else b.scalar_integer()
     start, count = dice.below(3), dice.between(1, 7)
-    cases = [Constant(key.type, (start + at) % (1 << width(key.type))) if dense else b.constant(key.type) for at in range(count)]
+    cases = [
+        Constant(key.type, (start + at) % (1 << width(key.type))) if dense else b.constant(key.type)
+        for at in range(count)
+    ]
     cases = list(dict.fromkeys(cases))
     labels, join = [b.new_label() for _ in range(dice.between(2, 5))], b.new_label()
     targets = (labels[0], *[labels[(at + 1) % len(labels)] for at in range(len(cases))])

@@ -9,10 +9,32 @@ from generators.numbers import number
 from warpsmith.ir.model import Value
 from warpsmith.ir.types import FLOAT, I1, I32, integer, mangled, shaped, width
 
-PREDICATES = ("oeq", "olt", "ogt", "ole", "oge", "one", "ord", "uno", "ueq", "ult", "ugt", "ule", "uge", "une", "false", "true")
+PREDICATES = (
+    "oeq",
+    "olt",
+    "ogt",
+    "ole",
+    "oge",
+    "one",
+    "ord",
+    "uno",
+    "ueq",
+    "ult",
+    "ugt",
+    "ule",
+    "uge",
+    "une",
+    "false",
+    "true",
+)
 _UNARY = ("fabs", "sqrt", "floor", "ceil", "trunc", "rint", "nearbyint", "round", "roundeven")
 _MIN_MAX = ("minnum", "maxnum", "minimum", "maximum", "minimumnum", "maximumnum")
-_MODES = ("preserve-sign,preserve-sign", "preserve-sign,preserve-sign", "positive-zero,positive-zero", "preserve-sign,ieee")
+_MODES = (
+    "preserve-sign,preserve-sign",
+    "preserve-sign,preserve-sign",
+    "positive-zero,positive-zero",
+    "preserve-sign,ieee",
+)
 
 
 def fast_math(b: Builder) -> tuple[str, ...]:
@@ -54,7 +76,9 @@ def multiply_add(b: Builder) -> None:
     else:
         flags = ("contract",) * b.dice.chance(0.5)
         result = b.binary(b.dice.choice(("fadd", "fsub")), b.binary("fmul", value, factor, *flags), term, *flags)
-    b.offer(b.intrinsic("llvm.maxnum", result, number(value.type, 0), flags=fast_math(b)) if b.dice.chance(0.2) else result)
+    b.offer(
+        b.intrinsic("llvm.maxnum", result, number(value.type, 0), flags=fast_math(b)) if b.dice.chance(0.2) else result
+    )
 
 
 @feature("floats", 3)

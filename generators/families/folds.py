@@ -42,7 +42,11 @@ def widening_multiply(b: Builder) -> None:
     if way == 3:
         product = b.binary("shl", first, dice.below(width(wide)), *flags_for(b, "shl"))
     else:
-        other = b.constant(wide) if way == 2 else b.resize(b.variable(value.type), wide, _extension(b) if way else extension)
+        other = (
+            b.constant(wide)
+            if way == 2
+            else b.resize(b.variable(value.type), wide, _extension(b) if way else extension)
+        )
         product = b.binary("mul", first, other, *flags_for(b, "mul"))
     if dice.chance(0.4):
         b.offer(b.resize(b.binary(dice.choice(("lshr", "ashr")), product, min(bits, width(wide) - 1)), value.type))
@@ -100,7 +104,9 @@ def rotate(b: Builder) -> None:
     amount = b.constant(value.type, bits) if b.dice.chance(0.5) else b.bounded(b.variable(value.type), bits)
     rest = b.binary("urem", b.binary("sub", number(value.type, bits), amount), bits) if bits > 2 else amount
     other = b.variable(value.type) if b.dice.chance(0.3) else value
-    b.offer(b.binary(b.dice.choice(("or", "add", "xor")), b.binary("shl", value, amount), b.binary("lshr", other, rest)))
+    b.offer(
+        b.binary(b.dice.choice(("or", "add", "xor")), b.binary("shl", value, amount), b.binary("lshr", other, rest))
+    )
 
 
 @feature("folds", 2)

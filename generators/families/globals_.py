@@ -49,7 +49,9 @@ def _through_variable(b: Builder, value: Value) -> Value:
     elif shape == 3:
         before, after = (b.constant(dice.choice((I32, I8, I64, b.palette.leaf(dice)))) for _ in range(2))
         at = 1
-        initializer = Composite(StructType([before.type, value.type, after.type], dice.chance(0.3)), (before, value, after))
+        initializer = Composite(
+            StructType([before.type, value.type, after.type], dice.chance(0.3)), (before, value, after)
+        )
     variable = regions.define(b, initializer.type, initializer, _space(b))
     offset = b.layout.offsets(initializer.type)[at] if shape else 0
     return b.load(value.type, b.offset(variable.address, offset), common_alignment(variable.align, offset))

@@ -38,7 +38,11 @@ def _either(b: Builder, condition: Value, first: Value, second: Value) -> Value:
         return b.phi((value, before)).value
 
     first, second = relayed(first), relayed(second)
-    return diamond(b, condition, lambda: first, lambda: second) if b.dice.chance(0.5) else b.select(condition, first, second)
+    return (
+        diamond(b, condition, lambda: first, lambda: second)
+        if b.dice.chance(0.5)
+        else b.select(condition, first, second)
+    )
 
 
 @feature("handles", 4)
@@ -172,7 +176,9 @@ def in_composite(b: Builder) -> None:
         if dice.chance(0.5):
             indices = b.fresh(VectorType(holder.type.count, I32), min(handle.count for handle in pair))  # type: ignore[attr-defined]
             holder = b.element(pair[0].element, holder, indices)
-            pair = [replace(one, count=1, align=common_alignment(one.align, b.layout.size(one.element))) for one in pair]
+            pair = [
+                replace(one, count=1, align=common_alignment(one.align, b.layout.size(one.element))) for one in pair
+            ]
 
     def unpack(builder: Builder, held: Value) -> None:
         if isinstance(held.type, VectorType):

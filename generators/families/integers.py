@@ -11,7 +11,7 @@ from warpsmith.ir.types import I1, StructType, VectorType, mangled, shaped, widt
 _FLAGS = {
     **dict.fromkeys(("add", "sub", "mul", "shl", "trunc"), ("nuw", "nsw")),
     **dict.fromkeys(("udiv", "sdiv", "lshr", "ashr"), ("exact",)),
-    **{"or": ("disjoint",), "zext": ("nneg",)},
+    "or": ("disjoint",), "zext": ("nneg",),
 }
 _BINARY = ("umin", "umax", "smin", "smax", "uadd.sat", "sadd.sat", "usub.sat", "ssub.sat")
 
@@ -64,7 +64,11 @@ def division(b: Builder) -> None:
 @feature(CORE, 3)
 def comparison(b: Builder) -> None:
     value, flags = b.integer(), b.dice.some(("samesign",), 0.1)
-    b.offer(b.emit("icmp", shaped(value.type, I1), value, b.operand(value.type), detail=b.dice.choice(PREDICATES), flags=flags))
+    b.offer(
+        b.emit(
+            "icmp", shaped(value.type, I1), value, b.operand(value.type), detail=b.dice.choice(PREDICATES), flags=flags
+        )
+    )
 
 
 @feature(CORE, 3)
@@ -107,7 +111,9 @@ def min_max_saturate(b: Builder) -> None:
 @feature(CORE, 2)
 def bit_counts(b: Builder) -> None:
     value = b.integer()
-    name = b.dice.choice(("ctpop", "ctlz", "cttz", "abs", "bitreverse", "bswap" if width(value.type) % 16 == 0 else "ctpop"))
+    name = b.dice.choice(
+        ("ctpop", "ctlz", "cttz", "abs", "bitreverse", "bswap" if width(value.type) % 16 == 0 else "ctpop")
+    )
     switch = [number(I1, b.dice.chance(0.3) and not b.careful)] * (name in ("ctlz", "cttz", "abs"))
     b.offer(b.intrinsic(f"llvm.{name}", value, *switch))
 

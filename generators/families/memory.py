@@ -69,7 +69,10 @@ def punned(b: Builder) -> None:
 @feature("memory", 3)
 def block_copy(b: Builder) -> None:
     dice = b.dice
-    op, size = dice.choice(("memcpy", "memmove", "memset")), dice.choice((dice.between(1, 40), 16, 32, 7, dice.between(120, 160)))
+    op, size = (
+        dice.choice(("memcpy", "memmove", "memset")),
+        dice.choice((dice.between(1, 40), 16, 32, 7, dice.between(120, 160))),
+    )
     slack = dice.choice((0, 1, 4, 8, 16))
     target = _bytes(b, size + slack, writable=True)
     type_ = dice.choice((I64, I32, I64, I16))
@@ -79,7 +82,11 @@ def block_copy(b: Builder) -> None:
         b.move(op, into, b.operand(I8), length, (into_align,), dice.chance(0.1))
     else:
         source = target if op == "memmove" and dice.chance(0.7) else _bytes(b, size + slack, writable=False)
-        out_of, align = (b.element(I8, source.address, b.index(slack + 1)), 1) if dice.chance(0.3) else _at(b, source, dice.choice((slack, 0)))
+        out_of, align = (
+            (b.element(I8, source.address, b.index(slack + 1)), 1)
+            if dice.chance(0.3)
+            else _at(b, source, dice.choice((slack, 0)))
+        )
         b.move(op, into, out_of, length, (into_align, align), dice.chance(0.1))
     regions.touch(regions.keep(b, target))
 
@@ -127,7 +134,9 @@ def narrow_index(b: Builder) -> None:
     dice, element = b.dice, _plain(b)
     narrow, signed = dice.choice((I8, I8, I8, integer(4))), dice.chance(0.3)
     size, count = b.layout.size(element), 1 << narrow.bits
-    base: Value = b.argument(PTR, numbers.noise(dice.seed, 1, (count + 16) * size), ("noalias", "readonly") * dice.chance(0.3))
+    base: Value = b.argument(
+        PTR, numbers.noise(dice.seed, 1, (count + 16) * size), ("noalias", "readonly") * dice.chance(0.3)
+    )
     base = b.offset(base, count // 2 * size * signed + dice.choice((0, 0, size, 3 * size)))
     if dice.chance(0.3):
         base = b.element(element, base, b.fresh(I64, 4))

@@ -39,7 +39,9 @@ _FIRST_WITH_WIDE_ATOMICS = 22
 
 
 def _ordering(b: Builder, *allowed: str) -> str:
-    scope = b.dice.choice(("", "", 'syncscope("device") ')) if b.kernel.profile.release >= _FIRST_WITH_ORDERED_LOADS else ""
+    scope = (
+        b.dice.choice(("", "", 'syncscope("device") ')) if b.kernel.profile.release >= _FIRST_WITH_ORDERED_LOADS else ""
+    )
     return scope + b.dice.choice(allowed or _ORDERINGS)
 
 
@@ -79,7 +81,9 @@ def compare_exchange(b: Builder) -> None:
     address, align = _own_cell(b, type_)
     expected = b.select(b.condition(), b.load(type_, address, align), b.operand(type_))
     ordering = f"{_ordering(b)} {b.dice.choice(_ORDERINGS[:3])}"
-    pair = b.emit("cmpxchg", StructType([type_, I1]), address, expected, b.operand(type_), ordering=ordering, align=align)
+    pair = b.emit(
+        "cmpxchg", StructType([type_, I1]), address, expected, b.operand(type_), ordering=ordering, align=align
+    )
     for index in b.dice.choice(((0,), (1,), (0, 1))):
         b.offer(b.emit("extractvalue", (type_, I1)[index], pair, indices=(index,)))
 
@@ -107,7 +111,15 @@ def contended_atomic(b: Builder) -> None:
     if array is None or array.align < size:
         space = b.dice.choice((GENERIC, b.target.global_space))
         cells = b.argument(pointer(space), kernel.data(b.dice, ArrayType(16, type_), 1))
-        b.emit("atomicrmw", type_, b.element(type_, cells, b.fresh(I32, 16)), value, detail=op, ordering=_ordering(b), align=size)
+        b.emit(
+            "atomicrmw",
+            type_,
+            b.element(type_, cells, b.fresh(I32, 16)),
+            value,
+            detail=op,
+            ordering=_ordering(b),
+            align=size,
+        )
         return
     own = b.element(type_, array.address, b.register(b.target.thread_id))
     b.store(b.operand(type_), own, size)
@@ -146,9 +158,16 @@ def shuffle(b: Builder) -> None:
         special_register(b)
         return
     dice = b.dice
-    mode, type_, segment = dice.choice(("bfly", "up", "down", "idx")), dice.choice((I32, FLOAT)), dice.choice((32, 16, 8, 2))
+    mode, type_, segment = (
+        dice.choice(("bfly", "up", "down", "idx")),
+        dice.choice((I32, FLOAT)),
+        dice.choice((32, 16, 8, 2)),
+    )
     shape = number(I32, 32 - segment << 8 | (0 if mode == "up" else 31))
-    name, arguments = f"llvm.nvvm.shfl.sync.{mode}.{'i32' if type_ == I32 else 'f32'}", (mask, b.variable(type_), b.resize(b.index(32), I32), shape)
+    name, arguments = (
+        f"llvm.nvvm.shfl.sync.{mode}.{'i32' if type_ == I32 else 'f32'}",
+        (mask, b.variable(type_), b.resize(b.index(32), I32), shape),
+    )
     if not dice.chance(0.3):
         b.offer(b.call(name, type_, *arguments))
         return

@@ -15,7 +15,9 @@ _FLOAT_REDUCTIONS = ("fadd", "fmul", "fmin", "fmax", "fminimum", "fmaximum")
 
 
 def _vector(b: Builder) -> Value:
-    return b.source(lambda type_: isinstance(type_, VectorType), lambda dice: b.palette.vector(dice, scalar(b.palette.leaf(dice))))
+    return b.source(
+        lambda type_: isinstance(type_, VectorType), lambda dice: b.palette.vector(dice, scalar(b.palette.leaf(dice)))
+    )
 
 
 @feature("vectors", 3)
@@ -24,10 +26,15 @@ def permute(b: Builder) -> None:
     count = length(value.type)
     alone = dice.chance(0.4)
     reach = count if alone else 2 * count
-    size = dice.choice((count, count, max(count // 2, 1), min(2 * count, 64), length(b.palette.vector(dice, scalar(value.type)))))
+    size = dice.choice(
+        (count, count, max(count // 2, 1), min(2 * count, 64), length(b.palette.vector(dice, scalar(value.type))))
+    )
     start, stride = dice.below(reach), dice.choice((1, 0, 2, -1))
     regular = dice.chance(0.5)  # Slices, splats, reversals and interleavings have lowerings of their own.
-    picks = [(start + at * stride) % reach if regular else dice.below(reach) for at in range(min(size, 2048 // width(value.type)))]
+    picks = [
+        (start + at * stride) % reach if regular else dice.below(reach)
+        for at in range(min(size, 2048 // width(value.type)))
+    ]
     b.offer(shuffle(b, value, Filler(value.type, "poison") if alone else b.operand(value.type), picks))
 
 
@@ -58,7 +65,9 @@ def reduce(b: Builder) -> None:
     value = _vector(b)
     element = scalar(value.type)
     if is_integer(element):
-        b.offer(b.call(f"llvm.vector.reduce.{b.dice.choice(_INTEGER_REDUCTIONS)}.{mangled(value.type)}", element, value))
+        b.offer(
+            b.call(f"llvm.vector.reduce.{b.dice.choice(_INTEGER_REDUCTIONS)}.{mangled(value.type)}", element, value)
+        )
     elif is_real(element):
         op = b.dice.choice([op for op in _FLOAT_REDUCTIONS if b.kernel.has(f"llvm.vector.reduce.{op}")])
         start = [b.operand(element)] if op in ("fadd", "fmul") else []
@@ -69,6 +78,10 @@ def reduce(b: Builder) -> None:
 def reinterpret(b: Builder) -> None:
     value = _vector(b) if b.dice.chance(0.7) else b.scalar_integer()
     bits = length(value.type) * width(value.type)
-    options = [VectorType(bits // width(one), one) for one in b.palette.scalars if bits % width(one) == 0 and bits <= 64 * width(one)]
+    options = [
+        VectorType(bits // width(one), one)
+        for one in b.palette.scalars
+        if bits % width(one) == 0 and bits <= 64 * width(one)
+    ]
     choices = [type_ for type_ in (*options, *[integer(bits)] * 2 * (bits <= 256)) if type_ != value.type]
     b.offer(b.emit("bitcast", b.dice.choice(choices), value) if choices else value)

@@ -11,7 +11,9 @@ from warpsmith.ir.types import Type, width
 
 
 def _unusual(b: Builder) -> Type:
-    return b.dice.choice([type_ for type_ in b.palette.integers if width(type_) not in (1, 8, 16, 32, 64)] or b.palette.integers)
+    return b.dice.choice(
+        [type_ for type_ in b.palette.integers if width(type_) not in (1, 8, 16, 32, 64)] or b.palette.integers
+    )
 
 
 def _value(b: Builder) -> Value:

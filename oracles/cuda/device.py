@@ -60,7 +60,9 @@ class Device:
         module.load(request.image)
         kernel = module.get_function(request.kernel)
         # numpy.void passes any bytes by value, NaN payloads and struct padding included.
-        values = tuple(np.uint64(self._arena + span.start) if one.is_buffer else np.void(one.data) for span, one in placed)
+        values = tuple(
+            np.uint64(self._arena + span.start) if one.is_buffer else np.void(one.data) for span, one in placed
+        )
         runtime.memcpy(self._arena, host.ctypes.data, end, runtime.memcpyHostToDevice)
         before_launch()
         kernel((request.launch.grid,), (request.launch.block,), values, shared_mem=request.launch.shared)

@@ -53,7 +53,6 @@ class Cuda:
             raise NoGpu(found["missing"])
         self.name = "cuda"
         self.gpus = [Gpu(**gpu) for gpu in found["gpus"]]
-        self.level = 3  # How hard ptxas optimizes.
         cuda = found["driver"] // 1000, found["driver"] % 1000 // 10
         self.newest_ptx: PtxVersion | None = _PTX_EXCEPTIONS.get(cuda, (cuda[0] - 4, cuda[1]))
         # A driver loads cubins only from its own major release or older. Otherwise it compiles the PTX itself.
@@ -74,10 +73,16 @@ class Cuda:
         index = self._pool.next_gpu(able)
         image = job.ptx.encode()
         if self.ptxas:
-            ended, image = self.ptxas.assemble(job.ptx, f"sm_{self.gpus[index].sm}{arch.lstrip('sm_0123456789')}", self.level)
+            ended, image = self.ptxas.assemble(
+                job.ptx, f"sm_{self.gpus[index].sm}{arch.lstrip('sm_0123456789')}", job.ptxas_level
+            )
             if ended.status != 0:
                 reason = ptxas_signature(ended)
-                return Execution(self.name, obstacle=reason) if is_declared_limit(ended) else Execution(self.name, rejection=reason)
+                return (
+                    Execution(self.name, obstacle=reason)
+                    if is_declared_limit(ended)
+                    else Execution(self.name, rejection=reason)
+                )
         try:
             request = self._request(job, image)
         except Unsupported as gap:
@@ -95,7 +100,9 @@ class Cuda:
         program = parsed(job.ptx)
         entry = program.entry(job.kernel)
         if len(entry.parameters) != len(job.arguments):
-            raise Unsupported(f"the kernel declares {len(entry.parameters)} parameters for {len(job.arguments)} arguments")
+            raise Unsupported(
+                f"the kernel declares {len(entry.parameters)} parameters for {len(job.arguments)} arguments"
+            )
         # The driver copies as many bytes as the kernel declares, whatever it is given.
         arguments = tuple(
             one if one.is_buffer else Argument(one.data.ljust(declared.size, b"\0")[: declared.size], False)

@@ -10,6 +10,7 @@ import fcntl
 import itertools
 import json
 import os
+import random
 import signal
 import socket
 import subprocess
@@ -40,7 +41,9 @@ def probe() -> dict[str, Any]:
     """Asks a child what GPUs there are, since even counting them initializes CUDA."""
     command, environment = _server_command()
     try:
-        ended = subprocess.run(command, env=environment, capture_output=True, text=True, timeout=_START_SECONDS, check=False)
+        ended = subprocess.run(
+            command, env=environment, capture_output=True, text=True, timeout=_START_SECONDS, check=False
+        )
     except subprocess.TimeoutExpired:
         return {"missing": f"CuPy did not answer within {_START_SECONDS} seconds"}
     if ended.returncode:
@@ -52,7 +55,7 @@ def probe() -> dict[str, Any]:
 class Pool:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
-        self._turns = itertools.count(os.getpid())
+        self._turns = itertools.count(os.getpid())  # Workers start at different places.
         self._started: list[subprocess.Popen[bytes]] = []
 
     def next_gpu(self, gpus: Sequence[int]) -> int:
@@ -85,7 +88,7 @@ class Pool:
     def _slot(self, gpu: int) -> Iterator[Path]:
         """Locks a free context of the GPU, or waits for one."""
         slots = [self._folder / f"gpu{gpu}-{index}" for index in range(CONTEXTS_PER_GPU)]
-        attempts = [(slot, fcntl.LOCK_NB) for slot in slots] + [(slots[next(self._turns) % len(slots)], 0)]
+        attempts = [(slot, fcntl.LOCK_NB) for slot in slots] + [(random.choice(slots), 0)]
         for slot, mode in attempts:
             with slot.with_suffix(".lock").open("w") as lock:
                 try:

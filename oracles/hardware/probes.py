@@ -82,7 +82,9 @@ def _moving() -> list[Probe]:
     for name in _spellings(r"shfl\.sync\.(up|down|bfly|idx)\.b32"):
         probes.append(Probe(name, ("b32", "pred"), ("b32",) * 3, f"{name} d0|d1, s0, s1, s2, -1;"))
     for name in _spellings(r"vote\.sync\.((all|any|uni)\.pred|ballot\.b32)"):
-        probes += [Probe(name, (name.rpartition(".")[2],), ("pred", "pred"), f"and.pred s0, s0, s1; {name} d0, s0, -1;")]
+        probes += [
+            Probe(name, (name.rpartition(".")[2],), ("pred", "pred"), f"and.pred s0, s0, s1; {name} d0, s0, -1;")
+        ]
     for name in _spellings(r"redux\.sync\.((add|min|max)\.[us]|(and|or|xor)\.b)32|match\.any\.sync\.b(32|64)"):
         probes.append(Probe(name, ("b32",), (name.rpartition(".")[2],) * 3, f"{name} d0, s2, -1;"))
     return probes
@@ -107,7 +109,16 @@ def _values(type_: str) -> Words:
         return half | np.roll(half, 5) << TYPE_BITS[type_[:-2]]
     if type_ in ieee.FRACTION_BITS:
         top, normal = ieee.infinity(type_), 1 << ieee.FRACTION_BITS[type_]
-        sizes = [0, 1, normal - 1, normal, top - 1, top, top + normal // 2 + 1, *ieee.pack(np.array(_REALS), type_).tolist()]
+        sizes = [
+            0,
+            1,
+            normal - 1,
+            normal,
+            top - 1,
+            top,
+            top + normal // 2 + 1,
+            *ieee.pack(np.array(_REALS), type_).tolist(),
+        ]
         return np.array([*sizes, *[size | ieee.sign_bit(type_) for size in sizes]], np.uint64)
     mask = 1 if type_ in ("pred", CARRY) else MASKS[type_]
     top = mask // 2
@@ -136,7 +147,11 @@ def _module(body: list[str], arch: str, version: str) -> str:
 
 def _line(probe: Probe, offsets: Sequence[int]) -> str:
     """One line, so that ptxas's line numbers say which probes it rejects."""
-    parts = [f".reg .{_register(type_)} {stem}{at};" for stem, types in (("s", probe.sources), ("d", probe.results)) for at, type_ in enumerate(types)]
+    parts = [
+        f".reg .{_register(type_)} {stem}{at};"
+        for stem, types in (("s", probe.sources), ("d", probe.results))
+        for at, type_ in enumerate(types)
+    ]
     for at, (type_, offset) in enumerate(zip(probe.sources, offsets, strict=True)):
         if type_ == "pred":
             parts.append(f"ld.global.b32 scratch, [in+{offset}]; setp.ne.u32 s{at}, scratch, 0;")
@@ -154,7 +169,10 @@ def _line(probe: Probe, offsets: Sequence[int]) -> str:
 def job_for(probes: Sequence[Probe], arch: str, version: str) -> Job:
     """One launch for several probes. Its first buffer gets RESULT_BYTES from each."""
     columns = list(dict.fromkeys((type_, at) for probe in probes for at, type_ in enumerate(probe.sources)))
-    lines = [_line(probe, [8 * THREADS * columns.index((type_, at)) for at, type_ in enumerate(probe.sources)]) for probe in probes]
+    lines = [
+        _line(probe, [8 * THREADS * columns.index((type_, at)) for at, type_ in enumerate(probe.sources)])
+        for probe in probes
+    ]
     inputs = b"".join(operand(*column).tobytes() for column in columns)
     arguments = Argument(bytes(RESULT_BYTES * len(probes)), True), Argument(inputs, True)
     return Job(_module(lines, arch, version), "k", Launch(1, THREADS), arguments, doubt=Doubt.EVERYTHING)

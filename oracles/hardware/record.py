@@ -79,7 +79,10 @@ def compare_forms(gpu: Executor, batch: Sequence[Probe], record: Record) -> Iter
         record.forms[probe.form] = _digest([real], [mine])
         if len(threads := np.flatnonzero(real.differs_from(mine).reshape(probes.THREADS, -1).any(axis=1))):
             inputs = [hex(probes.operand(type_, at)[threads[0]]) for at, type_ in enumerate(probe.sources)]
-            got, said = ([hex(word) for word in one.data.view(np.uint64).reshape(-1, 2)[threads[0], : len(probe.results)]] for one in (real, mine))
+            got, said = (
+                [hex(word) for word in one.data.view(np.uint64).reshape(-1, 2)[threads[0], : len(probe.results)]]
+                for one in (real, mine)
+            )
             yield f"{probe.form} {', '.join(inputs)}: the GPU gives {', '.join(got)}, the emulator {', '.join(said)} ({len(threads)} inputs differ)"
 
 
@@ -98,7 +101,9 @@ def compare_kernels(gpu: Executor, jobs: Iterable[Job], record: Record) -> Itera
         if mine.forms - covered and size < room // 50:
             covered, room = covered | mine.forms, room - size
             arguments = [[one.data.hex(), one.is_buffer] for one in job.arguments]
-            record.kernels.append(asdict(replace(job, arguments=())) | {"arguments": arguments, "doubt": None, "answer": answer})
+            record.kernels.append(
+                asdict(replace(job, arguments=())) | {"arguments": arguments, "doubt": None, "answer": answer}
+            )
         yield job, "the buffers differ" * (answer != _digest(mine.buffers, mine.buffers))
 
 
@@ -111,7 +116,15 @@ def replay(record: Record) -> Iterator[str]:
             yield probe.form
     for number, entry in enumerate(record.kernels):
         arguments = tuple(Argument(bytes.fromhex(data), is_buffer) for data, is_buffer in entry["arguments"])
-        job = Job(entry["ptx"], entry["kernel"], Launch(**entry["launch"]), arguments, entry["stack"], entry["steps"], Doubt.EVERYTHING)
+        job = Job(
+            entry["ptx"],
+            entry["kernel"],
+            Launch(**entry["launch"]),
+            arguments,
+            entry["stack"],
+            entry["steps"],
+            Doubt.EVERYTHING,
+        )
         run = Emulator().run(job)
         if _trouble(run) or _digest(run.buffers, run.buffers) != entry["answer"]:
             yield f"kernel {number}"

@@ -51,7 +51,9 @@ def _computing(name: str, form: Form) -> Action:
             sources = [words & MASKS[type_] for words, type_ in zip(sources, types, strict=True)]
         results = form.compute(threads.whims, *sources)
         if len(form.results) > 1:
-            for register, words, type_ in zip((*target.split("|"), *implicit_result), results, form.results, strict=False):
+            for register, words, type_ in zip(
+                (*target.split("|"), *implicit_result), results, form.results, strict=False
+            ):
                 threads.write(register, words_of(words) & MASKS[type_])
         elif converts:
             threads.write_extended(target, words_of(results) & MASKS[form.results[0]], form.results[0])

@@ -47,7 +47,9 @@ def _reducing_barrier(long_name: str, op: str, aligned: str) -> Action:
         _arrive(threads, number, rest[:-1], bool(aligned or not long_name))
         votes = (threads.read(rest[-1], "pred") != 0).reshape(threads.launch.grid, -1)
         present = threads.mask.reshape(votes.shape)
-        outcome = (votes | ~present).all(1) if op == "and" else getattr(votes & present, "sum" if op == "popc" else "any")(1)
+        outcome = (
+            (votes | ~present).all(1) if op == "and" else getattr(votes & present, "sum" if op == "popc" else "any")(1)
+        )
         threads.write(target, words_of(outcome[threads.blocks]))
 
     return run
@@ -85,7 +87,9 @@ def _shuffle(mode: str) -> Action:
             delta, clamp, segment = deltas[group] & 31, shapes[group] & 31, shapes[group] >> 8 & 31
             lowest = own & segment
             limit = lowest | clamp & ~segment
-            source = {"up": own - delta, "down": own + delta, "bfly": own ^ delta, "idx": lowest | delta & ~segment}[mode]
+            source = {"up": own - delta, "down": own + delta, "bfly": own ^ delta, "idx": lowest | delta & ~segment}[
+                mode
+            ]
             in_range = source >= limit if mode == "up" else source <= limit
             results[:, group] = offered[np.where(in_range, source, own)], in_range
         for name, words in zip(target.split("|"), results, strict=False):

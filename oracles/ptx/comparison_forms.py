@@ -56,7 +56,11 @@ def _set_predicate(name: str, logic: str, ftz: str, type_: str, twice: str) -> F
 @row(f"set.{_TEST}.([us](?:16|32)|f32|b?f16(?:x2)?).({_ANY})(x2)?")
 def _set(name: str, logic: str, ftz: str, result: str, type_: str, twice: str) -> Form:
     outcomes, element = _outcomes(name, logic, ftz, type_, twice), result.removesuffix("x2")
-    true = ieee.pack(np.ones(1), element)[0] if element in ieee.FRACTION_BITS else np.uint64(MASKS["b16" if twice else result])
+    true = (
+        ieee.pack(np.ones(1), element)[0]
+        if element in ieee.FRACTION_BITS
+        else np.uint64(MASKS["b16" if twice else result])
+    )
 
     def compute(whims: Whims, *sources: Words) -> Words:
         first, second = outcomes(whims, *sources)

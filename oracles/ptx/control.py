@@ -30,8 +30,12 @@ def function_addresses(program: Program) -> dict[str, int]:
 
 def in_frame(function: Function) -> list[Declaration]:
     """What a call puts on the stack: local variables, and the parameters whose address is taken."""
-    taken = {step.operands[1].partition("+")[0] for step in function.instructions if step.form.startswith(("mov", "cvta"))}
-    inputs = [] if function.is_entry else [one for one in function.parameters if one.space == "param" and one.name in taken]
+    taken = {
+        step.operands[1].partition("+")[0] for step in function.instructions if step.form.startswith(("mov", "cvta"))
+    }
+    inputs = (
+        [] if function.is_entry else [one for one in function.parameters if one.space == "param" and one.name in taken]
+    )
     return inputs + [variable for variable in function.variables if variable.space == "local"]
 
 
@@ -59,7 +63,10 @@ class Control:
         self._run(function)
         threads.select(entered & threads.alive)
         threads.stack = stack
-        return [frame.parameters[one.name] if one.space == "param" else threads.read(one.name, one.type) for one in function.results]
+        return [
+            frame.parameters[one.name] if one.space == "param" else threads.read(one.name, one.type)
+            for one in function.results
+        ]
 
     def _new_frame(self, function: Function, inputs: list[Words]) -> Frame:
         threads = self._threads
@@ -78,7 +85,9 @@ class Control:
             frame.addresses[one.name] = "local", addresses
             if one.space == "param":
                 starts = threads.memory.locate(addresses[threads.lanes], threads.lanes, "local", 1, "store", addresses)
-                threads.memory.bytes[starts[:, None] + np.arange(one.size)] = frame.parameters.pop(one.name)[threads.lanes]
+                threads.memory.bytes[starts[:, None] + np.arange(one.size)] = frame.parameters.pop(one.name)[
+                    threads.lanes
+                ]
         return frame
 
     def _run(self, function: Function) -> None:
@@ -172,7 +181,10 @@ class Control:
             if function.defined and (len(names), len(outputs)) != (len(function.parameters), len(function.results)):
                 raise Fault("call with the wrong number of parameters")
             pairs = zip(names, function.parameters, strict=False)
-            inputs = [frame.parameters[name] if name in frame.parameters else threads.read(name, one.type) for name, one in pairs]
+            inputs = [
+                frame.parameters[name] if name in frame.parameters else threads.read(name, one.type)
+                for name, one in pairs
+            ]
             threads.select(mask & (addresses == address))
             threads.depth += 1
             results = self.call(function, inputs)

@@ -62,7 +62,9 @@ def _launch(program: Program, job: Job, whims: Whims) -> tuple[Buffers, frozense
     entry, threads = program.entry(job.kernel), Threads(job.launch, whims)
     _check_launch(entry, job)
     memory = threads.memory
-    buffers = [memory.reserve("global", len(one.data), _BUFFER_ALIGNMENT) if one.is_buffer else None for one in job.arguments]
+    buffers = [
+        memory.reserve("global", len(one.data), _BUFFER_ALIGNMENT) if one.is_buffer else None for one in job.arguments
+    ]
     parameters = [memory.reserve("param", one.size, one.align) for one in entry.parameters]
     variables = _reserve_variables(program, threads)
     stack = memory.reserve("local", _stack_bytes(program, job), 1024)
@@ -81,7 +83,9 @@ def _launch(program: Program, job: Job, whims: Whims) -> tuple[Buffers, frozense
     threads.initial = memory.bytes.copy() if ".nc" in job.ptx else memory.bytes
     control = Control(program, threads, job.steps)
     control.call(entry, [])
-    return tuple(buffer and Buffer.known(memory.contents(buffer).tobytes()) for buffer in buffers), frozenset(control.forms)
+    return tuple(buffer and Buffer.known(memory.contents(buffer).tobytes()) for buffer in buffers), frozenset(
+        control.forms
+    )
 
 
 def _check_launch(entry: Function, job: Job) -> None:
@@ -96,7 +100,9 @@ def _check_launch(entry: Function, job: Job) -> None:
 def _reserve_variables(program: Program, threads: Threads) -> list[tuple[Declaration, Region]]:
     named = [(variable.name, variable) for variable in program.variables]
     for function in program.functions.values():
-        named += [(f"{function.name}.{one.name}", one) for one in function.variables if one.space not in ("local", "param")]
+        named += [
+            (f"{function.name}.{one.name}", one) for one in function.variables if one.space not in ("local", "param")
+        ]
     threads.symbols |= {name: ("global", address) for name, address in function_addresses(program).items()}
     dynamic_align = max((variable.align for _, variable in named if variable.external), default=1)
     dynamic = threads.memory.reserve("shared", threads.launch.shared, dynamic_align)
@@ -114,7 +120,10 @@ def _stack_bytes(program: Program, job: Job) -> int:
     """Room for every frame once, and the job's allowance if that may not be enough."""
     fixed = sum(one.size + 2 * one.align for function in program.functions.values() for one in in_frame(function))
     nested = any(
-        step.form.startswith("call") for one in program.functions.values() if not one.is_entry for step in one.instructions
+        step.form.startswith("call")
+        for one in program.functions.values()
+        if not one.is_entry
+        for step in one.instructions
     )
     return fixed + (job.stack + 4 * fixed) * ((nested and fixed > 0) or "alloca" in job.ptx)
 

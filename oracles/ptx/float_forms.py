@@ -39,11 +39,15 @@ def finished(whims: Whims, numbers: Words, type_: str, mode: str = "", ftz: str 
     return words
 
 
-def _form(type_: str, twice: str, count: int, compute: Callable[..., Words], mode: str, ftz: str, clamp: str = "") -> Form:
+def _form(
+    type_: str, twice: str, count: int, compute: Callable[..., Words], mode: str, ftz: str, clamp: str = ""
+) -> Form:
     """`compute` takes the whims and the sources' numbers."""
 
     def run(whims: Whims, *sources: Words) -> Words:
-        return finished(whims, compute(whims, *[numbers_of(words, type_, ftz) for words in sources]), type_, mode, ftz, clamp)
+        return finished(
+            whims, compute(whims, *[numbers_of(words, type_, ftz) for words in sources]), type_, mode, ftz, clamp
+        )
 
     form = Form((type_,), (type_,) * count, run)
     return paired(form, type_ + twice) if twice else form
@@ -125,7 +129,9 @@ _APPROXIMATED: dict[str, Callable[..., Words]] = {
 def _approximate(op: str, ftz: str, type_: str, twice: str) -> Form:
     """The ISA only bounds these, so no bit of the result is known."""
     near = _form(type_, twice, 2 if op == "div" else 1, lambda whims, *sources: _APPROXIMATED[op](*sources), "", ftz)
-    return near._replace(compute=lambda whims, *sources: whims.perturbed(near.compute(whims, *sources), True, MASKS["b64"]))
+    return near._replace(
+        compute=lambda whims, *sources: whims.perturbed(near.compute(whims, *sources), True, MASKS["b64"])
+    )
 
 
 @row(f"(abs|neg)(.ftz)?{_TYPE}")
@@ -177,7 +183,9 @@ def _clamped(numbers: Words, type_: str) -> Words:
 
 @row(f"cvt(.sat)?.({_ANY_INTEGER}).({_ANY_INTEGER})")
 def _resize(sat: str, result: str, source: str) -> Form:
-    return Form((result,), (source,), lambda whims, a: _clamped(value_of(a, source), result) if sat else value_of(a, source))
+    return Form(
+        (result,), (source,), lambda whims, a: _clamped(value_of(a, source), result) if sat else value_of(a, source)
+    )
 
 
 @row(f"cvt.(r[nzmp]i)(.ftz)?(?:.sat)?.({_ANY_INTEGER}).({FLOAT})")
@@ -212,5 +220,7 @@ def _reformat(mode: str, ftz: str, clamp: str, result: str, twice: str, source: 
         return finished(whims, numbers, result, mode, flush_result, clamp)
 
     if twice:
-        return Form((result + twice,), (source, source), lambda whims, a, b: compute(whims, a) << 16 | compute(whims, b))
+        return Form(
+            (result + twice,), (source, source), lambda whims, a, b: compute(whims, a) << 16 | compute(whims, b)
+        )
     return Form((result,), (source,), compute)

@@ -112,16 +112,22 @@ def _store(space: str, count: str, type_: str) -> Action:
     span = np.arange(size * int(count or 1))
 
     def run(threads: Threads, address: str, source: str) -> None:
-        data = _to_bytes([threads.read("0" if text == "_" else text, type_) for text in elements(source)], size)[threads.lanes]
+        data = _to_bytes([threads.read("0" if text == "_" else text, type_) for text in elements(source)], size)[
+            threads.lanes
+        ]
         if parameter := _named_parameter(threads, address, space):
             held, offset = parameter
             if not 0 <= offset <= held.shape[1] - len(span):
                 raise Fault("store past the end of a parameter")
             held[threads.lanes, offset : offset + len(span)] = data
         else:
-            order = slice(None, None, -1 if threads.whims.liberty & 1 else 1)  # The last of several racing stores stays.
+            order = slice(
+                None, None, -1 if threads.whims.liberty & 1 else 1
+            )  # The last of several racing stores stays.
             if "_" not in elements(source):
-                threads.memory.bytes[_locate(threads, address, space, len(span), "store")[order, None] + span] = data[order]
+                threads.memory.bytes[_locate(threads, address, space, len(span), "store")[order, None] + span] = data[
+                    order
+                ]
                 return
             _locate(threads, address, space, len(span), "load")  # The whole must be aligned; only the rest in bounds.
             name, offset = base_and_offset(address)
@@ -138,7 +144,9 @@ def _convert_address(to_space: str, space: str) -> Action:
         words = threads.read(source, "u64")
         words = words - WINDOWS[space] if to_space else words + WINDOWS[space]
         if space != "global":  # Outside its window, an address has no counterpart.
-            words = threads.whims.perturbed(words, (words if to_space else words - WINDOWS[space]) >> 32 != 0, MASKS["b64"])
+            words = threads.whims.perturbed(
+                words, (words if to_space else words - WINDOWS[space]) >> 32 != 0, MASKS["b64"]
+            )
         threads.write(target, words)
 
     return run

@@ -15,7 +15,8 @@ TYPE_BITS |= {"pred": 1, "b128": 128, "f16": 16, "bf16": 16, "f32": 32, "f64": 6
 TYPE_BITS |= dict.fromkeys(("f16x2", "bf16x2", "u16x2", "s16x2"), 32)
 
 _IGNORED = re.compile(
-    r'//[^\n]*|/\*.*?\*/|\.(?:loc|file)\s[^\n]*|\.pragma[^;]*;|\.section\s[^{]*\{[^}]*\}|\.attribute\([^)]*\)', re.DOTALL
+    r"//[^\n]*|/\*.*?\*/|\.(?:loc|file)\s[^\n]*|\.pragma[^;]*;|\.section\s[^{]*\{[^}]*\}|\.attribute\([^)]*\)",
+    re.DOTALL,
 )
 _HEADER = re.compile(r"\s*\.(version|target|address_size)\s+([\w.]+)(?:\s*,\s*\w+)*")
 _FUNCTION = re.compile(

@@ -22,7 +22,9 @@ _BYTES = np.arange(limits.VALUE_BYTES)
 
 def reach(state: State, step: Instruction, pointer: Lanes, space: int, size: int, align: int, kind: str) -> Array:
     """The cells of an access, one row per lane. It is checked now, and logged for the race check."""
-    starts = state.memory.locate(pointer, state.mask, size, align, space, kind not in ("read", "invariant", "atomic load"))
+    starts = state.memory.locate(
+        pointer, state.mask, size, align, space, kind not in ("read", "invariant", "atomic load")
+    )
     running = state.running
     state.accesses.append(Access(starts[running], size, running, state.epochs[running], kind, step))
     return starts[:, None] + (_BYTES[:size] if size <= len(_BYTES) else np.arange(size))

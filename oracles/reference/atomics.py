@@ -20,8 +20,8 @@ from warpsmith.ir.types import FLOAT, Type, width
 
 _AS_INSTRUCTION = {
     **{op: op for op in ("add", "sub", "and", "or", "xor", "fadd", "fsub")},
-    **{"min": "llvm.smin", "max": "llvm.smax", "umin": "llvm.umin", "umax": "llvm.umax", "usub_sat": "llvm.usub.sat"},
-    **{"fmin": "llvm.minnum", "fmax": "llvm.maxnum", "fminimum": "llvm.minimum", "fmaximum": "llvm.maximum"},
+    "min": "llvm.smin", "max": "llvm.smax", "umin": "llvm.umin", "umax": "llvm.umax", "usub_sat": "llvm.usub.sat",
+    "fmin": "llvm.minnum", "fmax": "llvm.maxnum", "fminimum": "llvm.minimum", "fmaximum": "llvm.maximum",
 }
 _SEMANTICS = integers.INSTRUCTIONS | integers.INTRINSICS | floats.INSTRUCTIONS | floats.INTRINSICS
 _ON_NUMBERS: dict[str, Callable[[Array, Array], Array]] = {
@@ -58,7 +58,9 @@ def _apply(state: State, step: Instruction, old: Lanes, operand: Lanes) -> Lanes
     new: Lanes = _SEMANTICS[plain.op](state, plain, old, operand)
     if op in ("fadd", "fsub") and step.type == FLOAT:  # NVPTX lets this flush subnormals, on purpose.
         sizes = [abs(softfloat.to_numbers(value.bits, FLOAT)) for value in (old, operand, new)]
-        return new.blurred(either(*[(size > 0) & (size <= floats.smallest_normal(FLOAT)) for size in sizes]), ones(bits))
+        return new.blurred(
+            either(*[(size > 0) & (size <= floats.smallest_normal(FLOAT)) for size in sizes]), ones(bits)
+        )
     return new
 
 

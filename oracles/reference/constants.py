@@ -59,7 +59,9 @@ class Constants:
 
     def _per_block(self, size: int, align: int) -> Array:
         state, grid = self._state, self._state.case.launch.grid
-        return state.memory.allocate(np.full(grid, size), align, state.target.shared_space, np.arange(grid))[state.blocks]
+        return state.memory.allocate(np.full(grid, size), align, state.target.shared_space, np.arange(grid))[
+            state.blocks
+        ]
 
     def _initialize(self, contents: Array, value: Value) -> None:
         state = self._state

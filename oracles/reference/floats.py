@@ -13,7 +13,7 @@ from oracles.reference.integers import limits_of
 from oracles.reference.lanes import Array, Lanes, each, either, ones, signed, strict, wrap
 from oracles.reference.state import Semantics, State
 from oracles.reference.stops import Indeterminate
-from warpsmith.ir.model import Instruction
+from warpsmith.ir.model import Instruction, Local
 from warpsmith.ir.types import FloatType, Type, VectorType, scalar, width
 
 _MOST_PRODUCTS = 256
@@ -174,7 +174,8 @@ def _add(state: State, step: Instruction, *values: Lanes) -> Lanes:
     sums = [x + y]
     if _may_contract(step):
         type_ = format_of(step.type)
-        sums += _fusions(state, type_, x, y, sums[0]) + _fusions(state, type_, y, x, sums[0])
+        for operand, term, other in zip(step.operands, (x, y), (y, x), strict=True):
+            sums += _fusions(state, type_, term, other, sums[0]) if isinstance(operand, Local) else []
     return _one_of(state, step, sums, operands) if len(sums) > 1 else result_of(state, step, sums[0], operands)
 
 

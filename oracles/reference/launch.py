@@ -44,7 +44,9 @@ class Expectation:
         return sum(int(np.bitwise_count(buffer.unknown).sum()) for buffer in self.buffers if buffer)
 
 
-def interpret(case: Case, release: int = NEWEST, lenient: bool = False, most_steps: int = limits.REFERENCE_STEPS) -> Expectation:
+def interpret(
+    case: Case, release: int = NEWEST, lenient: bool = False, most_steps: int = limits.REFERENCE_STEPS
+) -> Expectation:
     """Raises Undefined or Indeterminate if there is nothing to expect."""
     layout = case.target.layout(release)
     _check_launch(case)
@@ -67,7 +69,9 @@ def interpret(case: Case, release: int = NEWEST, lenient: bool = False, most_ste
     spans = [(state.memory.start[number], state.memory.size[number]) for number in numbers if number]
     bits = 8 * sum(int(written[start : start + size].sum()) for start, size in spans)
     broken = frozenset(state.broken_flags)
-    return Expectation(_buffers(state, numbers), variants, bits, state.work, state.visits, state.stack_peak, state.call_depth, broken)
+    return Expectation(
+        _buffers(state, numbers), variants, bits, state.work, state.visits, state.stack_peak, state.call_depth, broken
+    )
 
 
 def _check_launch(case: Case) -> None:
@@ -85,7 +89,9 @@ def _check_types(case: Case, layout: Layout) -> None:
         types.update(operand.type for operand in step.operands if type(operand) is not Local)
     for type_ in types - {VOID, METADATA, UNMODELLED}:
         if layout.store_size(type_) > limits.VALUE_BYTES or leaf_count(type_) > 8 * limits.VALUE_BYTES:
-            raise Indeterminate(f"a value of type {type_.text[:60]} is larger than the limit of {limits.VALUE_BYTES} bytes")
+            raise Indeterminate(
+                f"a value of type {type_.text[:60]} is larger than the limit of {limits.VALUE_BYTES} bytes"
+            )
         for element in scalars_in(type_):
             if isinstance(element, PointerType) and element.space not in spaces:
                 raise Indeterminate(f"address space {element.space} is not modelled")
@@ -130,7 +136,9 @@ def _argument(state: State, parameter: Parameter, data: bytes) -> Datum:
 
 def _buffers(state: State, numbers: list[int]) -> Buffers:
     contents = (state.memory.contents(number) if number else None for number in numbers)
-    return tuple(None if found is None else Buffer(found.astype(np.uint8), cells.unknown_bits(found)) for found in contents)
+    return tuple(
+        None if found is None else Buffer(found.astype(np.uint8), cells.unknown_bits(found)) for found in contents
+    )
 
 
 def _variants(case: Case, layout: Layout, contention: Contention | None) -> tuple[Buffers, ...]:

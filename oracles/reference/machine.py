@@ -194,7 +194,9 @@ class Machine:
             state.frame.values[parameter.name] = argument
             if parameter.byval is not None:
                 assert isinstance(argument, Lanes)
-                stated = (attribute(where, "align") for where in (parameter.attributes, step.attributes.of_argument(index)))
+                stated = (
+                    attribute(where, "align") for where in (parameter.attributes, step.attributes.of_argument(index))
+                )
                 align = max([int(text) for text in stated if text], default=state.layout.align(parameter.byval))
                 copy = access.copy_to_stack(state, step, argument, space_of(parameter.type), parameter.byval, align)
                 state.frame.values[parameter.name] = copy

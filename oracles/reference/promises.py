@@ -39,13 +39,20 @@ def without_promises(module: Module) -> tuple[Module, list[str]]:
         result, arguments, function = step.attributes
         is_copy = step.callee.startswith("llvm.mem")
         kept = (keep(one, alignment_if(is_copy or any(text.startswith("byval") for text in one))) for one in arguments)
-        return step._replace(metadata=keep(step.metadata), attributes=CallAttributes(keep(result), tuple(kept), keep(function)))
+        return step._replace(
+            metadata=keep(step.metadata), attributes=CallAttributes(keep(result), tuple(kept), keep(function))
+        )
 
     def stripped(function: Function) -> Function:
         if function.name.startswith("llvm."):  # LLVM decides an intrinsic's attributes itself.
             return function
         parameters = tuple(
-            replace(one, attributes=keep(one.attributes, _CHECKED_ON_KERNELS if function.is_kernel else alignment_if(bool(one.byval))))
+            replace(
+                one,
+                attributes=keep(
+                    one.attributes, _CHECKED_ON_KERNELS if function.is_kernel else alignment_if(bool(one.byval))
+                ),
+            )
             for one in function.parameters
         )
         blocks = tuple(Block(block.label, tuple(map(instruction, block.instructions))) for block in function.blocks)

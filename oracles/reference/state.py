@@ -36,7 +36,9 @@ class Frame:
 class State:
     frame: Frame
 
-    def __init__(self, case: Case, layout: Layout, lenient: bool = False, most_steps: int = limits.REFERENCE_STEPS) -> None:
+    def __init__(
+        self, case: Case, layout: Layout, lenient: bool = False, most_steps: int = limits.REFERENCE_STEPS
+    ) -> None:
         self.case = case
         self.target = case.target
         self.layout = layout

@@ -42,7 +42,12 @@ def trace(case: Case, release: int) -> dict[tuple[str, str], Sample]:
         key, lane = (state.frame.function.name, step.name), int(state.running[0])
         if key in samples:
             return
-        if isinstance(step.type, PointerType) and isinstance(value, Lanes) and value.origin is not None and value.origin[lane]:
+        if (
+            isinstance(step.type, PointerType)
+            and isinstance(value, Lanes)
+            and value.origin is not None
+            and value.origin[lane]
+        ):
             contents = state.memory.contents(int(value.origin[lane]) >> SPACE_BITS)[int(value.bits[lane]) :]
             samples[key] = Sample(None, contents[:_MOST_BYTES].astype(np.uint8).tobytes())
         else:

@@ -36,7 +36,13 @@ class Llvmlite:
     def compile(self, ir: str, triple: str, codegen: Codegen, seconds: float) -> Exit:
         self.check_passes(codegen.passes)
         pipeline = _PIPELINE.fullmatch(codegen.passes)
-        request = {"ir": ir, "triple": triple, "cpu": codegen.arch, "features": codegen.features, "level": codegen.level}
+        request = {
+            "ir": ir,
+            "triple": triple,
+            "cpu": codegen.arch,
+            "features": codegen.features,
+            "level": codegen.level,
+        }
         return self._ask(request | {"pipeline": int(pipeline[1]) if pipeline else 0}, seconds)
 
     def _start(self) -> None:

@@ -20,7 +20,9 @@ _COMPILES_PER_FORK = 200
 _RETIRED, _CLOSED = 100, 101
 
 
-def _compile(ir: str, triple: str, features: str, cpu: str = "", level: int = 0, pipeline: int = 0, emit: bool = True) -> tuple[int, str]:
+def _compile(
+    ir: str, triple: str, features: str, cpu: str = "", level: int = 0, pipeline: int = 0, emit: bool = True
+) -> tuple[int, str]:
     with ExitStack() as stack:  # A module must go before its context.
         target = llvm.Target.from_triple(triple)
         machine = stack.enter_context(target.create_target_machine(cpu, features, level, codemodel="default"))

@@ -56,7 +56,14 @@ NVPTX = Target(
     block_size="llvm.nvvm.read.ptx.sreg.ntid.x",
     barrier="llvm.nvvm.barrier0",  # Every release reads this name; newer ones upgrade it.
     default_arch="sm_80",
-    architectures={"sm_75": (6, 3), "sm_80": (7, 0), "sm_86": (7, 1), "sm_89": (7, 8), "sm_90": (7, 8), "sm_100": (8, 6)},
+    architectures={
+        "sm_75": (6, 3),
+        "sm_80": (7, 0),
+        "sm_86": (7, 1),
+        "sm_89": (7, 8),
+        "sm_90": (7, 8),
+        "sm_100": (8, 6),
+    },
 )
 TARGETS = {target.name: target for target in (NVPTX,)}
 

@@ -14,12 +14,17 @@ _EFFECTFUL = (*TERMINATORS, "store", "atomicrmw", "cmpxchg", "fence", "va_arg", 
 
 
 def map_functions(module: Module, change: Callable[[Function], Function]) -> Module:
-    return replace(module, functions=tuple(change(function) if function.blocks else function for function in module.functions))
+    return replace(
+        module, functions=tuple(change(function) if function.blocks else function for function in module.functions)
+    )
 
 
 def map_instructions(function: Function, change: Callable[[Instruction], Iterable[Instruction]]) -> Function:
     """Each instruction becomes those that `change` gives for it."""
-    blocks = (Block(block.label, tuple(new for step in block.instructions for new in change(step))) for block in function.blocks)
+    blocks = (
+        Block(block.label, tuple(new for step in block.instructions for new in change(step)))
+        for block in function.blocks
+    )
     return replace(function, blocks=tuple(blocks))
 
 
@@ -71,7 +76,11 @@ def with_consistent_phis(function: Function) -> Function:
     def repaired(step: Instruction, label: str) -> Instruction:
         if step.op != "phi":
             return step
-        arms = [arm for arm in dict(zip(step.labels, step.operands, strict=True)).items() for _ in range(edges[arm[0], label])]
+        arms = [
+            arm
+            for arm in dict(zip(step.labels, step.operands, strict=True)).items()
+            for _ in range(edges[arm[0], label])
+        ]
         return step._replace(labels=tuple(source for source, _ in arms), operands=tuple(value for _, value in arms))
 
     blocks = (Block(block.label, tuple(repaired(step, block.label) for step in block.instructions)) for block in kept)
@@ -102,7 +111,9 @@ def rename(function: Function, names: Mapping[str, str]) -> Function:
     """Renames parameters, values and blocks."""
 
     def change(step: Instruction) -> list[Instruction]:
-        operands = tuple(Local(one.type, names.get(one.name, one.name)) if isinstance(one, Local) else one for one in step.operands)
+        operands = tuple(
+            Local(one.type, names.get(one.name, one.name)) if isinstance(one, Local) else one for one in step.operands
+        )
         return [step._replace(name=names.get(step.name, step.name), operands=operands)]
 
     function = relabel(map_instructions(function, change), names)

@@ -13,7 +13,9 @@ def located_error(module: Module, release: int, complaint: str) -> InvalidIR:
     """LLVM quotes the offending line, so the quotation is looked up."""
     quoted = [line.strip() for line in complaint.replace("input module is broken: ", "").splitlines() if line.strip()]
     parse_error = re.search(r":\d+:\d+: error: (.*)", complaint)
-    reason = parse_error[1] if parse_error else next((line for line in quoted if "input module" not in line), "invalid IR")
+    reason = (
+        parse_error[1] if parse_error else next((line for line in quoted if "input module" not in line), "invalid IR")
+    )
     lines = {print_variable(variable, release): variable.line for variable in module.variables}
     for function in module.functions:
         header = print_header(function, release)

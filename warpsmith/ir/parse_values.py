@@ -139,7 +139,9 @@ class ValueParser:
     def _named_type(self, word: str) -> Type:
         tokens = self.tokens
         if word not in self._type_positions:
-            raise InvalidIR(f"expected a type, found '{word}', which is not defined as one", tokens.lines[tokens.at - 1])
+            raise InvalidIR(
+                f"expected a type, found '{word}', which is not defined as one", tokens.lines[tokens.at - 1]
+            )
         if word not in self._named_types:
             resume, tokens.at = tokens.at, self._type_positions[word]
             self._named_types[word] = StructType([]) if tokens.accept("opaque") else self.type()
@@ -254,7 +256,9 @@ class ValueParser:
             elements = [Constant(types.I8, byte) for byte in read_string(word[1:])]
         else:
             packed = word == "<" and tokens.accept("{")
-            elements = [self.typed_value() for _ in tokens.items("}" if packed else {"{": "}", "[": "]", "<": ">"}[word])]
+            elements = [
+                self.typed_value() for _ in tokens.items("}" if packed else {"{": "}", "[": "]", "<": ">"}[word])
+            ]
             if packed:
                 tokens.expect(">")
         count = type_.count if isinstance(type_, ArrayType | VectorType) else len(types.members(type_))

@@ -42,7 +42,11 @@ class _ModuleParser(InstructionParser):
             elif word == "target" and tokens.peek(1) in target and tokens.peek(2) == "=":
                 _, key, _, value = (tokens.take() for _ in range(4))
                 target[key] = value.strip('"')
-            elif word in ("source_filename", "attributes", "uselistorder") or word[0] == "^" or self._at_type_definition():
+            elif (
+                word in ("source_filename", "attributes", "uselistorder")
+                or word[0] == "^"
+                or self._at_type_definition()
+            ):
                 self._rest_of_line()
             elif word[0] == "@" and (variable := self._variable()):
                 variables.append(variable)
@@ -197,7 +201,9 @@ def _with_annotations(module: Module) -> Module:
             entries[name] = (*entries.get(name, ()), match[2])
     functions = tuple(replace(function, annotations=entries.get(function.name, ())) for function in module.functions)
     kept = tuple(
-        (name, text) for name, text in module.others if name != "!nvvm.annotations" and not _is_annotation(text, entries)
+        (name, text)
+        for name, text in module.others
+        if name != "!nvvm.annotations" and not _is_annotation(text, entries)
     )
     return replace(module, functions=functions, others=kept)
 

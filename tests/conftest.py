@@ -1,0 +1,102 @@
+import json
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from oracles.toolchain import Setup, Toolchain
+
+ROOT = Path(__file__).parents[1]
+
+settings.register_profile(
+    "seeded", derandomize=True, database=None, deadline=None, max_examples=60, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--require-llc", action="store_true", help="fail, and do not skip, a test whose llc is missing")
+
+
+@pytest.fixture(scope="session")
+def tools():
+    with Toolchain(Setup(executor="emulator")) as opened:
+        yield opened
+
+
+@pytest.fixture(scope="session")
+def llc(pytestconfig):
+    """The name of a release's llc. Skips the test if that is not installed."""
+
+    def find(release):
+        if not shutil.which(f"llc-{release}"):
+            (pytest.fail if pytestconfig.getoption("--require-llc") else pytest.skip)(f"llc-{release} is not on PATH")
+        return f"llc-{release}"
+
+    return find
+
+
+@pytest.fixture
+def script(tmp_path):
+    def write(name, body):
+        path = tmp_path / name
+        path.write_text(f"#!/bin/bash\n{body}\n")
+        path.chmod(0o755)
+        return str(path)
+
+    return write
+
+
+@pytest.fixture
+def python(tmp_path):
+    """Runs `python -m ...` as a user would, in a folder of the test's own."""
+
+    def run(*arguments):
+        path = os.pathsep.join(filter(None, [os.environ.get("PYTHONPATH"), str(ROOT)]))
+        command = [sys.executable, "-m", *map(str, arguments)]
+        ended = subprocess.run(
+            command, cwd=tmp_path, env=os.environ | {"PYTHONPATH": path}, capture_output=True, text=True, check=False
+        )
+        assert "Traceback" not in ended.stderr, ended.stderr
+        return ended
+
+    return run
+
+
+@pytest.fixture
+def warpsmith(python):
+    def run(*arguments):
+        ended = python("fuzz", *arguments)
+        ended.lines = list(map(json.loads, ended.stdout.splitlines())) if "--json" in arguments else None
+        return ended
+
+    return run
+
+
+class StandIn:
+    def __init__(self, ptxas, log, monkeypatch):
+        self.ptxas, self._log, self._monkeypatch = ptxas, log, monkeypatch
+        self.configure()
+
+    def configure(self, **options):
+        self._monkeypatch.setenv(
+            "STAND_IN_CUPY", json.dumps({"log": str(self._log), "gpus": [90], "driver": 13000} | options)
+        )
+
+    def events(self, kind):
+        events = map(json.loads, self._log.read_text().splitlines())
+        return [event for event in events if event["kind"] == kind]
+
+
+@pytest.fixture
+def stand_in(tmp_path, monkeypatch, script, tools):
+    """Makes `import cupy` find the stand-in. Its ptxas is the real one, but appends the PTX to each cubin."""
+    folder = str(ROOT / "tests/stand_in")
+    monkeypatch.syspath_prepend(folder)
+    monkeypatch.setenv("PYTHONPATH", folder)
+    body = f'{tools.ptxas.path} "$@" || exit\n[ "${{@: -2:1}}" != -o ] || {{ printf "\\0SOURCE"; cat "${{@: -3:1}}"; }} >> "${{@: -1}}"'
+    return StandIn(script("ptxas", body), tmp_path / "cuda.log", monkeypatch)

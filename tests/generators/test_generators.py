@@ -1,0 +1,139 @@
+"""Every recipe builds a valid, defined kernel, and every feature matters to some result."""
+
+import re
+from collections import Counter
+from dataclasses import replace
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from fuzz.campaign.tally import observed_records
+from generators.backend import shrink_recipe
+from generators.build import draft, generate
+from generators.features import FEATURES
+from generators.kernel import families
+from generators.recipe import Profile, seeded_recipe
+from generators.strategies import recipes
+from oracles.judge import compile_case, run_built, verify
+from oracles.reference import Stop, interpret
+from oracles.verdict import Verdict
+from warpsmith.backends.llc import Llc
+from warpsmith.ir import edit
+from warpsmith.ir.model import Filler
+
+# What each family must leave in the PTX.
+IN_PTX = {
+    "aggregates": r"ld\.global.*\n.*ld\.global",
+    "allocas": r"\balloca\.|stackrestore",
+    "byval": r"\.param \.align \d+ \.b8 k_param",
+    "calls": r"callprototype",
+    "control": r"@!?%p\d+ bra",
+    "floats": r"fma\.rn\.b?f16",
+    "folds": r"\bbfe\.|mul\.wide",
+    "globals": r"\.(global|const) .* = \{",
+    "handles": r"cvta\.shared[\s\S]*selp\.b64",
+    "i1": r"ld\.global\.nc\.[bus]8",
+    "integers": r"\bshf\.",
+    "memory": r"st\.global\.v4",
+    "nvvm": r"\.r[zmp]\.",
+    "threads": r"\batom\.|shfl\.sync",
+    "vectors": r"\bprmt\.",
+    "wide": r"\baddc\.",
+}
+
+
+@given(st.sampled_from(families()).flatmap(recipes))
+def test_any_recipe_is_valid_and_defined(tools, recipe):
+    generated = generate(recipe)
+    verify(tools.compiler, generated.case)
+    strict = interpret(generated.case, 22)
+    pairs = zip(strict.buffers, generated.expectation.buffers, strict=True)
+    assert not any(one.differs_from(other).any() for one, other in pairs if one)
+
+
+@pytest.mark.parametrize("release", [16, 19])
+def test_older_releases_read_their_dialect(release, llc):
+    compiler = Llc(llc(release))
+    texts = [generate(seeded_recipe(3, index), Profile(release)).case for index in range(40)]
+    for case in texts:
+        verify(compiler, case)
+    assert any(" disjoint " in case.ir() for case in texts)
+
+
+def test_a_seed_gives_the_same_kernels_and_another_seed_others():
+    first, again, other = (
+        [generate(seeded_recipe(seed, index)).case.text() for index in range(8)] for seed in (1, 1, 2)
+    )
+    assert first == again
+    assert len({*first, *other}) == 16
+
+
+def test_nothing_is_dropped_for_want_of_semantics():
+    """A record that the reference cannot run is skipped, which would hide an instruction that it lacks."""
+    built, skipped, bits = Counter(), Counter(), Counter()
+    for index in range(400):
+        recipe = seeded_recipe(5, index)
+        features, generated = draft(recipe, Profile()).features, generate(recipe)
+        built.update(features.values())
+        skipped.update(features[at + 1] for at in generated.recipe.skipped)
+        bits.update(written=generated.expectation.written, unknown=generated.expectation.unknown)
+    assert set(built) == {feature.name for feature in FEATURES}
+    assert {name: count for name, count in skipped.items() if count > 1 + built[name] / 25} == {}
+    assert bits["unknown"] < 0.15 * bits["written"]
+
+
+def changes_an_output(generated, line):
+    """Whether the outputs are others without the record's stores, and with zero for its values."""
+
+    def without(function):
+        own = [step for step in function.instructions() if step.line == line]
+        values = {
+            step.name: Filler(step.type, "zeroinitializer") for step in own if step.name and "ptr" not in step.type.text
+        }
+        return edit.substitute(
+            edit.map_instructions(function, lambda step: [step] * (step.op != "store" or step not in own)), values
+        )
+
+    try:
+        other = interpret(
+            replace(generated.case, module=edit.map_functions(generated.case.module, without)), 22, most_steps=5000
+        )
+    except Stop:
+        return False
+    return any(
+        one.differs_from(changed).any()
+        for one, changed in zip(generated.expectation.buffers, other.buffers, strict=True)
+        if one
+    )
+
+
+@pytest.mark.parametrize("family", families())
+def test_a_family_is_generated_survives_to_the_ptx_and_reaches_an_output(family, tools):
+    unseen = {feature.name for feature in FEATURES if feature.family == family}
+    survives = reaches = False
+    for index in range(150):
+        generated = generate(seeded_recipe(9, index, family), Profile(passes=""))
+        built = compile_case(tools, generated.case)
+        if (
+            built.verdict is Verdict.OK
+            and run_built(tools, generated.case, built, generated.expectation).verdict is Verdict.OK
+        ):
+            own = {line: name for line, name in generated.draft.features.items() if name.startswith(family)}
+            unseen -= {own[line] for line in observed_records(generated.case) if line in own}
+            survives = survives or re.search(IN_PTX[family], built.ptx)
+            reaches = reaches or any(changes_an_output(generated, line) for line in own)
+        if survives and reaches and not unseen:
+            return
+    pytest.fail(f"in the PTX: {bool(survives)}; reaches an output: {reaches}; never observed: {unseen}")
+
+
+@pytest.mark.parametrize("needle", ["llvm.stacksave", "byval", "addrspacecast"])
+def test_hypothesis_shrinks_a_recipe_to_the_record_that_matters(needle):
+    def has_it(recipe):
+        return needle in draft(recipe, Profile()).case.ir()
+
+    large = next(
+        recipe for index in range(999) if len((recipe := seeded_recipe(2, index)).records) > 15 and has_it(recipe)
+    )
+    assert len(shrink_recipe(large, has_it).records) == 1

@@ -1,0 +1,46 @@
+import json
+from pathlib import Path
+
+import pytest
+
+from oracles.hardware import probes
+from oracles.hardware.record import Record, replay
+
+RECORDS = sorted((Path(__file__).parents[1] / "data/hardware").glob("*.json.gz"))
+
+
+@pytest.mark.parametrize(
+    "path", RECORDS or [pytest.param(None, marks=pytest.mark.skip("no GPU has made a record yet"))]
+)
+def test_the_emulator_gives_the_answers_that_hardware_gave(path):
+    record = Record.read(path)
+    assert "Stand-in" not in record.hardware
+    assert list(replay(record)) == []
+
+
+def test_ptxas_decides_which_forms_exist(tools):
+    names = [
+        "add.rz.ftz.f32",
+        "add.rz.ftz.f64",
+        "add.rn.f32x2",
+        "subc.cc.u64",
+        "atom.shared.inc.u32",
+        "vote.sync.uni.pred",
+    ]
+    found = probes.legal([probes.candidates()[name] for name in names], tools.ptxas, "sm_90", "8.6")
+    assert [probe.form for probe in found] == [names[0], *names[3:]]
+
+
+def test_selftest_finds_where_hardware_differs_and_records_its_answers(stand_in, warpsmith, tmp_path):
+    stand_in.configure(quirks=[["shr.s16 d0", "shr.u16 d0"]])
+    ended = warpsmith(
+        "selftest", "--out", "report", "--time", "1s", "--forms", "shr", "--no-pytest", "--ptxas", stand_in.ptxas
+    )
+    report = json.loads((tmp_path / "report/report.json").read_text())
+    assert ended.returncode == 1
+    assert [problem.split()[0] for problem in report["forms"]["problems"]] == ["shr.s16"]
+    assert report["kernels"]["problems"] == []
+    assert report["known wrong code"]["frem-inexact"] == "wrong-code on cuda"
+    record = Record.read(tmp_path / "report/hardware-record.json.gz")
+    assert len(record.forms) == 9
+    assert list(replay(record)) == ["shr.s16"]

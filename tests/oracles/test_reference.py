@@ -1,0 +1,156 @@
+"""What the reference knows, does not know, and refuses."""
+
+import pytest
+
+from oracles.reference import Indeterminate, Undefined, interpret
+from warpsmith.case import Case, Launch
+from warpsmith.ir.parser import parse_module
+
+
+def expect(body, before="", launch=None, size=4):
+    """`body` has its lines separated by `;`. If it defines %r, that i32 is stored."""
+    lines = [
+        "%t = call i32 @llvm.nvvm.read.ptx.sreg.tid.x()",
+        *body.split(";"),
+        "store i32 %r, ptr %out" * ("%r =" in body),
+    ]
+    text = (
+        before
+        + "\ndefine ptx_kernel void @k(ptr %out, ptr readonly %in) {\nentry:\n"
+        + "\n".join(lines)
+        + "\nret void\n}"
+    )
+    return interpret(Case(parse_module(text), "k", launch or Launch(), (bytes(size), bytes([1, 0xFE, 3, 4]))))
+
+
+@pytest.mark.parametrize(
+    ("body", "expected"),
+    [
+        ("%r = add nsw i32 2147483647, 1", "????????"),
+        ("%r = add nuw i32 2147483647, 1", "00000080"),
+        ("%r = or disjoint i32 3, 1", "????????"),
+        ("%r = lshr exact i32 3, 1", "????????"),
+        ("%r = select i1 true, i32 7, i32 poison", "07000000"),
+        ("%r = and i32 poison, 0", "????????"),
+        ("%f = freeze i32 poison; %r = and i32 %f, 255", "??000000"),
+        ("%u = shl i32 undef, 16; %r = add i32 %u, 258", "0201????"),
+        ("%c = freeze i1 undef; %r = select i1 %c, i32 256, i32 257", "??010000"),
+        ("%r = srem i32 -7, 2", "ffffffff"),
+        ("%w = mul i200 -1, 3; %h = ashr i200 %w, 190; %r = trunc i200 %h to i32", "ffffffff"),
+        ("%b = load i1, ptr %in; %r = sext i1 %b to i32", "ffffffff"),
+        ("%p = getelementptr i8, ptr %in, i32 1; %b = load i1, ptr %p; %r = zext i1 %b to i32", "????????"),
+        ("store i1 true, ptr %out", "??000000"),
+        ("store { i8, i16 } { i8 1, i16 2 }, ptr %out", "01??0200"),
+        ("store <4 x i4> <i4 10, i4 9, i4 12, i4 5>, ptr %out", "9a5c0000"),
+        ("%v = insertelement <2 x i16> poison, i16 5, i32 1; store <2 x i16> %v, ptr %out", "????0500"),
+        ("%r = extractelement <2 x i32> zeroinitializer, i32 2", "????????"),
+        ("%a = alloca i32; store i8 9, ptr %a; %r = load i32, ptr %a", "09??????"),
+        ("%r = ptrtoint ptr %in to i32", "00??????"),
+        ("%p = getelementptr i8, ptr %in, i32 3; %a = ptrtoint ptr %p to i64; %b = ptrtoint ptr %in to i64;"
+         "%d = sub i64 %a, %b; %r = trunc i64 %d to i32", "03000000"),
+        ("%a = alloca ptr; store ptr %in, ptr %a; %p = load ptr, ptr %a; %r = load i32, ptr %p", "01fe0304"),
+        ("%p = getelementptr i8, ptr %in, i32 4; %c = icmp eq ptr %p, %out; %r = zext i1 %c to i32", "00000000"),
+        ("%a = alloca i8; %p = getelementptr i8, ptr %a, i32 1; %c = icmp eq ptr %p, %out; %r = zext i1 %c to i32", "??000000"),
+        ("%p = getelementptr i8, ptr %in, i32 256; %c = icmp eq ptr %p, %out; %r = zext i1 %c to i32", "??000000"),
+        ("%n = fdiv float 0.0, 0.0; %c = fcmp uno float %n, 1.0; %r = zext i1 %c to i32", "01000000"),
+        ("%r = fptoui float -1.0 to i32", "????????"),
+        ("%r = call i32 @llvm.fptosi.sat.i32.f32(float 1.0e10)", "ffffff7f"),
+        ("%z = fadd nsz float -0.0, -0.0; %r = bitcast float %z to i32", "000000??"),
+    ],
+)  # fmt: skip
+def test_known_and_unknown_bytes(body, expected):
+    assert expect(body).buffers[0].hex() == expected
+
+
+def test_a_stored_i1_is_compared_in_its_one_bit():
+    out = expect("store i1 true, ptr %out").buffers[0]
+    assert (out.data[0] & 1, out.unknown[0]) == (1, 0xFE)
+
+
+@pytest.mark.parametrize(
+    ("body", "reason"),
+    [
+        ("%r = sdiv i32 -2147483648, -1", "least integer"),
+        ("%r = udiv i32 1, poison", "poison as a divisor"),
+        ("br i1 poison, label %a, label %a; a:", "poison as a branch"),
+        ("store i32 0, ptr %in", "read-only"),
+        ("%r = load i32, ptr null", "null pointer"),
+        ("%p = getelementptr i8, ptr %out, i32 1; store i16 0, ptr %p, align 2", "aligned to 2"),
+        (
+            "%p = getelementptr inbounds i8, ptr %in, i32 5; %q = getelementptr i8, ptr %p, i32 -5; %r = load i32, ptr %q",
+            "poison",
+        ),
+        ("%p = addrspacecast ptr %in to ptr addrspace(3); %r = load i32, ptr addrspace(3) %p", "poison"),
+        (
+            "%s = call ptr @llvm.stacksave(); %a = alloca i32; call void @llvm.stackrestore(ptr %s); store i32 0, ptr %a",
+            "dead",
+        ),
+        ("%p = call ptr @leak(); store i32 0, ptr %p", "dead"),
+        ("%r = load i32, ptr %out, !invariant.load !{}", "invariant"),
+        (
+            "%p = getelementptr i8, ptr %out, i32 1; call void @llvm.memcpy.p0.p0.i32(ptr %p, ptr %out, i32 2, i1 false)",
+            "overlap",
+        ),
+        ("unreachable; a:", "unreachable"),
+    ],
+)
+def test_undefined_behaviour(body, reason):
+    with pytest.raises(Undefined, match=reason):
+        expect(body, "define ptr @leak() {\n%a = alloca i32\nret ptr %a\n}")
+
+
+@pytest.mark.parametrize(
+    ("body", "reason"),
+    [
+        ("%c = freeze i1 poison; br i1 %c, label %a, label %a; a:", "not fixed"),
+        ("call void @elsewhere()", "another module"),
+        ("%x = call float @llvm.sin.f32(float 1.0)", "llvm.sin.f32 is not modelled"),
+        ('call void asm "trap", ""()', "not modelled"),
+        ("br label %a; a:; br label %a; b:", "steps"),
+        ("%a = alloca [100000000000 x i64]", "stack"),
+        ("%v = load [100000000000 x {}], ptr %in", "larger than the limit"),
+        ("call void @again()", "nest deeper"),
+    ],
+)
+def test_what_it_cannot_tell(body, reason):
+    with pytest.raises(Indeterminate, match=reason):
+        expect(body, "declare void @elsewhere()\ndefine void @again() {\ncall void @again()\nret void\n}")
+
+
+EXCHANGE = """%mine = getelementptr i8, ptr {space} {base}, i32 %t; %n = trunc i32 %t to i8; store i8 %n, ptr {space} %mine; {barrier};
+    %u = xor i32 %t, 1; %other = getelementptr i8, ptr {space} {base}, i32 %u; %v = load i8, ptr {space} %other; {barrier};
+    %o = getelementptr i8, ptr %out, i32 %t; store i8 %v, ptr %o"""
+BARRIER = "call void @llvm.nvvm.barrier0()"
+SHARED = "@s = addrspace(3) global [4 x i8] undef"
+
+
+def test_a_barrier_orders_a_block_and_nothing_else():
+    body = EXCHANGE.format(space="addrspace(3)", base="@s", barrier=BARRIER)
+    assert expect(body, SHARED, Launch(1, 4)).buffers[0].hex() == "01000302"
+    with pytest.raises(Undefined, match="race"):
+        expect(body.replace(BARRIER, ""), SHARED, Launch(1, 4))
+    with pytest.raises(Undefined, match="race"):
+        expect(EXCHANGE.format(space="", base="%out", barrier=BARRIER), launch=Launch(2, 4))
+
+
+@pytest.mark.parametrize(
+    ("body", "expected"),
+    [
+        ("%a = atomicrmw add ptr %out, i32 %t monotonic", "06000000"),
+        ("%a = atomicrmw xchg ptr %out, i32 %t monotonic", "????????"),
+        ("%a = atomicrmw add ptr %out, i32 %t monotonic; %b = atomicrmw xor ptr %out, i32 1 monotonic", "????????"),
+        ("%a = atomicrmw add ptr %out, i32 1 monotonic; %b = atomicrmw add ptr %out, i32 %a monotonic", "????????"),
+    ],
+)
+def test_atomics_are_known_only_if_order_cannot_matter(body, expected):
+    assert expect(body, launch=Launch(1, 4)).buffers[0].hex() == expected
+
+
+def test_fusing_has_two_right_answers():
+    x, y = "0x3FF0010000000000", "0xBFF0020000000000"
+    for body in (
+        f"%f = call float @llvm.fmuladd.f32(float {x}, float {x}, float {y})",
+        f"%m = fmul contract float {x}, {x}; %f = fadd contract float %m, {y}",
+    ):
+        expectation = expect(body + "; %r = bitcast float %f to i32")
+        assert sorted(variant[0].hex() for variant in expectation.variants) == ["00000000", "00008033"]
