@@ -80,7 +80,8 @@ class Builder(Code):
         super().__init__(kernel)
         self.caller = caller
         self.palette, self.layout, self.target = kernel.palette, kernel.layout, kernel.target
-        self.dice, self.tag = (caller.dice, caller.tag) if caller else (Dice(b"\0"), 0)
+        self.dice: Dice = caller.dice if caller else Dice(b"\0")
+        self.tag: int = caller.tag if caller else 0
         self.line = caller.line if caller else 0
         self.depth: int = caller.depth + 1 if caller else 0
         self.uniform = caller is None  # Every thread of the launch gets here together.

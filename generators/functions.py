@@ -13,6 +13,7 @@ from warpsmith.ir.types import PTR, VOID, IntType, Type
 _LINKAGES = ((), ("internal",), ("internal",), ("private",), ("weak_odr",), ("linkonce_odr",), ("internal", "fastcc"))
 # Legal in IR but not in PTX, or taken there. LLVM must respell them, which it does only for local symbols.
 _AWKWARD_NAMES = ("a.b", "with space", "0start", "$", "-", "a\\01b", "%r", "_", "param", "retval", "sm_", "$L__BB0_")
+_FIRST_TO_RESPELL = 19
 
 
 def callee(b: Builder) -> Builder:
@@ -40,7 +41,7 @@ def finish(inner: Builder, result: Value | None, name: str = "", variadic: bool 
     inner.emit("ret", VOID, *[result] if result else [])
     prefix: Attributes = dice.choice(_LINKAGES[:-1] if name or variadic else _LINKAGES)
     if not name:
-        is_local = prefix[:1] in (("internal",), ("private",))
+        is_local = prefix[:1] in (("internal",), ("private",)) and kernel.profile.release >= _FIRST_TO_RESPELL
         name = kernel.name(dice.choice(_AWKWARD_NAMES) if is_local and dice.chance(0.15) else "f")
     type_ = result.type if result else VOID
     if isinstance(type_, IntType) and type_.bits < 32 and dice.chance(0.4):

@@ -11,20 +11,20 @@ from warpsmith.ir.types import I1, I8, I16, I32, I64, ArrayType, StructType, Typ
 _ODD_WIDTHS = (24, 4, 2, 3, 5, 7, 12, 17, 31, 33, 40, 48, 56, 63)
 _WIDE_WIDTHS = (128, 128, 128, 256, 256, 65, 72, 96, 127, 129, 160, 192, 255)
 _FLOATS = (types.FLOAT, types.DOUBLE, types.HALF, types.BFLOAT)
+_FIRST_WITH_BFLOAT = 17
 _LENGTHS = (2, 2, 2, 4, 4, 4, 8, 8, 3, 3, 1, 16, 5, 6, 7)
 _LONG_LENGTHS = (9, 12, 17, 24, 32, 33, 64)
 _VECTOR_BITS = 2048  # Longer ones only make the compiler slow.
 
 
 class Palette:
-    ALL_FLOATS = _FLOATS
-
-    def __init__(self, dice: Dice, families: Collection[str]) -> None:
+    def __init__(self, dice: Dice, families: Collection[str], release: int) -> None:
+        self.all_floats = _FLOATS if release >= _FIRST_WITH_BFLOAT else _FLOATS[:-1]
         self.integers: list[Type] = [I32, *dice.some((I64, I8, I16, I64, I8, I16), 0.55), *dice.some((I1,), 0.3)]
         self.integers += [I1] * 2 * ("i1" in families)
         if "wide" in families:
             self.integers += [_unusual_integer(dice) for _ in range(dice.between(2, 5))]
-        floats = dice.some(_FLOATS, 0.45) or (dice.choice(_FLOATS),)
+        floats = dice.some(self.all_floats, 0.45) or (dice.choice(self.all_floats),)
         self.floats: list[Type] = list(floats)
         self.scalars = self.integers + self.floats * (4 // len(floats)) * ("floats" in families)
         self.vectors = "vectors" in families

@@ -97,7 +97,7 @@ def _rejected(case: Case, ended: Exit, ptx: str) -> Result:
 
 def _unspellable_export(case: Case) -> str | None:
     """LLVM may respell only local symbols. A legal name for any other is the front end's duty."""
-    for symbol in (*case.module.functions, *case.module.variables):
+    for symbol in case.module.symbols:
         if not {"internal", "private"} & set(symbol.prefix) and not re.fullmatch(
             case.target.symbol_pattern, symbol.name
         ):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import shlex
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from warpsmith import limits
@@ -43,7 +43,7 @@ class Case:
     kernel: str
     launch: Launch
     arguments: tuple[bytes, ...]  # For each parameter: a pointer's buffer, or the bytes passed by value.
-    codegen: Codegen = Codegen()
+    codegen: Codegen = field(default_factory=Codegen)
     target: Target = NVPTX
 
     @property

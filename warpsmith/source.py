@@ -68,7 +68,7 @@ def subjects_in(text: str, overrides: Flags | None = None) -> list[Subject]:
 def _subject(module: Module, function: Function, target: Target, flags: Flags) -> Subject:
     kernel, parameters = function, function.parameters
     if not function.is_kernel:
-        kernel = _wrapper(function, target, {item.name for item in (*module.functions, *module.variables)})
+        kernel = _wrapper(function, target, {item.name for item in module.symbols})
         module = replace(module, functions=(*module.functions, kernel))
         parameters += kernel.parameters[len(parameters) :]
     block = flags.block if flags.block is not None else launch_bound(kernel, "reqntid") or 1

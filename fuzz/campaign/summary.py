@@ -17,7 +17,7 @@ def summary_lines(report: dict[str, Any]) -> list[str]:
     unobserved = [name for name, counts in features.items() if not counts["observed"]]
     executors = ", ".join(f"{count} on {name}" for name, count in report["executed_by"].items())
     lines = [
-        f"compiler: {report['compiler']}; ptxas {report['ptxas']}; executor: {report['executor']}; seed {report['seed']}",
+        "compiler: {compiler}; ptxas {ptxas}; executor: {executor}; seed {seed}".format_map(report),
         f"{report['cases']} cases, {report['executed']} executed and compared" + f" ({executors})" * bool(executors),
         "verdicts: " + (", ".join(f"{count} {name}" for name, count in report["verdicts"].items()) or "none"),
         *(f"  {count} {reason}" for reason, count in list(report["reasons"].items())[:_MOST_LISTED]),

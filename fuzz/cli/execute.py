@@ -89,7 +89,9 @@ def _run_ir(text: str, setup: Setup, flags: Flags) -> Result:
 
 def _run_ptx(text: str, setup: Setup, flags: Flags) -> Result:
     text = re.sub(r"[^\x00-\x7f]", " ", text)  # ptxas takes only ASCII, even in comments; pasted spaces are not.
-    launch = Launch(*(1 if size is None else size for size in (flags.grid, flags.block)), flags.shared or 0)
+    launch = Launch(
+        1 if flags.grid is None else flags.grid, 1 if flags.block is None else flags.block, flags.shared or 0
+    )
     ptxas, arch = open_ptxas(setup), re.search(r"\.target\s+(sm_\d+[af]?)", text)
     (ended,) = ptxas.validate([text], assembler_arch(arch[1] if arch else "sm_0"))
     if ended.status != 0:

@@ -86,7 +86,8 @@ def _progress(tally: Tally, seconds: float, count: int | None) -> Iterator[Calla
     def show() -> None:
         nonlocal announced, last_line
         now, new = time.monotonic(), tally.new_bugs
-        status = f"{tally.cases} cases ({tally.cases / (now - started):.0f}/s), {tally.executed} executed, {len(new)} new findings"
+        rate = tally.cases / (now - started)
+        status = f"{tally.cases} cases ({rate:.0f}/s), {tally.executed} executed, {len(new)} new findings"
         bar.update(
             task, description=status, completed=max((now - started) / seconds, tally.cases / (count or math.inf))
         )

@@ -138,12 +138,10 @@ def name_what_is_left(problem: Problem) -> None:
         problem.attempt(with_functions(problem.case, _well_named), surely_valid=False, any_size=True)
     module = problem.case.module
     text = print_module(module)
-    for stem, symbols in (("f", module.functions), ("g", module.variables)):
-        renamed = [
-            one for one in symbols if one.name != problem.case.kernel and (one in module.variables or one.blocks)
-        ]  # type: ignore[union-attr]
-        for serial, symbol in enumerate(renamed):
-            text = re.sub(rf"@{re.escape(spell_name(symbol.name))}(?![-\w$.])", f"@\0{stem}{serial or ''}", text)
+    functions = [one.name for one in module.functions if one.blocks and one.name != problem.case.kernel]
+    for stem, names in (("f", functions), ("g", [one.name for one in module.variables])):
+        for serial, name in enumerate(names):
+            text = re.sub(rf"@{re.escape(spell_name(name))}(?![-\w$.])", f"@\0{stem}{serial or ''}", text)
     with suppress(InvalidIR):  # A name that is taken.
         problem.attempt(
             replace(problem.case, module=parse_module(text.replace("\0", ""))), surely_valid=False, any_size=True

@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import TypeVar
 
-from oracles.judge import build_all, compile_case, run_built, validate_all, verify
+from oracles.judge import build_all, compile_case, run_built, validate_all
 from oracles.reference import Expectation, Stop, interpret
 from oracles.toolchain import Toolchain
 from oracles.verdict import Result, Verdict
@@ -27,16 +27,23 @@ class OutOfTime(Exception):
     """The deadline for minimizing has passed."""
 
 
-def fails_alike(tools: Toolchain, case: Case, like: Result, expectation: Expectation | None) -> Result | None:
+def _compiled(tools: Toolchain, case: Case, like: Result) -> Result:
+    return compile_case(tools, case, _HANG_SECONDS if like.verdict is Verdict.HANG else limits.COMPILE_SECONDS)
+
+
+def fails_alike(
+    tools: Toolchain, case: Case, like: Result, expectation: Expectation | None, compiled: Result | None = None
+) -> Result | None:
     """The case's result if it is the same failure. Each tool runs only while that is still possible."""
-    result = compile_case(tools, case, _HANG_SECONDS if like.verdict is Verdict.HANG else limits.COMPILE_SECONDS)
-    if result.verdict is Verdict.OK and like.verdict is Verdict.INVALID_OUTPUT:
-        (result,) = validate_all(tools, [case], [result])
-    elif result.verdict is Verdict.OK and like.verdict is Verdict.WRONG_CODE:
-        built, result = result, run_built(tools, case, result, expectation)
-        if result.verdict is like.verdict and validate_all(tools, [case], [built])[0].verdict is not Verdict.OK:
-            return None
-    return result if (result.verdict, result.signature) == (like.verdict, like.signature) else None
+    result = compiled = compiled or _compiled(tools, case, like)
+    if compiled.verdict is Verdict.OK and like.verdict is Verdict.INVALID_OUTPUT:
+        (result,) = validate_all(tools, [case], [compiled])
+    elif compiled.verdict is Verdict.OK and like.verdict is Verdict.WRONG_CODE:
+        result = run_built(tools, case, compiled, expectation)
+    if (result.verdict, result.signature) != (like.verdict, like.signature):
+        return None
+    is_unchecked = result.verdict is Verdict.WRONG_CODE and result.ptx != like.ptx
+    return None if is_unchecked and validate_all(tools, [case], [compiled])[0].verdict is not Verdict.OK else result
 
 
 def order(case: Case) -> tuple[int, ...]:
@@ -69,7 +76,6 @@ class Problem:
     ) -> None:
         self.tools, self.case, self.result = tools, numbered(case), result
         self.layout = case.target.layout(tools.release)
-        self.calls = 0
         self._deadline, self._allowed, self._on_progress = deadline, allowed, on_progress
         self._order = order(case)
         self._tried: set[int] = set()
@@ -97,13 +103,16 @@ class Problem:
         try:
             if not self.tools.accepts(case.codegen):
                 return False
-            if not surely_valid:  # The reference takes verified IR only.
-                verify(self.tools.compiler, case)
+            compiled = None
+            if (case.module, case.codegen) == (self.case.module, self.case.codegen):  # Only the inputs are new.
+                was_run = self.result.verdict is Verdict.WRONG_CODE
+                compiled = Result(Verdict.OK, ptx=self.result.ptx) if was_run else self.result
+            elif not surely_valid:  # The reference takes verified IR only.
+                compiled = _compiled(self.tools, case, self.result)
             expectation = self._expectation(case) if self.is_defined else None
             if self.is_defined and expectation is None:
                 return False
-            self.calls += 1
-            result = fails_alike(self.tools, case, self.result, expectation)
+            result = fails_alike(self.tools, case, self.result, expectation, compiled)
         except InvalidIR:
             return False
         if result:

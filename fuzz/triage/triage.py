@@ -5,8 +5,9 @@ from __future__ import annotations
 import re
 import sys
 import time
+from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from fuzz.triage.known import Bug
@@ -25,6 +26,7 @@ Shrinker = Callable[[Toolchain, Profile, Generated, Result, float], tuple[Genera
 _SHRINK_SECONDS = 60.0
 _UNSTEERED = 16  # One recipe in this many keeps its known bugs, so that they are still met and counted.
 _STEERING_ROUNDS = 4
+_LEAST_RELIABILITY = 0.25
 _VAGUE = re.compile(r"SIG\w+|exit status|free\(\)|malloc\(\)|double free|corrupted|munmap|ptxas: Parsing error")
 
 
@@ -58,10 +60,21 @@ class Triage:
     known: list[Bug]
     ledger: Ledger
     out: Path
+    _matched: Counter[Bug] = field(default_factory=Counter)  # Kernels with the pattern of one of this run's findings.
+    _met: Counter[Bug] = field(default_factory=Counter)  # And those that then failed with it.
 
     def generate(self, recipe: Recipe) -> Generated:
-        """Builds a recipe, most of the time without what is known to fail."""
-        return self._without(recipe, self.known if (recipe.header[-1] + 1) % _UNSTEERED else [])
+        """Builds a recipe, most of the time without what is known to fail.
+
+        A finding's pattern is a guess, and is avoided only while the kernels that have it often fail.
+        """
+        found = self.ledger.bugs()
+        reliable = [bug for bug in found if self._met[bug] + 1 > _LEAST_RELIABILITY * self._matched[bug]]
+        generated = self._without(recipe, self.known + reliable if (recipe.header[-1] + 1) % _UNSTEERED else [])
+        if found:
+            listing = Listing(generated.case)
+            self._matched.update(bug for bug in found if listing.matches(bug.pattern))
+        return generated
 
     def _without(self, recipe: Recipe, bugs: list[Bug]) -> Generated:
         steered = without_bugs(recipe, self.profile, bugs)
@@ -80,7 +93,9 @@ class Triage:
                 bug, rest = self._attribute(failing, result, bugs)
                 if bug is None and rest is None:
                     return [*hits, *self._investigate(failing, result, bugs, deadline, shrink)]
-            hits += [Hit(bug)] if bug else []
+            if bug:
+                hits.append(Hit(bug))
+                self._met[bug] += 1
             if rest is None:
                 break
             failing, result = rest

@@ -21,6 +21,8 @@ def _compute_with(b: Builder, bit: Value) -> None:
         value = b.binary(
             op, value, b.operand(value.type) if dice.chance(0.3) else b.constant(value.type, 8), *flags_for(b, op)
         )
+    if dice.chance(0.4):  # If only low bits are needed, the kind of extension no longer matters.
+        value = b.binary("and", value, dice.choice((1, 1, 3)))
     b.offer(value)
 
 

@@ -97,7 +97,7 @@ def comparison(b: Builder) -> None:
 @feature("floats", 3)
 def change_format(b: Builder) -> None:
     value = b.real()
-    others = [type_ for type_ in (*b.palette.floats, FLOAT, *b.palette.ALL_FLOATS) if width(type_) != width(value.type)]
+    others = [type_ for type_ in (*b.palette.floats, FLOAT, *b.palette.all_floats) if width(type_) != width(value.type)]
     b.offer(cast(b, b.dice, value, shaped(value.type, b.dice.choice(others))) or value)
 
 

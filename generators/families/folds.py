@@ -117,7 +117,8 @@ def reused_operands(b: Builder) -> None:
     for _ in range(dice.between(2, 4)):
         op = dice.choice(("add", "sub", "xor", "and", "or", "mul"))
         second = number(value.type, dice.choice((-1, 1))) if dice.chance(0.2) else dice.choice(terms)
-        terms.append(b.binary(op, *(terms[-1], second)[:: dice.choice((1, -1))], *flags_for(b, op)))
+        left, right = (terms[-1], second)[:: dice.choice((1, -1))]
+        terms.append(b.binary(op, left, right, *flags_for(b, op)))
     b.offer(terms[-1])
 
 

@@ -81,9 +81,10 @@ def missing_arm(b: Builder) -> None:
     dice, handle = b.dice, regions.some_handle(b)
     handle = regions.in_space(b, handle, GENERIC) if dice.chance(0.6) else handle
     type_, condition = handle.address.type, b.condition()
-    nothing = dice.choice((Constant(type_, 0), Constant(type_, 0), Filler(type_, "poison"), Filler(type_, "undef")))
+    nothing: Value = Filler(type_, dice.choice(("poison", "undef"))) if dice.chance(0.5) else Constant(type_, 0)
     flipped = dice.chance(0.5)
-    maybe = _either(b, condition, *(handle.address, nothing)[:: -1 if flipped else 1])
+    arms: tuple[Value, Value] = (nothing, handle.address) if flipped else (handle.address, nothing)
+    maybe = _either(b, condition, *arms)
     if isinstance(nothing, Constant) and space_of(type_) in (GENERIC, b.target.global_space) and dice.chance(0.6):
         present: Value = b.compare("ne", maybe, nothing)
         b.offer(present)

@@ -11,7 +11,8 @@ from warpsmith.ir.types import I1, StructType, VectorType, mangled, shaped, widt
 _FLAGS = {
     **dict.fromkeys(("add", "sub", "mul", "shl", "trunc"), ("nuw", "nsw")),
     **dict.fromkeys(("udiv", "sdiv", "lshr", "ashr"), ("exact",)),
-    "or": ("disjoint",), "zext": ("nneg",),
+    "or": ("disjoint",),
+    "zext": ("nneg",),
 }
 _BINARY = ("umin", "umax", "smin", "smax", "uadd.sat", "sadd.sat", "usub.sat", "ssub.sat")
 

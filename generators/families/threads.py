@@ -10,10 +10,8 @@ from warpsmith.backends.targets import GENERIC
 from warpsmith.ir.layout import common_alignment
 from warpsmith.ir.model import Value
 from warpsmith.ir.types import (
-    BFLOAT,
     DOUBLE,
     FLOAT,
-    HALF,
     I1,
     I8,
     I16,
@@ -66,7 +64,7 @@ def _barrier(b: Builder) -> None:
 
 @feature("threads", 4)
 def own_atomic(b: Builder) -> None:
-    type_ = b.dice.choice((FLOAT, DOUBLE, HALF, BFLOAT)) if b.dice.chance(0.25) else _integer_type(b)
+    type_ = b.dice.choice(b.palette.all_floats) if b.dice.chance(0.25) else _integer_type(b)
     operations = _FLOAT_OPERATIONS if isinstance(type_, FloatType) else _INTEGER_OPERATIONS
     op = b.dice.choice([op for op in operations if b.kernel.has(op)])
     address, align = _own_cell(b, type_)

@@ -44,7 +44,8 @@ def _spellings(pattern: str) -> list[str]:
     tokens = re.findall(r"\(\?:|\[[^\]]*\]|\\.|.", pattern)[::-1]
 
     def alternatives() -> list[str]:
-        found, current = [], [""]
+        found: list[str] = []
+        current = [""]
         while tokens and (token := tokens.pop()) != ")":
             if token == "|":
                 found, current = found + current, [""]
@@ -74,7 +75,8 @@ def _moving() -> list[Probe]:
     probes = []
     for space, op, type_ in itertools.product(("global", "shared"), _ATOMICS, _ATOMIC_TYPES):
         name, cell, bits = f"atom.{space}.{op}.{type_}", "out" if space == "global" else "cell", TYPE_BITS[type_]
-        code = f"st.{space}.b{bits} [{cell}], s0; {name} d0, [{cell}], s1{', s2' * (op == 'cas')}; ld.{space}.b{bits} d1, [{cell}];"
+        code = f"st.{space}.b{bits} [{cell}], s0; {name} d0, [{cell}], s1{', s2' * (op == 'cas')};"
+        code += f" ld.{space}.b{bits} d1, [{cell}];"
         probes.append(Probe(name, (type_, type_), (type_,) * 3, code))
     for sign, bits in itertools.product("bus", (8, 16, 32)):
         code = f"st.global.b64 [out], s0; ld.global.{sign}{bits} d0, [out];"
@@ -106,7 +108,8 @@ def _register(type_: str) -> str:
 def _values(type_: str) -> Words:
     if type_.endswith("x2"):
         half = _values(type_[:-2])
-        return half | np.roll(half, 5) << TYPE_BITS[type_[:-2]]
+        answer: Words = half | np.roll(half, 5) << TYPE_BITS[type_[:-2]]
+        return answer
     if type_ in ieee.FRACTION_BITS:
         top, normal = ieee.infinity(type_), 1 << ieee.FRACTION_BITS[type_]
         sizes = [
@@ -135,7 +138,8 @@ def operand(type_: str, position: int) -> Words:
 
 
 def _module(body: list[str], arch: str, version: str) -> str:
-    head = f".version {version}\n.target {arch}\n.address_size 64\n.visible .entry k(.param .u64 results, .param .u64 inputs) {{"
+    head = f".version {version}\n.target {arch}\n.address_size 64\n"
+    head += ".visible .entry k(.param .u64 results, .param .u64 inputs) {"
     start = (
         f".reg .b64 out, in, cell, wide; .reg .b32 scratch; .shared .align 16 .b8 cells[{RESULT_BYTES}];"
         " mov.u32 scratch, %tid.x; ld.param.u64 out, [results]; cvta.to.global.u64 out, out;"

@@ -83,7 +83,8 @@ def compare_forms(gpu: Executor, batch: Sequence[Probe], record: Record) -> Iter
                 [hex(word) for word in one.data.view(np.uint64).reshape(-1, 2)[threads[0], : len(probe.results)]]
                 for one in (real, mine)
             )
-            yield f"{probe.form} {', '.join(inputs)}: the GPU gives {', '.join(got)}, the emulator {', '.join(said)} ({len(threads)} inputs differ)"
+            answers = f"the GPU gives {', '.join(got)}, the emulator {', '.join(said)}"
+            yield f"{probe.form} {', '.join(inputs)}: {answers} ({len(threads)} inputs differ)"
 
 
 def compare_kernels(gpu: Executor, jobs: Iterable[Job], record: Record) -> Iterator[tuple[Job, str]]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
@@ -17,11 +18,9 @@ _UNSIGNED = {"lo": "lt", "ls": "le", "hi": "gt", "hs": "ge"}
 
 
 def _test(name: str, ftz: str, type_: str) -> Callable[[Words, Words], Words]:
-    def holds(a: Words, b: Words) -> Words:
-        result: Words
+    def holds(a: Words, b: Words) -> Any:
         if type_ not in ieee.FRACTION_BITS:
-            result = getattr(operator, _UNSIGNED.get(name, name))(value_of(a, type_), value_of(b, type_))
-            return result
+            return getattr(operator, _UNSIGNED.get(name, name))(value_of(a, type_), value_of(b, type_))
         x, y = numbers_of(a, type_, ftz), numbers_of(b, type_, ftz)
         unordered = np.isnan(x) | np.isnan(y)
         if name in ("num", "nan"):

@@ -167,7 +167,10 @@ def _test(property_: str, type_: str) -> Form:
         size, top = a & ieee.sign_bit(type_) - 1, ieee.infinity(type_)
         subnormal = (size != 0) & (size & top == 0)
         answers = {"finite": size < top, "infinite": size == top, "number": size <= top, "notanumber": size > top}
-        return (answers | {"normal": (size < top) & ~subnormal, "subnormal": subnormal})[property_]  # Zero is normal.
+        answer: Words = (answers | {"normal": (size < top) & ~subnormal, "subnormal": subnormal})[
+            property_
+        ]  # Zero is normal.
+        return answer
 
     return Form(("pred",), (type_,), compute)
 

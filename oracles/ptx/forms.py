@@ -72,6 +72,7 @@ def patterns() -> list[str]:
 
 @cache
 def lookup(form: str) -> Form | None:
+    form = form.replace(".NaN.ftz", ".ftz.NaN")  # ptxas takes either order, and LLVM has written both.
     for pattern, builder in _ROWS:
         if match := pattern.fullmatch(form):
             return builder(*match.groups(""))

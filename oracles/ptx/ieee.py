@@ -106,7 +106,8 @@ def added(a: Words, b: Words, type_: str, mode: str) -> Words:
 
 
 def _regular(*operands: Words) -> Words:
-    return np.all([np.isfinite(operand) & (operand != 0) for operand in operands], axis=0)
+    answer: Words = np.all([np.isfinite(operand) & (operand != 0) for operand in operands], axis=0)
+    return answer
 
 
 def multiplied(a: Words, b: Words, type_: str, mode: str) -> Words:

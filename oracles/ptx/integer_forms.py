@@ -234,7 +234,8 @@ def _truth_table() -> Form:
 def _funnel(direction: str, mode: str) -> Form:
     def compute(low: Words, high: Words, count: Words) -> Words:
         both = high << 32 | low
-        return both << _amount(count, mode) >> 32 if direction == "l" else both >> _amount(count, mode)
+        answer: Words = both << _amount(count, mode) >> 32 if direction == "l" else both >> _amount(count, mode)
+        return answer
 
     return same("b32", 3, compute)
 

@@ -71,7 +71,8 @@ class Memory:
         return self.bytes[region.start : region.start + region.size]
 
     def slots_of(self, addresses: Words) -> Words:
-        return np.minimum(addresses.view(np.int64) >> _SLOT_BITS & _SLOTS - 1, len(self._slots))
+        answer: Words = np.minimum(addresses.view(np.int64) >> _SLOT_BITS & _SLOTS - 1, len(self._slots))
+        return answer
 
     def locate(self, addresses: Words, lanes: Words, space: str, size: int, kind: str, stack: Words) -> Words:
         """Indices in `bytes` for the threads `lanes`, whose stack pointers are `stack`.

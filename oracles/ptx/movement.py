@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
@@ -175,7 +176,7 @@ def _float_sum(threads: Threads, type_: str, in_global: Words) -> Callable[[Word
     return lambda a, b: add(a, b, type_)
 
 
-_UPDATES: dict[str, Callable[..., Words]] = {
+_UPDATES: dict[str, Callable[..., Any]] = {
     "add": lambda type_, old, b: old + b,
     "and": lambda type_, old, b: old & b,
     "or": lambda type_, old, b: old | b,

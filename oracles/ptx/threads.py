@@ -101,7 +101,7 @@ class Threads:
             return words_of(np.zeros(self.count, np.int64) + special) & MASKS[type_]
         name, offset = base_and_offset(text)
         if found := self.variable(name):
-            return (self.filled(offset & MASKS["b64"]) + found[1]) & MASKS[type_]
+            return words_of(self.filled(offset & MASKS["b64"]) + found[1]) & MASKS[type_]
         raise Unsupported(f"the operand {text} is not implemented")
 
     def variable(self, name: str) -> tuple[str, Words | int] | None:

@@ -20,8 +20,15 @@ from warpsmith.ir.types import FLOAT, Type, width
 
 _AS_INSTRUCTION = {
     **{op: op for op in ("add", "sub", "and", "or", "xor", "fadd", "fsub")},
-    "min": "llvm.smin", "max": "llvm.smax", "umin": "llvm.umin", "umax": "llvm.umax", "usub_sat": "llvm.usub.sat",
-    "fmin": "llvm.minnum", "fmax": "llvm.maxnum", "fminimum": "llvm.minimum", "fmaximum": "llvm.maximum",
+    "min": "llvm.smin",
+    "max": "llvm.smax",
+    "umin": "llvm.umin",
+    "umax": "llvm.umax",
+    "usub_sat": "llvm.usub.sat",
+    "fmin": "llvm.minnum",
+    "fmax": "llvm.maxnum",
+    "fminimum": "llvm.minimum",
+    "fmaximum": "llvm.maximum",
 }
 _SEMANTICS = integers.INSTRUCTIONS | integers.INTRINSICS | floats.INSTRUCTIONS | floats.INTRINSICS
 _ON_NUMBERS: dict[str, Callable[[Array, Array], Array]] = {
@@ -73,9 +80,10 @@ def _transact(
     spaces = state.memory.space[pointer.origin[state.running] >> SPACE_BITS]
     if step.op not in ("load", "store") and (spaces == state.target.local_space).any():
         raise Indeterminate("PTX has no atomic operations on local memory")
-    shared = unordered = None
+    shared: Array | None = None
+    unordered: Array | None = None
     if state.contention is not None:
-        shared, unordered = (marks.take(where, mode="clip").any(axis=1) for marks in state.contention)
+        shared, unordered = (marks.take(where, mode="clip").max(axis=1) for marks in state.contention)
     mask, waiting, seen = state.mask, state.running, state.full(type_, 0)
     state.work += 16 * len(waiting)
     while len(waiting):

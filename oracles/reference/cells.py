@@ -68,7 +68,7 @@ def _encode_leaf(value: Lanes, bits: int, count: int) -> Array:
     if value.unknown is not None:
         cells |= _to_bytes(value.unknown.reshape(count, -1), bits).astype(np.uint64) << 8
     if value.poison is not None:
-        spread = value.poison.reshape(count, -1).astype(np.uint64).astype(storage(bits)) * ones(bits)
+        spread: Array = value.poison.reshape(count, -1).astype(np.uint64).astype(storage(bits)) * ones(bits)
         cells[_to_bytes(spread, bits) != 0] |= POISON
     if value.origin is not None:
         origins = np.repeat(value.origin.reshape(count, -1).T, 8, axis=1).astype(np.uint64)

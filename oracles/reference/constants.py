@@ -35,11 +35,11 @@ class Constants:
         for variable in module.variables:
             self._objects[variable.name] = self._allocate(variable)
         for variable in module.variables:
-            number = self._objects[variable.name]
+            place = self._objects[variable.name]
             # Shared memory starts out unknown even with an initializer: LLVM drops a zero one, and rejects others.
-            if variable.initializer is not None and isinstance(number, int):
-                self._initialize(state.memory.contents(number), variable.initializer)
-                state.memory.writable[number] *= not variable.constant and variable.space != state.target.constant_space
+            if variable.initializer is not None and isinstance(place, int):
+                self._initialize(state.memory.contents(place), variable.initializer)
+                state.memory.writable[place] *= not variable.constant and variable.space != state.target.constant_space
 
     def _allocate(self, variable: Variable) -> Array | int:
         state, target, launch = self._state, self._state.target, self._state.case.launch

@@ -95,7 +95,8 @@ def signed(bits: Array, width: int) -> Array:
 def wrap(numbers: Array, width: int) -> Array:
     """Any integers, modulo 2**width."""
     if numbers.dtype == object or width > 64:
-        return (numbers.astype(object, copy=False) & ones(width)).astype(storage(width), copy=False)
+        answer: Array = (numbers.astype(object, copy=False) & ones(width)).astype(storage(width), copy=False)
+        return answer
     bits = numbers.astype(np.uint64, copy=False)
     return bits if width == 64 else bits & ones(width)
 
@@ -128,7 +129,7 @@ def pick(where: Array, chosen: Lanes, otherwise: Lanes) -> Lanes:
 def zip_data(function: Callable[..., Lanes], *data: Datum) -> Datum:
     """Applies a function to the corresponding scalars or vectors inside aggregates."""
     if isinstance(data[0], tuple):
-        return tuple(zip_data(function, *members) for members in zip(*data, strict=True))  # type: ignore[arg-type]
+        return tuple(zip_data(function, *members) for members in zip(*data, strict=True))
     return function(*data)
 
 

@@ -101,12 +101,16 @@ def _compare(state: State, step: Instruction, a: Lanes, b: Lanes) -> Lanes:
 
     def distinct(pointer: Lanes, origin: Array) -> Array:
         """Where it points into a live object. Constants may be merged, and dead objects may share a slot."""
-        return (pointer.bits < memory.writable[origin >> SPACE_BITS].view(np.uint64)) & (origin & 7 == type_.space)
+        answer: Array = (pointer.bits < memory.writable[origin >> SPACE_BITS].view(np.uint64)) & (
+            origin & 7 == type_.space
+        )
+        return answer
 
     def null(pointer: Lanes, origin: Array) -> Array:
         """Where it is null, in a space where no object can be at address 0."""
         zero = (origin == 0) & (pointer.bits == 0) & (type_.space in (GENERIC, state.target.global_space))
-        return zero if pointer.unknown is None else zero & (pointer.unknown == 0)
+        answer: Array = zero if pointer.unknown is None else zero & (pointer.unknown == 0)
+        return answer
 
     apart = distinct(a, first) & distinct(b, second)
     apart |= null(a, first) & memory.in_bounds(b) | null(b, second) & memory.in_bounds(a)

@@ -110,7 +110,10 @@ INSTRUCTIONS: dict[str, Semantics] = {
 _REDUCTIONS = {
     **{op: op for op in ("add", "mul", "and", "or", "xor", "fadd", "fmul")},
     **{op: f"llvm.{op}" for op in ("smin", "smax", "umin", "umax")},
-    "fmin": "llvm.minnum", "fmax": "llvm.maxnum", "fminimum": "llvm.minimum", "fmaximum": "llvm.maximum",
+    "fmin": "llvm.minnum",
+    "fmax": "llvm.maxnum",
+    "fminimum": "llvm.minimum",
+    "fmaximum": "llvm.maximum",
 }
 INTRINSICS: dict[str, Semantics] = {
     **{f"llvm.vector.reduce.{name}": _reduction(op) for name, op in _REDUCTIONS.items()},

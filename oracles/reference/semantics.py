@@ -39,7 +39,7 @@ INSTRUCTIONS = (
     | access.INSTRUCTIONS
     | atomics.INSTRUCTIONS
 )
-INTRINSICS = (
+INTRINSICS: dict[str, Semantics] = (
     _on_plain_numbers(integers.INTRINSICS | floats.INTRINSICS | nvvm.INTRINSICS | threads.INTRINSICS)
     | pointers.INTRINSICS
     | selection.INTRINSICS

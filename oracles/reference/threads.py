@@ -126,13 +126,13 @@ _COUNTS: dict[str, Callable[[Array, Array], Array]] = {
     "and": operator.eq,
     "or": lambda yes, present: yes != 0,
 }
-_BLOCK_WIDE = {
+_BLOCK_WIDE: dict[str, Semantics] = {
     **dict.fromkeys(("barrier0", "bar.sync", "barrier.sync", "barrier.n"), _barrier),
     **dict.fromkeys(("barrier.cta.sync.aligned.all", "barrier.cta.sync.all"), _barrier),
     **{f"barrier0.{name}": _counting_barrier(reduce) for name, reduce in _COUNTS.items()},
     **{f"barrier.cta.red.{name}.aligned.all": _counting_barrier(reduce) for name, reduce in _COUNTS.items()},
 }
-_WARP_WIDE = {
+_WARP_WIDE: dict[str, Semantics] = {
     **{f"shfl.sync.{mode}": _shuffle(mode) for mode in ("up", "down", "bfly", "idx")},
     "vote.ballot.sync": _vote(lambda yes, present: yes),
     "vote.all.sync": _vote(operator.eq),

@@ -44,7 +44,7 @@ def test_driver_errors_are_not_runtime_errors():
 def test_launch_takes_tuples_and_shared_mem():
     """The call has no signature to read, but its arguments are checked before anything needs a driver."""
     function = cupy.cuda.Function.__new__(cupy.cuda.Function)
-    with pytest.raises(TypeError, match="'grid'.*tuple"):
+    with pytest.raises(TypeError, match=r"'grid'.*tuple"):
         function([1], (1,), (), shared_mem=0)
     with pytest.raises(TypeError, match="unexpected keyword"):
         function((1,), (1,), (), shared=0)

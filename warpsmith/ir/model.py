@@ -204,6 +204,10 @@ class Module:
     datalayout: str = ""
     others: tuple[tuple[str, str], ...] = ()  # Metadata, aliases and comdats: name with sigil, and text.
 
+    @property
+    def symbols(self) -> tuple[Variable | Function, ...]:
+        return (*self.variables, *self.functions)
+
     def function(self, name: str) -> Function:
         return next(function for function in self.functions if function.name == name)
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from itertools import pairwise
+
 from warpsmith.errors import InvalidIR
 from warpsmith.ir import types
 from warpsmith.ir.model import CASTS, FLOAT_BINARY, INTEGER_BINARY, CallAttributes, Instruction, Value
@@ -51,7 +53,7 @@ class InstructionParser(ValueParser):
         words = tokens.group()
         while tokens.peek() != "}" and (not tokens.starts_line or tokens.peek() in _CONTINUATIONS):
             words += tokens.group()
-        labels = tuple(self.name(word[1:]) for before, word in zip(words, words[1:], strict=False) if before == "label")
+        labels = tuple(self.name(word[1:]) for before, word in pairwise(words) if before == "label")
         return Instruction("verbatim", types.UNMODELLED, detail=self.carried(words), labels=labels)
 
     def _label(self) -> str:

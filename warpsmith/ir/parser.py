@@ -69,7 +69,7 @@ class _ModuleParser(InstructionParser):
 
     def _check_symbols(self, module: Module) -> None:
         defined: set[str] = set()
-        for item in sorted([*module.variables, *module.functions], key=lambda item: item.line):
+        for item in sorted(module.symbols, key=lambda item: item.line):
             if item.name in defined:
                 raise InvalidIR(f"@{item.name} is defined twice", item.line)
             defined.add(item.name)

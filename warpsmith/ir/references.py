@@ -52,7 +52,7 @@ def _references(item: Function | Variable | str) -> Iterator[str]:
 def reachable(module: Module, roots: Iterable[str]) -> set[str]:
     """The names, with their sigils, of all that the named functions need."""
     items: dict[str, Function | Variable | str] = {name.replace('"', ""): text for name, text in module.others}
-    items |= {"@" + item.name: item for item in (*module.variables, *module.functions)}
+    items |= {"@" + item.name: item for item in module.symbols}
     pending = ["@" + root for root in roots]
     pending += [name for name, _ in module.others if name == "module" or re.match(r"!\D", name)]
     seen: set[str] = set()
