@@ -16,10 +16,7 @@ _MOST_LINES = 12
 
 
 def evidence(result: Result, parameters: Sequence[Parameter]) -> list[str]:
-    lines = [
-        line.replace("\0", "")[:200]
-        for line in result.detail.partition("PLEASE submit")[0].strip().splitlines()[:_MOST_LINES]
-    ]
+    lines = [line[:200] for line in result.detail.partition("PLEASE submit")[0].strip().splitlines()[:_MOST_LINES]]
     for parameter, expected, actual in zip(parameters, result.expected, result.actual, strict=False):
         if expected and actual:
             lines += _differences(parameter.name, expected, actual)

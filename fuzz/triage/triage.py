@@ -27,7 +27,7 @@ _SHRINK_SECONDS = 60.0
 _UNSTEERED = 16  # One recipe in this many keeps its known bugs, so that they are still met and counted.
 _STEERING_ROUNDS = 4
 _LEAST_RELIABILITY = 0.25
-_VAGUE = re.compile(r"SIG\w+|exit status|free\(\)|malloc\(\)|double free|corrupted|munmap|ptxas: Parsing error")
+_VAGUE = re.compile(r"SIG\w+|exit status|free\(\)|malloc|double free|corrupted|munmap|ptxas: Parsing error")
 
 
 @dataclass(frozen=True)

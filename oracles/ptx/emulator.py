@@ -21,7 +21,7 @@ from warpsmith.backends.targets import PtxVersion
 _BUFFER_ALIGNMENT = 256
 _ADDRESS = re.compile(rf"(?:(0[xX]\w+)\()?(?:generic\(({NAME})\)|({NAME}))((?:[-+]+\w+)*)\)?")
 
-parsed = lru_cache(8)(parse_ptx)
+parsed = lru_cache(32)(parse_ptx)
 
 
 class Emulator:

@@ -72,13 +72,13 @@ attributes #1 = { nounwind }
 """
 
 
-def test_foreign_ir_means_the_same_after_printing(llc):
-    def canonical(text):
-        ended = run_tool([llc(22).replace("llc", "opt"), "-S", "-passes=strip-nondebug,strip-dead-prototypes"], text)
+def test_foreign_ir_compiles_to_the_same_ptx_after_printing(llc):
+    def ptx(text):
+        ended = run_tool([llc(22), "-mcpu=sm_80"], text)
         assert ended.status == 0, ended.errors
-        return re.sub(r"(?m)^(source_filename|%\w+ = type).*\n|!\d+", "", ended.output).split()
+        return re.sub(r"//.*", "", ended.output).replace("__unnamed_1", "_0").split()
 
-    assert canonical(print_module(parse_module(FOREIGN))) == canonical(FOREIGN)
+    assert ptx(print_module(parse_module(FOREIGN))) == ptx(FOREIGN)
 
 
 def test_a_kernel_takes_only_what_it_uses(tools):

@@ -18,15 +18,16 @@ _MESSAGES = (
     r"\*\*\* (Bad machine code: .*) \*\*\*",
     r"^(.*)\n(?:.*\n)*?LLVM ERROR: Broken (?:function|module) found",
     r"LLVM ERROR: (.*)",
+    r"(malloc) assertion failure",
     r"error: (?:<unknown>:0:0: )?(?:in function .*?\): )?(.*)",
     r"^((?:free|malloc|realloc|munmap_chunk)\(\)|double free|corrupted|terminate called|\*\*\* stack smashing)",
 )
 _VARYING = (
-    (r"(in static initializer|Undefined external symbol \"__[a-z]+?)(?:(?<=r):.*|[hsdt][fi]\w*\")", r"\1"),
+    (r"(in static initializer|Undefined external symbol \"__[a-z]+?)(?:(?<=r):.*|(?:[hsdt][fi])+\d?\")", r"\1"),
     (r"0x[0-9a-f]+|\bt\d+\b", "_"),
     (r"\s*(in|on) function .*", ""),
     (r"(?<![\w.])\d+\b", "N"),
-    (r"[\s\0]+", " "),
+    (r"\s+", " "),
 )
 
 
@@ -59,7 +60,8 @@ def ptxas_signature(ended: Exit) -> str:
     if not (match := re.search(r"(?:error|fatal)\s*: (.*)", ended.errors)):
         return f"ptxas: {_ending(ended)}"
     message = re.sub(r"'%[\w$]+'", "'%reg'", match[1])
-    message = re.sub(r"\b(symbol|function|variable|parameter|of|to) '(?!\.)[^']*'", r"\1 'name'", message)
+    message = re.sub(r"(?i)\b(symbol|function|variable|parameter) '[^']*'", r"\1 'name'", message)
+    message = re.sub(r"near '[a-zA-Z_$]+\d[\w$]*'", "near 'name'", message)
     return "ptxas: " + re.sub(r"(?<=\.[usb])(?!8\b|16|32|64|128)\d+|(?<![\w.])\d+\b", "N", message)[:200]
 
 

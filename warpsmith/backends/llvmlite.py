@@ -46,7 +46,7 @@ class Llvmlite:
         return self._ask(request | {"pipeline": int(pipeline[1]) if pipeline else 0}, seconds)
 
     def _start(self) -> None:
-        self._errors = tempfile.TemporaryFile("a+", errors="replace")  # noqa: SIM115 (closed with the child)
+        self._errors = tempfile.TemporaryFile("w+", errors="replace")  # noqa: SIM115 (closed with the child)
         self._connection, theirs = Pipe()
         command, environment = python_child("warpsmith.backends.llvmlite_child")
         with theirs:
@@ -84,7 +84,8 @@ class Llvmlite:
         self._errors.seek(0)
         text = self._errors.read()
         if text:
-            self._errors.truncate(0)
+            self._errors.seek(0)  # The child shares this position.
+            self._errors.truncate()
         return text
 
     def close(self) -> None:
