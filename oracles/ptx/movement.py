@@ -99,7 +99,9 @@ def _load(space: str, stale: str, count: str, type_: str) -> Action:
             rows = list(_from_bytes(data, size))
         else:
             indices = _locate(threads, address, space, len(span), "load")
-            data = (threads.initial if stale else threads.memory.bytes)[indices[:, None] + span]
+            data = (threads.initial if stale and not threads.whims.liberty & 1 else threads.memory.bytes)[
+                indices[:, None] + span
+            ]
             rows = [_spread(threads, words) for words in _from_bytes(data, size)]
         for name, words in zip(elements(target), rows, strict=True):
             threads.write_extended(name, words, type_)

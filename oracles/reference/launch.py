@@ -8,6 +8,7 @@ import numpy as np
 
 from oracles.buffers import Buffer, Buffers
 from oracles.reference import access, cells
+from oracles.reference.annotations import restricted
 from oracles.reference.lanes import Datum
 from oracles.reference.machine import Machine
 from oracles.reference.races import check_accesses
@@ -102,7 +103,8 @@ def run_kernel(state: State) -> list[int]:
     case, machine, numbers = state.case, Machine(state), []
     state.frame = Frame(case.entry, {})
     for parameter, data in zip(case.entry.parameters, case.arguments, strict=True):
-        state.frame.values[parameter.name] = _argument(state, parameter, data)
+        value = _argument(state, parameter, data)
+        state.frame.values[parameter.name] = restricted(state, value, parameter.type, parameter.attributes)
         numbers.append(state.memory.count - 1 if parameter.is_buffer else 0)
     machine.constants.place_globals()
     machine.run()

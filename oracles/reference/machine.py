@@ -11,6 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from oracles.reference import access, selection
+from oracles.reference.annotations import restricted
 from oracles.reference.constants import Constants
 from oracles.reference.lanes import Array, Datum, Lanes, merge
 from oracles.reference.semantics import INSTRUCTIONS, INTRINSICS, intrinsic_name, is_annotation
@@ -104,6 +105,8 @@ class Machine:
                 if step.op in TERMINATORS:
                     return [self._cross(body, segment.label, *edge) for edge in self._edges(step)]
                 result = self._execute(step)
+                if result is not None and (step.metadata or step.attributes.result):
+                    result = restricted(state, result, step.type, step.metadata + step.attributes.result)
             except Stop as stop:
                 stop.step = stop.step or step
                 raise
@@ -125,7 +128,7 @@ class Machine:
         elif not step.callee.startswith("llvm."):
             result = self._call(step)
         elif semantics := INTRINSICS.get(intrinsic_name(step.callee)):
-            result = semantics(self.state, step, *map(self._value, step.operands[1:]))
+            result = semantics(self.state, step, *self._arguments(step))
         else:
             raise Indeterminate(f"the intrinsic {step.callee} is not modelled")
         return result
@@ -136,7 +139,9 @@ class Machine:
             raise Undefined(f"thread {mask.argmax()} reaches 'unreachable'", mask)
         if step.op == "ret":
             if step.operands:
-                self._define("", self._value(step.operands[0]))  # No value has the empty name.
+                (operand,), function = step.operands, state.frame.function
+                returned = restricted(state, self._value(operand), function.result, function.prefix, operand)
+                self._define("", returned)  # No value has the empty name.
             if not self._depth:
                 state.alive = state.alive & ~mask
             return []
@@ -162,9 +167,15 @@ class Machine:
                     self.state.watcher(self.state, phi, value)
         return body.starts[target], mask
 
+    def _arguments(self, call: Instruction) -> list[Datum]:
+        return [
+            restricted(self.state, self._value(operand), operand.type, call.attributes.of_argument(index), operand)
+            for index, operand in enumerate(call.operands[1:])
+        ]
+
     def _call(self, step: Instruction) -> Datum | None:
         state, mask = self.state, self.state.mask
-        arguments = list(map(self._value, step.operands[1:]))
+        arguments = self._arguments(step)
         if step.callee in self._functions:
             return self._enter(step, self._functions[step.callee], arguments)
         pointer = self._value(step.operands[0])
@@ -191,7 +202,9 @@ class Machine:
         self._depth += 1
         state.call_depth = max(state.call_depth, self._depth)
         for index, (parameter, argument) in enumerate(zip(callee.parameters, arguments, strict=False)):
-            state.frame.values[parameter.name] = argument
+            state.frame.values[parameter.name] = restricted(
+                state, argument, parameter.type, parameter.attributes, step.operands[1 + index]
+            )
             if parameter.byval is not None:
                 assert isinstance(argument, Lanes)
                 stated = (

@@ -1,4 +1,4 @@
-"""Attributes and metadata that the reference does not check.
+"""Attributes and metadata that the reference does not check, or like `noundef` only in part.
 
 Breaking one is undefined behaviour, so a mismatch in a kernel that has any is only believed if it is
 still there without them. Whatever is not listed here as checked or harmless counts as such a promise.
@@ -17,7 +17,8 @@ _HARMLESS = re.compile(
       | nounwind|uwtable.*|convergent|noduplicate|nomerge|nobuiltin|nocallback|nofree|willreturn|mustprogress
       | private|internal|external|weak\w*|linkonce\w*|dso_\w+|hidden|protected|default|(local_)?unnamed_addr
       | "(denormal-fp-math|target-|frame-pointer|stack-protector|no-trapping-math|nvvm\.|uniform-work).*
-      | !(dbg|invariant\.load|nontemporal|prof|unpredictable|llvm\.loop|annotation)\ .*""",
+      | nonnull|range\(.*
+      | !(dbg|range|nonnull|invariant\.load|nontemporal|prof|unpredictable|llvm\.loop|annotation)\ .*""",
     re.VERBOSE,
 )
 _CHECKED_ON_KERNELS = re.compile(r"noalias|readonly|align \d+")  # Each buffer is an aligned object of its own.
@@ -39,8 +40,11 @@ def without_promises(module: Module) -> tuple[Module, list[str]]:
         result, arguments, function = step.attributes
         is_copy = step.callee.startswith("llvm.mem")
         kept = (keep(one, alignment_if(is_copy or any(text.startswith("byval") for text in one))) for one in arguments)
+        dropped.update(flag for flag in step.flags if flag == "tail")  # The callee leaves the caller's stack alone.
         return step._replace(
-            metadata=keep(step.metadata), attributes=CallAttributes(keep(result), tuple(kept), keep(function))
+            flags=tuple(flag for flag in step.flags if flag != "tail"),
+            metadata=keep(step.metadata),
+            attributes=CallAttributes(keep(result), tuple(kept), keep(function)),
         )
 
     def stripped(function: Function) -> Function:

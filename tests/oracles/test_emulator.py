@@ -122,9 +122,9 @@ def test_what_it_lacks_is_never_guessed(body):
     assert "not implemented" in run(body).obstacle
 
 
-def test_a_non_coherent_load_misses_the_launch_s_own_store():
+def test_a_non_coherent_load_may_miss_the_launch_s_own_store():
     body = "st.global.u32 [%out], 1; ld.global.nc.u32 %r, [%out]; add.u32 %r, %r, 2; st.global.u32 [%out], %r;"
-    assert run(body).buffers[0].hex() == "02000000"
+    assert run(body).buffers[0].hex() == "??000000"
 
 
 def test_racing_stores_are_unknown_and_atomics_are_not():

@@ -53,6 +53,9 @@ def expect(body, before="", launch=None, size=4):
         ("%a = alloca i8; %p = getelementptr i8, ptr %a, i32 1; %c = icmp eq ptr %p, %out; %r = zext i1 %c to i32", "??000000"),
         ("%p = getelementptr i8, ptr %in, i32 256; %c = icmp eq ptr %p, %out; %r = zext i1 %c to i32", "??000000"),
         ("%n = fdiv float 0.0, 0.0; %c = fcmp uno float %n, 1.0; %r = zext i1 %c to i32", "01000000"),
+        ("%b = load i8, ptr %in, !range !{i8 -2, i8 2}; %r = zext i8 %b to i32", "01000000"),
+        ("%b = load i8, ptr %in, !range !{i8 2, i8 1}; %r = zext i8 %b to i32", "????????"),
+        ("%r = call range(i32 1, 9) i32 @llvm.ctpop.i32(i32 0)", "????????"),
         ("%r = fptoui float -1.0 to i32", "????????"),
         ("%r = call i32 @llvm.fptosi.sat.i32.f32(float 1.0e10)", "ffffff7f"),
         ("%z = fadd nsz float -0.0, -0.0; %r = bitcast float %z to i32", "000000??"),
@@ -91,6 +94,8 @@ def test_a_stored_i1_is_compared_in_its_one_bit():
             "%p = getelementptr i8, ptr %out, i32 1; call void @llvm.memcpy.p0.p0.i32(ptr %p, ptr %out, i32 2, i1 false)",
             "overlap",
         ),
+        ("%r = call i32 @llvm.ctpop.i32(i32 noundef undef)", "noundef"),
+        ("%a = alloca ptr; store ptr null, ptr %a; %p = load ptr, ptr %a, !nonnull !{}, !noundef !{}", "noundef"),
         ("unreachable; a:", "unreachable"),
     ],
 )

@@ -42,16 +42,18 @@ def test_no_false_alarm(path, tools):
 
 
 def test_a_broken_promise_is_not_a_miscompile(tools):
-    text = """; WARPSMITH: --passes default<O2> --arg zeros:4 --arg hex:09000000
+    text = """; WARPSMITH: --passes default<O2> --arg zeros:4 --arg hex:0000c07f
     define ptx_kernel void @k(ptr %out, ptr %in) {
-      %x = load i32, ptr %in, !range !{i32 0, i32 4}
-      %r = lshr i32 %x, 2
+      %x = load float, ptr %in
+      %y = call nofpclass(nan) float @llvm.fabs.f32(float %x)
+      %c = fcmp uno float %y, 0.0
+      %r = zext i1 %c to i32
       store i32 %r, ptr %out
       ret void
     }"""
     _, result = judge_subject(tools, subjects_in(text)[0])
     assert result.verdict == "inconclusive"
-    assert result.signature.endswith("!range")
+    assert result.signature.endswith("nofpclass")
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,16 @@
+; WARPSMITH: --arch sm_80 -O2 --grid 1 --block 1
+
+target datalayout = "e-p6:32:32-i64:64-i128:128-i256:256-v16:16-v32:32-n16:32:64"
+target triple = "nvptx64-nvidia-cuda"
+
+@g = addrspace(1) global ptr @f, align 8
+
+define <23 x double> @f() {
+  ret <23 x double> zeroinitializer
+}
+
+define ptx_kernel void @k() {
+  %load = load ptr, ptr addrspace(1) @g, align 8
+  %call = call <23 x double> %load()
+  ret void
+}
