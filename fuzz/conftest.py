@@ -40,6 +40,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     add("--level", type=int, choices=range(4), help="the code generator's -O level; left out, it varies")
     add("--passes", help="middle-end passes to run first, in opt's syntax")
     add("--opt", help="the opt for --passes, if not the one beside the llc")
+    add("--llc-arg", action="append", default=[], help="one more flag for llc; repeat it")
     add("--ptxas", help="another ptxas than the wheel's")
 
 
@@ -57,7 +58,9 @@ def pytest_configure(config: pytest.Config) -> None:
         config.add_cleanup(folder.cleanup)
         try:
             read_duration(option.time)
-            setup = Setup(option.compiler, option.opt, option.ptxas, option.executor, Path(folder.name))
+            setup = Setup(
+                option.compiler, option.opt, option.ptxas, option.executor, Path(folder.name), tuple(option.llc_arg)
+            )
             flags = Flags(arch=option.arch, ptx=read_version(option.ptx), level=option.level, passes=option.passes)
             seed = secrets.randbelow(1 << 31) if option.seed is None else option.seed
             config.stash[_PLAN] = Plan.make(setup, flags, seed, option.out, not option.no_known)

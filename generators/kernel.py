@@ -88,7 +88,7 @@ class Kernel:
         self._serials: Counter[bytes] = Counter()
         self.options = Dice(recipe.header[len(recipe.header) // 2 :])  # Apart, so that the choices above shrink alone.
         chosen = self._families(self.options)
-        self.palette = Palette(self.options, chosen, profile.release)
+        self.palette = Palette(self.options, chosen, profile)
         self.features = self._features(self.options, chosen)
         self.position = 0  # Of the next record.
         self.inputs, self.outputs = Row(), Row()

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection
 
 from generators.dice import Dice
+from generators.recipe import Profile
 from warpsmith.ir import types
 from warpsmith.ir.types import I1, I8, I16, I32, I64, ArrayType, StructType, Type, VectorType, integer
 
@@ -18,12 +19,12 @@ _VECTOR_BITS = 2048  # Longer ones only make the compiler slow.
 
 
 class Palette:
-    def __init__(self, dice: Dice, families: Collection[str], release: int) -> None:
-        self.all_floats = _FLOATS if release >= _FIRST_WITH_BFLOAT else _FLOATS[:-1]
+    def __init__(self, dice: Dice, families: Collection[str], profile: Profile) -> None:
+        self.all_floats = _FLOATS if profile.release >= _FIRST_WITH_BFLOAT else _FLOATS[:-1]
         self.integers: list[Type] = [I32, *dice.some((I64, I8, I16, I64, I8, I16), 0.55), *dice.some((I1,), 0.3)]
         self.integers += [I1] * 2 * ("i1" in families)
         if "wide" in families:
-            self.integers += [_unusual_integer(dice) for _ in range(dice.between(2, 5))]
+            self.integers += [integer(min(_unusual_width(dice), profile.widest)) for _ in range(dice.between(2, 5))]
         floats = dice.some(self.all_floats, 0.45) or (dice.choice(self.all_floats),)
         self.floats: list[Type] = list(floats)
         self.scalars = self.integers + self.floats * (4 // len(floats)) * ("floats" in families)
@@ -62,7 +63,7 @@ class Palette:
         return StructType([part() for _ in range(dice.choice((2, 2, 3, 3, 1, 4)))], packed=dice.chance(0.25))
 
 
-def _unusual_integer(dice: Dice) -> Type:
-    if dice.chance(0.15):
-        return integer(dice.between(2, 256))
-    return integer(dice.choice(_WIDE_WIDTHS if dice.chance(0.45) else _ODD_WIDTHS))
+def _unusual_width(dice: Dice) -> int:
+    return (
+        dice.between(2, 256) if dice.chance(0.15) else dice.choice(_WIDE_WIDTHS if dice.chance(0.45) else _ODD_WIDTHS)
+    )

@@ -40,6 +40,7 @@ class Profile:
     level: int | None = None
     passes: str | None = None
     pipelines: tuple[str, ...] = ("default<O1>", "default<O2>", "default<O3>")
+    widest: int = 256  # Bits in an integer.
 
 
 def seeded_recipe(seed: int, index: int, family: str = MIXED) -> Recipe:

@@ -18,8 +18,9 @@ from oracles.toolchain import Toolchain, assembler_arch
 from oracles.verdict import Result, Verdict
 from warpsmith import limits
 from warpsmith.backends import diagnostics
-from warpsmith.backends.compiler import Compiler
+from warpsmith.backends.compiler import Compiler, Task
 from warpsmith.backends.process import Exit
+from warpsmith.backends.targets import Codegen
 from warpsmith.case import Case
 from warpsmith.ir.dialect import first_release
 from warpsmith.ir.locate import located_error
@@ -60,9 +61,13 @@ def validate_all(tools: Toolchain, cases: Sequence[Case], compiled: Sequence[Res
     return results
 
 
+def task_for(compiler: Compiler, case: Case, codegen: Codegen) -> Task:
+    return Task(case.ir(compiler.release), case.module.triple or case.target.triple, codegen)
+
+
 def verify(compiler: Compiler, case: Case) -> None:
     """Raises InvalidIR unless the compiler takes the case for valid IR."""
-    ended = compiler.verify(case.ir(compiler.release), case.module.triple or case.target.triple)
+    ended = compiler.run(task_for(compiler, case, Codegen())._replace(goal="verify"))
     if diagnostics.rejects_input(ended):
         raise located_error(case.module, compiler.release, ended.errors)
 
@@ -72,7 +77,7 @@ def compile_case(tools: Toolchain, case: Case, seconds: float = limits.COMPILE_S
     for step in case.module.instructions():
         if step.op in ("call", "atomicrmw") and first_release(name := step.callee or step.detail) > tools.release:
             return Result(Verdict.UNSUPPORTED, f"LLVM {tools.release} does not have {name}")
-    ended = tools.compiler.compile(case.ir(tools.release), case.module.triple or case.target.triple, codegen, seconds)
+    ended = tools.compiler.run(task_for(tools.compiler, case, codegen)._replace(seconds=seconds))
     if ended.status is None:
         return Result(Verdict.HANG, "the compiler runs out of time or memory")
     if ended.status == 0:
@@ -171,3 +176,13 @@ def compare(expectation: Expectation, job: Job, run: Execution) -> Result:
         reason = "the outputs differ only where the PTX ISA leaves the result open"
         return replace(result, verdict=Verdict.INCONCLUSIVE, signature=reason, executor="")
     return replace(result, verdict=Verdict.WRONG_CODE, signature=WRONG_BYTES)
+
+
+def is_shared(tools: Toolchain, case: Case, result: Result) -> bool:
+    """Whether the baseline, if there is one, fails in the same way. Releases word their messages differently."""
+    if tools.baseline is None:
+        return False
+    other = judge(tools.baseline, case)
+    return other.verdict is result.verdict and (
+        other.signature == result.signature or tools.release != tools.baseline.release
+    )

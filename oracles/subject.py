@@ -48,13 +48,13 @@ def with_any_arguments(subject: Subject, release: int) -> Case:
 def judge_subject(tools: Toolchain, subject: Subject) -> tuple[Case, Result]:
     with_given_arguments(subject, tools.release)  # Bad arguments are refused before anything is compiled.
     (result,) = build_all(tools, [subject.case])
-    case = with_any_arguments(subject, tools.release) if result.verdict is not Verdict.HANG else subject.case
+    case = with_any_arguments(subject, tools.release)
     if result.verdict is Verdict.OK:
         result = run_built(tools, case, result)
-    elif result.verdict is not Verdict.HANG:
+    else:
         with suppress(Stop):
             result = replace(result, expected=interpret(case, tools.release).buffers)
-    return case, replace(result, expected=as_given(subject, result.expected), actual=as_given(subject, result.actual))
+    return case, result
 
 
 def as_given(subject: Subject, buffers: Buffers) -> Buffers:

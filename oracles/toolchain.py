@@ -5,15 +5,15 @@ from __future__ import annotations
 import copy
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Self
 
 from oracles.cuda.executor import Cuda, NoGpu
 from oracles.executor import Executor
 from oracles.ptx.emulator import Emulator
-from warpsmith.backends.compiler import Compiler
-from warpsmith.backends.llc import Llc
-from warpsmith.backends.llvmlite import Llvmlite
+from warpsmith.backends import catalog
+from warpsmith.backends.compiler import Compiler, identity
 from warpsmith.backends.ptxas import Ptxas, find_ptxas
 from warpsmith.backends.targets import NVPTX, Codegen, PtxVersion, sm_number, spell_version
 from warpsmith.errors import UserError
@@ -30,14 +30,11 @@ class Setup:
     ptxas: str | None = None
     executor: str = "auto"
     folder: Path | None = None  # A private folder through which the workers of one run share the GPUs.
+    llc_args: tuple[str, ...] = ()
 
 
 def open_compiler(setup: Setup) -> Compiler:
-    if setup.compiler != "llvmlite":
-        return Llc(setup.compiler, setup.opt)
-    if setup.opt:
-        raise UserError("--opt needs an llc as the --compiler; llvmlite runs its own passes")
-    return Llvmlite()
+    return catalog.open_compiler(setup.compiler, setup.opt, setup.llc_args)
 
 
 def open_ptxas(setup: Setup) -> Ptxas:
@@ -68,6 +65,7 @@ def assembler_arch(arch: str) -> str:
 class Toolchain:
     def __init__(self, setup: Setup | None = None) -> None:
         self.setup = setup or Setup()
+        self.baseline: Toolchain | None = None  # A failure that this one shares is of no interest.
         with ExitStack() as stack:
             self.compiler = open_compiler(self.setup)
             stack.callback(self.compiler.close)
@@ -95,6 +93,10 @@ class Toolchain:
     @property
     def release(self) -> int:
         return self.compiler.release
+
+    @cached_property
+    def identity(self) -> str:
+        return identity(self.compiler.files())
 
     def emulated(self) -> Self:
         """The same compiler and ptxas, with the emulator as the executor."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import shlex
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -87,3 +88,10 @@ def read_text(path: Path) -> str:
     if len(text) > limits.FILE_BYTES:
         raise UserError(f"it is larger than the limit of {limits.FILE_BYTES >> 20} MiB")
     return text
+
+
+def write_whole(path: Path, text: str) -> None:
+    """Leaves the old contents or the new, whenever the process is killed."""
+    draft = path.with_name(f".{path.name}.{os.getpid()}")
+    draft.write_text(text)
+    draft.replace(path)

@@ -9,6 +9,7 @@ from warpsmith.backends.targets import Codegen, Target, target_named, target_of
 from warpsmith.case import Case, Launch, read_text
 from warpsmith.errors import UserError
 from warpsmith.flags import Flags, header_flags
+from warpsmith.ir.edit import unused_name
 from warpsmith.ir.model import (
     Block,
     CallAttributes,
@@ -68,7 +69,7 @@ def subjects_in(text: str, overrides: Flags | None = None) -> list[Subject]:
 def _subject(module: Module, function: Function, target: Target, flags: Flags) -> Subject:
     kernel, parameters = function, function.parameters
     if not function.is_kernel:
-        kernel = _wrapper(function, target, {item.name for item in module.symbols})
+        kernel = wrapper_for(function, target, module)
         module = replace(module, functions=(*module.functions, kernel))
         parameters += kernel.parameters[len(parameters) :]
     block = flags.block if flags.block is not None else launch_bound(kernel, "reqntid") or 1
@@ -79,7 +80,7 @@ def _subject(module: Module, function: Function, target: Target, flags: Flags) -
     return Subject(function.name, case, parameters, flags)
 
 
-def _wrapper(function: Function, target: Target, taken: set[str]) -> Function:
+def wrapper_for(function: Function, target: Target, module: Module) -> Function:
     """A kernel that calls the function and stores its result.
 
     Values come from buffers, so that a bug in kernel parameters is not charged to a function that has none.
@@ -107,9 +108,7 @@ def _wrapper(function: Function, target: Target, taken: set[str]) -> Function:
     if function.result != VOID:
         parameters.append(Parameter(PTR, "out"))
         steps.append(Instruction("store", VOID, (call.result, Local(PTR, "out")), align=1))
-    name = "wrapper"
-    while name in taken:
-        name += "_"
+    name = unused_name({symbol.name for symbol in module.symbols}, "wrapper")
     return Function(
         name, VOID, tuple(parameters), (Block("entry", (*steps, Instruction("ret"))),), (target.convention,)
     )

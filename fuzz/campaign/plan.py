@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import re
+from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
+from functools import reduce
 from pathlib import Path
 
 from fuzz.triage.known import read_list, still_failing
@@ -11,6 +13,7 @@ from fuzz.triage.ledger import Ledger
 from fuzz.triage.triage import Triage
 from generators.recipe import Profile
 from oracles.toolchain import Setup, Toolchain
+from warpsmith.backends.compiler import identity
 from warpsmith.backends.targets import Codegen, target_named
 from warpsmith.errors import UserError
 from warpsmith.flags import Flags
@@ -42,6 +45,39 @@ def profile_for(tools: Toolchain, flags: Flags) -> Profile:
     )
 
 
+def _for_both(first: Profile, second: Profile) -> Profile:
+    """Kernels that two compilers can take. Releases disagree on the alignment of integers over 128 bits."""
+    return replace(
+        first,
+        release=min(first.release, second.release),
+        architectures={name: ptx for name, ptx in first.architectures.items() if name in second.architectures},
+        ptx_versions=tuple(version for version in first.ptx_versions if version in second.ptx_versions),
+        pipelines=tuple(pipeline for pipeline in first.pipelines if pipeline in second.pipelines),
+        widest=first.widest if first.release == second.release else 128,
+    )
+
+
+@dataclass
+class Contents:
+    """A compiler's files as a run found them."""
+
+    name: str
+    files: list[Path]
+    identity: str
+    changed_at: list[float] = field(default_factory=list)
+
+    def check(self) -> None:
+        """Findings from two builds must not pass for one's."""
+        try:
+            times = [path.stat().st_ctime for path in self.files]
+            is_same = times == self.changed_at or identity(self.files) == self.identity
+        except OSError:
+            is_same = False
+        if not is_same:
+            raise UserError(f"{self.name} was rebuilt during the run, which ends here")
+        self.changed_at = times
+
+
 @dataclass(frozen=True)
 class Plan:
     setup: Setup  # Its folder holds what the workers share.
@@ -49,24 +85,49 @@ class Plan:
     seed: int
     out: Path
     known: tuple[str, ...]  # The listed bugs that this compiler has.
-    tools: dict[str, str] = field(default_factory=dict)
+    tools: dict[str, str]
+    contents: tuple[Contents, ...]
+    baseline: Setup | None = None
 
     @staticmethod
-    def make(setup: Setup, flags: Flags, seed: int, out: Path, use_known: bool) -> Plan:
+    def make(setup: Setup, flags: Flags, seed: int, out: Path, use_known: bool, baseline: str | None = None) -> Plan:
         """Checks the set-up, so that the workers need not."""
-        with Toolchain(setup) as tools:
-            profile = profile_for(tools, flags)
+        with ExitStack() as stack:
+            tools = stack.enter_context(Toolchain(setup))
+            setup = replace(setup, executor=tools.executor.name)
+            older = replace(setup, compiler=baseline, opt=None, llc_args=()) if baseline else None
+            both = [tools, *([stack.enter_context(Toolchain(older))] if older else [])]
+            profile = reduce(_for_both, [profile_for(one, flags) for one in both])
+            if not profile.architectures or not profile.ptx_versions:
+                raise UserError(f"{setup.compiler} and {baseline} have no architecture and PTX version in common")
             try:
                 out.mkdir(parents=True, exist_ok=True)
             except OSError as error:
                 raise UserError(f"cannot make the folder {out}: {error.strerror}") from None
-            known = tuple(bug.name for bug in still_failing(tools, read_list())) if use_known else ()
-            return Plan(
-                replace(setup, executor=tools.executor.name), profile, seed, out.absolute(), known, tools.describe()
-            )
+            known = read_list() if use_known else []
+            for one in both:
+                known = still_failing(one, known)
+            facts = tools.describe() | {"compiler_identity": tools.identity}
+            facts |= {"baseline": both[1].describe()["compiler"]} if older else {}
+            contents = tuple(Contents(one.compiler.name, one.compiler.files(), one.identity) for one in both)
+            return Plan(setup, profile, seed, out.absolute(), tuple(bug.name for bug in known), facts, contents, older)
+
+    def ledger(self, fixed: bool = False) -> Ledger:
+        folder = Path(str(self.setup.folder), "fixed" if fixed else "found")
+        folder.mkdir(exist_ok=True)
+        return Ledger(folder)
 
     def triage(self) -> Triage:
         """Opens a worker's own tools."""
-        assert self.setup.folder is not None
-        known = [bug for bug in read_list() if bug.name in self.known]
-        return Triage(Toolchain(self.setup), self.profile, known, Ledger(self.setup.folder), self.out)
+        tools = Toolchain(self.setup)
+        if self.baseline:
+            tools.baseline = Toolchain(self.baseline)
+            tools.baseline.baseline = tools
+        return Triage(
+            tools, self.profile, [bug for bug in read_list() if bug.name in self.known], self.ledger(), self.out
+        )
+
+    def triage_of_fixes(self, triage: Triage) -> Triage | None:
+        """What the compiler fixes is what the baseline gets wrong with the compiler as its baseline."""
+        older = triage.tools.baseline
+        return older and Triage(older, self.profile, [], self.ledger(fixed=True), self.out / "fixed")

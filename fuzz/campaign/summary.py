@@ -33,8 +33,14 @@ def summary_lines(report: dict[str, Any]) -> list[str]:
         lines.append("Cases for an architecture newer than the GPU ran on the emulator.")
     if known := [finding for finding in report["findings"] if finding["known"]]:
         lines.append("known bugs met: " + ", ".join(f"{finding['name']} ({finding['hits']})" for finding in known))
-    new = [finding for finding in report["findings"] if not finding["known"]]
-    lines.append(f"new findings: {len(new)}")
-    for finding in new:
-        lines += [f"  {finding['verdict']} ({finding['hits']}): {finding['signature']}", f"    {finding['repro']}"]
+    sections = {"new findings": [finding for finding in report["findings"] if not finding["known"]]}
+    if "baseline" in report:
+        lines.append(
+            "{compiled_differently} of {cases} kernels compiled differently from {baseline}".format_map(report)
+        )
+        sections["fixed"] = report["fixed"]
+    for title, findings in sections.items():
+        lines.append(f"{title}: {len(findings)}")
+        for finding in findings:
+            lines += [f"  {finding['verdict']} ({finding['hits']}): {finding['signature']}", f"    {finding['repro']}"]
     return lines

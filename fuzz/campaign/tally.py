@@ -37,6 +37,8 @@ class Outcome:
     emitted: frozenset[str]
     executed: frozenset[str]
     bugs: tuple[Bug, ...]
+    differs: bool = False  # From what the baseline made of it.
+    fixed: tuple[Bug, ...] = ()
 
     @staticmethod
     def of(generated: Generated, result: Result, hits: list[Hit]) -> Outcome:
@@ -71,6 +73,8 @@ class Tally:
     observed: Counter[str] = field(default_factory=Counter)
     emitted: set[str] = field(default_factory=set)
     executed_forms: set[str] = field(default_factory=set)
+    fixed: Counter[Bug] = field(default_factory=Counter)
+    compiled_differently: int = 0
     compiled: int = 0
     ptx_instructions: int = 0
     written_bits: int = 0
@@ -95,11 +99,13 @@ class Tally:
 
     def add(self, outcome: Outcome) -> None:
         self.hits.update(outcome.bugs)
+        self.fixed.update(outcome.fixed)
         if outcome.identity in self._seen:
             return
         self._seen.add(outcome.identity)
         self.verdicts[outcome.verdict] += 1
         self.compiled += outcome.compiled
+        self.compiled_differently += outcome.differs
         self.generated.update(outcome.features)
         self.emitted |= outcome.emitted
         if outcome.reason:
@@ -113,17 +119,6 @@ class Tally:
             self.uncompared_bits += outcome.bits[1]
 
     def as_json(self) -> dict[str, Any]:
-        findings = [
-            {
-                "verdict": bug.verdict,
-                "signature": bug.summary,
-                "known": bug.known,
-                "repro": str(bug.repro),
-                "name": bug.name,
-                "hits": hits,
-            }
-            for bug, hits in sorted(self.hits.items(), key=lambda entry: (entry[0].known, entry[0].name))
-        ]
         features = {
             one.name: {"generated": self.generated[one.name], "observed": self.observed[one.name]} for one in FEATURES
         }
@@ -135,7 +130,9 @@ class Tally:
             "ptx_instructions": self.ptx_instructions,
             "verdicts": dict(self.verdicts.most_common()),
             "reasons": dict(self.reasons.most_common()),
-            "findings": findings,
+            "findings": _listed(self.hits),
+            "fixed": _listed(self.fixed),
+            "compiled_differently": self.compiled_differently,
             "coverage": {
                 "output_bits": self.written_bits,
                 "uncompared_bits": self.uncompared_bits,
@@ -145,6 +142,20 @@ class Tally:
                 "forms_not_emulated": sorted(form for form in self.emitted if not is_implemented(form)),
             },
         }
+
+
+def _listed(bugs: Counter[Bug]) -> list[dict[str, Any]]:
+    return [
+        {
+            "verdict": bug.verdict,
+            "signature": bug.summary,
+            "known": bug.known,
+            "repro": str(bug.repro),
+            "name": bug.name,
+            "hits": hits,
+        }
+        for bug, hits in sorted(bugs.items(), key=lambda entry: (entry[0].known, entry[0].name))
+    ]
 
 
 def observed_records(case: Case) -> set[int]:

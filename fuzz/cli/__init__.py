@@ -7,7 +7,7 @@ import sys
 
 import typer
 
-from fuzz.cli import check, doctor, execute, generate, run, selftest
+from fuzz.cli import bisect, check, doctor, execute, export, generate, minimize, run, selftest, toolchains
 from oracles.verdict import BAD_USAGE
 from warpsmith.errors import UserError
 
@@ -18,8 +18,19 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (run.run, check.check, execute.execute, generate.generate, doctor.doctor, selftest.selftest):
+for command in (
+    run.run,
+    check.check,
+    execute.execute,
+    generate.generate,
+    minimize.minimize,
+    export.export,
+    bisect.bisect,
+    doctor.doctor,
+    selftest.selftest,
+):
     app.command()(command)
+app.add_typer(toolchains.app, name="toolchains")
 
 
 def main() -> None:

@@ -12,7 +12,7 @@ import typer
 from fuzz.cli import options
 from fuzz.triage.explain import evidence
 from oracles.buffers import as_hex
-from oracles.subject import judge_subject
+from oracles.subject import as_given, judge_subject
 from oracles.toolchain import Setup, Toolchain
 from oracles.verdict import BAD_USAGE, Verdict, worst
 from warpsmith.errors import UserError
@@ -30,6 +30,7 @@ def check(
     level: options.Level = None,
     passes: options.Passes = None,
     opt: options.Opt = None,
+    llc_args: options.LlcArgs = None,
     ptxas: options.Ptxas = None,
     executor: options.Executor = "auto",
     kernel: options.Kernel = None,
@@ -44,7 +45,7 @@ def check(
         target, arch, read_version(ptx), level, passes, kernel, grid, block, shared, read_arguments(arguments)
     )
     codes = []
-    with Toolchain(Setup(compiler, opt, ptxas, executor)) as tools:
+    with Toolchain(Setup(compiler, opt, ptxas, executor, llc_args=tuple(llc_args or ()))) as tools:
         for path in files:
             try:
                 subjects = read_subjects(path, flags)
@@ -68,7 +69,10 @@ def _check_subject(tools: Toolchain, path: Path, subject: Subject, as_json: bool
         return _refuse(path, error)
     if as_json:
         line = {"file": str(path), "kernel": subject.name, "verdict": result.verdict, "signature": result.signature}
-        buffers = {"expected": as_hex(result.expected), "actual": as_hex(result.actual)}
+        buffers = {
+            "expected": as_hex(as_given(subject, result.expected)),
+            "actual": as_hex(as_given(subject, result.actual)),
+        }
         launch = {
             "grid": case.launch.grid,
             "block": case.launch.block,

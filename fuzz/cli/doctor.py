@@ -3,11 +3,9 @@
 from __future__ import annotations
 
 import json
-import os
 import platform
 from contextlib import closing
 from importlib.metadata import PackageNotFoundError, version
-from pathlib import Path
 
 from fuzz.campaign.plan import profile_for
 from fuzz.cli import options
@@ -15,6 +13,7 @@ from fuzz.triage.known import read_list, still_failing
 from oracles.cuda.executor import Cuda, NoGpu
 from oracles.toolchain import Setup, Toolchain
 from warpsmith import __version__
+from warpsmith.backends.catalog import installed_compilers
 from warpsmith.backends.targets import spell_version
 from warpsmith.errors import UserError
 from warpsmith.flags import Flags
@@ -31,13 +30,11 @@ def doctor(
     as_json: options.Json = False,
 ) -> None:
     """Say what is installed, and what a run would test."""
-    folders = os.get_exec_path()
     report = {
         "warpsmith": __version__,
         "python": platform.python_version(),
         "packages": ", ".join(f"{name} {_installed(name)}" for name in _PACKAGES),
-        "llc on PATH": ", ".join(sorted({path.name for folder in folders for path in Path(folder).glob("llc*")}))
-        or "none",
+        "compilers": ", ".join(installed_compilers()),
     }
     try:
         with Toolchain(Setup(compiler, opt, ptxas, executor)) as tools:
@@ -67,6 +64,7 @@ def _would_test(tools: Toolchain) -> dict[str, str]:
     except NoGpu as missing:
         gpu = f"none: {missing}"
     return {
+        "identity": tools.identity,
         "gpu": gpu,
         "architectures": ", ".join(profile.architectures),
         "newest PTX": spell_version(tools.ptx_versions[-1]),

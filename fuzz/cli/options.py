@@ -6,7 +6,9 @@ from typing import Annotated
 
 from typer import Option
 
-Compiler = Annotated[str, Option(metavar="NAME", help="llvmlite, or the name or path of an llc.")]
+Compiler = Annotated[
+    str, Option(metavar="NAME", help="llvmlite, an llc, a build folder, a libLLVM, llvm:N, triton or nvvm.")
+]
 Opt = Annotated[str | None, Option(metavar="PATH", help="The opt for --passes, if not the one beside the llc.")]
 Ptxas = Annotated[str | None, Option(metavar="PATH", help="Another ptxas than the wheel's.")]
 Executor = Annotated[
@@ -33,3 +35,5 @@ Arguments = Annotated[
 ]
 Seed = Annotated[int | None, Option(metavar="N", help="The seed. Left out, one is drawn and printed.")]
 Json = Annotated[bool, Option("--json", help="Print JSON Lines, and nothing else, on standard output.")]
+LlcArgs = Annotated[list[str] | None, Option("--llc-arg", metavar="FLAG", help="One more flag for llc. Repeat it.")]
+ShrinkTime = Annotated[str, Option("--time", metavar="10m", help="The most time to spend shrinking.")]

@@ -44,12 +44,16 @@ def run(
     out: Annotated[Path, Option(metavar="DIR", help="Where findings are saved.")] = DEFAULT_OUT,
     no_known: Annotated[bool, Option("--no-known", help="Ignore the shipped known-bug list.")] = False,
     compiler: options.Compiler = "llvmlite",
+    baseline: Annotated[
+        str | None, Option(metavar="NAME", help="Another compiler: report only what is new or fixed.")
+    ] = None,
     target: options.Target = None,
     arch: options.Arch = None,
     ptx: options.Ptx = None,
     level: options.Level = None,
     passes: options.Passes = None,
     opt: options.Opt = None,
+    llc_args: options.LlcArgs = None,
     ptxas: options.Ptxas = None,
     executor: options.Executor = "auto",
     as_json: options.Json = False,
@@ -59,7 +63,14 @@ def run(
     seed = secrets.randbelow(1 << 31) if seed is None else seed
     flags, tally, started = Flags(target, arch, read_version(ptx), level, passes), Tally(), time.monotonic()
     with tempfile.TemporaryDirectory(prefix="warpsmith-") as folder:
-        plan = Plan.make(Setup(compiler, opt, ptxas, executor, Path(folder)), flags, seed, out, not no_known)
+        plan = Plan.make(
+            Setup(compiler, opt, ptxas, executor, Path(folder), tuple(llc_args or ())),
+            flags,
+            seed,
+            out,
+            not no_known,
+            baseline,
+        )
         with suppress(KeyboardInterrupt), _progress(tally, seconds, count) as show:
             run_plan(plan, tally, jobs or len(os.sched_getaffinity(0)), seconds, count, show)
     report = plan.tools | {"seed": seed, "seconds": round(time.monotonic() - started, 1)} | tally.as_json()

@@ -9,6 +9,7 @@ from dataclasses import replace
 
 from fuzz.triage.cases import located, with_functions, with_instructions
 from fuzz.triage.problem import Problem
+from oracles.judge import task_for
 from warpsmith.backends.targets import Codegen
 from warpsmith.case import Case
 from warpsmith.errors import InvalidIR
@@ -27,6 +28,21 @@ def default_options(problem: Problem) -> None:
             problem.attempt(
                 replace(problem.case, codegen=replace(problem.case.codegen, **{name: getattr(Codegen(), name)}))
             )
+
+
+def apply_pipeline(problem: Problem) -> None:
+    """If the passes only set the backend up to fail, their output fails without them."""
+    case, tools = problem.case, problem.tools
+    if case.codegen.passes:
+        ended = tools.compiler.run(
+            task_for(tools.compiler, case, tools.resolve(case.codegen))._replace(goal="optimize")
+        )
+        with suppress(InvalidIR):
+            module = parse_module(ended.output)
+            if any(one.name == case.kernel and one.type == case.entry.type for one in module.functions):
+                problem.attempt(
+                    replace(case, module=module, codegen=replace(case.codegen, passes="")), False, any_size=True
+                )
 
 
 def drop_flags(problem: Problem) -> None:

@@ -13,6 +13,7 @@ from pathlib import Path
 
 from fuzz.triage.known import Bug
 from oracles.verdict import Result, Verdict
+from warpsmith.case import write_whole
 
 
 def digest(text: str) -> str:
@@ -41,9 +42,7 @@ class Ledger:
         return list(self._read.values())
 
     def add(self, bug: Bug) -> None:
-        draft = self._folder / f"{digest(repr(bug))}.draft"
-        draft.write_text(json.dumps(asdict(bug), default=str))
-        draft.replace(draft.with_suffix(".json"))
+        write_whole(self._folder / f"{digest(repr(bug))}.json", json.dumps(asdict(bug), default=str))
 
     @contextmanager
     def claim(self, result: Result) -> Iterator[None]:

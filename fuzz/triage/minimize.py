@@ -28,6 +28,7 @@ _EVERY_ROUND: list[Callable[[Problem], None]] = [
     value_passes.replace_with_earlier_values,
 ]
 _WHEN_STUCK: list[Callable[[Problem], None]] = [
+    detail_passes.apply_pipeline,
     detail_passes.drop_flags,
     detail_passes.drop_attributes,
     type_passes.flatten_addresses,

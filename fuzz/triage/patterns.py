@@ -1,8 +1,8 @@
 """Patterns that say which kernels have a bug: regular expressions, each of which must match some line.
 
 The lines are the kernel's IR as it is printed, without indentation. A function's header is repeated
-for each parameter, with only that parameter in it, and once for each string attribute. A case with a
-pipeline starts with the line `; passes PIPELINE`.
+for each parameter, with only that parameter in it, and once for each string attribute. The first lines
+are `; --arch sm_80` and, if the case has them, `; --ptx 7.5` and `; --passes PIPELINE`.
 """
 
 from __future__ import annotations
@@ -13,6 +13,7 @@ import re
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
+from warpsmith.backends.targets import spell_version
 from warpsmith.case import Case
 from warpsmith.ir.model import Expression, Instruction, Local
 from warpsmith.ir.printer import print_header, print_instruction, print_variable
@@ -67,8 +68,11 @@ class Listing:
 
 
 def _lines(case: Case, owners: Mapping[str, int]) -> Iterator[tuple[str, int]]:
+    yield f"; --arch {case.codegen.arch}", 0
+    if case.codegen.ptx:
+        yield f"; --ptx {spell_version(case.codegen.ptx)}", 0
     if case.codegen.passes:
-        yield f"; passes {case.codegen.passes}", 0
+        yield f"; --passes {case.codegen.passes}", 0
     for variable in case.module.variables:
         yield print_variable(variable), variable.line
     for function in case.module.functions:

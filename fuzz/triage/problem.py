@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import TypeVar
 
-from oracles.judge import build_all, compile_case, run_built, validate_all
+from oracles.judge import build_all, compile_case, is_shared, run_built, validate_all
 from oracles.reference import Expectation, Stop, interpret
 from oracles.toolchain import Toolchain
 from oracles.verdict import Result, Verdict
@@ -40,7 +40,7 @@ def fails_alike(
         (result,) = validate_all(tools, [case], [compiled])
     elif compiled.verdict is Verdict.OK and like.verdict is Verdict.WRONG_CODE:
         result = run_built(tools, case, compiled, expectation)
-    if (result.verdict, result.signature) != (like.verdict, like.signature):
+    if (result.verdict, result.signature) != (like.verdict, like.signature) or is_shared(tools, case, result):
         return None
     is_unchecked = result.verdict is Verdict.WRONG_CODE and result.ptx != like.ptx
     return None if is_unchecked and validate_all(tools, [case], [compiled])[0].verdict is not Verdict.OK else result

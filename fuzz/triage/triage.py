@@ -10,6 +10,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from fuzz.triage.export import export
 from fuzz.triage.known import Bug
 from fuzz.triage.ledger import Ledger, digest, folder_name
 from fuzz.triage.minimize import drop_records, minimize
@@ -17,7 +18,7 @@ from fuzz.triage.patterns import Listing, traits
 from fuzz.triage.problem import Problem
 from generators.build import Draft, Generated, draft, generate
 from generators.recipe import Profile, Recipe
-from oracles.judge import judge
+from oracles.judge import is_shared, judge
 from oracles.toolchain import Toolchain
 from oracles.verdict import Result, Verdict
 from warpsmith.case import Case
@@ -27,7 +28,7 @@ _SHRINK_SECONDS = 60.0
 _UNSTEERED = 16  # One recipe in this many keeps its known bugs, so that they are still met and counted.
 _STEERING_ROUNDS = 4
 _LEAST_RELIABILITY = 0.25
-_VAGUE = re.compile(r"SIG\w+|exit status|free\(\)|malloc|double free|corrupted|munmap|ptxas: Parsing error")
+_VAGUE = re.compile(r"SIG\w+|exit status|free\(\)|malloc|double free|corrupted|munmap|ptxas: (Parsing error|SIG)")
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,10 @@ class Hit:
 def is_vague(result: Result) -> bool:
     """Whether different bugs are likely to share this signature."""
     return result.verdict in (Verdict.WRONG_CODE, Verdict.HANG) or _VAGUE.match(result.signature) is not None
+
+
+def summary_of(minimized: Case, result: Result) -> str:
+    return f"{result.signature}: {', '.join(traits(minimized))}" if is_vague(result) else result.signature
 
 
 def without_bugs(recipe: Recipe, profile: Profile, bugs: list[Bug]) -> Draft:
@@ -87,7 +92,7 @@ class Triage:
     def hits(self, failing: Generated, result: Result, deadline: float, shrink: Shrinker = drop_records) -> list[Hit]:
         """The bugs behind a failure. With one that is already known taken out, another may show."""
         hits: list[Hit] = []
-        while result.verdict.is_finding:
+        while result.verdict.is_finding and not is_shared(self.tools, failing.case, result):
             with self.ledger.claim(result):
                 bugs = self.known + self.ledger.bugs()
                 bug, rest = self._attribute(failing, result, bugs)
@@ -141,7 +146,7 @@ class Triage:
                     problem = None
         hit = self._classify(problem or self._shrunk(self.tools, failing, result, deadline, shrink), bugs)
         if hit.minimized:
-            saved.replace(hit.bug.repro.with_name("original.ll"))
+            export(self.tools, *hit.minimized, text, hit.bug.repro.parent, hit.bug.summary)
         saved.unlink(missing_ok=True)
         return [hit]
 
@@ -160,15 +165,14 @@ class Triage:
 
     def _classify(self, problem: Problem, bugs: list[Bug]) -> Hit:
         case, result, listing = problem.case, problem.result, Listing(problem.case)
-        shape = traits(case)
-        summary = f"{result.signature}: {', '.join(shape)}" if is_vague(result) else result.signature
+        summary = summary_of(case, result)
         for bug in bugs:
             if bug.explains(result) and (listing.matches(bug.pattern) or bug.summary == summary):
                 return Hit(bug)
         name = folder_name(result.verdict, summary)
         repro = self._save(f"{name}/repro.ll", case.text(self.tools.release))
         message = "^" + re.escape(f"{result.verdict}: {result.signature}") + "$"
-        bug = Bug(name, result.verdict, message, tuple(shape.values()), repro, summary, known=False)
+        bug = Bug(name, result.verdict, message, tuple(traits(case).values()), repro, summary, known=False)
         self.ledger.add(bug)
         return Hit(bug, (case, result))
 

@@ -103,4 +103,4 @@ def test_a_bug_that_one_worker_shrank_is_not_shrunk_by_another(tools, profile, f
     (found,) = first.hits(*next(failures), math.inf)
     (again,) = second.hits(*next(failures), math.inf, never)
     assert (again.bug, again.minimized) == (found.bug, None)
-    assert sorted(path.name for path in found.bug.repro.parent.iterdir()) == ["original.ll", "repro.ll"]
+    assert {"original.ll", "issue.md", "crash.txt"} <= {path.name for path in found.bug.repro.parent.iterdir()}

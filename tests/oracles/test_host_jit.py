@@ -1,22 +1,15 @@
 """The reference against an implementation that owes it nothing: LLVM's JIT for the host."""
 
 import itertools
-import json
 import platform
 import re
-import subprocess
-import sys
-from pathlib import Path
 
 import pytest
 
 from generators.build import draft, generate
 from generators.recipe import Profile, seeded_recipe
-from oracles.buffers import Buffer
+from oracles.host import run_on_host
 from oracles.judge import wrong_bytes
-from warpsmith.flags import Flags
-from warpsmith.ir.printer import print_module
-from warpsmith.source import subjects_in
 
 PROFILE = Profile(release=21)  # Whose data layout agrees with the host's.
 # What the host lacks or does another way: GPU intrinsics, its own va_list, library calls for 16-bit floats
@@ -42,20 +35,8 @@ def host_cases():
 )
 def test_generated_kernels_compute_the_same_on_the_host():
     cases = list(itertools.islice(host_cases(), 150))
-    requests = []
-    for generated in cases:
-        (subject,) = subjects_in(print_module(generated.case.module).replace("ptx_kernel ", ""), Flags(kernel="k"))
-        requests.append(
-            [
-                print_module(subject.case.module).replace("ptx_kernel ", ""),
-                [data.hex() for data in generated.case.arguments],
-            ]
-        )
-    child = [sys.executable, str(Path(__file__).with_name("host_jit.py"))]
-    ended = subprocess.run(child, input=json.dumps(requests), capture_output=True, text=True, check=False)
-    answers = list(map(json.loads, ended.stdout.splitlines()))
-    assert len(answers) == len(cases), ended.stderr + cases[len(answers)].case.text()
-    for generated, answer in zip(cases, answers, strict=True):
-        actual = tuple(Buffer.known(bytes.fromhex(digits)) for digits in answer)
+    answers = run_on_host([generated.case for generated in cases])
+    assert len(answers) == len(cases), cases[len(answers)].case.text()
+    for generated, actual in zip(cases, answers, strict=True):
         assert not any(map(len, wrong_bytes(generated.expectation, actual))), generated.case.text()
     assert sum(one.expectation.written - one.expectation.unknown for one in cases) > 200 * len(cases)

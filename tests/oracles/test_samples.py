@@ -30,7 +30,7 @@ def test_known_bugs(release, llc):
             allowed = ["ok"] if has(facts["good"], release) else facts["verdict"].split() * has(facts["bad"], release)
             _, result = judge_subject(tools, read_subjects(path)[0])
             if allowed and (
-                result.verdict not in allowed or facts.get("expect") not in (None, as_hex(result.expected)[0])
+                result.verdict not in allowed or facts.get("expect") not in (None, *as_hex(result.expected)[:1])
             ):
                 wrong.append((path.name, result.verdict))
     assert wrong == []

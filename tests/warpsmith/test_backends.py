@@ -4,6 +4,7 @@ from oracles.judge import compile_case
 from oracles.toolchain import Setup, Toolchain
 from oracles.verdict import Verdict
 from warpsmith.backends import diagnostics
+from warpsmith.backends.compiler import Task
 from warpsmith.backends.process import Exit
 from warpsmith.backends.targets import NVPTX, Codegen
 from warpsmith.source import subjects_in
@@ -31,7 +32,7 @@ def test_llvmlite_goes_on_after_aborts_and_after_a_timeout(tools):
 
 
 def test_llvmlite_outlasts_its_forks(tools):
-    assert {tools.compiler.verify("", NVPTX.triple).status for _ in range(450)} == {0}
+    assert {tools.compiler.run(Task("", NVPTX.triple, Codegen(), "verify")).status for _ in range(450)} == {0}
 
 
 def test_a_hung_wrapper_is_killed_with_its_children(llc, script, tmp_path):
@@ -49,7 +50,7 @@ def test_ptxas_rejects_only_the_bad_texts_of_a_batch(tools):
 
 
 def test_options_reach_the_compiler(tools):
-    ptx = tools.compiler.compile(FINE, NVPTX.triple, Codegen("sm_86", (7, 4)), 30).output
+    ptx = tools.compiler.run(Task(FINE, NVPTX.triple, Codegen("sm_86", (7, 4)))).output
     assert ".version 7.4\n.target sm_86" in ptx
 
 

@@ -2,10 +2,14 @@
 
 from __future__ import annotations
 
+import hashlib
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Protocol
+from pathlib import Path
+from typing import Literal, NamedTuple, Protocol
 
+from warpsmith import limits
 from warpsmith.backends.process import Exit
 from warpsmith.backends.targets import Codegen, PtxVersion
 
@@ -27,19 +31,42 @@ class Capabilities:
         )
 
 
+class Task(NamedTuple):
+    """The output is nothing when the goal is to verify, IR after the passes, or PTX."""
+
+    ir: str
+    triple: str
+    codegen: Codegen
+    goal: Literal["verify", "optimize", "compile"] = "compile"
+    seconds: float = limits.COMPILE_SECONDS
+    pass_options: tuple[str, ...] = ()  # LLVM's own command-line options, while the passes run.
+    backend_options: tuple[str, ...] = ()  # And while the backend does.
+    symbolize: bool = False  # A stack trace with names costs ten compiles.
+
+
 class Compiler(Protocol):
     name: str
     version: str
     release: int
     capabilities: Capabilities
+    takes_options: bool
+
+    def files(self) -> list[Path]:
+        """What the compiler is made of."""
 
     def check_passes(self, passes: str) -> None:
         """Raises UserError unless this compiler can run the pipeline."""
 
-    def verify(self, ir: str, triple: str) -> Exit:
-        """Parses and verifies. What happens after that, if anything does, is of no interest."""
-
-    def compile(self, ir: str, triple: str, codegen: Codegen, seconds: float) -> Exit:
-        """Compiles as `llc` would: the PTX is the output, and any complaint is in the errors."""
+    def run(self, task: Task) -> Exit:
+        """Ends as `opt` or `llc` would, with any complaint in the errors."""
 
     def close(self) -> None: ...
+
+
+def identity(files: Iterable[Path]) -> str:
+    """A digest of a compiler's contents, which changes when it is rebuilt."""
+    digest = hashlib.sha256()
+    for path in files:
+        with path.open("rb") as file:
+            digest.update(hashlib.file_digest(file, "sha256").digest())
+    return digest.hexdigest()[:16]

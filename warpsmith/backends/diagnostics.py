@@ -62,7 +62,7 @@ def ptxas_signature(ended: Exit) -> str:
     message = re.sub(r"'%[\w$]+'", "'%reg'", match[1])
     message = re.sub(r"(?i)\b(symbol|function|variable|parameter) '[^']*'", r"\1 'name'", message)
     message = re.sub(r"near '[a-zA-Z_$]+\d[\w$]*'", "near 'name'", message)
-    return "ptxas: " + re.sub(r"(?<=\.[usb])(?!8\b|16|32|64|128)\d+|(?<![\w.])\d+\b", "N", message)[:200]
+    return "ptxas: " + re.sub(r"(?<=\.[usb])(?!8\b|16|32|64|128)\d+|(?<![\w.])\d+\b(?!\.\d)", "N", message)[:200]
 
 
 @cache

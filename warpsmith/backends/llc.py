@@ -4,54 +4,67 @@ from __future__ import annotations
 
 import re
 import shutil
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
-from warpsmith.backends.compiler import Capabilities
+from warpsmith.backends.compiler import Capabilities, Task
 from warpsmith.backends.process import Exit, run_tool
-from warpsmith.backends.targets import NVPTX, Codegen
+from warpsmith.backends.targets import NVPTX
 from warpsmith.errors import UserError
 from warpsmith.ir.dialect import OLDEST
 
 
 class Llc:
-    def __init__(self, name: str, opt: str | None = None) -> None:
+    def __init__(self, name: str, opt: str | None = None, options: Sequence[str] = (), path: str = "") -> None:
         self.name = name
-        self._llc = _program(name, "--compiler")
-        self._opt = _program(opt, "--opt") if opt else _opt_beside(Path(self._llc))
+        self.takes_options = True
+        self._options = options
+        self.path = _program(path or name, "--compiler")
+        self.opt = _program(opt, "--opt") if opt else _opt_beside(Path(self.path))
         self._checked_passes = {""}
-        answer = run_tool([self._llc, "--version"])
+        answer = run_tool([self.path, "--version"])
         if not (match := re.search(r"LLVM version ((\d+)\S*)", answer.output + answer.errors)):
             raise UserError(f"--compiler {name} is not an llc: its --version names no LLVM version")
         self.version, self.release = match[1], int(match[2])
         if self.release < OLDEST:
             raise UserError(f"--compiler {name} is LLVM {self.version}; the oldest supported release is {OLDEST}")
-        answer = run_tool([self._llc, f"-mtriple={NVPTX.triple}", "-mattr=help", "-o", "-"])
+        answer = run_tool([self.path, f"-mtriple={NVPTX.triple}", "-mattr=help", "-o", "-"])
         self.capabilities = Capabilities.from_help(answer.output + answer.errors)
         if not self.capabilities.architectures:
             raise UserError(f"--compiler {name} was built without the NVPTX backend")
+        if options and (answer := run_tool([self.path, f"-mtriple={NVPTX.triple}", *options, "-o", "-"])).status != 0:
+            raise UserError(f"--llc-arg: {answer.errors.strip().splitlines()[0]}")
 
     def check_passes(self, passes: str) -> None:
         if passes in self._checked_passes:
             return
-        if not self._opt:
-            raise UserError(f"--passes needs an opt, and there is none beside {self._llc}; name one with --opt")
-        answer = run_tool([self._opt, f"-mtriple={NVPTX.triple}", f"-passes={passes}", "-disable-output"])
+        if not self.opt:
+            raise UserError(f"--passes needs an opt, and there is none beside {self.path}; name one with --opt")
+        answer = run_tool([self.opt, f"-mtriple={NVPTX.triple}", f"-passes={passes}", "-disable-output"])
         if answer.status != 0:
             raise UserError(f"--passes {passes}: {answer.errors.strip()}")
         self._checked_passes.add(passes)
 
-    def verify(self, ir: str, triple: str) -> Exit:
-        return run_tool([self._llc, f"-mtriple={triple}", "-O0", "-filetype=null"], ir)
+    def files(self) -> list[Path]:
+        linked = run_tool(["ldd", self.path]).output if shutil.which("ldd") else ""
+        return [Path(self.path), *map(Path, re.findall(r"=> (/.*/libLLVM.*) \(", linked))]
 
-    def compile(self, ir: str, triple: str, codegen: Codegen, seconds: float) -> Exit:
-        machine = [f"-mtriple={triple}", f"-mcpu={codegen.arch}", f"-mattr={codegen.features}"]
+    def run(self, task: Task) -> Exit:
+        ir, codegen = task.ir, task.codegen
+        if task.goal == "verify":  # llc cannot stop after that, but what follows is ignored.
+            return run_tool([self.path, f"-mtriple={task.triple}", "-O0", "-filetype=null"], ir)
+        machine = [f"-mtriple={task.triple}", f"-mcpu={codegen.arch}", f"-mattr={codegen.features}"]
+        optimized = Exit(0, ir)
         if codegen.passes:
             self.check_passes(codegen.passes)
-            optimized = run_tool([str(self._opt), *machine, f"-passes={codegen.passes}", "-S", "-o", "-"], ir, seconds)
-            if optimized.status != 0:
-                return optimized
-            ir = optimized.output
-        return run_tool([self._llc, *machine, f"-O{codegen.level}", "-o", "-"], ir, seconds)
+            command = [str(self.opt), *machine, f"-passes={codegen.passes}", *task.pass_options, "-S", "-o", "-"]
+            optimized = run_tool(command, ir, task.seconds, task.symbolize)
+        if optimized.status != 0 or task.goal == "optimize":
+            return optimized
+        command = [self.path, *machine, f"-O{codegen.level}", *self._options, *task.backend_options, "-o", "-"]
+        ended = run_tool(command, optimized.output, task.seconds, task.symbolize)
+        return replace(ended, errors=optimized.errors + ended.errors)
 
     def close(self) -> None:
         """Nothing outlives a compile."""

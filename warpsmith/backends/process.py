@@ -27,9 +27,10 @@ class Exit:
     errors: str = ""
 
 
-def run_tool(command: Sequence[str], text: str = "", seconds: float = limits.COMPILE_SECONDS) -> Exit:
-    # Symbolizing a stack trace costs ten compiles.
-    environment = os.environ | {"LLVM_DISABLE_SYMBOLIZATION": "1", "LLVM_DISABLE_CRASH_REPORT": "1"}
+def run_tool(
+    command: Sequence[str], text: str = "", seconds: float = limits.COMPILE_SECONDS, symbolize: bool = False
+) -> Exit:
+    environment = None if symbolize else os.environ | {"LLVM_DISABLE_SYMBOLIZATION": "1"}
     pipe = subprocess.PIPE
     try:
         child = subprocess.Popen(

@@ -42,6 +42,8 @@ def _is_short(number: float) -> bool:
 
 def read_float(type_: FloatType, text: str) -> int | None:
     """The bits of a constant, or None if the type cannot hold it exactly, which LLVM rejects."""
+    if re.fullmatch(rf"f0x[0-9a-fA-F]{{{type_.bits // 4}}}", text):  # From LLVM 23: the type's own bits.
+        return int(text[3:], 16)
     if re.fullmatch(r"0xL[0-9a-fA-F]{32}", text):
         return int(text[19:] + text[3:19], 16) if type_ == FP128 else None
     if re.fullmatch(r"0x[HR][0-9a-fA-F]{1,4}", text):

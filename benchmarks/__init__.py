@@ -1,0 +1,1 @@
+"""Measurements of Warpsmith. Run each with `python -m benchmarks.NAME` from a checkout."""

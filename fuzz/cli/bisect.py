@@ -1,0 +1,75 @@
+"""`warpsmith bisect`."""
+
+from __future__ import annotations
+
+import json
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from fuzz.cli import options
+from fuzz.cli.inputs import most_telling
+from fuzz.triage.passes import Blame, blame_pass
+from oracles.toolchain import Setup, Toolchain
+from oracles.verdict import Verdict, worst
+from warpsmith.backends.catalog import installed_compilers
+from warpsmith.errors import UserError
+from warpsmith.flags import Flags, read_arguments, read_version
+
+
+def bisect(
+    file: Annotated[Path, typer.Argument(metavar="FILE", readable=False)],
+    *,
+    compiler: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="Repeat it. The default is every installed release.")
+    ] = None,
+    target: options.Target = None,
+    arch: options.Arch = None,
+    ptx: options.Ptx = None,
+    level: options.Level = None,
+    passes: options.Passes = None,
+    opt: options.Opt = None,
+    llc_args: options.LlcArgs = None,
+    ptxas: options.Ptxas = None,
+    executor: options.Executor = "auto",
+    kernel: options.Kernel = None,
+    grid: options.Grid = None,
+    block: options.Block = None,
+    shared: options.Shared = None,
+    arguments: options.Arguments = None,
+    as_json: options.Json = False,
+) -> None:
+    """Give the verdict on each of several compilers, and the pass to blame."""
+    flags = Flags(
+        target, arch, read_version(ptx), level, passes, kernel, grid, block, shared, read_arguments(arguments)
+    )
+    verdicts, blames = {}, {}
+    for name in compiler or installed_compilers():  # Every one, because bugs come and go.
+        with Toolchain(Setup(name, opt, ptxas, executor, llc_args=tuple(llc_args or ()))) as tools:
+            verdicts[name], reason, blame = _opinion(tools, file, flags)
+        if blame:
+            blames[name] = tools.release, blame
+        if not as_json:
+            print(f"{name}: {verdicts[name]}" + f": {reason}" * bool(reason), flush=True)
+    # Of the failing compilers, the newest on which a pass can be named.
+    ranked = sorted(blames.values(), key=lambda pair: (pair[1].name is not None, pair[0]))
+    culprit = ranked[-1][1] if ranked else Blame(None, "no compiler fails")
+    if as_json:
+        passes = {name: blame.name for name, (_, blame) in blames.items()}
+        print(json.dumps({"verdicts": verdicts, "pass": culprit.name, "pass_evidence": culprit.how, "passes": passes}))
+    else:
+        print(f"pass: {culprit.name} ({culprit.how})" if culprit.name else f"pass: none; {culprit.how}")
+    raise typer.Exit(worst(verdict.exit_code for verdict in verdicts.values()))
+
+
+def _opinion(tools: Toolchain, file: Path, flags: Flags) -> tuple[Verdict, str, Blame | None]:
+    """A release may lack the file's options or syntax. If LLVM 22 does too, the file is at fault."""
+    try:
+        case, result = most_telling(tools, file, flags)
+    except UserError as error:
+        with Toolchain(replace(tools.setup, compiler="llvmlite", opt=None, llc_args=(), executor="emulator")) as newest:
+            most_telling(newest, file, replace(flags, passes=""))
+        return Verdict.UNSUPPORTED, str(error).removeprefix(f"{file}: "), None
+    return result.verdict, result.signature, blame_pass(tools, case, result) if result.verdict.is_finding else None

@@ -1,0 +1,69 @@
+"""`warpsmith export`."""
+
+from __future__ import annotations
+
+import json
+import time
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from fuzz.campaign.plan import read_duration
+from fuzz.cli import options
+from fuzz.cli.inputs import failing_case, refuse_to_overwrite
+from fuzz.triage import export as exporting
+from fuzz.triage import minimize as minimizing
+from fuzz.triage.problem import Problem
+from fuzz.triage.triage import summary_of
+from oracles.toolchain import Setup, Toolchain
+from warpsmith.case import read_text
+from warpsmith.errors import UserError
+from warpsmith.flags import Flags, read_arguments, read_version
+
+
+def export(
+    file: Annotated[Path, typer.Argument(metavar="FILE", readable=False)],
+    *,
+    output: Annotated[Path, typer.Option("-o", "--output", metavar="DIR", help="The folder to write.")],
+    minimize: Annotated[bool, typer.Option(help="Shrink the case first.")] = True,
+    duration: options.ShrinkTime = "10m",
+    compiler: options.Compiler = "llvmlite",
+    target: options.Target = None,
+    arch: options.Arch = None,
+    ptx: options.Ptx = None,
+    level: options.Level = None,
+    passes: options.Passes = None,
+    opt: options.Opt = None,
+    llc_args: options.LlcArgs = None,
+    ptxas: options.Ptxas = None,
+    executor: options.Executor = "auto",
+    kernel: options.Kernel = None,
+    grid: options.Grid = None,
+    block: options.Block = None,
+    shared: options.Shared = None,
+    arguments: options.Arguments = None,
+    as_json: options.Json = False,
+) -> None:
+    """Write a folder with a lit test, a script and an issue text for a failing case. Nothing is filed."""
+    flags = Flags(
+        target, arch, read_version(ptx), level, passes, kernel, grid, block, shared, read_arguments(arguments)
+    )
+    refuse_to_overwrite(file, *(output / name for name in exporting.FILES))
+    deadline = time.monotonic() + read_duration(duration)
+    with Toolchain(Setup(compiler, opt, ptxas, executor, llc_args=tuple(llc_args or ()))) as tools:
+        problem = Problem(tools, *failing_case(tools, file, flags), deadline)
+        if minimize:
+            minimizing.minimize(problem)
+        try:
+            exporting.export(
+                tools, problem.case, problem.result, read_text(file), output, summary_of(problem.case, problem.result)
+            )
+        except OSError as error:
+            raise UserError(f"cannot write into {output}: {error.strerror}") from None
+    facts = json.loads((output / "finding.json").read_text())
+    print(
+        json.dumps(facts | {"folder": str(output)})
+        if as_json
+        else f"{output}: {facts['verdict']}: {facts['signature']}"
+    )

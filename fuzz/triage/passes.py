@@ -1,0 +1,202 @@
+"""Finds the pass to blame, from the IR between passes and with `-opt-bisect-limit`."""
+
+from __future__ import annotations
+
+import bisect
+import re
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from oracles.judge import run_built, task_for, validate_all, wrong_bytes
+from oracles.reference import Indeterminate, Undefined, interpret
+from oracles.toolchain import Toolchain
+from oracles.verdict import Result, Verdict
+from warpsmith.backends.process import Exit
+from warpsmith.case import Case
+from warpsmith.errors import InvalidIR
+from warpsmith.ir.parser import parse_module
+from warpsmith.ir.references import only_what_is_used
+
+ISEL = "nvptx-isel"
+_DUMP = re.compile(r"^[;# ]*\*\*\* IR Dump (Before|After) (.*?)(?: \(([\w-]+)\))?(?: on .*?)? \*\*\*.*\n", re.MULTILINE)
+_RUNNING = re.compile(r"^BISECT: running pass \((\d+)\) (.*?)(?: on |$)", re.MULTILINE)
+_PRINT = ("-print-before-all", "-print-after-all", "-print-module-scope")
+# Other releases' names for one pass, and class names from which the pass's own does not follow.
+_ALIASES = {
+    **dict.fromkeys(("expand-large-div-rem", "expand-large-fp-convert", "expand-fp"), "expand-ir-insts"),
+    **dict.fromkeys(("expandmemcmp", "expand-mem-cmp"), "expand-memcmp"),
+    **dict.fromkeys(("codegen-prepare", "code-gen-prepare"), "codegenprepare"),
+    "inst-combine": "instcombine",
+    "inst-simplify": "instsimplify",
+    "aggressive-inst-combine": "aggressive-instcombine",
+    "simplify-cfg": "simplifycfg",
+    "mem-cpy-opt": "memcpyopt",
+    "inliner": "inline",
+    "global-opt": "globalopt",
+    "ind-var-simplify": "indvars",
+    "correlated-value-propagation": "correlated-propagation",
+}
+
+
+@dataclass(frozen=True)
+class Blame:
+    name: str | None  # None if no one pass is to blame, or it is instruction selection.
+    how: str
+
+
+_SELECTION = Blame(None, "it can only be narrowed to instruction selection, or to the printing of PTX after it")
+
+
+class _Dump(NamedTuple):
+    is_after: bool
+    description: str
+    name: str
+    ir: str  # Empty for machine code.
+
+
+def canonical(description: str, argument: str = "") -> str:
+    """One name for a pass in every release and under both pass managers: the one that `opt` takes."""
+    if "Instruction Selection" in description:
+        return ISEL
+    words = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])| ", "-", re.sub(r"<.*|Pass$", "", description))
+    name = argument or words.lower().replace("--", "-")
+    return _ALIASES.get(name, name)
+
+
+def _dumps(errors: str) -> list[_Dump]:
+    headers = list(_DUMP.finditer(errors))
+    ends = [header.start() for header in headers[1:]] + [len(errors)]
+    return [
+        _Dump(
+            header[1] == "After",
+            header[2],
+            canonical(header[2], header[3] or ""),
+            errors[header.end() : end] * (header[0][0] != "#"),
+        )
+        for header, end in zip(headers, ends, strict=False)
+    ]
+
+
+def blame_pass(tools: Toolchain, case: Case, result: Result) -> Blame:
+    """For a case with this finding. The pipeline is asked first if the failure needs it."""
+    if not tools.compiler.takes_options:
+        return Blame(None, f"{tools.compiler.name} does not show its passes")
+    if "on the GPU only" in result.signature:
+        return Blame(None, "the PTX is right")
+    tools = tools.emulated()
+    task = task_for(tools.compiler, case, tools.resolve(case.codegen))
+    if case.codegen.passes:
+        ended = tools.compiler.run(task._replace(goal="optimize", pass_options=_PRINT))
+        culprit = _wrong_after(tools, case, ended.errors)[0] if result.verdict is Verdict.WRONG_CODE else None
+        if ended.status != 0 or culprit:
+            return culprit or _last_started(ended)
+        if (optimized := _as_case(case, tools.compiler.run(task._replace(goal="optimize")).output)) is not None:
+            if result.verdict is Verdict.WRONG_CODE and _state(tools, case, optimized) in ("wrong", "undefined"):
+                return _by_bisection(tools, case, result, "pass_options", {}) or Blame(
+                    None, "the pipeline's output is already wrong"
+                )
+            task = task_for(tools.compiler, optimized, replace(task.codegen, passes=""))
+    ended = tools.compiler.run(task._replace(backend_options=_PRINT))
+    if result.verdict in (Verdict.CRASH, Verdict.HANG):
+        return _last_started(ended)
+    certain, likely = _wrong_after(tools, case, ended.errors) if result.verdict is Verdict.WRONG_CODE else (None, None)
+    if certain:
+        return certain
+    dumps = _dumps(ended.errors)
+    found = _by_bisection(tools, case, result, "backend_options", {dump.description: dump.name for dump in dumps})
+    on_ir = {dump.name for dump in dumps if dump.ir}
+    if found and found.name != ISEL and (found.name not in on_ir or (likely and likely.name in (found.name, None))):
+        return found
+    # A pass whose output is still right has only set the backend up to fail.
+    if likely:
+        return (
+            likely if likely.name else Blame(None, "a pass that always runs leaves IR that the reference cannot read")
+        )
+    return _SELECTION
+
+
+def _last_started(ended: Exit) -> Blame:
+    dumps = _dumps(ended.errors)
+    if ended.status is None or not dumps:
+        return Blame(None, "the compiler ended without saying which pass was running")
+    if broken := next(
+        (dump for dump in dumps if dump.is_after and re.search("<null operand!>|<badref>", dump.ir)), None
+    ):
+        return Blame(broken.name, "it leaves IR that is not valid")
+    if dumps[-1].name == ISEL and not dumps[-1].is_after:
+        return Blame(None, "it can only be narrowed to instruction selection")
+    if dumps[-1].is_after:
+        return Blame(None, "it fails outside any pass on IR or machine code, which leaves the printing of PTX")
+    return Blame(dumps[-1].name, "it was running when the compiler failed")
+
+
+def _as_case(case: Case, ir: str) -> Case | None:
+    try:
+        module = parse_module(ir)
+    except InvalidIR:
+        return None
+    if not any(one.name == case.kernel and one.blocks and one.type == case.entry.type for one in module.functions):
+        return None
+    return replace(case, module=only_what_is_used(module, case.kernel))
+
+
+def _state(tools: Toolchain, original: Case, changed: Case | None) -> str:
+    """Whether the changed IR is right, wrong, undefined, vague (it leaves known bits open) or unreadable."""
+    try:
+        if changed is None:
+            return "unreadable"
+        expected, actual = interpret(original, tools.release), interpret(changed, tools.release).buffers
+    except Undefined:
+        return "undefined"
+    except Indeterminate:
+        return "unreadable"
+    if any(map(len, wrong_bytes(expected, actual))):
+        return "wrong"
+    pairs = zip(expected.buffers, actual, strict=True)
+    return "vague" if any((new.unknown & ~old.unknown).any() for old, new in pairs if old and new) else "right"
+
+
+def _wrong_after(tools: Toolchain, case: Case, errors: str) -> tuple[Blame | None, Blame | None]:
+    """The pass that turns right IR into wrong IR; and failing that, the one after which it is not surely right."""
+    previous, text, likely = "right", "", None
+    for dump in _dumps(errors):
+        if dump.ir and dump.ir != text:
+            text, state = dump.ir, _state(tools, case, _as_case(case, dump.ir))
+            if state != "right" and previous == "right":
+                # A change that shows before a pass was made by one that prints nothing.
+                name = dump.name if dump.is_after and state != "unreadable" else None
+                likely = Blame(name, f"the IR is right before it and {state} after it")
+                if name and state == "wrong":
+                    return likely, None
+            previous = state
+    return None, None if previous == "right" else likely
+
+
+def _by_bisection(tools: Toolchain, case: Case, result: Result, stage: str, names: dict[str, str]) -> Blame | None:
+    """The first optional pass with which the failure appears, or None if it is there without any."""
+    task = task_for(tools.compiler, case, tools.resolve(case.codegen))
+
+    def limited(limit: int) -> Exit:
+        option = (f"-opt-bisect-limit={limit}",)
+        return tools.compiler.run(
+            task._replace(pass_options=option) if stage == "pass_options" else task._replace(backend_options=option)
+        )
+
+    def fails(limit: int) -> bool:
+        if (ended := limited(limit)).status != 0:
+            return False
+        built = Result(Verdict.OK, ptx=ended.output)
+        judged = (
+            run_built(tools, case, built)
+            if result.verdict is Verdict.WRONG_CODE
+            else validate_all(tools, [case], [built])[0]
+        )
+        return judged.verdict is result.verdict
+
+    passes = [description for _, description in _RUNNING.findall(limited(-1).errors)]
+    if not passes or fails(0):
+        return None
+    first = bisect.bisect_left(range(1, len(passes)), True, key=fails)
+    return Blame(
+        names.get(passes[first]) or canonical(passes[first]), f"the failure appears at -opt-bisect-limit={first + 1}"
+    )

@@ -1,0 +1,99 @@
+"""Each kind of compiler that --compiler takes."""
+
+import importlib.util
+import re
+import shutil
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+from fuzz.campaign.plan import Contents
+from oracles.subject import judge_subject
+from oracles.toolchain import Setup, Toolchain
+from warpsmith.backends import releases
+from warpsmith.backends.catalog import installed_compilers, open_compiler
+from warpsmith.backends.compiler import identity
+from warpsmith.errors import InvalidIR, UserError
+from warpsmith.flags import Flags
+from warpsmith.source import read_subjects, subjects_in
+
+BUGS = Path(__file__).parents[1] / "data/known-bugs"
+TWICE = "define ptx_kernel void @k(ptr %p, i32 %x) {\n%a = add i32 %x, 5\n%r = sub i32 %a, %x\nstore i32 %r, ptr %p\nret void\n}"
+
+
+def judged(compiler, subject, **options):
+    with Toolchain(Setup(compiler, executor="emulator", **options)) as tools:
+        return judge_subject(tools, subject)[1]
+
+
+@pytest.fixture
+def library(llc):
+    with closing(open_compiler(llc(19))) as compiler:
+        libraries = compiler.files()[1:]
+    return str(libraries[0]) if libraries else pytest.skip("llc-19 is linked statically")
+
+
+def test_a_library_agrees_with_its_llc(library, llc):
+    for name in ("stacksave", "dynamic-alloca-align-zero", "sitofp-i1-f32", "ldg-i1"):
+        (subject,) = read_subjects(BUGS / f"{name}.ll")
+        ours, theirs = judged(library, subject), judged(llc(19), subject)
+        assert (ours.verdict, ours.signature) == (theirs.verdict, theirs.signature)
+        assert re.sub("//.*", "", ours.ptx).split() == re.sub("//.*", "", theirs.ptx).split()
+
+
+def test_a_library_runs_any_pipeline_and_refuses_a_wrong_one(library):
+    assert "sub." not in judged(library, subjects_in(TWICE, Flags(passes="instcombine", level=0))[0]).ptx
+    with pytest.raises(UserError, match="unknown pass name"):
+        judged(library, subjects_in(TWICE, Flags(passes="instcombined"))[0])
+
+
+def test_extra_flags_reach_the_backend_or_are_refused(library, llc):
+    (subject,) = subjects_in(
+        "define ptx_kernel void @k(ptr %p, float %x) {\n%r = fdiv float 3.0, %x\nstore float %r, ptr %p\nret void\n}"
+    )
+    for compiler in (library, llc(19), "llvmlite"):
+        assert "div.approx" in judged(compiler, subject, llc_args=("-nvptx-prec-divf32=0",)).ptx
+    for compiler in (library, llc(19), "llvmlite"):
+        with pytest.raises(UserError):
+            judged(compiler, subject, llc_args=("-no-such-flag",))
+
+
+def test_a_fetched_release_is_a_folder_that_can_be_listed_and_removed(llc, tmp_path, monkeypatch):
+    def fetch(release, folder):
+        (folder / "bin").mkdir(parents=True)
+        (folder / "bin/llc").symlink_to(shutil.which(llc(19)))
+
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    monkeypatch.setattr(releases, "_fetch", fetch)
+    assert open_compiler("llvm:99").release == open_compiler(str(releases.installed()[99])).release == 19
+    assert installed_compilers()[-2:] == ["llvm:99", "llvmlite"]
+    releases.remove(99)
+    assert releases.installed() == {}
+
+
+def test_nvvm_compiles_for_sm_100_and_leaves_invalid_ir_to_llvm():
+    assert judged("nvvm", subjects_in(TWICE, Flags(arch="sm_100"))[0]).verdict == "ok"
+    with pytest.raises(InvalidIR, match="line 3"):
+        judged("nvvm", subjects_in(TWICE.replace("%a, %x", "%r, %x"), Flags(arch="sm_100"))[0])
+
+
+def test_triton_works_or_says_how_to_install_it():
+    (subject,) = subjects_in(TWICE)
+    if importlib.util.find_spec("triton"):
+        assert judged("triton", subject).verdict == "ok"
+    else:
+        with pytest.raises(UserError, match="extra `triton`"):
+            judged("triton", subject)
+
+
+def test_a_rebuild_is_noticed_and_a_touch_is_not(tmp_path):
+    program = tmp_path / "llc"
+    program.write_text("one")
+    contents = Contents("llc", [program], identity([program]))
+    program.touch()
+    contents.check()
+    contents.changed_at = [0.0]  # However coarse the file system's clock is.
+    program.write_text("two")
+    with pytest.raises(UserError, match="rebuilt"):
+        contents.check()

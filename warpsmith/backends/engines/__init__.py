@@ -1,0 +1,27 @@
+"""The compilers that are libraries. Each module has an `Engine`, and only a child process imports it."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from warpsmith.backends.compiler import Capabilities, Task
+
+BROKEN_INPUT = "input module is broken"  # As llc says it.
+
+
+class Facts(NamedTuple):
+    version: str
+    release: int
+    library: str
+    verifies: bool = True
+    takes_options: bool = True
+    capabilities: Capabilities | None = None  # If LLVM's own help does not give them.
+
+
+class Failure(Exception):
+    """What `llc` would print before it exits with 1."""
+
+
+def features_of(task: Task) -> str:
+    """A task with no architecture asks for the list of them."""
+    return task.codegen.features if task.codegen.arch else "+help"

@@ -1,0 +1,34 @@
+"""The LLVM snapshot inside Triton, through a private API. It always compiles at -O3."""
+
+from __future__ import annotations
+
+import mmap
+import re
+from pathlib import Path
+
+from warpsmith.backends.compiler import Task
+from warpsmith.backends.engines import Facts, Failure, features_of
+
+
+class Engine:
+    def __init__(self, path: str, options: list[str]) -> None:
+        try:
+            from triton._C import libtriton  # noqa: PLC0415 (optional)
+        except ImportError:
+            raise Failure("Triton is not installed; install Warpsmith with the extra `triton`") from None
+        self._llvm = libtriton.llvm
+        self._llvm.init_targets()
+        with Path(libtriton.__file__).open("rb") as file, mmap.mmap(file.fileno(), 0, prot=mmap.PROT_READ) as image:
+            version = re.search(rb"LLVM version ((\d+)\.[\w.]+)", image)
+            if not version or "canonicalize_gep" not in self._llvm.translate_to_asm.__doc__:
+                raise Failure("this Triton's private API is not known; install Triton 3.9")
+            number, release = version[1].decode(), int(version[2])
+            del version  # It holds on to the mapping.
+        self.facts = Facts(f"{number}, always at -O3", release, libtriton.__file__, verifies=False, takes_options=False)
+
+    def run(self, task: Task) -> str:
+        if task.codegen.passes:
+            raise Failure("Triton cannot run passes on LLVM IR")
+        no_fusing = {"enable_fp_fusion": False, "is_object": False, "canonicalize_gep": False}
+        ir = task.ir or f'target triple = "{task.triple}"'
+        return str(self._llvm.translate_to_asm(ir, task.triple, task.codegen.arch, features_of(task), [], **no_fusing))
