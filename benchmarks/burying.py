@@ -67,8 +67,8 @@ def buried(path: Path, count: int, seed: int = 0) -> Case:
         else:
             steps.append(step)
         while len(steps) < total * (at + 1) // (len(block.instructions) - 1):
-            other = source.choice([*values[-8:-1], Constant(I32, source.getrandbits(32) | 1)])
-            values.append(add(source.choice(_OPERATIONS), values[-1], other))
+            others: list[Local | Constant] = [*values[-8:-1], Constant(I32, source.getrandbits(32) | 1)]
+            values.append(add(source.choice(_OPERATIONS), values[-1], source.choice(others)))
             if source.random() < 0.1:
                 publish()
     publish()

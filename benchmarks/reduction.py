@@ -96,7 +96,9 @@ def main() -> None:
     parser.add_argument("--crashes", type=int, default=6, help="how many of them llvm-reduce gets")
     options = parser.parse_args()
     paths = sorted(options.findings.glob("*/original.ll"))
-    ours, crashes, theirs = [], [], []
+    ours: list[Row] = []
+    crashes: list[Row] = []
+    theirs: list[Row] = []
     with Toolchain(Setup(options.compiler, executor="emulator")) as tools:
         for path in dict.fromkeys(paths[at * len(paths) // options.most] for at in range(options.most)):
             case, result = judge_subject(tools, read_subjects(path)[0])

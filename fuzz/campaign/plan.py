@@ -130,4 +130,4 @@ class Plan:
     def triage_of_fixes(self, triage: Triage) -> Triage | None:
         """What the compiler fixes is what the baseline gets wrong with the compiler as its baseline."""
         older = triage.tools.baseline
-        return older and Triage(older, self.profile, [], self.ledger(fixed=True), self.out / "fixed")
+        return Triage(older, self.profile, [], self.ledger(fixed=True), self.out / "fixed") if older else None

@@ -16,38 +16,26 @@ from oracles.toolchain import Setup, Toolchain
 from oracles.verdict import Verdict, worst
 from warpsmith.backends.catalog import installed_compilers
 from warpsmith.errors import UserError
-from warpsmith.flags import Flags, read_arguments, read_version
+from warpsmith.flags import Flags
 
 
+@options.for_files
 def bisect(
     file: Annotated[Path, typer.Argument(metavar="FILE", readable=False)],
     *,
+    setup: Setup,
+    codegen: Flags,
+    launch: Flags,
     compiler: Annotated[
         list[str] | None, typer.Option(metavar="NAME", help="Repeat it. The default is every installed release.")
     ] = None,
-    target: options.Target = None,
-    arch: options.Arch = None,
-    ptx: options.Ptx = None,
-    level: options.Level = None,
-    passes: options.Passes = None,
-    opt: options.Opt = None,
-    llc_args: options.LlcArgs = None,
-    ptxas: options.Ptxas = None,
-    executor: options.Executor = "auto",
-    kernel: options.Kernel = None,
-    grid: options.Grid = None,
-    block: options.Block = None,
-    shared: options.Shared = None,
-    arguments: options.Arguments = None,
     as_json: options.Json = False,
 ) -> None:
     """Give the verdict on each of several compilers, and the pass to blame."""
-    flags = Flags(
-        target, arch, read_version(ptx), level, passes, kernel, grid, block, shared, read_arguments(arguments)
-    )
+    flags = launch.over(codegen)
     verdicts, blames = {}, {}
     for name in compiler or installed_compilers():  # Every one, because bugs come and go.
-        with Toolchain(Setup(name, opt, ptxas, executor, llc_args=tuple(llc_args or ()))) as tools:
+        with Toolchain(replace(setup, compiler=name)) as tools:
             verdicts[name], reason, blame = _opinion(tools, file, flags)
         if blame:
             blames[name] = tools.release, blame

@@ -16,36 +16,23 @@ from oracles.subject import as_given, judge_subject
 from oracles.toolchain import Setup, Toolchain
 from oracles.verdict import BAD_USAGE, Verdict, worst
 from warpsmith.errors import UserError
-from warpsmith.flags import Flags, read_arguments, read_version, spell_argument
+from warpsmith.flags import Flags, spell_argument
 from warpsmith.source import Subject, read_subjects
 
 
+@options.for_files
 def check(
     files: Annotated[list[Path], typer.Argument(metavar="FILE...", readable=False)],
     *,
-    compiler: options.Compiler = "llvmlite",
-    target: options.Target = None,
-    arch: options.Arch = None,
-    ptx: options.Ptx = None,
-    level: options.Level = None,
-    passes: options.Passes = None,
-    opt: options.Opt = None,
-    llc_args: options.LlcArgs = None,
-    ptxas: options.Ptxas = None,
-    executor: options.Executor = "auto",
-    kernel: options.Kernel = None,
-    grid: options.Grid = None,
-    block: options.Block = None,
-    shared: options.Shared = None,
-    arguments: options.Arguments = None,
+    setup: Setup,
+    codegen: Flags,
+    launch: Flags,
     as_json: options.Json = False,
 ) -> None:
     """Judge every kernel in each .ll file."""
-    flags = Flags(
-        target, arch, read_version(ptx), level, passes, kernel, grid, block, shared, read_arguments(arguments)
-    )
+    flags = launch.over(codegen)
     codes = []
-    with Toolchain(Setup(compiler, opt, ptxas, executor, llc_args=tuple(llc_args or ()))) as tools:
+    with Toolchain(setup) as tools:
         for path in files:
             try:
                 subjects = read_subjects(path, flags)

@@ -21,12 +21,10 @@ from warpsmith.flags import Flags
 _PACKAGES = ("llvmlite", "numpy", "hypothesis", "pytest", "pytest-xdist")
 
 
+@options.taking(setup=options.tool_options)
 def doctor(
     *,
-    compiler: options.Compiler = "llvmlite",
-    opt: options.Opt = None,
-    ptxas: options.Ptxas = None,
-    executor: options.Executor = "auto",
+    setup: Setup,
     as_json: options.Json = False,
 ) -> None:
     """Say what is installed, and what a run would test."""
@@ -37,7 +35,7 @@ def doctor(
         "compilers": ", ".join(installed_compilers()),
     }
     try:
-        with Toolchain(Setup(compiler, opt, ptxas, executor)) as tools:
+        with Toolchain(setup) as tools:
             report |= tools.describe() | _would_test(tools)
     except UserError as error:
         report["problem"] = str(error)

@@ -26,29 +26,23 @@ from oracles.toolchain import Setup, assembler_arch, open_compiler, open_executo
 from oracles.verdict import Result, Verdict
 from warpsmith.case import Launch, read_text
 from warpsmith.errors import UserError
-from warpsmith.flags import Flags, read_arguments
+from warpsmith.flags import Flags
 from warpsmith.source import subjects_in
 
 _BUFFER_BYTES = 4096
 
 
+@options.for_files
 def execute(
     file: Annotated[Path, typer.Argument(metavar="FILE", readable=False)],
     *,
-    compiler: options.Compiler = "llvmlite",
-    target: options.Target = None,
-    ptxas: options.Ptxas = None,
-    executor: options.Executor = "auto",
-    kernel: options.Kernel = None,
-    grid: options.Grid = None,
-    block: options.Block = None,
-    shared: options.Shared = None,
-    arguments: options.Arguments = None,
+    setup: Setup,
+    codegen: Flags,
+    launch: Flags,
     as_json: options.Json = False,
 ) -> None:
     """Run a .ll file on the reference, or a .ptx file on the executor, and print the buffers."""
-    flags = Flags(target, kernel=kernel, grid=grid, block=block, shared=shared, arguments=read_arguments(arguments))
-    setup = Setup(compiler, None, ptxas, executor)
+    flags = launch.over(codegen)
     try:
         text = read_text(file)
         result = _run_ptx(text, setup, flags) if file.suffix.lower() == ".ptx" else _run_ir(text, setup, flags)

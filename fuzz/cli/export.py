@@ -19,39 +19,26 @@ from fuzz.triage.triage import summary_of
 from oracles.toolchain import Setup, Toolchain
 from warpsmith.case import read_text
 from warpsmith.errors import UserError
-from warpsmith.flags import Flags, read_arguments, read_version
+from warpsmith.flags import Flags
 
 
+@options.for_files
 def export(
     file: Annotated[Path, typer.Argument(metavar="FILE", readable=False)],
     *,
+    setup: Setup,
+    codegen: Flags,
+    launch: Flags,
     output: Annotated[Path, typer.Option("-o", "--output", metavar="DIR", help="The folder to write.")],
     minimize: Annotated[bool, typer.Option(help="Shrink the case first.")] = True,
     duration: options.ShrinkTime = "10m",
-    compiler: options.Compiler = "llvmlite",
-    target: options.Target = None,
-    arch: options.Arch = None,
-    ptx: options.Ptx = None,
-    level: options.Level = None,
-    passes: options.Passes = None,
-    opt: options.Opt = None,
-    llc_args: options.LlcArgs = None,
-    ptxas: options.Ptxas = None,
-    executor: options.Executor = "auto",
-    kernel: options.Kernel = None,
-    grid: options.Grid = None,
-    block: options.Block = None,
-    shared: options.Shared = None,
-    arguments: options.Arguments = None,
     as_json: options.Json = False,
 ) -> None:
     """Write a folder with a lit test, a script and an issue text for a failing case. Nothing is filed."""
-    flags = Flags(
-        target, arch, read_version(ptx), level, passes, kernel, grid, block, shared, read_arguments(arguments)
-    )
+    flags = launch.over(codegen)
     refuse_to_overwrite(file, *(output / name for name in exporting.FILES))
     deadline = time.monotonic() + read_duration(duration)
-    with Toolchain(Setup(compiler, opt, ptxas, executor, llc_args=tuple(llc_args or ()))) as tools:
+    with Toolchain(setup) as tools:
         problem = Problem(tools, *failing_case(tools, file, flags), deadline)
         if minimize:
             minimizing.minimize(problem)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import secrets
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -15,28 +16,23 @@ from generators import build
 from generators.recipe import seeded_recipe
 from oracles.toolchain import Setup, Toolchain
 from warpsmith.errors import UserError
-from warpsmith.flags import Flags, read_version
+from warpsmith.flags import Flags
 
 
+@options.for_generating
 def generate(
     *,
+    setup: Setup,
+    flags: Flags,
     out: Annotated[Path, Option(metavar="DIR", help="Where the .ll files go.")],
     count: Annotated[int, Option(min=1, metavar="N", help="How many cases to write.")] = 10,
     seed: options.Seed = None,
-    compiler: options.Compiler = "llvmlite",
-    target: options.Target = None,
-    arch: options.Arch = None,
-    ptx: options.Ptx = None,
-    level: options.Level = None,
-    passes: options.Passes = None,
-    opt: options.Opt = None,
-    ptxas: options.Ptxas = None,
     as_json: options.Json = False,
 ) -> None:
     """Write well-defined cases as .ll files, in the dialect of the compiler's release."""
     seed = secrets.randbelow(1 << 31) if seed is None else seed
-    with Toolchain(Setup(compiler, opt, ptxas, "emulator")) as tools:
-        profile = profile_for(tools, Flags(target, arch, read_version(ptx), level, passes))
+    with Toolchain(replace(setup, executor="emulator")) as tools:
+        profile = profile_for(tools, flags)
     for index in range(count):
         path = out / f"case-{seed}-{index:06}.ll"
         text = build.generate(seeded_recipe(seed, index), profile).case.text(profile.release)

@@ -18,40 +18,27 @@ from fuzz.triage.problem import Problem
 from oracles.toolchain import Setup, Toolchain
 from warpsmith.case import Case, write_whole
 from warpsmith.errors import UserError
-from warpsmith.flags import Flags, read_arguments, read_version
+from warpsmith.flags import Flags
 
 
+@options.for_files
 def minimize(
     file: Annotated[Path, typer.Argument(metavar="FILE", readable=False)],
     *,
+    setup: Setup,
+    codegen: Flags,
+    launch: Flags,
     output: Annotated[
         Path, typer.Option("-o", "--output", metavar="FILE", help="Always holds the smallest case so far.")
     ],
     duration: options.ShrinkTime = "10m",
-    compiler: options.Compiler = "llvmlite",
-    target: options.Target = None,
-    arch: options.Arch = None,
-    ptx: options.Ptx = None,
-    level: options.Level = None,
-    passes: options.Passes = None,
-    opt: options.Opt = None,
-    llc_args: options.LlcArgs = None,
-    ptxas: options.Ptxas = None,
-    executor: options.Executor = "auto",
-    kernel: options.Kernel = None,
-    grid: options.Grid = None,
-    block: options.Block = None,
-    shared: options.Shared = None,
-    arguments: options.Arguments = None,
     as_json: options.Json = False,
 ) -> None:
     """Shrink a failing case. It stays the same failure and, if it was defined, defined."""
-    flags = Flags(
-        target, arch, read_version(ptx), level, passes, kernel, grid, block, shared, read_arguments(arguments)
-    )
+    flags = launch.over(codegen)
     refuse_to_overwrite(file, output)
     deadline = time.monotonic() + read_duration(duration)
-    with Toolchain(Setup(compiler, opt, ptxas, executor, llc_args=tuple(llc_args or ()))) as tools:
+    with Toolchain(setup) as tools:
         case, result = failing_case(tools, file, flags)
 
         def save(best: Case) -> None:

@@ -11,6 +11,7 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -25,14 +26,17 @@ from fuzz.cli import options
 from oracles.toolchain import Setup
 from oracles.verdict import FINDING
 from warpsmith.errors import UserError
-from warpsmith.flags import Flags, read_version
+from warpsmith.flags import Flags
 
 _DEFAULT_SECONDS = 60
 _PLAIN_LINE_SECONDS = 10
 
 
+@options.for_generating
 def run(
     *,
+    setup: Setup,
+    flags: Flags,
     duration: Annotated[
         str | None, Option("--time", metavar="90s|10m|8h", help="How long to fuzz. The default is 1m.")
     ] = None,
@@ -43,28 +47,18 @@ def run(
     seed: options.Seed = None,
     out: Annotated[Path, Option(metavar="DIR", help="Where findings are saved.")] = DEFAULT_OUT,
     no_known: Annotated[bool, Option("--no-known", help="Ignore the shipped known-bug list.")] = False,
-    compiler: options.Compiler = "llvmlite",
     baseline: Annotated[
         str | None, Option(metavar="NAME", help="Another compiler: report only what is new or fixed.")
     ] = None,
-    target: options.Target = None,
-    arch: options.Arch = None,
-    ptx: options.Ptx = None,
-    level: options.Level = None,
-    passes: options.Passes = None,
-    opt: options.Opt = None,
-    llc_args: options.LlcArgs = None,
-    ptxas: options.Ptxas = None,
-    executor: options.Executor = "auto",
     as_json: options.Json = False,
 ) -> None:
     """Fuzz: generate kernels, judge them, and minimize and save each new finding."""
     seconds = read_duration(duration) if duration is not None else math.inf if count else _DEFAULT_SECONDS
     seed = secrets.randbelow(1 << 31) if seed is None else seed
-    flags, tally, started = Flags(target, arch, read_version(ptx), level, passes), Tally(), time.monotonic()
+    tally, started = Tally(), time.monotonic()
     with tempfile.TemporaryDirectory(prefix="warpsmith-") as folder:
         plan = Plan.make(
-            Setup(compiler, opt, ptxas, executor, Path(folder), tuple(llc_args or ())),
+            replace(setup, folder=Path(folder)),
             flags,
             seed,
             out,

@@ -237,7 +237,8 @@ def _issue(finding: _Finding) -> str:
             f"%{one.name}: {data.hex(' ') or 'no bytes'}"
             for one, data in zip(case.entry.parameters, case.arguments, strict=True)
         ]
-        launch = f"With a grid of {case.launch.grid} and a block of {case.launch.block}, and these bytes as arguments (for a pointer, its buffer):"
+        launch = f"With a grid of {case.launch.grid} and a block of {case.launch.block},"
+        launch += " and these bytes as arguments (for a pointer, its buffer):"
         parts += [launch, _fenced("\n".join(inputs) or "none"), "the result is wrong:"]
         parts += [_fenced("\n".join(evidence(result, case.entry.parameters))), _fenced(_excerpt(result.ptx), "ptx")]
     else:

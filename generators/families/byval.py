@@ -37,7 +37,8 @@ def _of_kernel(b: Builder) -> Handle:
     if len(b.kernel.arguments) > _MOST_KERNEL_PARAMETERS:  # Kernel parameters have 4 KiB in all.
         return regions.keep(b, regions.buffer(b, type_, 1))
     align, readonly = b.alignment(b.layout.align(type_)), b.dice.chance(0.15)
-    attributes = (f"align {align}",) + ("readonly",) * readonly
+    is_stated = align != b.layout.align(type_) or not b.dice.chance(0.3)
+    attributes = (f"align {align}",) * is_stated + ("readonly",) * readonly
     address = b.argument(PTR, b.kernel.data(b.dice, type_, 1), attributes, byval=type_)
     return _copy(b, address, type_, align, not readonly)
 

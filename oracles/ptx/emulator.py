@@ -19,6 +19,7 @@ from oracles.ptx.threads import Threads, literal
 from warpsmith.backends.targets import PtxVersion
 
 _BUFFER_ALIGNMENT = 256
+_PARAMETER_SLACK = 64  # Reading past the parameters does not fault: it gives junk, which matters only if it is used.
 _ADDRESS = re.compile(rf"(?:(0[xX]\w+)\()?(?:generic\(({NAME})\)|({NAME}))((?:[-+]+\w+)*)\)?")
 
 parsed = lru_cache(32)(parse_ptx)
@@ -65,17 +66,21 @@ def _launch(program: Program, job: Job, whims: Whims) -> tuple[Buffers, frozense
     buffers = [
         memory.reserve("global", len(one.data), _BUFFER_ALIGNMENT) if one.is_buffer else None for one in job.arguments
     ]
-    parameters = [memory.reserve("param", one.size, one.align) for one in entry.parameters]
+    offsets, end = [], 0
+    for one in entry.parameters:  # One after another, as the driver places them.
+        offsets.append(-(-end // one.align) * one.align)
+        end = offsets[-1] + one.size
+    parameters = memory.reserve("param", end + _PARAMETER_SLACK, _BUFFER_ALIGNMENT)
     variables = _reserve_variables(program, threads)
     stack = memory.reserve("local", _stack_bytes(program, job), 1024)
     memory.seal(whims.junk)
     threads.stack_limit, threads.stack = stack.address, threads.filled(stack.address + stack.size)
-    for declaration, region, buffer, argument in zip(entry.parameters, parameters, buffers, job.arguments, strict=True):
-        threads.symbols[declaration.name] = "param", region.address
+    for declaration, offset, buffer, argument in zip(entry.parameters, offsets, buffers, job.arguments, strict=True):
+        threads.symbols[declaration.name] = "param", parameters.address + offset
         if buffer:
             memory.contents(buffer)[:] = np.frombuffer(argument.data, np.uint8)
-        data = (buffer.address.to_bytes(8, "little") if buffer else argument.data)[: region.size]
-        memory.contents(region)[: len(data)] = np.frombuffer(data, np.uint8)
+        data = (buffer.address.to_bytes(8, "little") if buffer else argument.data)[: declaration.size]
+        memory.contents(parameters)[offset : offset + len(data)] = np.frombuffer(data, np.uint8)
     for declaration, region in variables:
         if region.space != "shared":
             data = _initial_bytes(declaration, threads).ljust(region.size, b"\0")[: region.size]

@@ -31,9 +31,7 @@ class Engine:
             numbers = [c_uint(OLDEST)]
         else:
             raise Failure(f"it is older than LLVM {OLDEST}")
-        self.facts = Facts(
-            ".".join(str(number.value) for number in numbers), numbers[0].value, path
-        )
+        self.facts = Facts(".".join(str(number.value) for number in numbers), numbers[0].value, path)
 
     def _call(self, name: str, *arguments: Any, result: Any = ctypes.c_int) -> Any:
         function = getattr(self._library, f"LLVM{name}")
