@@ -26,6 +26,7 @@ _ALIASES = {
     **dict.fromkeys(("expand-large-div-rem", "expand-large-fp-convert", "expand-fp"), "expand-ir-insts"),
     **dict.fromkeys(("expandmemcmp", "expand-mem-cmp"), "expand-memcmp"),
     **dict.fromkeys(("codegen-prepare", "code-gen-prepare"), "codegenprepare"),
+    "gpu-load-and-store-vectorizer": "load-store-vectorizer",
     "inst-combine": "instcombine",
     "inst-simplify": "instsimplify",
     "aggressive-inst-combine": "aggressive-instcombine",
@@ -132,7 +133,8 @@ def _last_started(ended: Exit) -> Blame:
 
 def _as_case(case: Case, ir: str) -> Case | None:
     try:
-        module = parse_module(ir)
+        # The backend moves byval arguments to its parameter space. To the reference they are local.
+        module = parse_module(ir.replace("addrspace(101)", f"addrspace({case.target.local_space})"))
     except InvalidIR:
         return None
     if not any(one.name == case.kernel and one.blocks and one.type == case.entry.type for one in module.functions):

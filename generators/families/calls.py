@@ -11,7 +11,7 @@ from generators.families.control import diamond
 from generators.features import feature
 from generators.numbers import number
 from warpsmith.ir.model import CallAttributes, Composite, Function, Symbol, Value
-from warpsmith.ir.types import DOUBLE, I8, I32, I64, PTR, VOID, ArrayType, PointerType, Type, scalars_in
+from warpsmith.ir.types import DOUBLE, I32, I64, PTR, VOID, ArrayType, PointerType, Type, scalars_in
 
 _FIRST_WITH_VARIADICS = 19
 _MOST_PARAMETER_BYTES = 256
@@ -100,8 +100,11 @@ def recursive(b: Builder) -> None:
 def _next_argument(b: Builder, cursor: Value, type_: Type) -> Value:
     """What clang emits in place of va_arg: align the pointer in the va_list, and step over the value."""
     position, align = b.load(PTR, cursor, 8), b.layout.align(type_)
-    padding = b.binary("and", b.binary("sub", number(I64, 0), b.emit("ptrtoint", I64, position)), align - 1)
-    slot = b.element(I8, position, padding) if align > 4 else position
+    slot = (
+        b.call("llvm.ptrmask.p0.i64", PTR, b.offset(position, align - 1), number(I64, -align))
+        if align > 4
+        else position
+    )
     b.store(b.offset(slot, b.layout.size(type_)), cursor, 8)
     return b.load(type_, slot, align)
 

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from generators.builder import Builder
 from generators.features import feature
-from warpsmith.ir.types import DOUBLE, FLOAT, I1, I16, I32, I64, Type
+from warpsmith.ir.types import BFLOAT, DOUBLE, FLOAT, HALF, I1, I16, I32, I64, Type, VectorType, length
 
 _MODES = ("rn", "rz", "rm", "rp")
 _INTEGERS: dict[str, Type] = {"i": I32, "ui": I32, "ll": I64, "ull": I64, "s": I16, "us": I16}
 _FLOATS: dict[str, Type] = {"f": FLOAT, "d": DOUBLE}
 _ARITY = {"add": 2, "mul": 2, "div": 2, "fma": 3, "sqrt": 1, "rcp": 1}
+_NARROWINGS: dict[str, Type] = {"f2bf16": BFLOAT, "ff2bf16x2": VectorType(2, BFLOAT), "ff2f16x2": VectorType(2, HALF)}
+_FIRST_WITH_BFLOAT_RESULTS = 18
 _SIGNS = ("u.u", "u.s", "s.u", "s.s")
 # Name, result, operands, and the oldest PTX that has the instruction. An i1 operand must be a constant.
 _INTEGER_ROWS: list[tuple[str, Type, tuple[Type, ...], tuple[int, int]]] = [
@@ -75,3 +77,23 @@ def min_max_saturate(b: Builder) -> None:
     nan = ".nan" * (kind == "f" and b.kernel.sm >= 80 and b.dice.chance(0.5))
     xorsign = ".xorsign.abs" * (kind == "f" and b.kernel.sm >= 86 and b.kernel.ptx >= (7, 2) and b.dice.chance(0.5))
     _call(b, f"{op}{ftz}{nan}{xorsign}.{kind}", _FLOATS[kind], _FLOATS[kind], _FLOATS[kind])
+
+
+@feature("nvvm", 1)
+def whole_numbers_and_halves(b: Builder) -> None:
+    (ftz, kind), way = _format(b), b.dice.below(4)
+    if way < 2:
+        _call(b, f"{b.dice.choice(('floor', 'ceil', 'trunc', 'fabs'))}{ftz}.{kind}", _FLOATS[kind], _FLOATS[kind])
+    elif way == 2:
+        _call(b, f"d2i.{b.dice.choice(('lo', 'hi'))}", I32, DOUBLE)
+    else:
+        _call(b, "lohi.i2d", DOUBLE, I32, I32)
+
+
+@feature("nvvm", 1)
+def narrowing(b: Builder) -> None:
+    if b.kernel.sm < 80 or b.kernel.profile.release < _FIRST_WITH_BFLOAT_RESULTS:
+        conversion(b)
+        return
+    name, result = b.dice.choice(list(_NARROWINGS.items()))
+    _call(b, f"{name}.{b.dice.choice(_MODES[:2])}{'.relu' * b.dice.chance(0.4)}", result, *[FLOAT] * length(result))

@@ -65,6 +65,14 @@ def load(state: State, step: Instruction, pointer: Lanes) -> Datum:
     return read(state, reach_typed(state, step, pointer, step.operands[0], step.type, kind), step.type)
 
 
+def _load_read_only(state: State, step: Instruction, pointer: Lanes, align: Lanes) -> Datum:
+    size, space = state.layout.store_size(step.type), space_of(step.operands[1].type)
+    where = reach(state, step, pointer, space, size, int(align.bits[0]), "invariant")
+    spaces = state.memory.space[pointer.origin >> SPACE_BITS] if pointer.origin is not None else 0
+    state.require(np.not_equal(spaces, state.target.global_space), "uses ldg on memory that is not global")
+    return read(state, where, step.type)
+
+
 def store(state: State, step: Instruction, value: Datum, pointer: Lanes) -> None:
     type_ = step.operands[0].type
     write(state, reach_typed(state, step, pointer, step.operands[1], type_, "write"), value, type_)
@@ -211,6 +219,7 @@ def _va_arg(state: State, step: Instruction, cursor: Lanes) -> Datum:
 INSTRUCTIONS: dict[str, Semantics] = {"alloca": _alloca, "va_arg": _va_arg}
 INTRINSICS: dict[str, Semantics] = {
     **{f"llvm.{name}": _block_operation for name in ("memcpy", "memmove", "memset", "memcpy.inline", "memset.inline")},
+    **{f"llvm.nvvm.ldg.global.{kind}": _load_read_only for kind in "ifp"},
     "llvm.lifetime.start": _lifetime,
     "llvm.lifetime.end": _lifetime,
     "llvm.stacksave": lambda state, step: push(state, 0, 1, space_of(step.type)),

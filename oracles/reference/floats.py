@@ -261,6 +261,26 @@ def _to_integer(sign: str, saturating: bool) -> Semantics:
     return semantics
 
 
+def _rounded_to_integer(whole: Callable[[Array], Array]) -> Semantics:
+    """lround and lrint, whose result is unspecified if it does not fit."""
+
+    def semantics(state: State, step: Instruction, value: Lanes) -> Lanes:
+        (a,), bits = operands_of(state, step, [value]), width(step.type)
+        numbers = saturate(whole(a.numbers), "s", bits)
+        unspecified = a.opaque | (numbers != whole(a.numbers).astype(object))
+        return Lanes(wrap(numbers, bits), None, a.poison).blurred(unspecified, ones(bits))
+
+    return semantics
+
+
+def _scale(state: State, step: Instruction, value: Lanes, exponent: Lanes) -> Lanes:
+    type_ = format_of(step.type)
+    a, reach = read(state, value, type_), 2 * type_.bias + type_.fraction + 2
+    powers = np.clip(signed(exponent.bits, width(step.operands[2].type)), -reach, reach).astype(np.int32)
+    result = result_of(state, step, np.ldexp(a.numbers, powers), [a])
+    return result.blurred(exponent.vague, ones(type_.bits)).poisoned(exponent.poison)
+
+
 def from_integer(state: State, step: Instruction, value: Lanes, sign: str, mode: str) -> Lanes:
     source, type_ = width(step.operands[-1].type), format_of(step.type)
     numbers = softfloat.from_integers(signed(value.bits, source) if sign == "s" else value.bits, type_, mode)
@@ -310,5 +330,8 @@ INTRINSICS: dict[str, Semantics] = {
     "llvm.canonicalize": _exact(operator.pos),
     "llvm.fptoui.sat": _to_integer("u", saturating=True),
     "llvm.fptosi.sat": _to_integer("s", saturating=True),
+    **dict.fromkeys(("llvm.lround", "llvm.llround"), _rounded_to_integer(_round_half_away)),
+    **dict.fromkeys(("llvm.lrint", "llvm.llrint"), _rounded_to_integer(np.rint)),
+    "llvm.ldexp": _scale,
     "llvm.is.fpclass": _is_class,
 }

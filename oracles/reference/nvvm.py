@@ -1,4 +1,4 @@
-"""The NVVM intrinsics that compute an exact result from their operands."""
+"""The NVVM intrinsics that compute from their operands alone. An approximation's result is unknown."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ import numpy as np
 
 from oracles.reference import floats, softfloat
 from oracles.reference.integers import on_numbers
-from oracles.reference.lanes import Array, Lanes, each, ones, wrap
+from oracles.reference.lanes import Array, Lanes, combine, each, either, ones, wrap
 from oracles.reference.state import Semantics, State
 from warpsmith.ir.model import Instruction
 from warpsmith.ir.types import FLOAT, FloatType, width
@@ -75,6 +75,7 @@ def _integers() -> dict[str, Semantics]:
         "prmt": _scalar(_permute),
         "mul24.i": _scalar(lambda a, b: _field(a, 0, 24, "s") * _field(b, 0, 24, "s")),
         "mul24.ui": _scalar(lambda a, b: _field(a, 0, 24, "u") * _field(b, 0, 24, "u")),
+        "lohi.i2d": on_numbers("u", lambda bits, low, high: high << 32 | low),
         "fshl.clamp": _scalar(lambda high, low, n: (high << 32 | low) << min(n, 32) >> 32),
         "fshr.clamp": _scalar(lambda high, low, n: (high << 32 | low) >> min(n, 32)),
         **{f"prmt.{mode}": _permute_by(selectors) for mode, selectors in _PERMUTATIONS.items()},
@@ -169,11 +170,43 @@ _ROUNDED: dict[str, Callable[..., Array]] = {
 }
 
 
+def _approximate(state: State, step: Instruction, *values: Lanes) -> Lanes:
+    poison = either(*[value.poison for value in values])
+    return Lanes(values[0].bits, None, poison).blurred(np.array(True), ones(width(step.type)))
+
+
+def _word_of_double(shift: int) -> Semantics:
+    return lambda state, step, value: Lanes(
+        value.bits >> shift & ones(32),
+        None if value.unknown is None else value.unknown >> shift & ones(32),
+        value.poison,
+    )
+
+
+def _narrowed(mode: str, relu: bool) -> Semantics:
+    """One float to a 16-bit format, or two to a vector with the first in its high half."""
+
+    def semantics(state: State, step: Instruction, *values: Lanes) -> Lanes:
+        halves = []
+        for operand in reversed(floats.operands_of(state, step, values)):
+            numbers = softfloat.narrow(operand.numbers, floats.format_of(step.type), mode)
+            half = floats.result_of(state, step, np.where(relu & (numbers <= 0), 0.0, numbers), [operand])
+            halves.append(half.blurred(relu & (numbers == 0) & np.signbit(numbers), 1 << 15))
+        return combine(np.array, halves) if len(halves) > 1 else halves[0]
+
+    return semantics
+
+
 def _floats() -> dict[str, Semantics]:
     table: dict[str, Semantics] = {}
     for ftz, kind in (("", "f"), (".ftz", "f"), ("", "d")):
         flush = bool(ftz)
         table[f"saturate{ftz}.{kind}"] = _with_sign_of_zero(_float(_saturate, flush))
+        for name, whole in (("floor", np.floor), ("ceil", np.ceil), ("trunc", np.trunc), ("fabs", np.abs)):
+            table[f"{name}{ftz}.{kind}"] = _float(lambda x, type_, whole=whole: whole(x), flush)
+        table[f"fabs{ftz}"] = table[f"fabs{ftz}.{kind}"]  # From LLVM 21 it is overloaded.
+        for name in ("sin", "cos", "ex2", "lg2", "rsqrt", "sqrt", "rcp", "div"):
+            table[f"{name}.approx{ftz}.{kind}"] = table[f"{name}.approx{ftz}"] = _approximate
         for end, nan in itertools.product(("fmin", "fmax"), ("", ".nan")):
             table[f"{end}{ftz}{nan}.{kind}"] = _float(_min_max, flush, end + nan)
             signed = _float(_min_max, flush, f"{end}{nan}.xorsign")
@@ -184,7 +217,9 @@ def _floats() -> dict[str, Semantics]:
             for suffix in ("i", "ui", "ll", "ull"):
                 table[f"{kind}2{suffix}.{mode}{ftz}"] = _to_integer(_INTEGER_SUFFIXES[suffix], mode, flush)
                 table[f"{suffix}2{kind}.{mode}"] = _from_integer(_INTEGER_SUFFIXES[suffix], mode)
-    return table
+    for name, mode, relu in itertools.product(("f2bf16", "ff2bf16x2", "ff2f16x2"), ("rn", "rz"), ("", ".relu")):
+        table[f"{name}.{mode}{relu}"] = _narrowed(mode, bool(relu))
+    return table | {"d2i.lo": _word_of_double(0), "d2i.hi": _word_of_double(32)}
 
 
 INTRINSICS = {f"llvm.nvvm.{name}": semantics for name, semantics in (_integers() | _floats()).items()}

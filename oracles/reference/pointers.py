@@ -118,6 +118,15 @@ def _compare(state: State, step: Instruction, a: Lanes, b: Lanes) -> Lanes:
     return pick(first == second, by_offset, pick(apart, unequal, result))
 
 
+def _masked(state: State, step: Instruction, pointer: Lanes, mask: Lanes) -> Lanes:
+    """The origin stays if only bits below the object's alignment are cleared."""
+    mask = state.memory.numeric(mask)
+    cleared = ~_index(mask.bits, width(step.operands[2].type))
+    vague = (cleared >= state.memory.align[_origin(pointer) >> SPACE_BITS].view(np.uint64)) & (_origin(pointer) != 0)
+    result = Lanes(pointer.bits & ~cleared, pointer.unknown, either(pointer.poison, mask.poison), pointer.origin)
+    return result.blurred(either(vague, mask.vague), ALL_64)
+
+
 def _is_in(space: str) -> Semantics:
     def semantics(state: State, step: Instruction, pointer: Lanes) -> Lanes:
         spaces = state.memory.space[_origin(pointer) >> SPACE_BITS]
@@ -139,6 +148,11 @@ INSTRUCTIONS: dict[str, Semantics] = {
     "icmp": _compare,
 }
 INTRINSICS: dict[str, Semantics] = {
+    # How the backend casts a byval argument to its parameter space.
+    "llvm.nvvm.internal.addrspace.wrap": lambda state, step, pointer: _change_space(
+        state, step._replace(operands=step.operands[1:]), pointer
+    ),
+    "llvm.ptrmask": _masked,
     "llvm.nvvm.isspacep.global": _is_in("global_space"),
     "llvm.nvvm.isspacep.shared": _is_in("shared_space"),
     "llvm.nvvm.isspacep.local": _is_in("local_space"),

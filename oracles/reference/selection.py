@@ -117,5 +117,6 @@ _REDUCTIONS = {
 }
 INTRINSICS: dict[str, Semantics] = {
     **{f"llvm.vector.reduce.{name}": _reduction(op) for name, op in _REDUCTIONS.items()},
+    "llvm.vector.reverse": lambda state, step, vector: vector.map(lambda part: part[::-1]),
     "llvm.expect": lambda state, step, value, likely: value,
 }

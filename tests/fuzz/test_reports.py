@@ -71,6 +71,11 @@ def test_the_pass_to_blame(bug, name, how, tools):
     assert (blame.name, how in blame.how) == (name, True), blame
 
 
+def test_blame_follows_a_byval_argument_into_the_parameter_space(warpsmith, llc):
+    (line,) = warpsmith("bisect", BUGS / "byval-padding-copy.ll", "--json", "--compiler", llc(19), *EMULATOR).lines
+    assert line["pass"] == "nvptx-lower-args"
+
+
 @pytest.mark.parametrize(
     ("spellings", "name"),
     [

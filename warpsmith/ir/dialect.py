@@ -52,6 +52,8 @@ _OPERATION_SINCE = {
     "fminimum": 21,
     "llvm.vector.reduce.fmaximum": 17,
     "llvm.vector.reduce.fminimum": 17,
+    "llvm.ldexp": 17,
+    "llvm.vector.reverse": 19,
     "llvm.scmp": 19,
     "llvm.ucmp": 19,
     "llvm.minimumnum": 20,
