@@ -39,6 +39,8 @@ def buried(path: Path, count: int, seed: int = 0) -> Case:
     case = with_any_arguments(read_subjects(path)[0], NEWEST)
     case, noise = with_argument(case, PTR, source.randbytes(4))
     case, out = with_argument(case, PTR, bytes(4 * count))
+    *own, last = case.entry.parameters  # Stores that might alias would keep the kernel's own loads apart.
+    case = with_function(case, replace(case.entry, parameters=(*own, replace(last, attributes=("noalias",)))))
     (block,) = case.entry.blocks
     steps = [Instruction("load", I32, (noise,), "n0", align=4)]
     values, total = [steps[0].result], count + len(block.instructions)

@@ -5,6 +5,7 @@ The controlling process makes the plan. Workers get it, and leave their outcomes
 
 from __future__ import annotations
 
+import math
 import os
 import pickle
 import secrets
@@ -16,6 +17,7 @@ from typing import Any
 import pytest
 
 from fuzz.campaign.plan import DEFAULT_OUT, Plan, read_duration
+from fuzz.campaign.shard import Budget
 from fuzz.campaign.summary import summary_lines
 from fuzz.campaign.tally import Outcome, Tally
 from fuzz.triage.triage import Triage
@@ -33,6 +35,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     add("--executor", default="auto", choices=EXECUTORS, help="what runs the PTX; auto takes a GPU if there is one")
     add("--seed", type=int, help="the seed; left out, one is drawn and printed")
     add("--time", default="1m", help="how long to fuzz in all, such as 90s or 10m (default 1m)")
+    add("--count", type=int, help="about how many kernels to judge in all, in place of a time")
     add("--out", type=Path, default=DEFAULT_OUT, help=f"where findings are saved (default {DEFAULT_OUT})")
     add("--no-known", action="store_true", help="ignore the shipped known-bug list")
     add("--arch", help="the GPU architecture; left out, it varies")
@@ -96,11 +99,13 @@ def triage(plan: Plan) -> Iterator[Triage]:
 
 
 @pytest.fixture(scope="session")
-def seconds(request: pytest.FixtureRequest) -> float:
-    """Each test's share of `--time`."""
-    workers: int = _worker_input(request.config).get("workercount", 1)
+def budget(request: pytest.FixtureRequest) -> Budget:
+    """Each test's share of `--time` or `--count`."""
+    option, workers = request.config.option, _worker_input(request.config).get("workercount", 1)
     tests = sum("shard" in getattr(item, "fixturenames", ()) for item in request.session.items)
-    return read_duration(request.config.option.time) * min(1, workers / tests)
+    if option.count is not None:
+        return Budget(math.inf, option.count / tests)
+    return Budget(read_duration(option.time) * min(1, workers / tests), math.inf)
 
 
 @pytest.fixture

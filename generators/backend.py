@@ -20,21 +20,18 @@ _QUIET = settings(database=None, deadline=None, suppress_health_check=list(Healt
 
 
 class _RecordsOnly(PrimitiveProvider):
-    """A recipe is made of bytes, and of the booleans that say whether another record follows."""
+    """A recipe is made of bytes alone."""
 
     lifetime = "test_case"
 
     def draw_integer(self, *args: Any, **kwargs: Any) -> NoReturn:
         raise TypeError("this backend draws only recipes")
 
-    draw_float = draw_string = draw_integer
+    draw_boolean = draw_float = draw_string = draw_integer
 
 
 class _Even(_RecordsOnly):
     source: ClassVar[random.Random]
-
-    def draw_boolean(self, p: float = 0.5) -> bool:
-        return self.source.random() < p
 
     def draw_bytes(self, min_size: int = 0, max_size: int = 0) -> bytes:
         return self.source.randbytes(min_size)
@@ -45,13 +42,10 @@ class _Replay(_RecordsOnly):
 
     def __init__(self, *args: Any) -> None:
         super().__init__(*args)
-        self._left = [self.recipe.header, *self.recipe.records]
-
-    def draw_boolean(self, p: float = 0.5) -> bool:
-        return bool(self._left)
+        self._left = [self.recipe.header, *(b"\xff" + record for record in self.recipe.records)]
 
     def draw_bytes(self, min_size: int = 0, max_size: int = 0) -> bytes:
-        return self._left.pop(0)
+        return self._left.pop(0) if self._left else bytes(min_size)
 
 
 AVAILABLE_PROVIDERS["warpsmith-even"] = f"{__name__}._Even"

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from hypothesis import strategies as st
-from hypothesis.lowlevel import many
 
 from generators.build import generate
 from generators.kernel import families
 from generators.recipe import HEADER_BYTES, MIXED, MOST_RECORDS, RECORD_BYTES, Profile, Recipe
 from warpsmith.case import Case
 
-_AVERAGE_RECORDS = 12
+_AVERAGE_RECORDS = 15
+_ENTRY = st.binary(min_size=1 + RECORD_BYTES, max_size=1 + RECORD_BYTES)
 
 
 @st.composite
@@ -19,10 +19,11 @@ def recipes(draw: st.DrawFn, family: str = MIXED) -> Recipe:
     if family not in (MIXED, *families()):
         raise ValueError(f"there is no family '{family}'; the families are {', '.join((MIXED, *families()))}")
     header = draw(st.binary(min_size=HEADER_BYTES, max_size=HEADER_BYTES))
-    record = st.binary(min_size=RECORD_BYTES, max_size=RECORD_BYTES)
-    with many(min_size=1, max_size=MOST_RECORDS, average_size=_AVERAGE_RECORDS) as elements:
-        records = tuple(draw(record) for _ in elements)
-    return Recipe(header, records, family)
+    records: list[bytes] = []
+    # A first byte says whether to go on. `st.lists` would make most kernels five records long.
+    while len(records) < MOST_RECORDS and (drawn := draw(_ENTRY))[0] * _AVERAGE_RECORDS >= 256:
+        records.append(drawn[1:])
+    return Recipe(header, tuple(records), family)
 
 
 def cases(family: str = MIXED, profile: Profile | None = None) -> st.SearchStrategy[Case]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import math
 import random
 import shlex
@@ -9,6 +10,7 @@ import time
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache
+from typing import NamedTuple
 
 from fuzz.campaign.tally import Outcome
 from fuzz.triage.explain import evidence
@@ -25,10 +27,15 @@ _BATCH = 8
 _HYPOTHESIS_SECONDS = 5.0  # By then it has deleted the records that it can; the IR passes go on from there.
 
 
-def fuzz_shard(triage: Triage, family: str, seed: str, seconds: float) -> Iterator[tuple[Outcome, list[Hit]]]:
-    """Judges kernels for that long, not counting the time for shrinking."""
-    source, deadline = random.Random(seed), time.monotonic() + seconds
-    while True:
+class Budget(NamedTuple):
+    seconds: float  # Not counting the time for shrinking.
+    cases: float
+
+
+def fuzz_shard(triage: Triage, family: str, seed: str, budget: Budget) -> Iterator[tuple[Outcome, list[Hit]]]:
+    """Judges at least one batch of kernels."""
+    source, deadline = random.Random(seed), time.monotonic() + budget.seconds
+    for judged in itertools.count(_BATCH, _BATCH):
         recipes = draw_recipes(source, family, _BATCH)
         # One architecture for the batch, so that ptxas takes it in one run.
         cases = [triage.generate(replace(one, header=recipes[-1].header[:1] + one.header[1:])) for one in recipes]
@@ -39,7 +46,7 @@ def fuzz_shard(triage: Triage, family: str, seed: str, seconds: float) -> Iterat
             hits = triage.hits(generated, result, math.inf, shrink_with_hypothesis)
             deadline += (time.monotonic() - started) * any(hit.minimized for hit in hits)
             yield Outcome.of(generated, result, hits), hits
-        if time.monotonic() > deadline:
+        if time.monotonic() > deadline or judged >= budget.cases:
             return
 
 

@@ -108,6 +108,11 @@ def _described(type_: Type) -> tuple[str, str]:
     return name, r"\b" + _CLASSES[name] if name else ""
 
 
+def _opcode_then(step: Instruction, expression: str) -> str:
+    """It starts with a literal, which the matcher finds many times faster than a word boundary."""
+    return rf"{'= ' * bool(step.name)}{step.op}\b.*{expression}"
+
+
 def _instruction_trait(step: Instruction) -> tuple[str, str] | None:
     subject = step.operands[0].type if step.op in ("store", "icmp", "fcmp") or step.op.endswith("itofp") else step.type
     words, expression = _described(subject)
@@ -118,13 +123,16 @@ def _instruction_trait(step: Instruction) -> tuple[str, str] | None:
         return ("indirect call", r"call [^@]*%\w+\(") if not step.callee else None
     if step.op == "call":
         name = re.sub(r"(\.(v\d+)?(i\d+|b?f\d+|p\d+))+$", "", step.callee)
-        return f"{words} {name.removeprefix('llvm.')}".strip(), f"{expression}.*@{re.escape(name)}"
+        return (
+            f"{words} {name.removeprefix('llvm.')}".strip(),
+            f"call {expression and '.*'}{expression}.*@{re.escape(name)}",
+        )
     if step.op in _PLUMBING and not (step.op == "load" and words in ("i1", "odd-width", "wide")):
         return None
     if isinstance(scalar(subject), PointerType) and step.op in ("phi", "select"):
         return f"pointer {step.op}", rf"= {step.op} .*\bptr\b"
     op = f"{step.op} {step.detail}" if step.op == "atomicrmw" else step.op
-    return f"{words} {op}".strip(), rf"\b{step.op}\b.*{expression}"
+    return f"{words} {op}".strip(), _opcode_then(step, expression)
 
 
 def traits(case: Case) -> dict[str, str]:
@@ -151,5 +159,5 @@ def traits(case: Case) -> dict[str, str]:
     if not any(found):
         for step in case.module.instructions():
             words, expression = _described(step.operands[0].type if step.op == "store" else step.type)
-            found.append((f"{words} {step.op}".strip(), rf"\b{step.op}\b.*{expression}") if step.op != "ret" else None)
+            found.append((f"{words} {step.op}".strip(), _opcode_then(step, expression)) if step.op != "ret" else None)
     return dict(sorted(filter(None, found)))

@@ -139,7 +139,7 @@ def operand(type_: str, position: int) -> Words:
 
 def _module(body: list[str], arch: str, version: str) -> str:
     head = f".version {version}\n.target {arch}\n.address_size 64\n"
-    head += ".visible .entry k(.param .u64 results, .param .u64 inputs) {"
+    head += ".visible .entry k(.param .u64 results, .param .u64 inputs) .maxntid 1024, 1, 1 {"
     start = (
         f".reg .b64 out, in, cell, wide; .reg .b32 scratch; .shared .align 16 .b8 cells[{RESULT_BYTES}];"
         " mov.u32 scratch, %tid.x; ld.param.u64 out, [results]; cvta.to.global.u64 out, out;"
