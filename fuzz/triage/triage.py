@@ -91,6 +91,9 @@ class Triage:
 
     def hits(self, failing: Generated, result: Result, deadline: float, shrink: Shrinker = drop_records) -> list[Hit]:
         """The bugs behind a failure. With one that is already known taken out, another may show."""
+        if result.verdict is Verdict.INCONCLUSIVE and result.actual:  # A mismatch, though not surely a bug.
+            text = failing.case.text(self.tools.release)
+            self._save(f"inconclusive-{digest(text)}.ll", text)
         hits: list[Hit] = []
         while result.verdict.is_finding and not is_shared(self.tools, failing.case, result):
             with self.ledger.claim(result):
