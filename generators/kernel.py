@@ -40,7 +40,8 @@ _LAUNCHES = [(1, 1)] * 3 + [
     *[(1, 64)] * 8,
 ]
 _LEVELS = (2, 2, 3, 0, 1, 3, 0, 2)
-_FAMILY_SHARE = 0.25  # How often a family is in a mixed kernel.
+_FAMILY_SHARE = 0.2  # How often a family is in a mixed kernel.
+_FAVOURED = dict.fromkeys(("allocas", "handles", "i1", "byval"), 0.4)  # Where GPU backends differ most from others.
 _GUEST_SHARE = 0.1  # And how often in a kernel of another family.
 _FEATURE_SHARE = 0.75
 _PIPELINE_SHARE = 0.1
@@ -104,7 +105,7 @@ class Kernel:
     def _families(self, dice: Dice) -> list[str]:
         others = [name for name in families() if name != CORE]
         if self.recipe.family == MIXED:
-            return [*dice.some(others, _FAMILY_SHARE)] or [dice.choice(others)]
+            return [name for name in others if dice.chance(_FAVOURED.get(name, _FAMILY_SHARE))] or [dice.choice(others)]
         return [self.recipe.family, *dice.some([name for name in others if name != self.recipe.family], _GUEST_SHARE)]
 
     def _features(self, dice: Dice, chosen: list[str]) -> list[Feature]:
