@@ -147,12 +147,12 @@ def test_a_baseline_leaves_what_is_new_and_what_is_fixed(warpsmith, llc, script)
         script(name, f"set -o pipefail; {llc(22)} \"$@\" | sed 's/{edit}/'")
         for name, edit in (("new", r"\txor.b32/or.b32"), ("old", r"\tshr.s32/shr.u32"))
     )
-    flags = ["--count", 24, "--seed", 2, "--jobs", 1, "--no-known", "--json", *EMULATOR]
+    flags = ["--count", 64, "--seed", 2, "--jobs", 1, "--no-known", "--json", *EMULATOR]
     (same,) = warpsmith("run", "--compiler", llc(22), "--baseline", llc(22), *flags).lines
-    assert same["verdicts"]["ok"] < 24, "the seed should meet bugs that both have"
+    assert same["verdicts"]["ok"] < 64, "the seed should meet bugs that both have"
     assert (same["compiled_differently"], same["findings"], same["fixed"]) == (0, [], [])
     (report,) = warpsmith("run", "--compiler", new, "--baseline", old, *flags).lines
-    assert 0 < report["compiled_differently"] < 24
+    assert 0 < report["compiled_differently"] < 64
     for key, instruction in (("findings", "xor.b32"), ("fixed", "shr.s32")):
         assert report[key]
         for finding in report[key]:

@@ -55,7 +55,7 @@ def test_any_recipe_is_valid_and_defined(tools, recipe):
 @pytest.mark.parametrize("release", [16, 19])
 def test_older_releases_read_their_dialect(release, llc):
     compiler = Llc(llc(release))
-    texts = [generate(seeded_recipe(3, index), Profile(release)).case for index in range(40)]
+    texts = [generate(seeded_recipe(3, index), Profile(release)).case for index in range(120)]
     for case in texts:
         verify(compiler, case)
     assert any(" disjoint " in case.ir() for case in texts)
