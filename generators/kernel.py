@@ -44,6 +44,7 @@ _FAMILY_SHARE = 0.2  # How often a family is in a mixed kernel.
 _FAVOURED = dict.fromkeys(("allocas", "handles", "i1", "byval"), 0.4)  # Where GPU backends differ most from others.
 _GUEST_SHARE = 0.1  # And how often in a kernel of another family.
 _FEATURE_SHARE = 0.75
+_FAVOURED_SHARE = 0.3  # Of each feature that a recipe favours, against all the others.
 _PIPELINE_SHARE = 0.1
 _LAST_BYTE = 0x5C  # Fills the output, so that a missing or stray store of zero shows.
 
@@ -88,9 +89,12 @@ class Kernel:
         self._data_seed = bytes([dice.byte()])
         self._serials: Counter[bytes] = Counter()
         self.options = Dice(recipe.header[len(recipe.header) // 2 :])  # Apart, so that the choices above shrink alone.
+        favoured = [entry for entry in FEATURES if entry.name in recipe.favoured]
         chosen = self._families(self.options)
+        chosen += dict.fromkeys(entry.family for entry in favoured if entry.family not in (CORE, *chosen))
         self.palette = Palette(self.options, chosen, profile)
         self.features = self._features(self.options, chosen)
+        self.features += favoured * round(_FAVOURED_SHARE * len(self.features))
         self.position = 0  # Of the next record.
         self.inputs, self.outputs = Row(), Row()
         self.arguments: dict[str, Rows] = {}  # By parameter. One row for each thread, or one for all.

@@ -26,6 +26,7 @@ class Recipe:
     records: tuple[bytes, ...]
     family: str = MIXED
     skipped: frozenset[int] = frozenset()  # Records that build nothing but keep their place in a block.
+    favoured: tuple[str, ...] = ()  # Features, by name, that make up a large share of the kernel.
 
 
 @dataclass(frozen=True)

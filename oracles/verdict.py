@@ -44,3 +44,4 @@ class Result:
     ptx: str = ""
     executor: str = ""  # Which one ran it, if its outcome was compared.
     forms: frozenset[str] = frozenset()  # The PTX instruction forms that the emulator ran.
+    oracles: tuple[str, ...] = ()  # Those that ran, by name.

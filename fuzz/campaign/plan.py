@@ -8,13 +8,13 @@ from dataclasses import dataclass, field, replace
 from functools import reduce
 from pathlib import Path
 
+from fuzz.campaign.profiles import for_both, profile_for
 from fuzz.triage.known import read_list, still_failing
 from fuzz.triage.ledger import Ledger
 from fuzz.triage.triage import Triage
 from generators.recipe import Profile
 from oracles.toolchain import Setup, Toolchain
 from warpsmith.backends.compiler import identity
-from warpsmith.backends.targets import Codegen, target_named
 from warpsmith.errors import UserError
 from warpsmith.flags import Flags
 
@@ -27,34 +27,6 @@ def read_duration(text: str) -> float:
     if not match or not float(match[1]):
         raise UserError(f"a time is written like 90s, 10m or 8h, not '{text}'")
     return float(match[1]) * _SECONDS[match[2]]
-
-
-def profile_for(tools: Toolchain, flags: Flags) -> Profile:
-    """Kernels for these tools. The options that the flags leave out vary from kernel to kernel."""
-    target = target_named(flags.target or "nvptx")
-    names = (
-        [flags.arch]
-        if flags.arch
-        else [name for name in target.architectures if tools.accepts(Codegen(name, flags.ptx))]
-    )
-    tools.resolve(Codegen(names[0] if names else target.default_arch, flags.ptx, passes=flags.passes or ""))
-    architectures = {name: target.architectures.get(name.rstrip("af"), tools.ptx_versions[-1]) for name in names}
-    pipelines = tuple(one for one in Profile().pipelines if tools.accepts(Codegen(names[0], passes=one)))
-    return Profile(
-        tools.release, target, architectures, tuple(tools.ptx_versions), flags.ptx, flags.level, flags.passes, pipelines
-    )
-
-
-def _for_both(first: Profile, second: Profile) -> Profile:
-    """Kernels that two compilers can take. Releases disagree on the alignment of integers over 128 bits."""
-    return replace(
-        first,
-        release=min(first.release, second.release),
-        architectures={name: ptx for name, ptx in first.architectures.items() if name in second.architectures},
-        ptx_versions=tuple(version for version in first.ptx_versions if version in second.ptx_versions),
-        pipelines=tuple(pipeline for pipeline in first.pipelines if pipeline in second.pipelines),
-        widest=first.widest if first.release == second.release else 128,
-    )
 
 
 @dataclass
@@ -97,9 +69,7 @@ class Plan:
             setup = replace(setup, executor=tools.executor.name)
             older = replace(setup, compiler=baseline, opt=None, llc_args=()) if baseline else None
             both = [tools, *([stack.enter_context(Toolchain(older))] if older else [])]
-            profile = reduce(_for_both, [profile_for(one, flags) for one in both])
-            if not profile.architectures or not profile.ptx_versions:
-                raise UserError(f"{setup.compiler} and {baseline} have no architecture and PTX version in common")
+            profile = reduce(for_both, [profile_for(one, flags) for one in both])
             try:
                 out.mkdir(parents=True, exist_ok=True)
             except OSError as error:

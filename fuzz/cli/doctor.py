@@ -7,7 +7,7 @@ import platform
 from contextlib import closing
 from importlib.metadata import PackageNotFoundError, version
 
-from fuzz.campaign.plan import profile_for
+from fuzz.campaign.profiles import profile_for
 from fuzz.cli import options
 from fuzz.triage.known import read_list, still_failing
 from oracles.cuda.executor import Cuda, NoGpu

@@ -10,7 +10,7 @@ from typing import Annotated
 
 from typer import Option
 
-from fuzz.campaign.plan import profile_for
+from fuzz.campaign.profiles import profile_for
 from fuzz.cli import options
 from generators import build
 from generators.recipe import seeded_recipe

@@ -2,7 +2,7 @@
 
 import pytest
 
-from fuzz.campaign.plan import profile_for
+from fuzz.campaign.profiles import profile_for
 from fuzz.triage.known import read_list
 from fuzz.triage.triage import without_bugs
 from generators.build import generate

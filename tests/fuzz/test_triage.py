@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pytest
 
-from fuzz.campaign.plan import profile_for
+from fuzz.campaign.profiles import profile_for
 from fuzz.triage.known import SHIPPED, read_list, still_failing
 from fuzz.triage.ledger import Ledger
 from fuzz.triage.minimize import minimize
