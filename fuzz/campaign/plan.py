@@ -3,18 +3,23 @@
 from __future__ import annotations
 
 import re
+import socket
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import reduce
 from pathlib import Path
+from typing import Any, NamedTuple
 
 from fuzz.campaign.profiles import for_both, profile_for
-from fuzz.triage.known import read_list, still_failing
-from fuzz.triage.ledger import Ledger
+from fuzz.triage.bugs import Bug
+from fuzz.triage.known import read_lists, replay, shipped_lists
 from fuzz.triage.triage import Triage
+from generators.features import features_for
 from generators.recipe import Profile
 from oracles.toolchain import Setup, Toolchain
-from warpsmith.backends.compiler import identity
+from warpsmith import __version__
+from warpsmith.backends.targets import Target, target_named
 from warpsmith.errors import UserError
 from warpsmith.flags import Flags
 
@@ -29,75 +34,126 @@ def read_duration(text: str) -> float:
     return float(match[1]) * _SECONDS[match[2]]
 
 
-@dataclass
-class Contents:
-    """A compiler's files as a run found them."""
+def read_names(values: Sequence[str] | None) -> tuple[str, ...]:
+    """The values of an option that may be repeated or hold a list with commas."""
+    return tuple(dict.fromkeys(name for value in values or () for name in re.findall(r"[^,\s]+", value)))
 
-    name: str
-    files: list[Path]
-    identity: str
-    changed_at: list[float] = field(default_factory=list)
 
-    def check(self) -> None:
-        """Findings from two builds must not pass for one's."""
-        try:
-            times = [path.stat().st_ctime for path in self.files]
-            is_same = times == self.changed_at or identity(self.files) == self.identity
-        except OSError:
-            is_same = False
-        if not is_same:
-            raise UserError(f"{self.name} was rebuilt during the run, which ends here")
-        self.changed_at = times
+@dataclass(frozen=True)
+class Request:
+    """A run as its user asks for it."""
+
+    setup: Setup
+    flags: Flags
+    baseline: str | None = None
+    use_shipped: bool = True
+    lists: tuple[Path, ...] = ()  # The user's own known bugs.
+    focus: tuple[str, ...] = ()
+    required: tuple[str, ...] = ()  # Oracles.
+
+    @property
+    def target(self) -> Target:
+        return target_named(self.flags.target or "nvptx")
+
+    def open(self, folder: Path | None = None) -> Toolchain:
+        """This machine's tools, with the baseline's as their `baseline`."""
+        with ExitStack() as stack:
+            tools = stack.enter_context(Toolchain(replace(self.setup, folder=folder or self.setup.folder)))
+            oracles = tools.oracles(self.target)
+            for name in self.required:
+                if name not in oracles:
+                    raise UserError(f"--require takes {', '.join(oracles)} for {self.target.name}, not '{name}'")
+                if oracles[name]:
+                    raise UserError(f"--require {name}: {oracles[name]}")
+            if self.baseline:
+                tools.baseline = Toolchain(replace(tools.setup, compiler=self.baseline, opt=None, llc_args=()))
+                tools.baseline.baseline = tools
+            stack.pop_all()
+        return tools
+
+
+def with_baseline(tools: Toolchain) -> list[Toolchain]:
+    return [tools, tools.baseline] if tools.baseline else [tools]
+
+
+class Survey(NamedTuple):
+    """What one machine would run."""
+
+    host: str
+    version: str  # Of Warpsmith.
+    identities: tuple[str, ...]  # Of the compiler and the baseline.
+    profile: Profile
+    executor: str
+
+    @staticmethod
+    def of(tools: Toolchain, request: Request) -> Survey:
+        both = with_baseline(tools)
+        profile = reduce(for_both, [profile_for(one, request.flags) for one in both])
+        executor = tools.describe(request.target)["executor"]
+        return Survey(socket.gethostname(), __version__, tuple(one.identity for one in both), profile, executor)
+
+
+def survey(request: Request) -> Survey:
+    with ExitStack() as stack:
+        tools = request.open()
+        for one in with_baseline(tools):
+            stack.enter_context(one)
+        return Survey.of(tools, request)
 
 
 @dataclass(frozen=True)
 class Plan:
-    setup: Setup  # Its folder holds what the workers share.
+    request: Request
     profile: Profile
     seed: int
-    out: Path
-    known: tuple[str, ...]  # The listed bugs that this compiler has.
-    tools: dict[str, str]
-    contents: tuple[Contents, ...]
-    baseline: Setup | None = None
+    known: tuple[Bug, ...]  # The listed bugs that this compiler has.
+    identities: tuple[str, ...]
+    facts: dict[str, Any]  # For the summary.
 
     @staticmethod
-    def make(setup: Setup, flags: Flags, seed: int, out: Path, use_known: bool, baseline: str | None = None) -> Plan:
-        """Checks the set-up, so that the workers need not."""
+    def make(request: Request, seed: int, others: Callable[[Request], dict[str, Survey]] = lambda _: {}) -> Plan:
+        """Checks the set-up. `others` surveys the workers of a cluster, by their addresses."""
+        target = request.target
+        names = [name for one in features_for(target) for name in (one.family, one.name)]
+        if unknown := [name for name in request.focus if name not in names]:
+            families = ", ".join(dict.fromkeys(names[::2]))
+            raise UserError(f"--focus takes a family ({families}) or one of its features, not '{unknown[0]}'")
+        listed = read_lists([*shipped_lists() * request.use_shipped, *request.lists])
+        workers = others(request)
         with ExitStack() as stack:
-            tools = stack.enter_context(Toolchain(setup))
-            setup = replace(setup, executor=tools.executor.name)
-            older = replace(setup, compiler=baseline, opt=None, llc_args=()) if baseline else None
-            both = [tools, *([stack.enter_context(Toolchain(older))] if older else [])]
-            profile = reduce(for_both, [profile_for(one, flags) for one in both])
-            try:
-                out.mkdir(parents=True, exist_ok=True)
-            except OSError as error:
-                raise UserError(f"cannot make the folder {out}: {error.strerror}") from None
-            known = read_list() if use_known else []
-            for one in both:
-                known = still_failing(one, known)
-            facts = tools.describe() | {"compiler_identity": tools.identity}
-            facts |= {"baseline": both[1].describe()["compiler"]} if older else {}
-            contents = tuple(Contents(one.compiler.name, one.compiler.files(), one.identity) for one in both)
-            return Plan(setup, profile, seed, out.absolute(), tuple(bug.name for bug in known), facts, contents, older)
+            tools = (replace(request, required=(), setup=_coordinating(request)) if workers else request).open()
+            for one in with_baseline(tools):
+                stack.enter_context(one)
+            own = Survey.of(tools, request)
+            for address, theirs in workers.items():
+                _refuse_another(own, theirs, address, request)
+            known = replay(tools, listed, target)
+            active = replay(tools.baseline, known.active, target).active if tools.baseline else known.active
+            facts: dict[str, Any] = tools.describe(target) | {"compiler_identity": tools.identity, "seed": seed}
+            facts |= {"target": target.name, "known_bugs": known.as_json()}
+            facts |= {"baseline": tools.baseline.describe(target)["compiler"]} if tools.baseline else {}
+        if workers:
+            facts["executor"] = "; ".join(sorted({theirs.executor for theirs in workers.values()}))
+        elif tools.executor.name == "emulator":  # So that each worker need not look for a GPU again.
+            request = replace(request, setup=replace(request.setup, executor="emulator"))
+        profile = reduce(for_both, [theirs.profile for theirs in workers.values()], own.profile)
+        return Plan(request, profile, seed, tuple(active), own.identities, facts)
 
-    def ledger(self, fixed: bool = False) -> Ledger:
-        folder = Path(str(self.setup.folder), "fixed" if fixed else "found")
-        folder.mkdir(exist_ok=True)
-        return Ledger(folder)
+    def triage(self, folder: Path | None = None) -> Triage:
+        """Opens a worker's own tools. Workers that are given the same folder share the GPUs."""
+        return Triage(self.request.open(folder), self.profile, list(self.known))
 
-    def triage(self) -> Triage:
-        """Opens a worker's own tools."""
-        tools = Toolchain(self.setup)
-        if self.baseline:
-            tools.baseline = Toolchain(self.baseline)
-            tools.baseline.baseline = tools
-        return Triage(
-            tools, self.profile, [bug for bug in read_list() if bug.name in self.known], self.ledger(), self.out
-        )
 
-    def triage_of_fixes(self, triage: Triage) -> Triage | None:
-        """What the compiler fixes is what the baseline gets wrong with the compiler as its baseline."""
-        older = triage.tools.baseline
-        return Triage(older, self.profile, [], self.ledger(fixed=True), self.out / "fixed") if older else None
+def _coordinating(request: Request) -> Setup:
+    return replace(request.setup, executor="emulator")
+
+
+def _refuse_another(own: Survey, theirs: Survey, address: str, request: Request) -> None:
+    worker = f"the worker {address} on {theirs.host}"
+    if theirs.version != own.version:
+        raise UserError(f"{worker} has Warpsmith {theirs.version}, and this machine has {own.version}")
+    for name, mine, other in zip(
+        (request.setup.compiler, request.baseline), own.identities, theirs.identities, strict=False
+    ):
+        if mine != other:
+            raise UserError(f"{worker} has another build of {name} ({other}) than this machine ({mine})")

@@ -1,118 +1,204 @@
-"""Runs a plan on worker processes, a batch of seeds at a time."""
+"""Coordinates a campaign: hands out batches of seeds and failures to minimize, and records the answers."""
 
 from __future__ import annotations
 
-import multiprocessing
-import os
-import re
-import signal
+import math
+import queue
+import random
 import threading
 import time
-from collections.abc import Callable
-from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wait
-from concurrent.futures.process import BrokenProcessPool
-from dataclasses import replace
-from functools import cache
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import NamedTuple
 
+from fuzz.campaign.crew import Crew
+from fuzz.campaign.feedback import FINDING_REWARD
 from fuzz.campaign.plan import Plan
-from fuzz.campaign.tally import Outcome, Tally
-from fuzz.triage.triage import Hit, Triage
-from generators.build import Generated
-from generators.recipe import BATCH, seeded_recipe
-from oracles.judge import compile_case, judge, judge_all
-from oracles.verdict import Result, Verdict
+from fuzz.campaign.store import Store
+from fuzz.campaign.tally import count_reason
+from fuzz.campaign.tasks import Answer, Batch, Harvest, Investigation, Lost, Side, Task
+from fuzz.triage.folders import file_discovery, set_aside
+from fuzz.triage.investigation import Report
+from fuzz.triage.triage import Failure
+from generators.recipe import BATCH
+from warpsmith.case import read_text
 from warpsmith.errors import UserError
 
-_GRACE_SECONDS = 15  # For minimizing the failures that are in hand when the time is up.
-_plan: Plan
+_GRACE_SECONDS = 20  # For the failures that are in hand when the time is up.
+_COMMIT_SECONDS = 2.0  # Counts may be this much behind after a kill. Failures and findings never are.
+_RESERVED = 64 * BATCH  # Seeds are marked as used this many at a time, before any is handed out.
+_ATTEMPTS = 3  # At a failure whose worker is lost each time.
+_MOST_FRUITLESS = 50  # Batches in a row without a new case, beyond one for each worker.
 
 
-def _start_worker(plan: Plan) -> None:
-    global _plan  # noqa: PLW0603 (how a process pool hands state to its tasks)
-    _plan = plan
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent decides what Ctrl-C stops.
-    threading.Thread(target=_end_with_parent, daemon=True).start()
+class Budget(NamedTuple):
+    seconds: float | None
+    cases: int | None
 
 
-def _end_with_parent() -> None:
-    parent = multiprocessing.parent_process()
-    assert parent is not None
-    parent.join()
-    os._exit(1)
+class Campaign:
+    def __init__(
+        self, plan: Plan, store: Store, crew: Crew, budget: Budget, corpus: Sequence[Path] = (), feedback: bool = True
+    ) -> None:
+        self.plan, self.store, self.crew, self.budget = plan, store, crew, budget
+        self.stop = threading.Event()
+        self._corpus, self._has_feedback = corpus, feedback
+        self._answers: queue.SimpleQueue[tuple[str | range, Answer | UserError]] = queue.SimpleQueue()
+        self._batches: set[range] = set()  # In flight.
+        self._investigated: set[str] = set()  # Likewise, by the failure's name.
+        self._attempts: Counter[str] = Counter()
+        self._fruitless, self._is_urgent = 0, False
+        request, progress = plan.request, store.progress
+        settings = {"compiler": request.setup.compiler, "--baseline": request.baseline, "--seed": plan.seed}
+        flags = asdict(request.flags) | {"target": request.target.name, "llc-arg": request.setup.llc_args}
+        settings |= {"-O" if name == "level" else f"--{name}": value for name, value in flags.items()}
+        store.begin(settings | {"compiler's build": plan.identities}, plan.facts, list(plan.known))
+        if progress.budget != list(budget):  # Otherwise this is the rest of a run that was cut short.
+            progress.budget, progress.began_at = list(budget), [progress.seconds, store.tally.cases]
+        self._next_index = progress.next_index
 
+    @property
+    def seconds_left(self) -> float:
+        progress = self.store.progress
+        return progress.began_at[0] + (self.budget.seconds or math.inf) - progress.seconds
 
-@cache
-def _triages() -> tuple[Triage, Triage | None]:
-    triage = _plan.triage()
-    return triage, _plan.triage_of_fixes(triage)
+    @property
+    def cases_left(self) -> float:
+        return self.store.progress.began_at[1] + (self.budget.cases or math.inf) - self.store.tally.cases
 
-
-def _code(result: Result) -> str:
-    """What a compiler made of a kernel, without its comments and the PTX version that it chose."""
-    return re.sub(r"//.*|\.version.*|\s", "", result.ptx) or result.verdict
-
-
-def _against_baseline(fixes: Triage, generated: Generated, result: Result, deadline: float) -> tuple[bool, list[Hit]]:
-    """Whether the baseline compiles a kernel differently, and its bugs that the compiler does not have."""
-    if _code(compile_case(fixes.tools, generated.case)) == _code(result):
-        return False, []
-    older = judge(fixes.tools, generated.case, generated.expectation)
-    return True, fixes.hits(generated, older, deadline) if result.verdict is Verdict.OK else []
-
-
-def _run_batch(indices: range, deadline: float) -> list[Outcome]:
-    triage, fixes = _triages()
-    cases = [triage.generate(seeded_recipe(_plan.seed, index)) for index in indices]
-    results = judge_all(triage.tools, [(one.case, one.expectation) for one in cases])
-    outcomes = []
-    for generated, result in zip(cases, results, strict=True):
-        if time.monotonic() > deadline and (result.verdict.is_finding or fixes):
-            continue  # Left out, not reported half-minimized.
-        outcome = Outcome.of(generated, result, triage.hits(generated, result, deadline + _GRACE_SECONDS))
-        if fixes:
-            differs, fixed = _against_baseline(fixes, generated, result, deadline + _GRACE_SECONDS)
-            outcome = replace(outcome, differs=differs, fixed=tuple(hit.bug for hit in fixed))
-        outcomes.append(outcome)
-    return outcomes
-
-
-def _run_in_worker(indices: range, deadline: float) -> list[Outcome]:
-    try:
-        return _run_batch(indices, deadline)
-    except Exception as error:
-        error.add_note(f"This happened in cases {indices.start} to {indices.stop - 1} of --seed {_plan.seed}.")
-        raise
-
-
-def run_plan(
-    plan: Plan, tally: Tally, jobs: int, seconds: float, count: int | None, on_progress: Callable[[], None]
-) -> None:
-    """Fills the tally until the time is up or `count` distinct cases are in it."""
-    deadline, start = time.monotonic() + seconds, 0
-    pending: dict[Future[list[Outcome]], int] = {}
-    pool = ProcessPoolExecutor(jobs, multiprocessing.get_context("spawn"), _start_worker, (plan,))
-    try:
-        while True:
-            while len(pending) < jobs and time.monotonic() < deadline:
-                size = BATCH if count is None else min(BATCH, count - tally.cases - sum(pending.values()))
-                if size <= 0:
+    def run(self, on_progress: Callable[[], None] = lambda: None) -> None:
+        """Until the budget is spent or `stop` is set."""
+        progress = self.store.progress
+        origin, committed = time.monotonic() - progress.seconds, time.monotonic()
+        try:
+            while not self.stop.is_set():
+                self._hand_out()
+                if self._is_over():
+                    progress.budget = None
                     break
-                pending[pool.submit(_run_in_worker, range(start, start + size), deadline)] = size
-                start += size
-            if not pending:
+                try:
+                    key, answer = self._answers.get(timeout=0.25)
+                except queue.Empty:
+                    pass
+                else:
+                    self._record(key, answer)
+                progress.seconds = time.monotonic() - origin
+                if self._is_urgent or time.monotonic() > committed + _COMMIT_SECONDS:
+                    self.store.commit()
+                    committed, self._is_urgent = time.monotonic(), False
+                on_progress()
+        except UserError:
+            self.store.commit()
+            raise
+        progress.next_index = self._next_index
+        self.store.commit()
+
+    def _waiting(self) -> list[str]:
+        names = self.store.failures
+        return [name for name in names if name not in self._investigated and self._attempts[name] < _ATTEMPTS]
+
+    def _is_out_of_grace(self) -> bool:
+        """Not before there is a finding, so that a run with a failure in hand never passes."""
+        return self.seconds_left < -_GRACE_SECONDS and (bool(self.store.new_findings) or not self.crew.size())
+
+    def _is_over(self) -> bool:
+        if self._is_out_of_grace():
+            return not self._batches or not self.crew.size()
+        is_spent = self.seconds_left <= 0 or self.cases_left <= 0
+        return is_spent and not (self._batches or self._investigated or self._waiting())
+
+    def _hand_out(self) -> None:
+        """Failures come first, since each may teach the generator what to avoid."""
+        store = self.store
+        while len(self._batches) + len(self._investigated) < self.crew.size() and not self._is_out_of_grace():
+            room = min(BATCH - self._next_index % BATCH, self.cases_left - sum(map(len, self._batches)))
+            can_fuzz = room > 0 and self.seconds_left > 0
+            busy, waiting = {store.failures[name][1].signature for name in self._investigated}, self._waiting()
+            # One that is like a failure in hand is probably explained once that is minimized.
+            unlike = [name for name in waiting if store.failures[name][1].signature not in busy]
+            if names := unlike or waiting * (len(waiting) > self.crew.size() or not can_fuzz):
+                self._investigated.add(names[0])
+                self._submit(names[0], Investigation(*store.failures[names[0]], dict(store.findings)))
+            elif can_fuzz:
+                self._submit_batch(int(room))
+            else:
                 return
-            for future in wait(pending, timeout=0.5, return_when=FIRST_COMPLETED).done:
-                del pending[future]
-                for outcome in future.result():
-                    tally.add(outcome)
-            on_progress()
-            for contents in plan.contents:
-                contents.check()
-    except BrokenProcessPool:
-        raise UserError(f"a worker was killed; the findings so far are in {plan.out}") from None
-    finally:
-        for worker in multiprocessing.active_children():
-            worker.kill()
-        pool.shutdown(cancel_futures=True)
-        for bug in plan.ledger().bugs():  # Those of a batch that did not finish.
-            tally.hits[bug] = tally.hits[bug] or 1
+
+    def _submit(self, key: str | range, task: Task) -> None:
+        self.crew.submit(self.plan, task, lambda answer: self._answers.put((key, answer)))
+
+    def _submit_batch(self, size: int) -> None:
+        store, indices = self.store, range(self._next_index, self._next_index + size)
+        self._next_index = indices.stop
+        if indices.stop > store.progress.next_index:
+            store.progress.next_index = indices.stop - indices.stop % BATCH + _RESERVED
+            store.commit()
+        source = None
+        if self._corpus and not (self.plan.request.focus and indices.start // BATCH % 2):
+            path = random.Random(f"corpus {self.plan.seed} {indices.start}").choice(self._corpus)
+            try:
+                source = read_text(path)
+            except UserError as error:
+                raise UserError(f"{path}: {error}") from None
+        weights = store.feedback.weights() if self._has_feedback else {}
+        self._batches.add(indices)
+        self._submit(indices, Batch(indices, weights, dict(store.findings), source))
+
+    def _record(self, key: str | range, answer: Answer | UserError) -> None:
+        store, cases = self.store, self.store.tally.cases
+        if isinstance(answer, UserError):
+            raise answer
+        if isinstance(answer, Lost):
+            count_reason(store.tally.incidents, answer.reason)
+            if answer.details:
+                set_aside(store.out, "errors", answer.details, ".txt")
+        if isinstance(key, str):
+            self._investigated.remove(key)
+            if isinstance(answer, Report):
+                self._record_report(key, answer)
+            else:
+                self._attempts[key] += 1
+            return
+        self._batches.remove(key)
+        if isinstance(answer, Harvest):
+            self._record_harvest(answer)
+        self._fruitless = 0 if store.tally.cases > cases else self._fruitless + 1
+        if self._fruitless > _MOST_FRUITLESS + self.crew.size():
+            cause = f"{answer.reason} (see {store.out})" if isinstance(answer, Lost) else "the corpus gives no more"
+            raise UserError(f"{self._fruitless} batches in a row gave no new case: {cause}")
+
+    def _record_harvest(self, harvest: Harvest) -> None:
+        store = self.store
+        for outcome in harvest.outcomes:
+            is_novel = any(form not in store.tally.emitted for form in outcome.emitted)
+            store.feedback.observe((*outcome.features, *outcome.settings), is_novel)
+            store.tally.add(outcome)
+        for side, (hits, rest) in harvest.explanations:
+            self._count(side, hits, rest)
+        for text in harvest.doubtful:
+            set_aside(store.out, "inconclusive", text)
+
+    def _record_report(self, name: str, report: Report) -> None:
+        store, hits = self.store, report.hits
+        side, failure = store.failures[name]
+        if report.is_unconfirmed:
+            count_reason(store.tally.incidents, "a case failed once but not again, and is in unconfirmed/")
+            set_aside(store.out, "unconfirmed", failure.text)
+        if report.discovery:
+            finding, changed = file_discovery(store.folder_of(side), report.discovery, store.findings[side])
+            if all(bug.name != finding for bug in store.findings[side]):
+                store.feedback.observe(report.arms, FINDING_REWARD, kernels=0)
+            store.add_bugs(side, changed)
+            hits = [*hits, finding]
+        store.remove_failure(name)
+        self._attempts.pop(name, None)
+        self._count(side, hits, report.rest)
+        self._is_urgent = True
+
+    def _count(self, side: Side, hits: list[str], rest: Failure | None) -> None:
+        (self.store.tally.hits if side is Side.FOUND else self.store.tally.fixed).update(hits)
+        if rest:
+            self.store.add_failure(side, rest)
+            self._is_urgent = True

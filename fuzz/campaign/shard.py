@@ -3,25 +3,33 @@
 from __future__ import annotations
 
 import itertools
-import math
 import random
 import shlex
 import time
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache
+from pathlib import Path
 from typing import NamedTuple
 
 from fuzz.campaign.tally import Outcome
+from fuzz.campaign.tasks import is_doubtful
 from fuzz.triage.explain import evidence
+from fuzz.triage.folders import digest, set_aside
+from fuzz.triage.grouping import summary_of
+from fuzz.triage.investigation import Investigator
+from fuzz.triage.ledger import Ledger
 from fuzz.triage.problem import fails_alike
-from fuzz.triage.triage import Hit, Triage
+from fuzz.triage.triage import Failure, Triage
 from generators.backend import draw_recipes, shrink_recipe
 from generators.build import Generated, generate
 from generators.recipe import Profile, Recipe
 from oracles.judge import judge_all
+from oracles.subject import judge_subject
 from oracles.toolchain import Toolchain
 from oracles.verdict import Result
+from warpsmith.case import write_whole
+from warpsmith.source import read_subjects
 
 _BATCH = 8
 _HYPOTHESIS_SECONDS = 5.0  # By then it has deleted the records that it can; the IR passes go on from there.
@@ -32,22 +40,56 @@ class Budget(NamedTuple):
     cases: float
 
 
-def fuzz_shard(triage: Triage, family: str, seed: str, budget: Budget) -> Iterator[tuple[Outcome, list[Hit]]]:
+class Record(NamedTuple):
+    outcome: Outcome
+    hits: list[str]
+    reports: list[str]  # One for each new finding that this kernel gave.
+
+
+def fuzz_shard(investigator: Investigator, ledger: Ledger, family: str, seed: str, budget: Budget) -> Iterator[Record]:
     """Judges at least one batch of kernels."""
-    source, deadline = random.Random(seed), time.monotonic() + budget.seconds
+    triage, source, deadline = investigator.triage, random.Random(seed), time.monotonic() + budget.seconds
     for judged in itertools.count(_BATCH, _BATCH):
+        _catch_up(triage, ledger)
         recipes = draw_recipes(source, family, _BATCH)
         # One architecture for the batch, so that ptxas takes it in one run.
         cases = [triage.generate(replace(one, header=recipes[-1].header[:1] + one.header[1:])) for one in recipes]
         for generated, result in zip(
             cases, judge_all(triage.tools, [(one.case, one.expectation) for one in cases]), strict=True
         ):
-            started = time.monotonic()
-            hits = triage.hits(generated, result, math.inf, shrink_with_hypothesis)
-            deadline += (time.monotonic() - started) * any(hit.minimized for hit in hits)
-            yield Outcome.of(generated, result, hits), hits
+            if is_doubtful(result):
+                set_aside(ledger.out, "inconclusive", generated.case.text(triage.tools.release))
+            hits, failure = triage.explain(generated, result)
+            record, started = Record(Outcome.of(generated, result), hits, []), time.monotonic()
+            while failure:
+                failure = _investigate(investigator, ledger, failure, record)
+            deadline += time.monotonic() - started
+            yield record
         if time.monotonic() > deadline or judged >= budget.cases:
             return
+
+
+def _catch_up(triage: Triage, ledger: Ledger) -> None:
+    triage.bugs = [bug for bug in triage.bugs if bug.known] + ledger.bugs()
+
+
+def _investigate(investigator: Investigator, ledger: Ledger, failure: Failure, record: Record) -> Failure | None:
+    saved = ledger.out / f"unminimized-{digest(failure.text)}.ll"
+    ledger.out.mkdir(parents=True, exist_ok=True)
+    write_whole(saved, failure.text)
+    with ledger.claim(failure.signature):
+        _catch_up(investigator.triage, ledger)
+        report = investigator.investigate(failure)
+        record.hits.extend(report.hits)
+        if report.discovery:
+            name, is_new = ledger.add(report.discovery)
+            record.hits.append(name)
+            if is_new:
+                record.reports.append(_failure_report(investigator.triage.tools, ledger.out / name / "repro.ll"))
+    if report.is_unconfirmed:
+        set_aside(ledger.out, "unconfirmed", failure.text)
+    saved.unlink(missing_ok=True)
+    return report.rest
 
 
 def shrink_with_hypothesis(
@@ -71,15 +113,14 @@ def shrink_with_hypothesis(
     return failure(shrink_recipe(original, lambda recipe: failure(recipe) is not None)) or (failing, result)
 
 
-def failure_report(triage: Triage, hit: Hit) -> str:
+def _failure_report(tools: Toolchain, repro: Path) -> str:
     """The small kernel, its inputs, what went wrong, and how to see it again."""
-    assert hit.minimized is not None
-    case, result = hit.minimized
-    replay = shlex.join(["warpsmith", "check", "--compiler", triage.tools.compiler.name, str(hit.bug.repro)])
+    case, result = judge_subject(tools, read_subjects(repro)[0])
+    replay = shlex.join(["warpsmith", "check", "--compiler", tools.compiler.name, str(repro)])
     lines = [
-        f"{result.verdict}: {hit.bug.summary}",
+        f"{result.verdict}: {summary_of(case, result)}",
         "",
-        case.text(triage.tools.release),
+        case.text(tools.release),
         *evidence(result, case.entry.parameters),
     ]
-    return "\n".join([*lines, "", f"Saved as {hit.bug.repro}", f"Replay with: {replay}"])
+    return "\n".join([*lines, "", f"Saved as {repro}", f"Replay with: {replay}"])

@@ -2,37 +2,70 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 _MOST_LISTED = 6
 
 
-def _some(names: list[str]) -> str:
+def _some(names: Sequence[str]) -> str:
     return ", ".join(names[:_MOST_LISTED]) + f" and {len(names) - _MOST_LISTED} more" * (len(names) > _MOST_LISTED)
+
+
+def counted(counts: Mapping[str, int]) -> str:
+    return ", ".join(f"{count} {name}" for name, count in counts.items()) or "none"
+
+
+def spell_duration(seconds: float) -> str:
+    minutes, second = divmod(round(seconds), 60)
+    hours, minute = divmod(minutes, 60)
+    return f"{hours}h{minute:02}m" if hours else f"{minute}m{second:02}s" if minute else f"{second}s"
+
+
+def _coverage_lines(coverage: dict[str, Any]) -> list[str]:
+    features, lacking = coverage["features"], coverage["forms_not_emulated"]
+    unobserved = [name for name, counts in features.items() if not counts["observed"]]
+    forms = (
+        f"PTX forms: {len(coverage['forms_emitted'])} emitted, {len(coverage['forms_executed'])} executed, "
+        f"{len(lacking)} that the emulator lacks" + f" ({_some(lacking)})" * bool(lacking)
+    )
+    return [
+        f"output bits left uncompared: {coverage['uncompared_bits'] / max(coverage['output_bits'], 1):.1%}",
+        f"features: {sum(bool(counts['generated']) for counts in features.values())} of {len(features)} generated, "
+        f"{len(features) - len(unobserved)} observed" + f" (not {_some(unobserved)})" * bool(unobserved),
+        *[forms] * bool(coverage["forms_emitted"]),
+    ]
+
+
+def _known_lines(report: dict[str, Any]) -> list[str]:
+    listed = report["known_bugs"]
+    met = [f"{finding['name']} ({finding['hits']})" for finding in report["findings"] if finding["known"]]
+    rows = {
+        "known bugs met": ", ".join(met),
+        "known bugs that are fixed in this compiler": ", ".join(listed["fixed"]),
+        "known bugs that could not be confirmed, and suppress nothing": _some(list(listed["unconfirmed"])),
+    }
+    return [f"{title}: {names}" for title, names in rows.items() if names]
 
 
 def summary_lines(report: dict[str, Any]) -> list[str]:
     """`report` is the object that `run --json` prints."""
-    coverage, features = report["coverage"], report["coverage"]["features"]
-    unobserved = [name for name, counts in features.items() if not counts["observed"]]
     executors = ", ".join(f"{count} on {name}" for name, count in report["executed_by"].items())
     lines = [
-        "compiler: {compiler}; ptxas {ptxas}; executor: {executor}; seed {seed}".format_map(report),
+        "target: {target}; compiler: {compiler}; ptxas {ptxas}; executor: {executor}; seed {seed}".format_map(report),
         f"{report['cases']} cases, {report['executed']} executed and compared" + f" ({executors})" * bool(executors),
-        "verdicts: " + (", ".join(f"{count} {name}" for name, count in report["verdicts"].items()) or "none"),
+        "oracles that ran: " + (", ".join(f"{name} ({n})" for name, n in report["oracles"].items()) or "none"),
+        f"verdicts: {counted(report['verdicts'])}",
         *(f"  {count} {reason}" for reason, count in list(report["reasons"].items())[:_MOST_LISTED]),
-        f"output bits left uncompared: {coverage['uncompared_bits'] / max(coverage['output_bits'], 1):.1%}",
-        f"features: {sum(bool(counts['generated']) for counts in features.values())} of {len(features)} generated, "
-        f"{len(features) - len(unobserved)} observed" + f" (not {_some(unobserved)})" * bool(unobserved),
-        f"PTX forms: {len(coverage['forms_emitted'])} emitted, {len(coverage['forms_executed'])} executed, "
-        f"{len(lacking := coverage['forms_not_emulated'])} that the emulator lacks"
-        + f" ({_some(lacking)})"
-        * bool(lacking),
+        *_coverage_lines(report["coverage"]),
     ]
+    if corpus := report.get("corpus"):
+        lines.append(f"corpus: {corpus['files']} files mutated, {len(corpus['skipped'])} skipped")
+        lines += [f"  {name}: {reason}" for name, reason in list(corpus["skipped"].items())[:_MOST_LISTED]]
     if report["executor"].startswith("cuda") and "emulator" in report["executed_by"]:
         lines.append("Cases for an architecture newer than the GPU ran on the emulator.")
-    if known := [finding for finding in report["findings"] if finding["known"]]:
-        lines.append("known bugs met: " + ", ".join(f"{finding['name']} ({finding['hits']})" for finding in known))
+    lines += [f"incident ({count}): {reason}" for reason, count in report["incidents"].items()]
+    lines += _known_lines(report)
     sections = {"new findings": [finding for finding in report["findings"] if not finding["known"]]}
     if "baseline" in report:
         lines.append(
@@ -43,4 +76,6 @@ def summary_lines(report: dict[str, Any]) -> list[str]:
         lines.append(f"{title}: {len(findings)}")
         for finding in findings:
             lines += [f"  {finding['verdict']} ({finding['hits']}): {finding['signature']}", f"    {finding['repro']}"]
-    return lines
+    if waiting := report.get("unminimized"):
+        lines.append(f"failures that are saved, and will be minimized when the campaign resumes: {len(waiting)}")
+    return lines + [f"campaign: {report['out']} ({spell_duration(report['seconds'])})" for _ in {"out"} & set(report)]

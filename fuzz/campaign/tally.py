@@ -1,65 +1,75 @@
-"""Counts what a run has seen: verdicts, findings and coverage."""
+"""Counts what a run has seen: verdicts, hits and coverage. Its size does not depend on the number of cases."""
 
 from __future__ import annotations
 
 import hashlib
 from collections import Counter
-from dataclasses import dataclass, field
+from collections.abc import Iterable
+from dataclasses import dataclass, field, fields
 from typing import Any
 
-from fuzz.triage.known import Bug
-from fuzz.triage.triage import Hit
+from fuzz.triage.bugs import Bug
+from fuzz.triage.triage import settings_of
 from generators.build import Generated
-from generators.features import FEATURES
+from generators.features import features_for
 from oracles.ptx.control import is_implemented
 from oracles.ptx.emulator import parsed
 from oracles.ptx.stops import Unsupported
+from oracles.reference import Expectation
 from oracles.verdict import Result, Verdict
+from warpsmith.backends.targets import NVPTX, Target
 from warpsmith.case import Case
 from warpsmith.ir.edit import without_dead_code
 
 _LEAST_EXECUTED = 0.1  # A run that executes a smaller share of its cases has tested almost nothing.
+_REMEMBERED = 1 << 16  # Kernels. Those that come twice are tiny and come often, so they stay among these.
+_MOST_REASONS = 200
 
 
 @dataclass(frozen=True)
 class Outcome:
     """What became of one kernel, small enough to send between processes."""
 
-    identity: bytes
+    identity: int
     verdict: Verdict
     reason: str
     executor: str
+    oracles: tuple[str, ...]
     compiled: bool
     ptx_instructions: int
     bits: tuple[int, int]  # Written by the kernel, and not compared.
-    features: frozenset[str]
-    observed: frozenset[str]
+    settings: tuple[str, ...]
     emitted: frozenset[str]
     executed: frozenset[str]
-    bugs: tuple[Bug, ...]
+    features: frozenset[str] = frozenset()
+    observed: frozenset[str] = frozenset()
     differs: bool = False  # From what the baseline made of it.
-    fixed: tuple[Bug, ...] = ()
 
     @staticmethod
-    def of(generated: Generated, result: Result, hits: list[Hit]) -> Outcome:
+    def of(generated: Generated, result: Result) -> Outcome:
+        features = generated.draft.features
+        observed = frozenset(features[line] for line in observed_records(generated.case) if line in features)
+        return Outcome.of_case(generated.case, generated.expectation, result, frozenset(features.values()), observed)
+
+    @staticmethod
+    def of_case(case: Case, expectation: Expectation | None, result: Result, *features: frozenset[str]) -> Outcome:
         try:
-            forms = parsed(result.ptx).forms
+            forms = parsed(result.ptx).forms if case.target == NVPTX else []
         except Unsupported:
             forms = []
-        expectation, features = generated.expectation, generated.draft.features
         return Outcome(
-            hashlib.blake2b(generated.case.ir().encode(), digest_size=8).digest(),
+            int.from_bytes(hashlib.blake2b(case.ir().encode(), digest_size=7).digest()),
             result.verdict,
             "" if result.verdict.is_finding else result.signature,
             result.executor,
+            result.oracles,
             bool(result.ptx) and result.verdict is not Verdict.INVALID_OUTPUT,
             len(forms),
-            (expectation.written, expectation.unknown),
-            frozenset(features.values()),
-            frozenset(features[line] for line in observed_records(generated.case) if line in features),
+            (expectation.written, expectation.unknown) if expectation else (0, 0),
+            settings_of(case),
             frozenset(forms),
             result.forms,
-            tuple(hit.bug for hit in hits),
+            *features,  # type: ignore[arg-type]
         )
 
 
@@ -68,18 +78,25 @@ class Tally:
     verdicts: Counter[str] = field(default_factory=Counter)
     reasons: Counter[str] = field(default_factory=Counter)  # Why cases got no answer.
     executors: Counter[str] = field(default_factory=Counter)
-    hits: Counter[Bug] = field(default_factory=Counter)
+    oracles: Counter[str] = field(default_factory=Counter)
+    hits: Counter[str] = field(default_factory=Counter)  # By the name of the finding or listed bug.
+    fixed: Counter[str] = field(default_factory=Counter)  # The same for the baseline's bugs.
     generated: Counter[str] = field(default_factory=Counter)
     observed: Counter[str] = field(default_factory=Counter)
-    emitted: set[str] = field(default_factory=set)
-    executed_forms: set[str] = field(default_factory=set)
-    fixed: Counter[Bug] = field(default_factory=Counter)
-    compiled_differently: int = 0
-    compiled: int = 0
-    ptx_instructions: int = 0
-    written_bits: int = 0
-    uncompared_bits: int = 0
-    _seen: set[bytes] = field(default_factory=set)
+    emitted: Counter[str] = field(default_factory=Counter)
+    executed_forms: Counter[str] = field(default_factory=Counter)
+    totals: Counter[str] = field(default_factory=Counter)
+    incidents: Counter[str] = field(default_factory=Counter)  # Work that was lost, and why.
+
+    def __post_init__(self) -> None:
+        self._seen = memoryview(bytearray(8 * _REMEMBERED)).cast("Q")
+
+    def saved(self) -> dict[str, Counter[str]]:
+        return {one.name: getattr(self, one.name) for one in fields(self)}
+
+    @staticmethod
+    def restored(saved: dict[str, dict[str, int]]) -> Tally:
+        return Tally(**{name: Counter(counts) for name, counts in saved.items()})
 
     @property
     def cases(self) -> int:
@@ -93,49 +110,45 @@ class Tally:
     def tested_enough(self) -> bool:
         return self.executed > _LEAST_EXECUTED * self.cases
 
-    @property
-    def new_bugs(self) -> list[Bug]:
-        return [bug for bug in self.hits if not bug.known]
-
     def add(self, outcome: Outcome) -> None:
-        self.hits.update(outcome.bugs)
-        self.fixed.update(outcome.fixed)
-        if outcome.identity in self._seen:
+        if self._seen[outcome.identity % _REMEMBERED] == outcome.identity:
             return
-        self._seen.add(outcome.identity)
+        self._seen[outcome.identity % _REMEMBERED] = outcome.identity
         self.verdicts[outcome.verdict] += 1
-        self.compiled += outcome.compiled
-        self.compiled_differently += outcome.differs
+        self.totals.update(compiled=outcome.compiled, compiled_differently=outcome.differs)
         self.generated.update(outcome.features)
-        self.emitted |= outcome.emitted
+        self.emitted.update(outcome.emitted)
+        self.oracles.update(outcome.oracles)
         if outcome.reason:
-            self.reasons[f"{outcome.verdict}: {outcome.reason}"] += 1
+            count_reason(self.reasons, f"{outcome.verdict}: {outcome.reason}")
         if outcome.executor:
             self.executors[outcome.executor] += 1
             self.observed.update(outcome.observed)
-            self.executed_forms |= outcome.executed if outcome.executor == "emulator" else outcome.emitted
-            self.ptx_instructions += outcome.ptx_instructions
-            self.written_bits += outcome.bits[0]
-            self.uncompared_bits += outcome.bits[1]
+            self.executed_forms.update(outcome.emitted if outcome.executor == "cuda" else outcome.executed)
+            written, unknown = outcome.bits
+            self.totals.update(ptx_instructions=outcome.ptx_instructions, output_bits=written, uncompared_bits=unknown)
 
-    def as_json(self) -> dict[str, Any]:
+    def as_json(self, target: Target, bugs: Iterable[Bug], fixed: Iterable[Bug] = ()) -> dict[str, Any]:
         features = {
-            one.name: {"generated": self.generated[one.name], "observed": self.observed[one.name]} for one in FEATURES
+            one.name: {"generated": self.generated[one.name], "observed": self.observed[one.name]}
+            for one in features_for(target)
         }
         return {
             "cases": self.cases,
-            "compiled": self.compiled,
+            "compiled": self.totals["compiled"],
             "executed": self.executed,
             "executed_by": dict(self.executors),
-            "ptx_instructions": self.ptx_instructions,
+            "oracles": dict(self.oracles),
+            "ptx_instructions": self.totals["ptx_instructions"],
             "verdicts": dict(self.verdicts.most_common()),
             "reasons": dict(self.reasons.most_common()),
-            "findings": _listed(self.hits),
-            "fixed": _listed(self.fixed),
-            "compiled_differently": self.compiled_differently,
+            "incidents": dict(self.incidents.most_common()),
+            "findings": _listed(list(bugs), self.hits),
+            "fixed": _listed(list(fixed), self.fixed),
+            "compiled_differently": self.totals["compiled_differently"],
             "coverage": {
-                "output_bits": self.written_bits,
-                "uncompared_bits": self.uncompared_bits,
+                "output_bits": self.totals["output_bits"],
+                "uncompared_bits": self.totals["uncompared_bits"],
                 "features": features,
                 "forms_emitted": sorted(self.emitted),
                 "forms_executed": sorted(self.executed_forms),
@@ -144,17 +157,31 @@ class Tally:
         }
 
 
-def _listed(bugs: Counter[Bug]) -> list[dict[str, Any]]:
+def count_reason(reasons: Counter[str], reason: str) -> None:
+    reasons[reason if reason in reasons or len(reasons) < _MOST_REASONS else "other reasons"] += 1
+
+
+def _listed(bugs: list[Bug], hits: Counter[str]) -> list[dict[str, Any]]:
+    """The run's own findings, and the listed bugs that it met. A finding that has since been listed is known."""
+    shapes = Counter(bug.finding for bug in bugs if not bug.known)
+    listed = {bug.finding for bug in bugs if bug.known}
+    heads: dict[str, Bug] = {}
+    for bug in sorted(bugs, key=lambda bug: (bug.known, bool(bug.variant_of))):
+        if hits[bug.finding] or not bug.known:
+            heads.setdefault(bug.finding, bug)
     return [
         {
             "verdict": bug.verdict,
             "signature": bug.summary,
-            "known": bug.known,
+            "known": name in listed,
             "repro": str(bug.repro),
-            "name": bug.name,
-            "hits": hits,
+            "name": name,
+            "hits": hits[name],
+            "pass": bug.essence and bug.essence.blamed,
+            "instructions": bug.essence and bug.essence.size,
+            "variants": max(shapes[name] - 1, 0),
         }
-        for bug, hits in sorted(bugs.items(), key=lambda entry: (entry[0].known, entry[0].name))
+        for name, bug in sorted(heads.items(), key=lambda entry: (entry[0] in listed, entry[0]))
     ]
 
 

@@ -7,7 +7,7 @@ import sys
 
 import typer
 
-from fuzz.cli import bisect, check, doctor, execute, export, generate, minimize, run, selftest, toolchains
+from fuzz.cli import bisect, check, doctor, execute, export, findings, generate, minimize, run, selftest, toolchains
 from oracles.verdict import BAD_USAGE
 from warpsmith.errors import UserError
 
@@ -26,6 +26,9 @@ for command in (
     minimize.minimize,
     export.export,
     bisect.bisect,
+    findings.findings,
+    findings.report,
+    findings.promote,
     doctor.doctor,
     selftest.selftest,
 ):

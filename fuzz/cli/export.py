@@ -14,8 +14,8 @@ from fuzz.cli import options
 from fuzz.cli.inputs import failing_case, refuse_to_overwrite
 from fuzz.triage import export as exporting
 from fuzz.triage import minimize as minimizing
+from fuzz.triage.grouping import summary_of
 from fuzz.triage.problem import Problem
-from fuzz.triage.triage import summary_of
 from oracles.toolchain import Setup, Toolchain
 from warpsmith.case import read_text
 from warpsmith.errors import UserError

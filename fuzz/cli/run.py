@@ -3,25 +3,26 @@
 from __future__ import annotations
 
 import json
-import math
 import os
 import secrets
+import signal
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
-from dataclasses import replace
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Annotated
 
 import typer
 from typer import Option
 
-from fuzz.campaign.plan import DEFAULT_OUT, Plan, read_duration
-from fuzz.campaign.runner import run_plan
+from fuzz.campaign.corpus import read_corpus
+from fuzz.campaign.crew import Crew, LocalCrew
+from fuzz.campaign.plan import DEFAULT_OUT, Plan, Request, read_duration, read_names
+from fuzz.campaign.runner import Budget, Campaign
+from fuzz.campaign.store import open_store
 from fuzz.campaign.summary import summary_lines
-from fuzz.campaign.tally import Tally
 from fuzz.cli import options
 from oracles.toolchain import Setup
 from oracles.verdict import FINDING
@@ -29,7 +30,7 @@ from warpsmith.errors import UserError
 from warpsmith.flags import Flags
 
 _DEFAULT_SECONDS = 60
-_PLAIN_LINE_SECONDS = 10
+_STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 
 
 @options.for_generating
@@ -45,63 +46,81 @@ def run(
         int | None, Option(min=1, max=1024, metavar="N", help="Worker processes. The default is one per core.")
     ] = None,
     seed: options.Seed = None,
-    out: Annotated[Path, Option(metavar="DIR", help="Where findings are saved.")] = DEFAULT_OUT,
+    out: Annotated[
+        Path | None,
+        Option(metavar="DIR", help=f"The campaign's folder, to start or resume. Left out, a new one in {DEFAULT_OUT}."),
+    ] = None,
     no_known: Annotated[bool, Option("--no-known", help="Ignore the shipped known-bug list.")] = False,
+    known: Annotated[list[Path] | None, Option(metavar="FILE", help="A known-bug list of your own. Repeat it.")] = None,
+    focus: Annotated[
+        list[str] | None, Option(metavar="FAMILY", help="Aim at a family, or at one feature. Repeat it.")
+    ] = None,
+    corpus: Annotated[
+        list[Path] | None, Option(metavar="PATH", help="Mutate this .ll file, or those in this folder. Repeat it.")
+    ] = None,
+    feedback: Annotated[bool, Option(help="Shift effort toward what gives new PTX forms and findings.")] = True,
     baseline: Annotated[
         str | None, Option(metavar="NAME", help="Another compiler: report only what is new or fixed.")
     ] = None,
+    scheduler: Annotated[
+        str | None, Option(metavar="ADDRESS", help="Run on the workers of this dask.distributed scheduler.")
+    ] = None,
+    require: Annotated[
+        list[str] | None, Option(metavar="gpu,ptxas", help="Refuse to run if one of these oracles is missing.")
+    ] = None,
+    junit: Annotated[Path | None, Option(metavar="FILE", help="Also write the result as JUnit XML.")] = None,
     as_json: options.Json = False,
 ) -> None:
     """Fuzz: generate kernels, judge them, and minimize and save each new finding."""
-    seconds = read_duration(duration) if duration is not None else math.inf if count else _DEFAULT_SECONDS
-    seed = secrets.randbelow(1 << 31) if seed is None else seed
-    tally, started = Tally(), time.monotonic()
-    with tempfile.TemporaryDirectory(prefix="warpsmith-") as folder:
-        plan = Plan.make(
-            replace(setup, folder=Path(folder)),
-            flags,
-            seed,
-            out,
-            not no_known,
-            baseline,
-        )
-        with suppress(KeyboardInterrupt), _progress(tally, seconds, count) as show:
-            run_plan(plan, tally, jobs or len(os.sched_getaffinity(0)), seconds, count, show)
-    report = plan.tools | {"seed": seed, "seconds": round(time.monotonic() - started, 1)} | tally.as_json()
-    print(json.dumps(report) if as_json else "\n".join(summary_lines(report)))
-    if tally.new_bugs:
-        raise typer.Exit(FINDING)
-    if not tally.tested_enough:
-        raise UserError(
-            f"only {tally.executed} of {tally.cases} cases were executed, so this run tested almost nothing"
-        )
+    from fuzz.campaign.display import display  # noqa: PLC0415 (slow to import, and only this command needs it)
+    from fuzz.campaign.junit import junit_report  # noqa: PLC0415
+
+    if scheduler and jobs:
+        raise UserError("--jobs is for a local run; with --scheduler, each thread of each Dask worker is one job")
+    budget = Budget(read_duration(duration) if duration is not None else None if count else _DEFAULT_SECONDS, count)
+    request = Request(setup, flags, baseline, not no_known, tuple(known or ()), read_names(focus), read_names(require))
+    with junit_report(junit) as results:
+        files, skipped = read_corpus(corpus or [], request.target)
+        with open_store(out or _new_folder()) as store, closing(_crew(scheduler, jobs)) as crew:
+            seed = store.facts.get("seed", secrets.randbelow(1 << 31)) if seed is None else seed
+            plan = Plan.make(request, seed, crew.survey)
+            plan.facts.update({"corpus": {"files": len(files), "skipped": skipped}} if corpus else {})
+            if store.facts:
+                print(f"resuming {store.out} after {store.tally.cases} cases", file=sys.stderr)
+            campaign = Campaign(plan, store, crew, budget, files, feedback)
+            with _stopping(campaign), display(campaign) as show:
+                campaign.run(show)
+        results.update(report := store.report())
+        print(json.dumps(report) if as_json else "\n".join(summary_lines(report)))
+        if not store.new_findings and not store.tally.tested_enough:
+            raise UserError(
+                f"only {report['executed']} of {report['cases']} cases were executed, so this run tested almost nothing"
+            )
+        if not store.new_findings and store.failures:
+            raise UserError(f"it ended with failures that are not minimized yet; resume it with --out {store.out}")
+    raise typer.Exit(FINDING if store.new_findings else 0)
+
+
+def _new_folder() -> Path:
+    try:
+        DEFAULT_OUT.mkdir(exist_ok=True)
+        return Path(tempfile.mkdtemp(prefix=time.strftime("%Y%m%d-%H%M%S-"), dir=DEFAULT_OUT))
+    except OSError as error:
+        raise UserError(f"cannot make a folder in {DEFAULT_OUT}: {error.strerror}; choose one with --out") from None
+
+
+def _crew(scheduler: str | None, jobs: int | None) -> Crew:
+    from fuzz.campaign.cluster import Cluster  # noqa: PLC0415
+
+    return Cluster(scheduler) if scheduler else LocalCrew(jobs or len(os.sched_getaffinity(0)))
 
 
 @contextmanager
-def _progress(tally: Tally, seconds: float, count: int | None) -> Iterator[Callable[[], None]]:
-    """A bar on a terminal, and a line now and then elsewhere. Both go to standard error."""
-    from rich.console import Console  # noqa: PLC0415 (slow to import, and only this command needs it)
-    from rich.progress import BarColumn, Progress, TextColumn, TimeRemainingColumn  # noqa: PLC0415
-
-    console, started = Console(stderr=True), time.monotonic()
-    columns = BarColumn(), TimeRemainingColumn(), TextColumn("{task.description}", markup=False)
-    bar = Progress(*columns, console=console, transient=True, disable=not console.is_terminal, redirect_stdout=False)
-    task, announced, last_line = bar.add_task("starting", total=1), 0, started
-
-    def show() -> None:
-        nonlocal announced, last_line
-        now, new = time.monotonic(), tally.new_bugs
-        rate = tally.cases / (now - started)
-        status = f"{tally.cases} cases ({rate:.0f}/s), {tally.executed} executed, {len(new)} new findings"
-        bar.update(
-            task, description=status, completed=max((now - started) / seconds, tally.cases / (count or math.inf))
-        )
-        for bug in new[announced:]:
-            console.print(f"{bug.verdict}: {bug.summary}", markup=False, highlight=False, emoji=False, soft_wrap=True)
-        announced = len(new)
-        if not console.is_terminal and now > last_line + _PLAIN_LINE_SECONDS:
-            print(f"{now - started:.0f}s: {status}", file=sys.stderr, flush=True)
-            last_line = now
-
-    with bar:
-        yield show
+def _stopping(campaign: Campaign) -> Iterator[None]:
+    """Ctrl-C, and the signal that ends a batch job, stop the campaign between two records."""
+    before = {number: signal.signal(number, lambda *_: campaign.stop.set()) for number in _STOP_SIGNALS}
+    try:
+        yield
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)

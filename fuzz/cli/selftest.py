@@ -10,18 +10,21 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterator
+from contextlib import closing
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 from typer import Option
 
-from fuzz.campaign.plan import Plan, read_duration
-from fuzz.campaign.runner import run_plan
+from fuzz.campaign.crew import LocalCrew
+from fuzz.campaign.plan import Plan, Request, read_duration
+from fuzz.campaign.runner import Budget, Campaign
+from fuzz.campaign.store import open_store
 from fuzz.campaign.summary import summary_lines
-from fuzz.campaign.tally import Tally
 from fuzz.cli import options
-from fuzz.triage.known import Bug, read_list
+from fuzz.triage.bugs import Bug
+from fuzz.triage.known import read_list
 from fuzz.triage.triage import Triage
 from generators.recipe import seeded_recipe
 from oracles.cuda.executor import Cuda
@@ -64,23 +67,24 @@ def selftest(
         print(f"{name}: {json.dumps(findings, indent=1)}", flush=True)
 
     with tempfile.TemporaryDirectory(prefix="warpsmith-") as folder:
-        plan = Plan.make(Setup(compiler, None, ptxas, "cuda", Path(folder)), Flags(), seed, out, use_known=True)
-        triage = plan.triage()
+        plan = Plan.make(Request(Setup(compiler, None, ptxas, "cuda"), Flags()), seed)
+        triage = plan.triage(Path(folder))
+        out.mkdir(parents=True, exist_ok=True)
         with triage.tools as tools:
             assert isinstance(tools.executor, Cuda)
             newest = min(gpu.sm for gpu in tools.executor.gpus)
             arch = max((name for name in plan.profile.architectures if sm_number(name) <= newest), key=sm_number)
             record = Record(tools.executor.description, arch, spell_version(tools.ptx_versions[-1]))
-            step("tools", plan.tools)
+            step("tools", tools.describe())
             step("forms", _forms(triage, record, forms))
             record.write(out / "hardware-record.json.gz")
-            step("kernels", _kernels(triage, record, seed, seconds))
+            step("kernels", _kernels(triage, record, seed, seconds, out))
             record.write(out / "hardware-record.json.gz")
             step(
                 "known wrong code",
                 {bug.name: _on_gpu(triage, bug) for bug in read_list() if bug.verdict is Verdict.WRONG_CODE},
             )
-        step("campaign", _campaign(plan, seconds))
+    step("campaign", _campaign(plan, seconds, Path(tempfile.mkdtemp(prefix="campaign-", dir=out))))
     if pytest:
         fuzzing = [
             "-n",
@@ -106,7 +110,7 @@ def _forms(triage: Triage, record: Record, prefix: str) -> dict[str, Any]:
     return {"compared": len(record.forms), "problems": problems}
 
 
-def _kernels(triage: Triage, record: Record, seed: int, seconds: float) -> dict[str, Any]:
+def _kernels(triage: Triage, record: Record, seed: int, seconds: float, out: Path) -> dict[str, Any]:
     deadline = time.monotonic() + seconds
 
     def jobs() -> Iterator[Job]:
@@ -120,7 +124,7 @@ def _kernels(triage: Triage, record: Record, seed: int, seconds: float) -> dict[
     for job, difference in compare_kernels(triage.tools.executor, jobs(), record):
         compared += 1
         if difference:
-            path = triage.out / f"disagreement-{compared}.ptx"
+            path = out / f"disagreement-{compared}.ptx"
             arguments = " ".join(f"--arg {spell_argument(one.data)}" for one in job.arguments)
             path.write_text(f"// --grid {job.launch.grid} --block {job.launch.block} {arguments}\n{job.ptx}")
             problems.append(f"{path}: {difference}")
@@ -135,15 +139,16 @@ def _on_gpu(triage: Triage, bug: Bug) -> str:
     return f"{result.verdict} on {result.executor or 'nothing'}"
 
 
-def _campaign(plan: Plan, seconds: float) -> dict[str, Any]:
-    tally, jobs, started = Tally(), len(os.sched_getaffinity(0)), time.monotonic()
-    run_plan(plan, tally, jobs, seconds, None, lambda: None)
+def _campaign(plan: Plan, seconds: float, out: Path) -> dict[str, Any]:
+    with open_store(out) as store, closing(LocalCrew(len(os.sched_getaffinity(0)))) as crew:
+        Campaign(plan, store, crew, Budget(seconds, None)).run()
     return {
-        "jobs": jobs,
-        "cases per second": round(tally.cases / (time.monotonic() - started), 1),
-        "summary": summary_lines(plan.tools | {"seed": plan.seed} | tally.as_json()),
-        "problems": [str(bug.repro) for bug in tally.new_bugs]
-        + ["it executed almost nothing"] * (not tally.tested_enough),
+        "jobs": crew.size(),
+        "cases per second": round(store.tally.cases / store.progress.seconds, 1),
+        "summary": summary_lines(store.report()),
+        "problems": [str(bug.repro) for bug in store.new_findings]
+        + list(store.tally.incidents)
+        + ["it executed almost nothing"] * (not store.tally.tested_enough),
     }
 
 

@@ -1,72 +1,152 @@
-"""The known-bug list: bugs that are reported as known, and that the generator mostly steers around."""
+"""Known-bug lists: bugs that are reported as known, and that the generator mostly steers around."""
 
 from __future__ import annotations
 
 import re
 import tomllib
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
-from fuzz.triage.patterns import Pattern
-from oracles.judge import judge_all
+from fuzz.triage.bugs import Bug
+from fuzz.triage.grouping import Essence
+from oracles.judge import judge, judge_all
 from oracles.subject import with_any_arguments
 from oracles.toolchain import Toolchain
-from oracles.verdict import Result, Verdict
-from warpsmith.errors import UserError
+from oracles.verdict import Verdict
+from warpsmith.backends.targets import NVPTX, Target
+from warpsmith.case import Case, read_text, write_whole
+from warpsmith.errors import InvalidIR, UserError
 from warpsmith.source import read_subjects
 
 SHIPPED = Path(__file__).parents[1] / "known_bugs" / "list.toml"
 FORMAT = 1
+_REQUIRED = ("name", "summary", "verdict", "message", "pattern")
+_OPTIONAL = ("repro", "variant_of", "note")
 
 
-@dataclass(frozen=True)
-class Bug:
-    """An entry of the list, or a finding of the current run."""
-
-    name: str
-    verdict: Verdict
-    message: str  # A regular expression for the signature.
-    pattern: Pattern
-    repro: Path
-    summary: str
-    known: bool = True
-
-    def explains(self, result: Result) -> bool:
-        """A listed bug may crash a build with assertions and miscompile in one without, so its message decides."""
-        return (
-            result.verdict.is_finding and re.search(self.message, f"{result.verdict}: {result.signature}") is not None
-        )
+def shipped_lists() -> list[Path]:
+    return [SHIPPED, *sorted(SHIPPED.parent.glob("*/list.toml"))]
 
 
 def read_list(path: Path = SHIPPED) -> list[Bug]:
-    data = tomllib.loads(path.read_text(encoding="utf-8-sig"))
-    if data.get("format") != FORMAT:
-        raise UserError(f"{path} has format {data.get('format')}, and this release reads format {FORMAT}")
-    terms = data.get("terms", {})
+    try:
+        data = tomllib.loads(read_text(path))
+        if data.get("format") != FORMAT:
+            found = f"has format {data['format']!r}" if "format" in data else "has no `format` line"
+            raise UserError(f"it {found}, and this release reads `format = {FORMAT}`")
+        entries, terms = data.get("bug", []), data.get("terms", {})
+        if unknown := set(data) - {"format", "terms", "bug"}:
+            raise UserError(f"`{min(unknown)}` is not a key of a list; each entry starts with [[bug]]")
+        if not isinstance(entries, list) or not all(isinstance(entry, dict) for entry in entries):
+            raise UserError("each entry must start with [[bug]]")
+        if not isinstance(terms, dict):
+            raise UserError("`terms` must be a table")
+        return [_entry(entry, number, terms, path.absolute().parent) for number, entry in enumerate(entries, 1)]
+    except (UserError, tomllib.TOMLDecodeError) as error:
+        raise UserError(f"{path}: {error}") from None
 
-    def expanded(pattern: list[str]) -> Pattern:
-        return tuple(re.sub(r"\{([a-z_]+)\}", lambda match: f"(?:{terms[match[1]]})", part) for part in pattern)
 
-    return [
-        Bug(
-            one["name"],
-            Verdict(one["verdict"]),
-            one["message"],
-            expanded(one["pattern"]),
-            path.with_name(f"{one['name']}.ll"),
-            one["summary"],
+def _entry(entry: dict[str, Any], number: int, terms: dict[str, str], folder: Path) -> Bug:
+    def refuse(reason: str) -> UserError:
+        return UserError(f"bug {entry.get('name', number)}: {reason}")
+
+    if missing := [key for key in _REQUIRED if key not in entry]:
+        raise refuse(f"`{missing[0]}` is missing")
+    if unknown := set(entry) - {*_REQUIRED, *_OPTIONAL}:
+        raise refuse(f"`{min(unknown)}` is not a key of an entry")
+    if wrong := [key for key, value in entry.items() if key != "pattern" and not isinstance(value, str)]:
+        raise refuse(f"`{wrong[0]}` must be a string")
+    parts = entry["pattern"]
+    if not isinstance(parts, list) or not parts or not all(isinstance(part, str) and part for part in parts):
+        raise refuse("`pattern` must be a list of one or more regular expressions")
+    if entry["verdict"] not in (findings := [verdict.value for verdict in Verdict if verdict.is_finding]):
+        raise refuse(f"`verdict` must be one of {', '.join(findings)}")
+    try:
+        pattern = tuple(re.sub(r"\{([a-z_]+)\}", lambda match: f"(?:{terms[match[1]]})", part) for part in parts)
+        for part in (entry["message"], *pattern):
+            re.compile(part)
+    except KeyError as error:
+        raise refuse(f"[terms] does not define {error}") from None
+    except re.error as error:
+        raise refuse(f"{error.pattern!r} is not a regular expression: {error}") from None
+    name, repro = entry["name"], folder / entry.get("repro", f"{entry['name']}.ll")
+    verdict, variant_of = Verdict(entry["verdict"]), entry.get("variant_of", "")
+    return Bug(name, verdict, entry["message"], pattern, repro, entry["summary"], variant_of=variant_of)
+
+
+def read_lists(paths: Iterable[Path]) -> list[Bug]:
+    """Of two entries with one name, the later counts."""
+    return list({bug.name: bug for path in paths for bug in read_list(path)}.values())
+
+
+@dataclass
+class Replay:
+    """What the listed bugs do on a compiler. Only the active ones suppress anything."""
+
+    active: list[Bug] = field(default_factory=list)
+    fixed: list[str] = field(default_factory=list)
+    unconfirmed: dict[str, str] = field(default_factory=dict)  # With what happened instead.
+
+    def as_json(self) -> dict[str, Any]:
+        return {"active": [bug.name for bug in self.active], "fixed": self.fixed, "unconfirmed": self.unconfirmed}
+
+
+def replay(tools: Toolchain, bugs: Sequence[Bug], target: Target = NVPTX) -> Replay:
+    """Runs the repros for a target. On the emulator, since every fault on a GPU costs a context."""
+    found, cases = Replay(), dict[Bug, Case]()
+    for bug in bugs:
+        try:
+            subject = read_subjects(bug.repro)[0]
+        except UserError as error:
+            raise UserError(f"{bug.repro}, the repro of the known bug {bug.name}: {error}") from None
+        if subject.case.target == target and tools.accepts(subject.case.codegen):
+            cases[bug] = with_any_arguments(subject, tools.release)
+        elif subject.case.target == target:
+            found.unconfirmed[bug.name] = "these tools lack its options"
+    try:
+        results = judge_all(tools.emulated(), [(case, None) for case in cases.values()])
+    except InvalidIR as error:
+        if len(bugs) == 1:
+            return Replay(unconfirmed={bugs[0].name: f"this compiler does not read its repro: {error}"})
+        alone = [replay(tools, [bug], target) for bug in bugs]
+        return Replay(
+            [bug for one in alone for bug in one.active],
+            [name for one in alone for name in one.fixed],
+            {name: reason for one in alone for name, reason in one.unconfirmed.items()},
         )
-        for one in data.get("bug", [])
-    ]
+    for (bug, case), emulated in zip(cases.items(), results, strict=True):
+        needs_gpu = bug.message.endswith("on the GPU only")
+        result = judge(tools, case) if needs_gpu else emulated
+        if bug.explains(result):
+            found.active.append(replace(bug, essence=Essence.of(case, result, None)))
+        elif result.verdict is Verdict.OK and (result.executor == "cuda" or not needs_gpu):
+            found.fixed.append(bug.name)
+        else:
+            found.unconfirmed[bug.name] = f"{result.verdict}: {result.signature or 'it needs a GPU'}"
+    return found
 
 
-def still_failing(tools: Toolchain, bugs: list[Bug]) -> list[Bug]:
-    """The bugs whose repros fail on this compiler. One that is fixed there suppresses nothing."""
-    subjects = {bug: read_subjects(bug.repro)[0] for bug in bugs}
-    cases = {
-        bug: with_any_arguments(subject, tools.release)
-        for bug, subject in subjects.items()
-        if tools.accepts(subject.case.codegen)
-    }
-    results = judge_all(tools.emulated(), [(case, None) for case in cases.values()])
-    return [bug for bug, result in zip(cases, results, strict=True) if bug.explains(result)]
+def still_failing(tools: Toolchain, bugs: Sequence[Bug], target: Target = NVPTX) -> list[Bug]:
+    return replay(tools, bugs, target).active
+
+
+def add_to_list(path: Path, entries: Sequence[Bug], name: str, summary: str) -> None:
+    """Appends a bug with its variants, and copies their repros beside the list. What the list has stays as typed."""
+    import tomli_w  # noqa: PLC0415 (fuzzing works without it)
+
+    if not re.fullmatch(r"\w[\w.-]{0,99}", name):
+        raise UserError(f"a bug's name is its repro's file name, so it takes letters, digits, . and -, not '{name}'")
+    names = [name, *(f"{name}-{serial}" for serial in range(2, len(entries) + 1))]
+    listed = {bug.name for bug in read_list(path)} if path.exists() else set()
+    if taken := [one for one in names if one in listed or path.with_name(f"{one}.ll").exists()]:
+        raise UserError(f"there is already a bug or a file called {taken[0]} at {path}; choose another --name")
+    text = read_text(path).rstrip() + "\n" if path.exists() else f"format = {FORMAT}\n"
+    path.parent.mkdir(parents=True, exist_ok=True)
+    for own, bug in zip(names, entries, strict=True):
+        entry = {"name": own, "summary": summary, "verdict": bug.verdict.value, "message": bug.message}
+        variant = {"variant_of": name} if own != name else {}
+        text += "\n[[bug]]\n" + tomli_w.dumps(entry | variant | {"pattern": bug.pattern})
+        write_whole(path.with_name(f"{own}.ll"), read_text(bug.repro))
+    write_whole(path, text)

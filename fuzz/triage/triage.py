@@ -1,21 +1,15 @@
-"""Decides what a failing generated kernel is: a known bug, one already found in this run, or a new finding."""
+"""Steers generated kernels around the bugs that are known, and says which of them a failure is."""
 
 from __future__ import annotations
 
-import re
-import sys
-import time
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from pathlib import Path
+from typing import NamedTuple
 
-from fuzz.triage.export import export
-from fuzz.triage.known import Bug
-from fuzz.triage.ledger import Ledger, digest, folder_name
-from fuzz.triage.minimize import drop_records, minimize
-from fuzz.triage.patterns import Listing, traits
-from fuzz.triage.problem import Problem
+from fuzz.triage.bugs import Bug
+from fuzz.triage.grouping import is_vague
+from fuzz.triage.patterns import Listing
 from generators.build import Draft, Generated, draft, generate
 from generators.recipe import Profile, Recipe
 from oracles.judge import is_shared, judge
@@ -23,30 +17,42 @@ from oracles.toolchain import Toolchain
 from oracles.verdict import Result, Verdict
 from warpsmith.case import Case
 
-Shrinker = Callable[[Toolchain, Profile, Generated, Result, float], tuple[Generated, Result]]
-_SHRINK_SECONDS = 60.0
 _UNSTEERED = 16  # One recipe in this many keeps its known bugs, so that they are still met and counted.
 _STEERING_ROUNDS = 4
 _LEAST_RELIABILITY = 0.25
-_VAGUE = re.compile(r"SIG\w+|exit status|free\(\)|malloc|double free|corrupted|munmap|ptxas: (Parsing error|SIG)")
+_AUDITS = tuple(4**power for power in range(1, 12))  # The hits of a pattern that are minimized all the same.
 
 
 @dataclass(frozen=True)
-class Hit:
-    bug: Bug
-    minimized: tuple[Case, Result] | None = None  # If this failure is the one that made the finding.
+class Failure:
+    """A failing case that no pattern explains yet. The text is enough; a recipe makes it quicker to minimize."""
+
+    text: str
+    verdict: Verdict
+    signature: str
+    recipe: Recipe | None = None
+    suspect: str = ""  # The bug that its pattern says it is, if this is an audit of that pattern.
+    is_retry: bool = False
 
 
-def is_vague(result: Result) -> bool:
-    """Whether different bugs are likely to share this signature."""
-    return result.verdict in (Verdict.WRONG_CODE, Verdict.HANG) or _VAGUE.match(result.signature) is not None
+class Explanation(NamedTuple):
+    hits: list[str]  # Findings and listed bugs, by name.
+    rest: Failure | None
 
 
-def summary_of(minimized: Case, result: Result) -> str:
-    return f"{result.signature}: {', '.join(traits(minimized))}" if is_vague(result) else result.signature
+def settings_of(case: Case) -> tuple[str, ...]:
+    codegen = case.codegen
+    return f"arch={codegen.arch}", f"level={codegen.level}", f"passes={codegen.passes}"
 
 
-def without_bugs(recipe: Recipe, profile: Profile, bugs: list[Bug]) -> Draft:
+def pinned(profile: Profile, case: Case) -> Profile:
+    """The profile under which a case's recipe gets the case's options, whatever chose them."""
+    arch, codegen = case.codegen.arch, case.codegen
+    architectures = {arch: profile.architectures[arch]} if arch in profile.architectures else profile.architectures
+    return replace(profile, architectures=architectures, level=codegen.level, passes=codegen.passes)
+
+
+def without_bugs(recipe: Recipe, profile: Profile, bugs: Sequence[Bug]) -> Draft:
     """Skips the records that make a kernel match the bugs' patterns. Others may then build differently."""
     current = draft(recipe, profile)
     for _ in range(_STEERING_ROUNDS * bool(bugs)):
@@ -62,125 +68,65 @@ def without_bugs(recipe: Recipe, profile: Profile, bugs: list[Bug]) -> Draft:
 class Triage:
     tools: Toolchain
     profile: Profile
-    known: list[Bug]
-    ledger: Ledger
-    out: Path
-    _matched: Counter[Bug] = field(default_factory=Counter)  # Kernels with the pattern of one of this run's findings.
-    _met: Counter[Bug] = field(default_factory=Counter)  # And those that then failed with it.
+    bugs: list[Bug]  # The listed ones that this compiler has, and the run's own.
+    _matched: Counter[str] = field(default_factory=Counter)  # Kernels that had each pattern.
+    _met: Counter[str] = field(default_factory=Counter)  # And those that then failed with it.
 
-    def generate(self, recipe: Recipe) -> Generated:
-        """Builds a recipe, most of the time without what is known to fail.
+    def _reliability(self, bug: Bug) -> float:
+        return (self._met[bug.name] + 1) / (self._matched[bug.name] + 1)
 
-        A finding's pattern is a guess, and is avoided only while the kernels that have it often fail.
-        """
-        found = self.ledger.bugs()
-        reliable = [bug for bug in found if self._met[bug] + 1 > _LEAST_RELIABILITY * self._matched[bug]]
-        generated = self._without(recipe, self.known + reliable if (recipe.header[-1] + 1) % _UNSTEERED else [])
-        if found:
-            listing = Listing(generated.case)
-            self._matched.update(bug for bug in found if listing.matches(bug.pattern))
+    def avoided(self, recipe: Recipe) -> list[Bug]:
+        """A finding's pattern is a guess, and is avoided only while the kernels that have it often fail."""
+        if (recipe.header[-1] + 1) % _UNSTEERED == 0:
+            return []
+        return [bug for bug in self.bugs if bug.known or self._reliability(bug) > _LEAST_RELIABILITY]
+
+    def generate(self, recipe: Recipe, profile: Profile | None = None) -> Generated:
+        """Builds a recipe, most of the time without what is known to fail."""
+        profile = profile or self.profile
+        steered = without_bugs(recipe, profile, self.avoided(recipe))
+        generated = generate(steered.recipe, profile, steered)
+        self.count_matches(generated.case)
         return generated
 
-    def _without(self, recipe: Recipe, bugs: list[Bug]) -> Generated:
-        steered = without_bugs(recipe, self.profile, bugs)
-        return generate(steered.recipe, self.profile, steered)
+    def count_matches(self, case: Case) -> None:
+        if found := [bug for bug in self.bugs if not bug.known]:
+            listing = Listing(case)
+            self._matched.update(bug.name for bug in found if listing.matches(bug.pattern))
 
-    def _judged_without(self, failing: Generated, bugs: list[Bug]) -> tuple[Generated, Result]:
-        smaller = self._without(failing.recipe, bugs)
-        return smaller, judge(self.tools, smaller.case, smaller.expectation)
+    def failure(self, case: Case, result: Result, recipe: Recipe | None = None) -> Failure:
+        return Failure(case.text(self.tools.release), result.verdict, result.signature, recipe)
 
-    def hits(self, failing: Generated, result: Result, deadline: float, shrink: Shrinker = drop_records) -> list[Hit]:
+    def explain(self, failing: Generated, result: Result) -> Explanation:
         """The bugs behind a failure. With one that is already known taken out, another may show."""
-        if result.verdict is Verdict.INCONCLUSIVE and result.actual:  # A mismatch, though not surely a bug.
-            text = failing.case.text(self.tools.release)
-            self._save(f"inconclusive-{digest(text)}.ll", text)
-        hits: list[Hit] = []
+        hits: list[str] = []
         while result.verdict.is_finding and not is_shared(self.tools, failing.case, result):
-            with self.ledger.claim(result):
-                bugs = self.known + self.ledger.bugs()
-                bug, rest = self._attribute(failing, result, bugs)
-                if bug is None and rest is None:
-                    return [*hits, *self._investigate(failing, result, bugs, deadline, shrink)]
-            if bug:
-                hits.append(Hit(bug))
-                self._met[bug] += 1
+            bug, rest = self._attribute(failing, result)
             if rest is None:
-                break
+                return Explanation(hits, self.failure(failing.case, result, failing.recipe))
+            if bug:
+                self._met[bug.name] += 1
+                # A pattern can be wider than its bug, and then taking it out cures other bugs too.
+                if is_vague(result) and self._met[bug.name] in _AUDITS:
+                    audit = replace(self.failure(failing.case, result, failing.recipe), suspect=bug.name)
+                    return Explanation(hits, audit)
+                hits.append(bug.finding)
             failing, result = rest
-        return hits
+        return Explanation(hits, None)
 
-    def _attribute(
-        self, failing: Generated, result: Result, bugs: list[Bug]
-    ) -> tuple[Bug | None, tuple[Generated, Result] | None]:
+    def _attribute(self, failing: Generated, result: Result) -> tuple[Bug | None, tuple[Generated, Result] | None]:
         """The bug that a failure is, if it goes away with that bug's pattern; and the kernel that is left."""
-        listing = Listing(failing.case, failing.draft.owners)
-        alike = [bug for bug in bugs if bug.explains(result)]
-        suspects = [bug for bug in alike if listing.matches(bug.pattern)]
-        if not is_vague(result) and (found := next((bug for bug in alike if not bug.known), None)):
-            suspects.append(found)
-            if not listing.matches(found.pattern):
-                return found, None
+        listing, profile = Listing(failing.case, failing.draft.owners), pinned(self.profile, failing.case)
+        suspects = [bug for bug in self.bugs if bug.explains(result) and listing.matches(bug.pattern)]
+        suspects.sort(key=self._reliability, reverse=True)
+        left: dict[frozenset[int], tuple[Generated, Result] | None] = {failing.recipe.skipped: None}
+        rest = None
         for taken in [[bug] for bug in suspects] + [suspects] * (len(suspects) > 1):
-            rest = self._judged_without(failing, taken)
-            if len(rest[0].recipe.skipped) == len(failing.recipe.skipped):
-                continue
-            if (rest[1].verdict, rest[1].signature) != (result.verdict, result.signature):
+            steered = without_bugs(failing.recipe, profile, taken)
+            if steered.recipe.skipped not in left:
+                smaller = generate(steered.recipe, profile, steered)
+                left[steered.recipe.skipped] = smaller, judge(self.tools, smaller.case, smaller.expectation)
+            rest = left[steered.recipe.skipped]
+            if rest and (rest[1].verdict, rest[1].signature) != (result.verdict, result.signature):
                 return taken[0], rest
-            if taken == suspects:  # It fails without all of them, so go on with the smaller kernel.
-                return None, rest
-        return None, None
-
-    def _investigate(
-        self, failing: Generated, result: Result, bugs: list[Bug], deadline: float, shrink: Shrinker
-    ) -> list[Hit]:
-        text = failing.case.text(self.tools.release)
-        saved = self._save(f"unminimized-{digest(text)}.ll", text)
-        result = judge(self.tools, failing.case)  # Alone, and with nothing carried over from generating it.
-        if not result.verdict.is_finding:
-            print(f"warpsmith: {saved} failed once, but not when it was judged again", file=sys.stderr)
-            return []
-        deadline = min(deadline, time.monotonic() + _SHRINK_SECONDS)
-        problem = None
-        if result.executor == "cuda":  # Each fault on a GPU costs a new context, so try without one first.
-            emulated = self.tools.emulated()
-            if (likewise := judge(emulated, failing.case)).verdict is result.verdict:
-                problem = self._shrunk(emulated, failing, likewise, deadline, shrink)
-                if judge(self.tools, problem.case).verdict is not result.verdict:
-                    problem = None
-        hit = self._classify(problem or self._shrunk(self.tools, failing, result, deadline, shrink), bugs)
-        if hit.minimized:
-            export(self.tools, *hit.minimized, text, hit.bug.repro.parent, hit.bug.summary)
-        saved.unlink(missing_ok=True)
-        return [hit]
-
-    def _shrunk(
-        self, tools: Toolchain, failing: Generated, result: Result, deadline: float, shrink: Shrinker
-    ) -> Problem:
-        failing, result = shrink(tools, self.profile, failing, result, deadline)
-        start = Listing(failing.case)
-        absent = [bug.pattern for bug in self.known if bug.explains(result) and not start.matches(bug.pattern)]
-        # A candidate that takes on a known bug's pattern has probably slipped to that bug.
-        problem = Problem(
-            tools, failing.case, result, deadline, lambda case: not any(map(Listing(case).matches, absent))
-        )
-        minimize(problem)
-        return problem
-
-    def _classify(self, problem: Problem, bugs: list[Bug]) -> Hit:
-        case, result, listing = problem.case, problem.result, Listing(problem.case)
-        summary = summary_of(case, result)
-        for bug in bugs:
-            if bug.explains(result) and (listing.matches(bug.pattern) or bug.summary == summary):
-                return Hit(bug)
-        name = folder_name(result.verdict, summary)
-        repro = self._save(f"{name}/repro.ll", case.text(self.tools.release))
-        message = "^" + re.escape(f"{result.verdict}: {result.signature}") + "$"
-        bug = Bug(name, result.verdict, message, tuple(traits(case).values()), repro, summary, known=False)
-        self.ledger.add(bug)
-        return Hit(bug, (case, result))
-
-    def _save(self, name: str, text: str) -> Path:
-        path = self.out / name
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(text)
-        return path
+        return None, rest  # If it fails without all of them, the smaller kernel is the one to go on with.

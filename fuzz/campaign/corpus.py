@@ -1,0 +1,107 @@
+"""Users' own `.ll` files as the source of cases."""
+
+from __future__ import annotations
+
+import random
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import lru_cache
+from pathlib import Path
+
+from fuzz.campaign.mutations import is_portable, mutated
+from fuzz.triage.patterns import Listing
+from fuzz.triage.triage import Triage
+from generators import numbers
+from generators.build import draft
+from generators.recipe import Profile, Recipe
+from oracles.arguments import value_type
+from oracles.judge import build_all, verify
+from oracles.reference import Expectation, Stop, interpret
+from oracles.subject import with_any_arguments
+from oracles.verdict import Verdict
+from warpsmith.backends.targets import Target, target_of
+from warpsmith.case import Case, read_text
+from warpsmith.errors import UserError
+from warpsmith.flags import Flags
+from warpsmith.ir.layout import Unsized
+from warpsmith.ir.references import only_what_is_used
+from warpsmith.ir.types import PointerType, scalars_in
+from warpsmith.source import Subject, subjects_in
+
+_EXPECTED_TO_FAIL = re.compile(r"^;\s*(RUN:\s*not\b|XFAIL:)", re.MULTILINE)
+_TRIPLE = re.compile(r"^;\s*RUN:.*?-mtriple[= ]([\w-]+)", re.MULTILINE)
+
+
+@lru_cache(maxsize=4)
+def _subjects(text: str, target: str) -> list[Subject]:
+    return subjects_in(text, Flags(target=target))
+
+
+def _check(text: str, target: Target) -> None:
+    if _EXPECTED_TO_FAIL.search(text):
+        raise UserError("it is a test that is expected to fail")
+    triples = _TRIPLE.findall(text)  # A lit test often has its triple only on its RUN lines.
+    if triples and not any(re.fullmatch(target.triple_pattern, triple) for triple in triples):
+        raise UserError(f"it is for {target_of(triples[0]).name}")
+    if (other := _subjects(text, target.name)[0].case.target) != target:
+        raise UserError(f"it is for {other.name}")
+
+
+def read_corpus(paths: Sequence[Path], target: Target) -> tuple[list[Path], dict[str, str]]:
+    """The files that can be mutated, and why each of the others cannot."""
+    usable, skipped = [], {}
+    for path in paths:
+        if not path.exists():
+            raise UserError(f"--corpus {path} does not exist")
+        for file in sorted(path.rglob("*.ll")) if path.is_dir() else [path]:
+            try:
+                _check(read_text(file), target)
+                usable.append(file)
+            except UserError as error:
+                skipped[str(file)] = str(error)
+    if paths and not usable:
+        cause = next((f"{name}: {reason}" for name, reason in skipped.items()), "there is no .ll file in it")
+        raise UserError(f"--corpus has nothing to mutate; {cause}")
+    return usable, skipped
+
+
+def mutants(
+    triage: Triage, text: str, chosen: Iterable[tuple[Recipe, Profile]]
+) -> Iterator[tuple[Case, Expectation | None]]:
+    """At most one for each recipe, which gives the randomness and the options for code generation."""
+    for recipe, profile in chosen:
+        source = random.Random(recipe.header)
+        subject = source.choice(_subjects(text, profile.target.name))
+        codegen = draft(replace(recipe, records=()), profile).case.codegen
+        with suppress(UserError):  # The mutant is not valid IR, or the file's arguments no longer fit it.
+            # An intrinsic that the architecture lacks, or a test's made-up assembly, is not the compiler's bug.
+            if not is_portable(subject.case.module):
+                (built,) = build_all(triage.tools, [replace(subject.case, codegen=codegen)])
+                if built.verdict is not Verdict.OK:
+                    continue
+            changed = mutated(only_what_is_used(subject.case.module, subject.name), source)
+            (mutant,) = subjects_in(changed, replace(subject.flags, kernel=subject.name))
+            mutant = replace(mutant, case=replace(mutant.case, codegen=codegen))
+            listing = Listing(mutant.case)
+            if not any(listing.matches(bug.pattern) for bug in triage.avoided(recipe)):
+                verify(triage.tools.compiler, mutant.case)
+                triage.count_matches(mutant.case)
+                yield _with_inputs(mutant, triage.tools.release, source)
+
+
+def _with_inputs(subject: Subject, release: int, source: random.Random) -> tuple[Case, Expectation | None]:
+    """Boundary values for some arguments, if the case stays defined with them."""
+    case = with_any_arguments(subject, release)
+    layout, arguments = case.target.layout(release), list(case.arguments)
+    for at, parameter in enumerate(subject.parameters):
+        type_ = value_type(parameter)
+        with suppress(Unsized):
+            if type_ and source.random() < 0.8 and not any(isinstance(one, PointerType) for one in scalars_in(type_)):
+                data = numbers.inputs(source.randbytes(8), type_, layout, 1).tobytes()
+                arguments[at] = data + arguments[at][len(data) :]
+    for candidate in (replace(case, arguments=tuple(arguments)), case):
+        with suppress(Stop):
+            return candidate, interpret(candidate, release)
+    return case, None

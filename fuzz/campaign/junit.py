@@ -1,0 +1,55 @@
+"""A run's result as JUnit XML: a test for the run itself, and one for each finding."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+from xml.etree.ElementTree import Element, ElementTree, SubElement
+
+from fuzz.campaign.summary import summary_lines
+from warpsmith.errors import UserError
+
+_NOT_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f]")
+
+
+def _suite(report: dict[str, Any], error: str) -> Element:
+    suite = Element("testsuite", name="warpsmith", time=str(report.get("seconds", 0)))
+
+    def add(name: str, outcome: str, message: str, text: str) -> None:
+        test = SubElement(suite, "testcase", classname="warpsmith", name=name)
+        attributes = {"message": _NOT_IN_XML.sub("?", message)} if message else {}
+        SubElement(test, outcome, attributes).text = _NOT_IN_XML.sub("?", text)
+
+    add("run", "error" if error else "system-out", error, "\n".join(summary_lines(report)) if report else error)
+    for finding in report.get("findings", ()):
+        message, repro = f"{finding['verdict']}: {finding['signature']}", Path(finding["repro"])
+        text = f"{repro}\n\n{repro.read_text() if repro.exists() else ''}"
+        add(finding["name"], "skipped" if finding["known"] else "failure", message, text)
+    counts = {"tests": "testcase", "failures": "*/failure", "errors": "*/error", "skipped": "*/skipped"}
+    suite.attrib |= {name: str(len(suite.findall(path))) for name, path in counts.items()}
+    return suite
+
+
+@contextmanager
+def junit_report(path: Path | None) -> Iterator[dict[str, Any]]:
+    """Gives a dictionary for the run's report. A run that is refused is written as an error."""
+    report: dict[str, Any] = {}
+
+    def write(error: str) -> None:
+        if path:
+            try:
+                path.parent.mkdir(parents=True, exist_ok=True)
+                ElementTree(_suite(report, error)).write(path, "utf-8", xml_declaration=True)
+            except OSError as problem:
+                raise UserError(f"--junit {path}: {problem.strerror}") from None
+
+    write("the run did not end")
+    try:
+        yield report
+    except UserError as error:
+        write(str(error))
+        raise
+    write("")

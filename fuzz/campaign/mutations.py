@@ -1,0 +1,168 @@
+"""Small changes to a user's module. Most keep it valid, and the compiler's verifier says which."""
+
+from __future__ import annotations
+
+import random
+import re
+from collections.abc import Callable
+from dataclasses import replace
+
+from generators import numbers
+from generators.builder import PREDICATES
+from generators.dice import Dice
+from generators.families import floats
+from warpsmith.ir import edit
+from warpsmith.ir.model import FLOAT_BINARY, INTEGER_BINARY, Function, Instruction, Local, Module, Value, Verbatim
+from warpsmith.ir.printer import print_module
+from warpsmith.ir.types import FloatType, IntType, Type, scalar, width
+
+_ALIKE = (
+    INTEGER_BINARY,
+    FLOAT_BINARY,
+    ("zext", "sext"),
+    ("fptoui", "fptosi"),
+    ("uitofp", "sitofp"),
+    ("llvm.umin", "llvm.umax", "llvm.smin", "llvm.smax", "llvm.uadd.sat", "llvm.sadd.sat", "llvm.usub.sat"),
+    ("llvm.fshl", "llvm.fshr"),
+    ("llvm.ctlz", "llvm.cttz", "llvm.abs"),
+    ("llvm.minnum", "llvm.maxnum", "llvm.minimum", "llvm.maximum", "llvm.copysign"),
+    ("llvm.floor", "llvm.ceil", "llvm.trunc", "llvm.rint", "llvm.round", "llvm.fabs", "llvm.sqrt"),
+)
+_FLAGS = {
+    **dict.fromkeys(("add", "sub", "mul", "shl"), ("nuw", "nsw")),
+    **dict.fromkeys(("udiv", "sdiv", "lshr", "ashr"), ("exact",)),
+    **dict.fromkeys(FLOAT_BINARY, ("nnan", "ninf", "nsz", "contract")),
+    **dict.fromkeys(("load", "store"), ("volatile",)),
+    "getelementptr": ("inbounds",),
+}
+_OF_A_TARGET = re.compile(r"llvm\.(nvvm|amdgcn|spv|dx)\.(?!read\.ptx\.sreg\.n?(tid|ctaid)|workitem\.id|thread\.id)")
+_WIDTHS = (1, 4, 8, 8, 16, 16, 24, 32, 48, 64, 64, 128)
+_FLOAT_SUFFIXES = {"half": "f16", "float": "f32", "double": "f64"}
+
+Site = tuple[Function, Instruction, list[Value]]  # With the values that are surely available there.
+
+
+def _needs_its_target(step: Instruction) -> bool:
+    return step.op == "verbatim" or (
+        step.op == "call" and (isinstance(step.operands[0], Verbatim) or _OF_A_TARGET.match(step.callee) is not None)
+    )
+
+
+def is_portable(module: Module) -> bool:
+    """Whether it means the same on every architecture of its target."""
+    return not any(map(_needs_its_target, module.instructions()))
+
+
+def _is_number(type_: Type) -> bool:
+    return isinstance(scalar(type_), IntType | FloatType) and (isinstance(scalar(type_), IntType) or width(type_) <= 64)
+
+
+def _other_operation(site: Site, source: random.Random) -> list[Instruction]:
+    step = site[1]
+    if step.op in ("icmp", "fcmp"):
+        return [step._replace(detail=source.choice(PREDICATES if step.op == "icmp" else floats.PREDICATES))]
+    name = step.callee.rpartition(".")[0] or step.op
+    other = source.choice(next((names for names in _ALIKE if name in names), [name]))
+    if step.op != "call":
+        return [step._replace(op=other, flags=step.flags * (other == name))]
+    callee = replace(step.operands[0], name=step.callee.replace(name, other)) if step.callee else step.operands[0]  # type: ignore[call-arg]
+    return [step._replace(operands=(callee, *step.operands[1:]))]
+
+
+def _other_operand(site: Site, source: random.Random) -> list[Instruction]:
+    _, step, available = site
+    places = [at for at, operand in enumerate(step.operands) if _is_number(operand.type)]
+    if not places or step.op in ("switch", "shufflevector", "alloca"):
+        return [step]
+    at = source.choice(places)
+    type_ = step.operands[at].type
+    options = [value for value in available if value.type == type_ and step.op != "phi"]
+    value = source.choice([*options, numbers.constant(Dice(source.randbytes(16)), type_)])
+    return [step._replace(operands=(*step.operands[:at], value, *step.operands[at + 1 :]))]
+
+
+def _swapped_operands(site: Site, source: random.Random) -> list[Instruction]:
+    *others, first, second = (None, None, *site[1].operands)
+    if first and second and first.type == second.type and site[1].op != "phi":
+        return [site[1]._replace(operands=(*filter(None, others), second, first))]
+    return [site[1]]
+
+
+def _other_flags(site: Site, source: random.Random) -> list[Instruction]:
+    step = site[1]
+    if step.op in ("load", "store") and not step.ordering and source.random() < 0.5:
+        return [step._replace(align=source.choice((1, 2, 4, 8, 16)))]
+    flags = tuple(flag for flag in _FLAGS.get(step.op, ()) if source.random() < 0.5)
+    return [step._replace(flags=flags) if step.op in _FLAGS else step]
+
+
+def _further_operation(site: Site, source: random.Random) -> list[Instruction]:
+    """The result goes through one more instruction before it is used."""
+    function, step, available = site
+    if not step.name or step.op == "phi" or not _is_number(step.type):
+        return [step]
+    inner = step._replace(name=edit.unused_name(set(edit.local_names(function)), "mutated"))
+    options = [value for value in available if value.type == step.type]
+    other = source.choice([*options, numbers.constant(Dice(source.randbytes(16)), step.type)])
+    op = source.choice(INTEGER_BINARY if isinstance(scalar(step.type), IntType) else FLOAT_BINARY)
+    return [inner, Instruction(op, step.type, (inner.result, other), step.name)]
+
+
+_OF_AN_INSTRUCTION: list[Callable[[Site, random.Random], list[Instruction]]] = [
+    _other_operation,
+    _other_operand,
+    _swapped_operands,
+    _other_flags,
+    _further_operation,
+    _further_operation,
+]
+
+
+def _sites(module: Module) -> list[Site]:
+    sites = []
+    for function in module.functions:
+        from_entry: list[Value] = [parameter.value for parameter in function.parameters]
+        for block in function.blocks:
+            available = from_entry if block is function.blocks[0] else list(from_entry)
+            for step in block.instructions:
+                if step.operands and not _needs_its_target(step):
+                    sites.append((function, step, available[-16:]))
+                available += [Local(step.type, step.name)] * bool(step.name)
+    return sites
+
+
+def _with_one_change(module: Module, source: random.Random) -> Module:
+    if not (sites := _sites(module)):
+        return module
+    site = source.choice(sites)
+    steps = source.choice(_OF_AN_INSTRUCTION)(site, source)
+    return edit.map_functions(
+        module, lambda function: edit.map_instructions(function, lambda step: steps if step is site[1] else [step])
+    )
+
+
+def _with_another_type(text: str, source: random.Random) -> str:
+    """One integer width, float format or vector length for another, in the names of intrinsics too."""
+    head, mark, body = text.partition("define ")
+    if not (found := re.findall(r"\bi\d+\b|\b(?:half|float|double)\b|<\d+ x", body)):
+        return text
+    old = source.choice(found)
+    if old in _FLOAT_SUFFIXES:
+        new = source.choice(list(_FLOAT_SUFFIXES))
+        changes = {rf"\b{old}\b": new, rf"(?<=[.\d]){_FLOAT_SUFFIXES[old]}\b": _FLOAT_SUFFIXES[new]}
+    elif old[0] == "<":
+        count = source.choice((1, 2, 3, 4, 8))
+        changes = {old: f"<{count} x", rf"\.v{old[1:-2]}(?=\D)": f".v{count}"}
+    else:
+        changes = {rf"(?<![%@a-z_-]){old}\b(?!:)": f"i{source.choice(_WIDTHS)}"}
+    for pattern, replacement in changes.items():
+        head, body = (re.sub(pattern, replacement, part) for part in (head, body))
+    return head + mark + body
+
+
+def mutated(module: Module, source: random.Random) -> str:
+    """The text of the module after a few changes, or now and then none."""
+    for _ in range(source.choice((0, 1, 2, 2, 3, 3, 4, 6))):
+        module = _with_one_change(module, source)
+    text = print_module(module)
+    return _with_another_type(text, source) if is_portable(module) and source.random() < 0.3 else text

@@ -1,0 +1,112 @@
+"""A campaign as one HTML page, with no script and nothing to fetch. The template escapes all that it is given."""
+
+from __future__ import annotations
+
+import json
+import math
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from fuzz.campaign.store import Moment, Store
+from fuzz.campaign.summary import spell_duration
+
+_WIDTH, _HEIGHT = 460, 170  # Of a plot's area.
+_ROW_BYTES = 16
+_MOST_ROWS = 8
+_MOST_CHARACTERS = 60_000  # Of one file.
+_TIME_STEPS = (1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, *(3600 * hours for hours in (1, 2, 3, 6, 12, 24)))
+_MOST_TICKS = 6
+
+
+class Plot(NamedTuple):
+    title: str
+    points: str
+    across: list[tuple[float, str]]  # Ticks, by position.
+    up: list[tuple[float, int]]
+    last: int
+
+
+def _step(most: float, preferred: Sequence[int] = ()) -> int:
+    unit = preferred[-1] if preferred else 1
+    steps = (*preferred, *(unit * digit * 10**power for power in range(12) for digit in (1, 2, 5)))
+    return next(step for step in steps if most <= step * _MOST_TICKS)
+
+
+def _plot(title: str, history: list[Moment], value: Callable[[Moment], int]) -> Plot:
+    seconds, last = max(history[-1].seconds, 1), value(history[-1])
+    step = _step(last)
+    top = max(math.ceil(last / step), 1) * step
+
+    def x(at: float) -> float:
+        return round(_WIDTH * at / seconds, 1)
+
+    def y(amount: float) -> float:
+        return round(_HEIGHT * (1 - amount / top), 1)
+
+    steps = zip(history, history[1:], strict=False)
+    points = [f"{x(new.seconds)},{y(value(one))}" for old, new in steps for one in (old, new)]
+    across = [(x(at), spell_duration(at)) for at in range(0, int(seconds) + 1, _step(seconds, _TIME_STEPS))]
+    return Plot(
+        title, " ".join([f"0,{_HEIGHT}", *points]), across, [(y(at), at) for at in range(0, top + 1, step)], last
+    )
+
+
+def _text(path: Path) -> str:
+    text = path.read_text(errors="replace") if path.is_file() else ""
+    return text[:_MOST_CHARACTERS] + f"\n... (the rest is in {path.name})" * (len(text) > _MOST_CHARACTERS)
+
+
+def _differing_rows(facts: dict[str, Any]) -> list[dict[str, Any]]:
+    """A byte with an unknown bit is `??`, so a difference in its known bits is only in issue.md."""
+    rows = []
+    for number, (expected, actual) in enumerate(zip(facts.get("expected", ()), facts.get("actual", ()), strict=False)):
+        pairs = [(expected[at : at + 2], actual[at : at + 2]) for at in range(0, len(actual or "") * bool(expected), 2)]
+        for start in range(0, len(pairs), _ROW_BYTES):
+            cells = [(*pair, "??" not in pair and pair[0] != pair[1]) for pair in pairs[start : start + _ROW_BYTES]]
+            rows += [{"argument": number, "start": start, "cells": cells}] * any(cell[2] for cell in cells)
+    return rows[:_MOST_ROWS]
+
+
+def _detailed(finding: dict[str, Any]) -> dict[str, Any]:
+    repro = Path(finding["repro"])
+    is_exported = repro.name == "repro.ll" and repro.with_name("finding.json").is_file()
+    facts = json.loads(repro.with_name("finding.json").read_text()) if is_exported else {}
+    files = {"IR": _text(repro)}
+    if is_exported:
+        files |= {"What the tool printed": _text(repro.with_name("crash.txt"))}
+        files |= {
+            "Compiler output": "".join(
+                map(_text, sorted(set(repro.parent.glob("repro.*")) - {repro, repro.with_suffix(".sh")}))
+            )
+        }
+        files |= {f"IR of {path.stem}": _text(path) for path in sorted(repro.parent.glob("variant-*.ll"))}
+    evidence = facts.get("evidence", "") if finding["verdict"] == "wrong-code" else ""
+    return finding | {"facts": facts, "files": files, "rows": _differing_rows(facts), "evidence": evidence}
+
+
+def render(store: Store) -> str:
+    report, history = store.report(), [Moment(0, 0, 0, 0), *store.history, store.now]
+    plots = [
+        _plot("Findings", history, lambda moment: moment.findings),
+        _plot("PTX forms", history, lambda moment: moment.forms),
+        _plot("Cases", history, lambda moment: moment.cases),
+    ]
+    sections = {
+        "New findings": [one for one in report["findings"] if not one["known"]],
+        "Known bugs that were met": [one for one in report["findings"] if one["known"]],
+        "Fixed since the baseline": report["fixed"],
+    }
+    environment = Environment(
+        loader=PackageLoader(__package__), autoescape=True, undefined=StrictUndefined, trim_blocks=True
+    )
+    return environment.get_template("report.html").render(
+        report=report,
+        duration=spell_duration(report["seconds"]),
+        plots=[plot for plot in plots if plot.last or plot.title == "Findings"],
+        width=_WIDTH,
+        height=_HEIGHT,
+        sections={title: list(map(_detailed, findings)) for title, findings in sections.items()},
+    )

@@ -1,0 +1,235 @@
+"""A campaign's folder: its state in SQLite, beside a folder for each finding.
+
+Only the coordinating process writes. A finding's files are in place before the transaction that names it,
+and a failure leaves the database in the same transaction that records what it was.
+"""
+
+from __future__ import annotations
+
+import fcntl
+import json
+import shutil
+import sqlite3
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager, suppress
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from fuzz.campaign.feedback import Feedback
+from fuzz.campaign.tally import Tally
+from fuzz.campaign.tasks import Findings, Side
+from fuzz.triage.bugs import Bug
+from fuzz.triage.folders import digest
+from fuzz.triage.triage import Failure
+from generators.recipe import Recipe
+from oracles.verdict import Verdict
+from warpsmith.backends.targets import target_named
+from warpsmith.case import write_whole
+from warpsmith.errors import UserError
+
+DATABASE = "campaign.sqlite"
+FORMAT = 1
+UNMINIMIZED = "unminimized"
+_APPLICATION = int.from_bytes(b"Wrps")
+_SCHEMA = f"""
+BEGIN;
+CREATE TABLE state (key TEXT PRIMARY KEY, value TEXT NOT NULL);
+CREATE TABLE bugs (side TEXT, name TEXT, entry TEXT NOT NULL, PRIMARY KEY (side, name));
+CREATE TABLE failures (name TEXT PRIMARY KEY, side TEXT NOT NULL, failure TEXT NOT NULL);
+CREATE TABLE history (seconds REAL, cases INTEGER, findings INTEGER, forms INTEGER);
+PRAGMA application_id = {_APPLICATION};
+PRAGMA user_version = {FORMAT};
+COMMIT;
+"""
+
+
+class Moment(NamedTuple):
+    seconds: float
+    cases: int
+    findings: int
+    forms: int
+
+
+@dataclass
+class Progress:
+    seconds: float = 0.0  # Over all the runs of the campaign.
+    next_index: int = 0  # No place in the seeded stream from here on has been handed out.
+    budget: list[float | None] | None = None  # The --time and --count of a run that has not reached them.
+    began_at: list[float] = field(default_factory=lambda: [0, 0])  # The seconds and cases before that run.
+
+
+def _encoded(failure: Failure) -> str:
+    def plain(value: bytes | frozenset[int]) -> str | list[int]:
+        return value.hex() if isinstance(value, bytes) else sorted(value)
+
+    return json.dumps(asdict(failure), default=plain)
+
+
+def _decoded(text: str) -> Failure:
+    data = json.loads(text)
+    if saved := data["recipe"]:
+        header, *records = map(bytes.fromhex, (saved["header"], *saved["records"]))
+        data["recipe"] = Recipe(
+            header, tuple(records), saved["family"], frozenset(saved["skipped"]), tuple(saved["favoured"])
+        )
+    return Failure(**data | {"verdict": Verdict(data["verdict"])})
+
+
+class Store:
+    """The state in memory. `commit` makes all changes to it since the last one durable together."""
+
+    def __init__(self, out: Path, database: sqlite3.Connection) -> None:
+        self.out, self._database = out.absolute(), database
+        database.execute("BEGIN")  # One view of all the tables, although a campaign may be writing.
+        state = {key: json.loads(value) for key, value in database.execute("SELECT key, value FROM state")}
+        self.settings: dict[str, Any] = state.get("settings", {})  # What makes it this campaign and no other.
+        self.facts: dict[str, Any] = state.get("facts", {})
+        self.known = [Bug.from_json(entry, self.out) for entry in state.get("known", [])]
+        self.progress = Progress(**state.get("progress", {}))
+        self.tally = Tally.restored(state.get("tally", {}))
+        self.feedback = Feedback(**state.get("feedback", {}))
+        self.findings: Findings = {side: [] for side in Side}
+        for side, entry in database.execute("SELECT side, entry FROM bugs ORDER BY rowid"):
+            self.findings[Side(side)].append(Bug.from_json(json.loads(entry), self.out))
+        rows = database.execute("SELECT name, side, failure FROM failures ORDER BY rowid")
+        self.failures = {name: (Side(side), _decoded(failure)) for name, side, failure in rows}
+        self.history = [Moment(*row) for row in database.execute("SELECT * FROM history ORDER BY rowid")]
+        database.rollback()
+
+    def folder_of(self, side: Side) -> Path:
+        return self.out if side is Side.FOUND else self.out / "fixed"
+
+    @property
+    def new_findings(self) -> list[Bug]:
+        """In the order in which they were found."""
+        listed = {bug.finding for bug in self.known}
+        return [bug for bug in self.findings[Side.FOUND] if not bug.variant_of and bug.name not in listed]
+
+    @property
+    def now(self) -> Moment:
+        found = sum(not bug.variant_of for bug in self.findings[Side.FOUND])
+        return Moment(round(self.progress.seconds, 1), self.tally.cases, found, len(self.tally.emitted))
+
+    def report(self) -> dict[str, Any]:
+        """The object that `run --json` and `findings --json` print."""
+        bugs, target = [*self.findings[Side.FOUND], *self.known], target_named(self.facts["target"])
+        waiting = [str(self.out / UNMINIMIZED / name) for name in self.failures]
+        own = {"out": str(self.out), "seconds": self.now.seconds, "unminimized": waiting}
+        return self.facts | own | self.tally.as_json(target, bugs, self.findings[Side.FIXED])
+
+    def begin(self, settings: dict[str, Any], facts: dict[str, Any], known: list[Bug]) -> None:
+        """Starts the campaign, or refuses to go on with another's."""
+        for name, value in json.loads(json.dumps(settings)).items():
+            if name in self.settings and self.settings[name] != value:
+                had, has = ("none" if one in (None, []) else one for one in (self.settings[name], value))
+                raise UserError(
+                    f"{self.out} holds another campaign: its {name} is {had}, and this one's is {has}. "
+                    "Use its command to resume it, or choose another --out"
+                )
+        active = {bug.name for bug in known}
+        met = [bug for bug in self.known if self.tally.hits[bug.finding] and bug.name not in active]
+        own = {bug.finding for bug in self.findings[Side.FOUND]}
+        self.settings, self.facts, self.known = settings, facts, known + [bug for bug in met if bug.finding not in own]
+        self._put(settings=settings, facts=facts, known=[bug.as_json(self.out) for bug in self.known])
+        self.commit()
+        for leftover in (*self.out.glob(".staging-*"), *self.out.glob("fixed/.staging-*")):
+            shutil.rmtree(leftover)
+
+    def _put(self, **values: object) -> None:
+        rows = [(key, json.dumps(value)) for key, value in values.items()]
+        self._database.executemany("INSERT OR REPLACE INTO state VALUES (?, ?)", rows)
+
+    def add_bugs(self, side: Side, entries: list[Bug]) -> None:
+        self.findings[side] = list({bug.name: bug for bug in (*self.findings[side], *entries)}.values())
+        self._database.executemany(
+            "INSERT INTO bugs VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET entry = excluded.entry",
+            [(side, bug.name, json.dumps(bug.as_json(self.out))) for bug in entries],
+        )
+
+    def add_failure(self, side: Side, failure: Failure) -> None:
+        name = f"{failure.verdict}-{digest(side + failure.text)}.ll"
+        self.failures[name] = side, failure
+        self._database.execute("INSERT OR REPLACE INTO failures VALUES (?, ?, ?)", (name, side, _encoded(failure)))
+
+    def remove_failure(self, name: str) -> None:
+        del self.failures[name]
+        self._database.execute("DELETE FROM failures WHERE name = ?", (name,))
+
+    def commit(self) -> None:
+        """The history gets a moment for each finding, and otherwise one for every 2% more time."""
+        last, now = self.history[-1] if self.history else Moment(0, 0, 0, 0), self.now
+        if now.seconds > max(last.seconds + 1, last.seconds * 1.02) or now.findings != last.findings:
+            self.history.append(now)
+            self._database.execute("INSERT INTO history VALUES (?, ?, ?, ?)", now)
+        self._put(progress=asdict(self.progress), tally=self.tally.saved(), feedback=asdict(self.feedback))
+        self._database.commit()
+        self._show_failures()
+
+    def _show_failures(self) -> None:
+        """The database has them. These copies are for `check` and `minimize`."""
+        folder = self.out / UNMINIMIZED
+        shown = {path.name for path in folder.glob("*")}
+        for name in self.failures.keys() - shown:
+            folder.mkdir(exist_ok=True)
+            write_whole(folder / name, self.failures[name][1].text)
+        for name in shown - self.failures.keys():
+            (folder / name).unlink()
+        with suppress(OSError):
+            folder.rmdir()
+
+
+@contextmanager
+def _connected(out: Path, may_create: bool) -> Iterator[Store]:
+    path = out / DATABASE
+    with closing(sqlite3.connect(path, timeout=60)) as database:
+        try:
+            application, version, tables = database.execute(
+                "SELECT *, (SELECT count(*) FROM sqlite_master) FROM pragma_application_id, pragma_user_version"
+            ).fetchone()
+        except sqlite3.DatabaseError as error:
+            raise UserError(f"cannot read {path}: {error}") from None
+        if version > FORMAT:
+            raise UserError(f"{path} has format {version}, and this release reads format {FORMAT}; upgrade Warpsmith")
+        if not tables and may_create:
+            database.executescript(_SCHEMA)
+        elif not tables:
+            raise UserError(f"the campaign in {out} has not started")
+        elif application != _APPLICATION:
+            raise UserError(f"{path} is not a campaign's database")
+        try:
+            store = Store(out, database)
+        except sqlite3.DatabaseError as error:
+            raise UserError(f"cannot read {path}: {error}") from None
+        yield store
+
+
+def read_store(out: Path) -> Store:
+    """A campaign as it last stood. It may be running."""
+    if not (out / DATABASE).is_file():
+        raise UserError(f"{out} is not a campaign's folder: it has no {DATABASE}")
+    with _connected(out, may_create=False) as store:
+        if not store.facts:
+            raise UserError(f"the campaign in {out} has not started")
+        return store
+
+
+@contextmanager
+def open_store(out: Path) -> Iterator[Store]:
+    """For the one process that runs the campaign. The system drops the lock when that ends, however it does."""
+    with ExitStack() as stack:
+        try:
+            out.mkdir(parents=True, exist_ok=True)
+            lock = stack.enter_context((out / ".lock").open("a"))
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise UserError(f"another campaign is running in {out}; wait for it, or choose another --out") from None
+        except OSError as error:
+            raise UserError(f"cannot use the folder {out}: {error.strerror}") from None
+        try:
+            yield stack.enter_context(_connected(out, may_create=True))
+        except (OSError, sqlite3.OperationalError) as error:
+            cause = error.strerror if isinstance(error, OSError) else error
+            raise UserError(
+                f"cannot save the campaign in {out}: {cause}. What it had saved is safe, and the same command resumes it"
+            ) from None

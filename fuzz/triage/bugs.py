@@ -1,0 +1,57 @@
+"""A bug as triage knows it: a symptom, a pattern and a repro. It is listed, or a run has found it."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+from fuzz.triage.grouping import Essence
+from fuzz.triage.patterns import Pattern
+from oracles.verdict import Result, Verdict
+
+
+@dataclass(frozen=True)
+class Bug:
+    """A bug that shows in several shapes has one of these for each. All but the first are its variants."""
+
+    name: str
+    verdict: Verdict
+    message: str  # A regular expression for `verdict: signature`.
+    pattern: Pattern
+    repro: Path
+    summary: str
+    known: bool = True
+    variant_of: str = ""
+    essence: Essence | None = None
+
+    @property
+    def finding(self) -> str:
+        return self.variant_of or self.name
+
+    def explains(self, result: Result) -> bool:
+        """A listed bug may crash a build with assertions and miscompile in one without, so its message decides."""
+        return (
+            result.verdict.is_finding and re.search(self.message, f"{result.verdict}: {result.signature}") is not None
+        )
+
+    def as_json(self, root: Path) -> dict[str, Any]:
+        """A repro under `root` is named from there, so that the folder can move."""
+        return asdict(self) | {"repro": str(self.repro.relative_to(root) if not self.known else self.repro)}
+
+    @staticmethod
+    def from_json(data: dict[str, Any], root: Path) -> Bug:
+        essence = data["essence"] and Essence(**data["essence"] | {"traits": tuple(data["essence"]["traits"])})
+        typed = {"verdict": Verdict(data["verdict"]), "pattern": tuple(data["pattern"]), "repro": root / data["repro"]}
+        return Bug(**data | typed | {"essence": essence})
+
+
+def entries_of(finding: str, bugs: list[Bug]) -> list[Bug]:
+    return [bug for bug in bugs if bug.finding == finding]
+
+
+def kin_of(essence: Essence, bugs: list[Bug]) -> list[Bug]:
+    """The entries of the finding that has this essence, if there is one."""
+    found = (bug for bug in bugs if not bug.known and bug.essence and bug.essence.is_same_bug(essence))
+    return next((entries_of(bug.finding, bugs) for bug in found), [])

@@ -1,0 +1,107 @@
+"""A run's folder of findings. A file there is whole, whenever the process is killed or the disk fills up."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import os
+import re
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from fuzz.triage.bugs import Bug, kin_of
+from fuzz.triage.grouping import Essence
+from fuzz.triage.patterns import Pattern
+from oracles.verdict import Verdict
+from warpsmith.case import read_text
+from warpsmith.errors import UserError
+
+PATTERNS = "patterns.json"
+FORMAT = 1
+_MOST_ENTRIES = 24  # Of one finding.
+_MOST_ASIDE = 20  # Cases of each kind that are kept although they are no findings.
+_LARGE_REPRO = 12
+
+
+@dataclass(frozen=True)
+class Discovery:
+    """A minimized failure that is not listed, in a form that can come from another machine."""
+
+    verdict: Verdict
+    summary: str
+    message: str
+    pattern: Pattern
+    essence: Essence
+    files: dict[str, str]  # A whole export, or for a variant only repro.ll.
+
+
+def digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:8]
+
+
+def deserves_a_better_repro(finding: Bug, essence: Essence) -> bool:
+    return finding.essence is not None and finding.essence.size > max(essence.size, _LARGE_REPRO)
+
+
+def write_files(out: Path, folder: str, files: dict[str, str]) -> None:
+    """Writes them all aside first. A new folder then appears in one step."""
+    staging, target = out / f".staging-{os.getpid()}", out / folder
+    staging.mkdir(parents=True, exist_ok=True)
+    for name, text in files.items():
+        with (staging / name).open("w") as file:
+            file.write(text)
+            file.flush()
+            os.fsync(file.fileno())
+        if text.startswith("#!"):
+            (staging / name).chmod(0o755)
+    if not target.exists():
+        target.parent.mkdir(parents=True, exist_ok=True)
+        staging.rename(target)
+        return
+    for name in files:
+        (staging / name).replace(target / name)
+    staging.rmdir()
+
+
+def set_aside(out: Path, kind: str, text: str, suffix: str = ".ll") -> None:
+    """Keeps a case for a person to look at, unless there are enough of its kind."""
+    if len(list((out / kind).glob("*"))) < _MOST_ASIDE:
+        write_files(out, kind, {digest(text) + suffix: text})
+
+
+def file_discovery(out: Path, discovery: Discovery, bugs: list[Bug]) -> tuple[str, list[Bug]]:
+    """Saves it as a new finding or as a variant of one. Gives the finding's name, and its new or changed entries."""
+    essence, kin = discovery.essence, kin_of(discovery.essence, bugs)
+    words = "-".join(re.findall(r"[a-z0-9]+", re.sub(r" \[.*\]", "", discovery.summary).lower()))[:56].strip("-")
+    name = kin[0].name if kin else f"{discovery.verdict}-{words}-{digest(repr(replace(essence, size=0)))}"
+    repro = out / name / "repro.ll"
+    entry = Bug(
+        name, discovery.verdict, discovery.message, discovery.pattern, repro, discovery.summary, False, "", essence
+    )
+    changed, files = [entry], discovery.files
+    if kin:
+        variant = {"name": f"{name}-{len(kin) + 1}", "repro": repro.with_name(f"variant-{len(kin) + 1}.ll")}
+        if len(files) > 1 and deserves_a_better_repro(kin[0], essence):
+            changed.append(replace(kin[0], variant_of=name, **variant))  # type: ignore[arg-type]
+            files = files | {changed[1].repro.name: read_text(repro)}
+        elif len(kin) < _MOST_ENTRIES and all(
+            (bug.message, bug.pattern) != (entry.message, entry.pattern) for bug in kin
+        ):
+            changed = [replace(entry, variant_of=name, **variant)]  # type: ignore[arg-type]
+            files = {changed[0].repro.name: files["repro.ll"]}
+        else:
+            return name, []
+    entries = [bug.as_json(repro.parent) for bug in {bug.name: bug for bug in (*kin, *changed)}.values()]
+    write_files(out, name, files | {PATTERNS: json.dumps({"format": FORMAT, "entries": entries}, indent=1) + "\n"})
+    return name, changed
+
+
+def read_entries(folder: Path) -> list[Bug]:
+    """The finding in a folder, with its variants."""
+    try:
+        data = json.loads(read_text(folder / PATTERNS))
+        if data["format"] != FORMAT:
+            raise UserError(f"it has format {data['format']}, and this release reads format {FORMAT}")
+        return [Bug.from_json(entry, folder) for entry in data["entries"]]
+    except (UserError, ValueError, KeyError, TypeError) as error:
+        raise UserError(f"{folder / PATTERNS}: {error}") from None

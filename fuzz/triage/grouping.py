@@ -1,0 +1,104 @@
+"""Decides whether two minimized failures are one bug."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+
+from fuzz.triage.traits import words_of
+from oracles.verdict import Result, Verdict
+from warpsmith.case import Case
+
+# Symptoms that one bug shows by turns, each with the signatures that count as it. The first that matches decides.
+_CLASSES = {
+    "wrong on the GPU only": "^wrong-code: .*on the GPU only",
+    "misaligned access": "^wrong-code: (?!.*GPU only).*misaligned",
+    "wrong address space": "^wrong-code: (?!.*GPU only).*wrong address space",
+    "wrong result": "^wrong-code: (?!.*(GPU only|misaligned|wrong address space))",
+    "signal": "^crash: (SIG|exit status|heap corruption)",
+}
+_MASKS = (
+    (r" \[[^\[\]]*\]$", ""),  # The running pass. The blamed one is a better witness.
+    (r"\bv\d+(?=[ifb])", ""),
+    (r"(?<=\b[iusb])(?!1\b)\d+\b", "N"),
+    (r"\bb?f(16|32|64)\b", "fN"),
+    (r'"__(fix|float)\w*', '"__convert'),
+    (r'"__u?(div|mod)\w*', '"__divide'),
+)
+# Operations that differ only in sign or direction, and that backends therefore handle in one place.
+_TWINS = (
+    (r"fpto[us]i(\.sat)?", "fptoi"),
+    (r"[us]itofp", "itofp"),
+    (r"fsh[lr]", "fsh"),
+    (r"[us](div|rem)", "div"),
+)
+# Cousins count as one only where more than the operation is alike.
+_COUSINS = (
+    (r"\b(shl|[al]shr)\b", "shift"),
+    (r"\b(add|sub|or)\b", "offset"),
+    (r"\b[us]?(min|max)\w*", "extreme"),
+    (r"\bmem(cpy|move)\b", "copy"),
+)
+
+
+def _masked(text: str, masks: tuple[tuple[str, str], ...]) -> str:
+    for varying, mask in masks:
+        text = re.sub(varying, mask, text)
+    return text
+
+
+def _line(result: Result) -> str:
+    return f"{result.verdict}: {result.signature}"
+
+
+def symptom_of(result: Result) -> str:
+    """The signature without what varies between the failures of one bug."""
+    line = _line(result)
+    return next((name for name, message in _CLASSES.items() if re.search(message, line)), _masked(line, _MASKS))
+
+
+def message_of(result: Result) -> str:
+    """A regular expression for the signatures with this symptom."""
+    unblamed = re.escape(_masked(_line(result), _MASKS[:1])).replace(r"\ ", " ")
+    return _CLASSES.get(symptom_of(result)) or "^" + re.sub(r"\d+", r"\\d+", unblamed)
+
+
+def is_vague(result: Result) -> bool:
+    """Whether different bugs are likely to share this signature."""
+    return result.verdict is Verdict.HANG or symptom_of(result) in _CLASSES or "Parsing error" in result.signature
+
+
+def summary_of(minimized: Case, result: Result) -> str:
+    return f"{result.signature}: {', '.join(words_of(minimized))}".removesuffix(": ")
+
+
+@dataclass(frozen=True)
+class Essence:
+    symptom: str
+    blamed: str | None  # The pass.
+    traits: tuple[str, ...]
+    size: int  # Instructions in the minimized kernel.
+
+    @staticmethod
+    def of(minimized: Case, result: Result, blamed: str | None) -> Essence:
+        return Essence(symptom_of(result), blamed, words_of(minimized), minimized.size)
+
+    def is_like(self, other: Essence) -> bool:
+        """Whether the kernels have the same operations and types, apart from some that only one needed."""
+        mine, theirs = ({_masked(trait, _TWINS) for trait in one.traits} for one in (self, other))
+        if self.blamed or min(len(mine), len(theirs)) > 1:
+            mine, theirs = ({_masked(trait, _COUSINS) for trait in traits} for traits in (mine, theirs))
+        if mine == theirs or (mine and theirs and (mine < theirs or theirs < mine)):
+            return True
+        # A trait of several words names a type or a role. With a message or a pass, sharing one is enough.
+        is_located = self.blamed or not self.symptom.startswith(("wrong", "misaligned"))
+        return bool(is_located) and any(" " in trait for trait in mine & theirs)
+
+    def is_same_bug(self, other: Essence) -> bool:
+        if self.symptom != other.symptom:
+            return False
+        if self.symptom.startswith("crash: Cannot select"):  # The message names the missing pattern.
+            return True
+        if self.symptom == "signal" and self.traits == other.traits:  # Damage to memory shows in any later pass.
+            return True
+        return self.blamed == other.blamed and self.is_like(other)

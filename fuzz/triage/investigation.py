@@ -1,0 +1,144 @@
+"""Minimizes a failure that no pattern explains, and says what it is: a listed bug, a variant or a new finding."""
+
+from __future__ import annotations
+
+import tempfile
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+
+from fuzz.triage.bugs import Bug, kin_of
+from fuzz.triage.export import export
+from fuzz.triage.folders import Discovery, deserves_a_better_repro
+from fuzz.triage.grouping import Essence, message_of, summary_of, symptom_of
+from fuzz.triage.minimize import drop_records, minimize
+from fuzz.triage.passes import blame_pass
+from fuzz.triage.patterns import Listing
+from fuzz.triage.problem import Problem
+from fuzz.triage.traits import pattern_of
+from fuzz.triage.triage import Failure, Triage, pinned, settings_of
+from generators.build import Generated, generate
+from generators.recipe import Profile
+from oracles.judge import is_shared, judge
+from oracles.subject import with_any_arguments
+from oracles.toolchain import Toolchain
+from oracles.verdict import Result
+from warpsmith.case import Case
+from warpsmith.errors import UserError
+from warpsmith.source import subjects_in
+
+Shrinker = Callable[[Toolchain, Profile, Generated, Result, float], tuple[Generated, Result]]
+SHRINK_SECONDS = 60.0
+_NARROW_PATTERNS = 2  # A bug that has this many and is met again gets loose ones.
+_REJUDGINGS = 3
+
+
+@dataclass
+class Report:
+    hits: list[str] = field(default_factory=list)
+    discovery: Discovery | None = None
+    rest: Failure | None = None  # What is still to be investigated.
+    arms: tuple[str, ...] = ()  # The features and settings that the discovery needs.
+    is_unconfirmed: bool = False  # It did not fail again.
+
+
+@dataclass
+class Investigator:
+    triage: Triage
+    shrink: Shrinker = drop_records
+
+    @cached_property
+    def _library(self) -> Toolchain | None:
+        """The libLLVM that an llc is linked with. It compiles a small kernel in a tenth of llc's time to start."""
+        tools = self.triage.tools
+        if (files := tools.compiler.files())[1:] and not tools.setup.opt and not tools.baseline:
+            with suppress(UserError):
+                return Toolchain(replace(tools.setup, compiler=str(files[1]), executor="emulator"))
+        return None
+
+    def close(self) -> None:
+        if library := self.__dict__.pop("_library", None):
+            library.close()
+
+    def investigate(self, failure: Failure) -> Report:
+        triage, tools = self.triage, self.triage.tools
+        case = with_any_arguments(subjects_in(failure.text)[0], tools.release)
+        # Alone, from its text, and with nothing carried over from generating it.
+        results = (judge(tools, case) for _ in range(_REJUDGINGS))
+        result = next((one for one in results if one.verdict.is_finding), None)
+        if result is None or is_shared(tools, case, result):
+            return Report(is_unconfirmed=result is None)
+        failing = generate(failure.recipe, pinned(triage.profile, case)) if failure.recipe else None
+        if failing and failing.case.text(tools.release) != failure.text:  # Its repairs can depend on their order.
+            again = judge(tools, failing.case, failing.expectation)
+            failing = failing if (again.verdict, again.signature) == (result.verdict, result.signature) else None
+        if failing and not failure.suspect:  # Other failures may have been minimized since this one was saved.
+            hits, rest = triage.explain(failing, result)
+            if hits or rest is None or rest.suspect or rest.recipe != failing.recipe:
+                return Report(hits, rest=rest)
+        reduced, problem = self._minimized(failing or case, result)
+        report = self._classified(failure, reduced.case if isinstance(reduced, Generated) else reduced, problem)
+        features = set(reduced.draft.features.values()) if isinstance(reduced, Generated) else set()
+        report.arms = (*sorted(features), *set(settings_of(case)) & set(settings_of(problem.case)))
+        if report.discovery and not failure.is_retry and not Listing(case).matches(report.discovery.pattern):
+            report.rest = replace(failure, is_retry=True)  # Minimizing slipped to another bug, and next time will not.
+        return report
+
+    def _minimized(self, failing: Generated | Case, result: Result) -> tuple[Generated | Case, Problem]:
+        """Shrinks with quicker tools if they fail alike: each fault on a GPU costs a context, and llc a process."""
+        tools, case = self.triage.tools, failing.case if isinstance(failing, Generated) else failing
+        stand_in = self._library or (tools.emulated() if result.executor == "cuda" else None)
+        if stand_in and stand_in.accepts(case.codegen) and _alike(likewise := judge(stand_in, case), result):
+            reduced, problem = self._shrunk(stand_in, failing, likewise)
+            if _alike(real := judge(tools, problem.case), result):
+                return reduced, Problem(tools, problem.case, real)
+        return self._shrunk(tools, failing, result)
+
+    def _shrunk(self, tools: Toolchain, failing: Generated | Case, result: Result) -> tuple[Generated | Case, Problem]:
+        deadline = time.monotonic() + SHRINK_SECONDS
+        if isinstance(failing, Generated):
+            profile = pinned(self.triage.profile, failing.case)
+            failing, result = self.shrink(tools, profile, failing, result, deadline)
+        case = failing.case if isinstance(failing, Generated) else failing
+        start = Listing(case)
+        absent = [bug.pattern for bug in self.triage.bugs if bug.explains(result) and not start.matches(bug.pattern)]
+        # A candidate that takes on another bug's pattern has probably slipped to that bug.
+        problem = Problem(tools, case, result, deadline, lambda case: not any(map(Listing(case).matches, absent)))
+        minimize(problem)
+        return failing, problem
+
+    def _listed(self, failure: Failure, case: Case, result: Result) -> Bug | None:
+        """Nothing can be taken out of a minimized kernel without curing it, so to have the pattern is enough."""
+        listing, essence = Listing(case), Essence.of(case, result, None)
+        for bug in self.triage.bugs:
+            is_cleared = bug.name == failure.suspect and bug.essence and essence.is_like(bug.essence)
+            if bug.known and bug.explains(result) and (is_cleared or listing.matches(bug.pattern)):
+                return bug
+        return None
+
+    def _classified(self, failure: Failure, original: Case, problem: Problem) -> Report:
+        tools, case, result = self.triage.tools, problem.case, problem.result
+        if listed := self._listed(failure, case, result):
+            return Report([listed.finding])
+        blame = blame_pass(tools, case, result)
+        essence, summary = Essence.of(case, result, blame.name), summary_of(case, result)
+        kin = kin_of(essence, self.triage.bugs)
+        if any(bug.name == failure.suspect for bug in kin):
+            return Report([kin[0].finding])
+        pattern = pattern_of(case, original, loose=len(kin) >= _NARROW_PATTERNS)
+        files = {"repro.ll": case.text(tools.release)}
+        if not kin or deserves_a_better_repro(kin[0], essence):
+            with tempfile.TemporaryDirectory(prefix="warpsmith-") as folder:
+                export(tools, case, result, failure.text, Path(folder), summary)
+                files = {path.name: path.read_text() for path in Path(folder).iterdir()}
+        return Report(discovery=Discovery(result.verdict, summary, message_of(result), pattern, essence, files))
+
+
+def _alike(first: Result, second: Result) -> bool:
+    """A GPU and the emulator word a fault differently, and a GPU tolerates some."""
+    if first.executor != second.executor:
+        return first.verdict is second.verdict
+    return symptom_of(first) == symptom_of(second)

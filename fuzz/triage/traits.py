@@ -1,0 +1,245 @@
+"""What is particular about a minimized kernel: in words, to group findings by, and as a pattern to avoid.
+
+Whatever minimizing has left is needed, but some of it only feeds the bug or shows its result. So traits have
+ranks, and the words of a kernel are those of the best rank that it has.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from enum import IntEnum
+from typing import NamedTuple
+
+from fuzz.triage.patterns import FLOW, Listing, Pattern, operation, uses
+from warpsmith.backends.targets import spell_version
+from warpsmith.case import Case
+from warpsmith.ir.model import Constant, Expression, Filler, Function, Instruction, Local, Variable
+from warpsmith.ir.references import parts_of
+from warpsmith.ir.types import (
+    VOID,
+    ArrayType,
+    FloatType,
+    IntType,
+    PointerType,
+    StructType,
+    Type,
+    VectorType,
+    is_aggregate,
+    scalar,
+)
+
+_REGULAR = (8, 16, 32, 64)
+_ORDINARY = r"\bi(?:8|16|32|64)\b"
+_IRREGULAR = r"\bi(?!(?:8|16|32|64|128|256)\b)\d+\b"
+_WIDE = r"\bi(?:6[5-9]|[7-9]\d|\d{3,})\b"
+_ODD = r"\bi(?!(?:1|8|16|32)\b)(?:\d|[1-5]\d|6[0-3])\b"
+_PLUMBING = ("br", "call", "getelementptr", "addrspacecast", "zext", "sext", "extractvalue", "extractelement", "alloca")
+_ENDS = ("load", "store", "ret", "call")  # Minimizing makes these, so a flow from or to one says nothing.
+_NAMED_BY_OPERAND = ("store", "icmp", "fcmp", "sitofp", "uitofp")
+_LONG_ARRAY = 10
+_DEFAULT_LEVEL = 2
+
+
+class Rank(IntEnum):
+    OPERATION = 0  # What the kernel computes or declares.
+    TRANSPORT = 1  # Unusual types on their way in and out.
+    PLUMBING = 2
+
+
+class Trait(NamedTuple):
+    rank: Rank
+    words: str
+    parts: tuple[str, ...]  # Expressions that find it, the narrowest first.
+
+
+class _Kind(NamedTuple):
+    """A class of types. The widths within one are left open, so that one bug at several is one bug."""
+
+    words: str
+    parts: tuple[str, ...]
+
+
+def _scalar_kind(type_: Type) -> _Kind:
+    if isinstance(type_, FloatType):
+        if type_.bits > 64:
+            return _Kind("fp128", ("fp128",))
+        exact = rf"\b{type_}\b" if type_.bits == 16 else r"\b(?:float|double)\b"
+        return _Kind("", (exact, r"\b(?:half|b?float|double)\b"))
+    if not isinstance(type_, IntType):
+        return _Kind("", (re.escape(type_.text.partition(",")[0]), re.escape(re.split(r"\W", type_.text)[0])))
+    if type_.bits in _REGULAR:  # The minimizer prefers i32, so only another width says anything.
+        return _Kind("", (rf"\b{type_}\b", _ORDINARY)[type_.bits == 32 :])
+    if type_.bits == 1:
+        return _Kind("i1", (r"\bi1\b",))
+    if type_.bits < 64:
+        return _Kind("odd-width", (_ODD,))
+    return _Kind("wide", (f"(?={_IRREGULAR}){_WIDE}" if _is_irregular(type_) else rf"\b{type_}\b", _WIDE))
+
+
+def _is_irregular(type_: Type) -> bool:
+    return isinstance(type_, IntType) and type_.bits not in (*_REGULAR, 128, 256)
+
+
+def _leaves(type_: Type) -> list[Type]:
+    inner = type_.fields if isinstance(type_, StructType) else [type_.element] if isinstance(type_, ArrayType) else None
+    return [type_] if inner is None else [leaf for member in inner for leaf in _leaves(member)]
+
+
+def _layout_kind(type_: Type) -> _Kind:
+    """For a type that is laid out in memory or in parameters, where its most awkward part decides."""
+    leaves = _leaves(type_)
+    vectors = [leaf for leaf in leaves if isinstance(leaf, VectorType)]
+    if packed := next((one for one in vectors if _is_irregular(one.element)), None):
+        return _Kind("packed vector", (rf"<\d+ x {_scalar_kind(packed.element).parts[0]}", rf"<\d+ x {_IRREGULAR}"))
+    inside = r"[{\[].*" * is_aggregate(type_)
+    if any(one.count & one.count - 1 for one in vectors):
+        return _Kind("padded vector", (inside + r"<(?!(?:1|2|4|8|16|32|64) )\d+ x",))
+    kinds = [_scalar_kind(scalar(leaf)) for leaf in leaves]
+    if unusual := next((kind for kind in kinds if kind.words), None):
+        is_field = inside and any(map(_is_irregular, leaves))
+        return _Kind("irregular field" if is_field else unusual.words, tuple(inside + part for part in unusual.parts))
+    if vectors:
+        element = _scalar_kind(vectors[0].element).parts
+        return _Kind("vector", (f"<{vectors[0].count} x {element[0]}", *(rf"<\d+ x {part}" for part in element)))
+    if inside:
+        is_long = re.search(rf"\[\d{{{len(str(_LONG_ARRAY))},}} x", type_.text)
+        return _Kind("aggregate", (r"\[\d\d+ x", r"[{\[]")[not is_long :])
+    return kinds[0]
+
+
+def _trait(rank: Rank, kind: _Kind, role: str, before: str, after: str = "") -> Trait:
+    return Trait(rank, f"{kind.words} {role}".strip(), tuple(before + part + after for part in kind.parts))
+
+
+def _of_variable(variable: Variable) -> Trait:
+    parts = parts_of(variable.initializer) if variable.initializer else ()
+    computed = [part.instruction.op for part in parts if isinstance(part, Expression)]
+    if "add" in computed:
+        return Trait(Rank.OPERATION, "global with address arithmetic", (r"^@.*\badd \(",))
+    kind = _layout_kind(variable.type)
+    if computed and kind.words in ("", "aggregate"):
+        return Trait(Rank.TRANSPORT, "global with an address", (rf"^@.*\b{computed[0]} .*@", r"^@.*\(.*@"))
+    is_plain = kind.words in ("", "aggregate", "vector")
+    return _trait(Rank.PLUMBING if is_plain else Rank.OPERATION, kind, "global", r"^@.*(?:global|constant) .*")
+
+
+def _of_signature(function: Function, is_kernel: bool) -> Iterator[Trait]:
+    head = rf"^define {'(?=' if is_kernel else '(?!'}\w+_kernel)"
+    role = "kernel parameter" if is_kernel else "in a call"
+    types = [one.type for one in function.parameters if not one.byval] + [function.result] * (function.result != VOID)
+    for kind in map(_layout_kind, types):
+        if kind.words and not (is_kernel and kind.words == "i1"):
+            yield _trait(Rank.TRANSPORT if is_kernel else Rank.OPERATION, kind, role, head + ".*")
+    for parameter in function.parameters:
+        if parameter.byval:
+            kind = _layout_kind(parameter.byval)
+            parts = (*(rf"{head}.*byval\(.*{part}" for part in kind.parts), f"{head}.*byval")
+            unusual = kind.words if kind.words in ("packed vector", "irregular field") else ""
+            yield Trait(Rank.OPERATION, f"{unusual} byval {role}".strip(), parts)
+        if "readonly" in parameter.attributes:
+            yield Trait(Rank.OPERATION, "readonly parameter", (r"^define .*\(.*readonly",))
+    if any("denormal" in text for text in function.attributes):
+        yield Trait(Rank.OPERATION, "denormal mode", ('"denormal-fp-math',))
+    if not re.fullmatch(r"[a-zA-Z_]\w*", function.name):
+        yield Trait(Rank.OPERATION, "unusual name", (rf'^define .*@"?{re.escape(function.name[0])}',))
+
+
+def _of_instruction(step: Instruction) -> Trait:
+    name, is_intrinsic = operation(step), step.callee.startswith("llvm.")
+    subject = step.operands[0].type if name in _NAMED_BY_OPERAND else step.type
+    if is_intrinsic and (subject == VOID or is_aggregate(subject)) and len(step.operands) > 1:
+        subject = step.operands[1].type
+    # It starts with a literal, which the matcher finds many times faster than a word boundary.
+    start = rf"{'= ' if step.name else '^'}(?:tail )?{step.op}\b"
+    flagged = (
+        start + "".join(rf"(?=.*\b{flag}\b)" for flag in step.flags) + rf" .*\b{step.detail}\b" * bool(step.detail)
+    )
+    if name == "alloca" and any(isinstance(operand, Local) for operand in step.operands):
+        return Trait(Rank.OPERATION, "dynamic alloca", (r"= alloca .*, i\d+ %",))
+    if name == "call" and not step.callee:
+        return Trait(Rank.OPERATION, "indirect call", (r"call [^@]*%\w+\(",))
+    if name == "getelementptr" and step.flags:
+        return Trait(Rank.OPERATION, "flagged getelementptr", (flagged, start))
+    if name in ("phi", "select") and isinstance(scalar(subject), PointerType):
+        has_nothing = any(isinstance(arm, Constant | Filler) for arm in step.operands[name == "select" :])
+        arms = r"(?!.*\], \[)" * (len(step.operands) == 1) + r"(?=.*\b(?:null|poison|undef)\b)" * has_nothing
+        return Trait(Rank.OPERATION, f"pointer {name}", (rf"{start}{arms}.*\bptr\b", rf"{start}.*\bptr\b"))
+    if name in ("load", "store", *_PLUMBING):
+        kind = _layout_kind(step.subject or subject)
+        is_special = name in ("load", "store") and bool(step.flags or step.ordering or step.metadata)
+        is_typed = name in ("load", "store", "extractelement") and kind.words
+        rank = Rank.TRANSPORT if is_typed else Rank.PLUMBING
+        rank = Rank.OPERATION if is_special or (name, kind.words) == ("load", "i1") else rank
+        flagged += "(?=.* atomic )" * bool(step.ordering) + r"(?=.*!)" * bool(step.metadata)
+    else:
+        kind, rank = _scalar_kind(scalar(subject)), Rank.OPERATION
+        kind = kind._replace(words=kind.words * (kind.words != "odd-width"))
+        if isinstance(subject, VectorType):
+            kind = kind._replace(parts=(*(rf"<\d+ x {part}" for part in kind.parts), *kind.parts))
+    callee = rf"(?=.*@llvm\.{re.escape(name)}\b)" * is_intrinsic
+    parts = [f"{opening}{callee}.*{part}" for opening in (flagged, start) for part in kind.parts if subject != VOID]
+    words = f"{kind.words} {name}{f' {step.detail}' * (name == 'atomicrmw')}".strip()
+    return Trait(rank, words, (*dict.fromkeys(parts), *[start + callee] * (not parts or not kind.words)))
+
+
+def _traits(case: Case) -> list[Trait]:
+    found = list(map(_of_variable, case.module.variables))
+    for function in case.module.functions:
+        if function.blocks:
+            found += _of_signature(function, function.name == case.kernel)
+            found += [_of_instruction(step) for step in function.instructions() if step.op != "ret"]
+    return found
+
+
+def _best(traits: list[Trait]) -> list[Trait]:
+    best = min((trait.rank for trait in traits), default=None)
+    return [trait for trait in traits if trait.rank == best]
+
+
+def words_of(minimized: Case) -> tuple[str, ...]:
+    return tuple(sorted({trait.words for trait in _best(_traits(minimized))}))
+
+
+def _flows(case: Case) -> Iterator[str]:
+    for value, user in uses(case):
+        names = operation(value), operation(user)
+        ranks = _of_instruction(value).rank, _of_instruction(user).rank
+        if Rank.OPERATION in ranks and names[1] not in _ENDS and (names[0] not in _ENDS or ranks[0] is Rank.OPERATION):
+            yield "^" + FLOW.join(map(re.escape, names)) + "$"
+
+
+def _options(case: Case) -> Iterator[str]:
+    """Those that the minimizer could not put back to their defaults."""
+    codegen, names = case.codegen, list(case.target.architectures)
+    if codegen.arch != case.target.default_arch:
+        is_newer = codegen.arch in names[names.index(case.target.default_arch) :]
+        yield f"^; --arch (?:{'|'.join(names[names.index(codegen.arch) :] if is_newer else [codegen.arch])})$"
+    if codegen.level != _DEFAULT_LEVEL:
+        yield "^; -O0$" if codegen.level == 0 else "^; -O[13]$"
+    if codegen.ptx:
+        yield f"^; --ptx {re.escape(spell_version(codegen.ptx))}$"
+    if codegen.passes:
+        yield "^; --passes "
+
+
+def pattern_of(minimized: Case, original: Case, loose: bool = False) -> Pattern:
+    """The narrowest pattern of the minimized kernel that the kernel it came from has too.
+
+    Minimizing inlines, narrows and folds, and a pattern with what it made would match no generated kernel.
+    A `loose` pattern is for a bug that narrower ones have failed to cover.
+    """
+    small, large = Listing(minimized), Listing(original)
+
+    def narrowest(trait: Trait, listings: tuple[Listing, ...]) -> str | None:
+        parts = trait.parts[min(loose, len(trait.parts) - 1) :]
+        return next((part for part in parts if all(listing.has(part) for listing in listings)), None)
+
+    traits = _traits(minimized)
+    both: tuple[Listing, ...] = (small, large)
+    if not any(narrowest(trait, both) for trait in _best(traits)):  # Minimizing has slipped to another bug.
+        both = (small,)
+    chosen = _best(traits) + [trait for trait in traits if trait.rank is Rank.TRANSPORT and not loose]
+    details = [*_options(minimized), *(() if loose else _flows(minimized))]
+    parts = [narrowest(trait, both) for trait in chosen] + [part for part in details if both[-1].has(part)]
+    return tuple(dict.fromkeys(filter(None, parts)))
