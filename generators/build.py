@@ -12,11 +12,13 @@ from generators.builder import Builder
 from generators.kernel import NAME, Kernel
 from generators.numbers import Rows
 from generators.recipe import Profile, Recipe
+from generators.shader import ShaderBuilder
 from oracles.reference import Expectation, Stop, interpret
 from oracles.reference.lanes import Array
 from warpsmith.case import Case
-from warpsmith.ir.model import Block, Function, Instruction, Local, Module, Parameter
-from warpsmith.ir.types import I8, PTR, VOID, ArrayType
+from warpsmith.ir.hlsl import foreign_instructions
+from warpsmith.ir.model import SHADER_STAGE, SHADER_THREADS, Block, Function, Instruction, Local, Module, Parameter
+from warpsmith.ir.types import I8, VOID, ArrayType
 
 _FREE_TRIES = 3  # How often threads may borrow another's inputs before the code is changed instead.
 
@@ -41,34 +43,64 @@ class Generated:
 
 
 def draft(recipe: Recipe, profile: Profile, careful: Collection[int] = ()) -> Draft:
+    """A shader loses the records that make what its language lacks."""
+    while True:
+        built = _build(recipe, profile, careful)
+        foreign = (
+            {step.line - 1 for step in foreign_instructions(built.case.module)} if profile.target.is_shader else ()
+        )
+        if not foreign:
+            return built
+        recipe = replace(recipe, skipped=recipe.skipped | {min(foreign)})  # Later ones may only have used its value.
+
+
+def _build(recipe: Recipe, profile: Profile, careful: Collection[int]) -> Draft:
     kernel = Kernel(recipe, profile, careful)
-    b = Builder(kernel)
+    b = ShaderBuilder(kernel) if kernel.target.is_shader else Builder(kernel)
     b.build(len(recipe.records))
     b.close_scope()
     b.line = 0
     b.emit("ret", VOID)
+    entry, arguments = _shader_entry(b) if kernel.target.is_shader else _kernel_entry(b)
+    shared = tuple(f"{key}={value}" for key, value in kernel.attributes.items())
+    functions = tuple(
+        replace(one, attributes=one.attributes + shared) if shared else one for one in (*kernel.functions, entry)
+    )
+    module = Module(functions, (*kernel.variables, *(resource.name for resource in kernel.buffers.resources)))
+    slots = tuple(sorted(kernel.buffers.contents()))
+    data = tuple(map(_as_bytes, arguments))
+    case = Case(module, NAME, kernel.launch, data, kernel.codegen, kernel.target, slots, kernel.skips_lowering)
+    return Draft(recipe, case, tuple(arguments), kernel.owners, kernel.used)
+
+
+def _kernel_entry(b: Builder) -> tuple[Function, list[Rows]]:
+    kernel, type_ = b.kernel, b.target.buffer_pointer
     parameters, arguments = [], []
     for name, row in (("out", kernel.outputs), ("in", kernel.inputs)):
         if name in b.rows:
-            parameters.append(Parameter(PTR, name))
+            parameters.append(Parameter(type_, name))
             arguments.append(row.data(kernel.launch.threads))
             if b.rows[name].name != name:
-                operands = (Local(PTR, name), b.thread())
+                operands = (Local(type_, name), b.thread())
                 b.prologue.append(
-                    Instruction("getelementptr", PTR, operands, b.rows[name].name, subject=ArrayType(row.stride, I8))
+                    Instruction("getelementptr", type_, operands, b.rows[name].name, subject=ArrayType(row.stride, I8))
                 )
     for parameter in b.parameters:
         data = kernel.arguments[parameter.name]
         padding = 0 if parameter.is_buffer else kernel.layout.size(parameter.byval or parameter.type) - data.shape[1]
         arguments.append(np.pad(data, ((0, 0), (0, padding))) if padding else data)
-    entry = Function(NAME, VOID, (*parameters, *b.parameters), b.blocks(), (kernel.target.convention,))
-    shared = tuple(f"{key}={value}" for key, value in kernel.attributes.items())
-    functions = tuple(
-        replace(one, attributes=one.attributes + shared) if shared else one for one in (*kernel.functions, entry)
-    )
-    module = Module(functions, tuple(kernel.variables))
-    case = Case(module, NAME, kernel.launch, tuple(rows.tobytes() for rows in arguments), kernel.codegen, kernel.target)
-    return Draft(recipe, case, tuple(arguments), kernel.owners, kernel.used)
+    return Function(NAME, VOID, (*parameters, *b.parameters), b.blocks(), (kernel.target.convention,)), arguments
+
+
+def _shader_entry(b: Builder) -> tuple[Function, list[Rows]]:
+    attributes = (f'{SHADER_STAGE}="compute"', f'{SHADER_THREADS}="{b.kernel.launch.block},1,1"')
+    contents = b.kernel.buffers.contents()
+    return Function(NAME, VOID, (), b.blocks(), attributes=attributes), [contents[slot] for slot in sorted(contents)]
+
+
+def _as_bytes(rows: Rows) -> bytes:
+    """A shader's buffer has a column after a column."""
+    return (rows.swapaxes(0, 1) if rows.ndim == 3 else rows).tobytes()
 
 
 def generate(recipe: Recipe, profile: Profile | None = None, first: Draft | None = None) -> Generated:
@@ -101,7 +133,7 @@ def _with_borrowed_inputs(current: Draft, failing: Array | None) -> Draft | None
     donors = np.arange(len(failing))
     donors[failing] = np.resize(donors[~failing], np.count_nonzero(failing))
     rows = tuple(data[donors] if len(data) == len(donors) else data for data in current.rows)
-    return replace(current, rows=rows, case=replace(current.case, arguments=tuple(data.tobytes() for data in rows)))
+    return replace(current, rows=rows, case=replace(current.case, arguments=tuple(map(_as_bytes, rows))))
 
 
 def _without_flags(case: Case, broken: Collection[tuple[str, str]]) -> Case:

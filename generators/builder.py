@@ -19,7 +19,6 @@ from warpsmith.ir.types import (
     I8,
     I32,
     I64,
-    PTR,
     FloatType,
     IntType,
     Type,
@@ -75,6 +74,9 @@ class Scope:
 
 class Builder(Code):
     """Builds the kernel, or a function that `caller` is about to call."""
+
+    index_types: tuple[Type, ...] = (I32, I64, I32, I64, I8, integer(16))
+    counter_types: tuple[Type, ...] = (I32, I32, I64, I8)
 
     def __init__(self, kernel: Kernel, caller: Builder | None = None) -> None:
         super().__init__(kernel)
@@ -198,6 +200,8 @@ class Builder(Code):
     def alignment(self, natural: int) -> int:
         """Mostly the natural alignment, and sometimes less or more."""
         natural = min(natural, MOST_ALIGNMENT)
+        if self.target.is_shader:
+            return natural
         return self.dice.choice((1, 2, max(natural // 2, 1), 16, 32)) if self.dice.chance(0.15) else natural
 
     def fresh(self, type_: Type, below: int = 0) -> Value:
@@ -245,7 +249,9 @@ class Builder(Code):
             if self.caller:
                 self.rows[name] = self.imported(lambda caller: caller.row(name))
             else:
-                self.rows[name] = Local(PTR, name if self.kernel.launch.threads == 1 else f"{name}.row")
+                self.rows[name] = Local(
+                    self.target.buffer_pointer, name if self.kernel.launch.threads == 1 else f"{name}.row"
+                )
         return self.rows[name]
 
     def register(self, name: str) -> Local:
@@ -258,9 +264,13 @@ class Builder(Code):
         if self.kernel.launch.grid == 1:
             return self.register(self.target.thread_id)
         if "thread" not in self._once:
-            before = self.emit(
-                "mul", I32, self.register(self.target.block_id), self.register(self.target.block_size), early=True
+            block = self.register(self.target.block_id)
+            size = (
+                self.register(self.target.block_size)
+                if self.target.block_size
+                else number(I32, self.kernel.launch.block)
             )
+            before = self.emit("mul", I32, block, size, early=True)
             self._once["thread"] = self.emit("add", I32, before, self.register(self.target.thread_id), early=True)
         return self._once["thread"]
 
@@ -299,7 +309,7 @@ class Builder(Code):
         dice = self.dice
         if count == 1 or not dice.chance(0.7):
             return number(I32, dice.below(count))
-        type_ = dice.choice((I32, I64, I32, I64, I8 if count < 128 else I32, integer(16)))
+        type_ = dice.choice([I32 if one == I8 and count >= 128 else one for one in self.index_types])
         if self.careful or not dice.chance(0.5):
             return self.fresh(type_, count)
         return self.bounded(self.variable(type_), count)

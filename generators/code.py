@@ -8,7 +8,7 @@ from typing import Any
 from generators.kernel import Kernel
 from generators.numbers import number
 from warpsmith.ir.model import Attributes, Block, CallAttributes, Instruction, Local, Symbol, Value
-from warpsmith.ir.types import I1, I8, I32, I64, PTR, VOID, Type, mangled, pointer, shaped, space_of, width
+from warpsmith.ir.types import I1, I8, I32, I64, PTR, VOID, Type, integer, mangled, pointer, shaped, space_of, width
 
 
 @dataclass(frozen=True)
@@ -74,6 +74,14 @@ class Code:
         if value.type == type_:
             return value
         return self.emit("trunc" if width(type_) < width(value.type) else extension, type_, value)
+
+    def alloca(self, type_: Type, align: int, *count: Value, early: bool = True) -> Local:
+        space = self.kernel.target.alloca_space
+        return self.emit("alloca", pointer(space), *count, subject=type_, align=align, early=early)
+
+    def to_integer(self, address: Value) -> Local:
+        """With as many bits as the address has."""
+        return self.emit("ptrtoint", integer(self.kernel.layout.bits(address.type)), address)
 
     def to_space(self, address: Value, space: int) -> Value:
         return address if space_of(address.type) == space else self.emit("addrspacecast", pointer(space), address)

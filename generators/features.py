@@ -5,11 +5,25 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TYPE_CHECKING, NamedTuple
 
+from warpsmith.backends.targets import AMDGPU, DXIL, NVPTX, SPIRV, Target
+
 if TYPE_CHECKING:
     from generators.builder import Builder
 
 Build = Callable[["Builder"], None]
 CORE = "integers"
+_KERNELS, _SHADERS = (NVPTX, AMDGPU), (SPIRV, DXIL)
+# The families and features that are not for every target.
+_ONLY_FOR: dict[str, tuple[Target, ...]] = {
+    **dict.fromkeys(("nvvm", "byval", "calls.variadic"), (NVPTX,)),
+    **dict.fromkeys(("threads.shuffle", "threads.vote", "threads.special_register"), (NVPTX,)),
+    **dict.fromkeys(("spaces", "promotion"), (AMDGPU,)),
+    **dict.fromkeys(("aggregates", "allocas", "calls", "globals", "handles", "memory", "threads", "wide"), _KERNELS),
+    **dict.fromkeys(("i1.load", "i1.read_only_load", "i1.store", "i1.parameter", "i1.from_float"), _KERNELS),
+    **dict.fromkeys(("control.irreducible_loop", "floats.denormal_mode"), _KERNELS),
+    **dict.fromkeys(("integers.funnel_shift", "integers.overflow", "integers.freeze", "vectors.reduce"), _KERNELS),
+    **dict.fromkeys(("resources", "variables"), _SHADERS),
+}
 
 
 class Feature(NamedTuple):
@@ -31,3 +45,7 @@ def feature(family: str, weight: int = 1) -> Callable[[Build], Build]:
         return build
 
     return register
+
+
+def features_for(target: Target) -> list[Feature]:
+    return [one for one in FEATURES if target in _ONLY_FOR.get(one.name, _ONLY_FOR.get(one.family, (target,)))]

@@ -18,7 +18,7 @@ _FIRST_TO_RESPELL = 19
 
 def callee(b: Builder) -> Builder:
     """A builder for a function that `b` will call, with a few of the caller's values as parameters."""
-    inner = Builder(b.kernel, b)
+    inner = type(b)(b.kernel, b)
     for _ in range(b.dice.below(3)):
         inner.offer(
             inner.imported(
@@ -40,13 +40,15 @@ def finish(inner: Builder, result: Value | None, name: str = "", variadic: bool 
     inner.close_scope()
     inner.emit("ret", VOID, *[result] if result else [])
     prefix: Attributes = dice.choice(_LINKAGES[:-1] if name or variadic else _LINKAGES)
+    if kernel.target.is_shader:
+        prefix, name = ("internal",), kernel.name("f")
     if not name:
         is_local = prefix[:1] in (("internal",), ("private",)) and kernel.profile.release >= _FIRST_TO_RESPELL
         name = kernel.name(dice.choice(_AWKWARD_NAMES) if is_local and dice.chance(0.15) else "f")
     type_ = result.type if result else VOID
     if isinstance(type_, IntType) and type_.bits < 32 and dice.chance(0.4):
         prefix += (dice.choice(("zeroext", "signext")),)
-    attributes = ("noinline",) * (not dice.chance(0.15))
+    attributes = ("alwaysinline",) if kernel.target.is_shader else ("noinline",) * (not dice.chance(0.15))
     function = Function(
         name, type_, tuple(inner.parameters), inner.blocks(), prefix, attributes, variadic, line=inner.line
     )

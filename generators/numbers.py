@@ -12,9 +12,21 @@ from generators.dice import Dice
 from oracles.reference import softfloat
 from warpsmith.ir.layout import Layout
 from warpsmith.ir.model import Composite, Constant, Filler, Value
-from warpsmith.ir.types import FloatType, IntType, PointerType, Type, VectorType, is_aggregate, members, width
+from warpsmith.ir.types import (
+    FloatType,
+    IntType,
+    PointerType,
+    Type,
+    VectorType,
+    is_aggregate,
+    length,
+    members,
+    scalar,
+    width,
+)
 
 Rows = NDArray[np.uint8]  # One row of bytes for each thread.
+UNWRITTEN = 0x5C  # Fills the output, so that a missing or stray store of zero shows.
 _ORDINARY = (0.0, 1.0, 2.0, 0.5, 1.5, 2.5, 3.0, 0.1, 1 / 3, 0.75, 10.0, 0.49999997, 127.5, 255.0, 256.0, 65504.0)
 _POWERS = (7, 15, 16, 23, 24, 31, 32, 52, 63, 64)
 
@@ -81,6 +93,15 @@ def inputs(key: bytes, type_: Type, layout: Layout, rows: int, below: int = 0) -
         where = np.array(offsets)[:, None] + np.arange(layout.store_size(leaf))
         data[:, where.ravel()] = _leaf(key + leaf.text.encode(), leaf, rows * len(offsets), below).reshape(rows, -1)
     return data
+
+
+def tame_inputs(key: bytes, type_: Type, rows: int, below: int = 0) -> Rows:
+    """Small multiples of a quarter, on which even a Vulkan driver's arithmetic is exact."""
+    element = scalar(type_)
+    assert isinstance(element, FloatType)
+    quarters = noise(key, rows, length(type_)).astype(np.float64) % 64
+    reals = quarters / 4 % below if below else quarters / 4 - 6
+    return softfloat.to_bits(reals, element).astype(f"u{element.bits // 8}").view(np.uint8)
 
 
 def _leaf(key: bytes, type_: Type, rows: int, below: int) -> Rows:

@@ -18,6 +18,19 @@ RECORD_BYTES = 16
 MOST_RECORDS = 60
 MIXED = "mixed"
 BATCH = 16  # Seeded recipes come in runs of this many with one architecture, so that ptxas can take them together.
+_DEFAULT = ("default<O1>", "default<O2>", "default<O3>")
+# Parts of the default pipelines that move and merge accesses. Alone, they get code that is not simplified yet.
+_MERGING = (
+    "simplifycfg<sink-common-insts;hoist-common-insts>",
+    "sroa,instcombine<no-verify-fixpoint>",
+    "sroa,gvn,jump-threading",
+)
+PIPELINES = {
+    "nvptx": _DEFAULT,
+    "amdgpu": (*_DEFAULT, "infer-address-spaces", "sroa,infer-address-spaces", "amdgpu-promote-alloca-to-vector"),
+    "spirv": (*_DEFAULT, *_MERGING),
+    "dxil": (*_DEFAULT, *_MERGING),
+}
 
 
 @dataclass(frozen=True)
@@ -40,8 +53,14 @@ class Profile:
     ptx: PtxVersion | None = None
     level: int | None = None
     passes: str | None = None
-    pipelines: tuple[str, ...] = ("default<O1>", "default<O2>", "default<O3>")
+    pipelines: tuple[str, ...] = _DEFAULT
     widest: int = 256  # Bits in an integer.
+    isel: str | None = None
+
+    @staticmethod
+    def of(target: Target, release: int = 22) -> Profile:
+        """For a target's kernels where there is no compiler to ask."""
+        return Profile(release, target, target.architectures)
 
 
 def seeded_recipe(seed: int, index: int, family: str = MIXED) -> Recipe:

@@ -7,10 +7,10 @@ from dataclasses import replace
 from generators.builder import Builder, Handle, Region
 from generators.kernel import MOST_ALIGNMENT
 from generators.numbers import number
-from warpsmith.backends.targets import GENERIC
+from warpsmith.backends.targets import AMDGPU, GENERIC
 from warpsmith.ir.layout import common_alignment, round_up
 from warpsmith.ir.model import Attributes, Expression, Filler, Instruction, Symbol, Value, Variable
-from warpsmith.ir.types import I8, I64, PTR, ArrayType, StructType, Type, is_aggregate, members, pointer, space_of
+from warpsmith.ir.types import I8, I64, ArrayType, StructType, Type, is_aggregate, members, pointer, space_of
 
 _MOST_BYTES = 160  # In a region, unless one element is larger.
 _SHARED_BYTES = 40 << 10
@@ -66,11 +66,9 @@ def read_back(b: Builder, handle: Handle) -> None:
 def local(b: Builder, element: Type, count: int, early: bool = True) -> Handle:
     align = b.alignment(b.layout.align(element))
     if count > 1 and b.dice.chance(0.25):
-        address = b.emit("alloca", PTR, number(I64, count), subject=element, align=align, early=early)
+        address = b.alloca(element, align, number(I64, count), early=early)
     else:
-        address = b.emit(
-            "alloca", PTR, subject=ArrayType(count, element) if count > 1 else element, align=align, early=early
-        )
+        address = b.alloca(ArrayType(count, element) if count > 1 else element, align, early=early)
     return private(b, address, element, count, align, b.target.local_space)
 
 
@@ -91,7 +89,9 @@ def buffer(b: Builder, element: Type, count: int, writable: bool = True) -> Hand
 
 def define(b: Builder, type_: Type, initializer: Value, space: int, constant: bool = False, align: int = 0) -> Variable:
     linkage = b.dice.choice(((), ("internal",), ("private",), ("internal",), ("weak_odr",)))
-    if space == b.target.shared_space:
+    if space == GENERIC and b.target is AMDGPU:  # It has no variables in the flat space.
+        space = b.target.global_space
+    if space == b.target.shared_space or b.target.is_shader:
         linkage = ("internal",)
     align = align or b.alignment(b.layout.align(type_))
     variable = Variable(b.kernel.name("g"), type_, initializer, space, constant, align, linkage, line=b.line)

@@ -11,6 +11,7 @@ from dataclasses import replace
 from oracles.buffers import Buffer, Buffers
 from warpsmith import limits
 from warpsmith.backends.process import python_child
+from warpsmith.backends.targets import NVPTX
 from warpsmith.case import Case
 from warpsmith.ir.model import KERNEL_CONVENTIONS, Module
 from warpsmith.ir.printer import print_module
@@ -21,7 +22,7 @@ _FOREIGN = re.compile(r"@llvm\.(nvvm|va_start|global_[cd]tors)|\basm\b")
 
 
 def can_run(case: Case) -> bool:
-    return case.launch.threads == 1 and not _FOREIGN.search(case.ir())
+    return case.target is NVPTX and case.launch.threads == 1 and not _FOREIGN.search(case.ir())
 
 
 def _request(case: Case) -> str:

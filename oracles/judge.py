@@ -1,31 +1,39 @@
-"""Compiles a case, runs it both ways, compares, and gives the verdict."""
+"""Compiles a case, asks each of its target's oracles in turn, and gives the verdict."""
 
 from __future__ import annotations
 
-import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-import numpy as np
-from numpy.typing import NDArray
-
-from oracles.buffers import Buffers
+from oracles.building import backend_task, build_all, compile_case, task_for, validate_all, verify
+from oracles.comparison import WRONG_BYTES, wrong_bytes
 from oracles.executor import Argument, Doubt, Execution, Job
 from oracles.ptx.emulator import Emulator
 from oracles.reference import Expectation, Stop, Undefined, interpret
 from oracles.reference.promises import without_promises
-from oracles.toolchain import Toolchain, assembler_arch
+from oracles.refinement import refine
+from oracles.toolchain import Toolchain
 from oracles.verdict import Result, Verdict
-from warpsmith import limits
-from warpsmith.backends import diagnostics
-from warpsmith.backends.compiler import Compiler, Task
-from warpsmith.backends.process import Exit
-from warpsmith.backends.targets import Codegen
+from oracles.vulkan.verdict import run_on_vulkan
+from warpsmith.backends.targets import NVPTX, SPIRV
 from warpsmith.case import Case
-from warpsmith.ir.dialect import first_release
-from warpsmith.ir.locate import located_error
 
-WRONG_BYTES = "wrong bytes"
+__all__ = [
+    "WRONG_BYTES",
+    "build_all",
+    "compare",
+    "compile_case",
+    "is_shared",
+    "job_for",
+    "judge",
+    "judge_all",
+    "no_answer",
+    "run_built",
+    "task_for",
+    "validate_all",
+    "verify",
+    "wrong_bytes",
+]
 
 
 def judge(tools: Toolchain, case: Case, expectation: Expectation | None = None) -> Result:
@@ -42,74 +50,6 @@ def judge_all(tools: Toolchain, cases: Sequence[tuple[Case, Expectation | None]]
     ]
 
 
-def build_all(tools: Toolchain, cases: Sequence[Case], seconds: float = limits.COMPILE_SECONDS) -> list[Result]:
-    """The compile-time checks alone. `ok` here means that there is valid PTX to run."""
-    return validate_all(tools, cases, [compile_case(tools, case, seconds) for case in cases])
-
-
-def validate_all(tools: Toolchain, cases: Sequence[Case], compiled: Sequence[Result]) -> list[Result]:
-    """The results of compiling, after ptxas has read the PTX in them."""
-    results = list(compiled)
-    by_arch: dict[str, list[int]] = {}
-    for index, (case, result) in enumerate(zip(cases, results, strict=True)):
-        if result.verdict is Verdict.OK:
-            by_arch.setdefault(assembler_arch(case.codegen.arch), []).append(index)
-    for arch, indices in by_arch.items():
-        for index, ended in zip(indices, tools.ptxas.validate([results[at].ptx for at in indices], arch), strict=True):
-            if ended.status != 0:
-                results[index] = _rejected(cases[index], ended, results[index].ptx)
-    return results
-
-
-def task_for(compiler: Compiler, case: Case, codegen: Codegen) -> Task:
-    return Task(case.ir(compiler.release), case.module.triple or case.target.triple, codegen)
-
-
-def verify(compiler: Compiler, case: Case) -> None:
-    """Raises InvalidIR unless the compiler takes the case for valid IR."""
-    ended = compiler.run(task_for(compiler, case, Codegen())._replace(goal="verify"))
-    if diagnostics.rejects_input(ended):
-        raise located_error(case.module, compiler.release, ended.errors)
-
-
-def compile_case(tools: Toolchain, case: Case, seconds: float = limits.COMPILE_SECONDS) -> Result:
-    codegen = tools.resolve(case.codegen)
-    for step in case.module.instructions():
-        if step.op in ("call", "atomicrmw") and first_release(name := step.callee or step.detail) > tools.release:
-            return Result(Verdict.UNSUPPORTED, f"LLVM {tools.release} does not have {name}")
-    ended = tools.compiler.run(task_for(tools.compiler, case, codegen)._replace(seconds=seconds))
-    if ended.status is None:
-        return Result(Verdict.HANG, "the compiler runs out of time or memory")
-    if ended.status == 0:
-        return Result(Verdict.OK, ptx=ended.output)
-    if diagnostics.rejects_input(ended):
-        raise located_error(case.module, tools.release, ended.errors)
-    verdict = Verdict.UNSUPPORTED if diagnostics.is_declared_limit(ended) else Verdict.CRASH
-    return Result(verdict, diagnostics.crash_signature(ended), ended.errors)
-
-
-def _rejected(case: Case, ended: Exit, ptx: str) -> Result:
-    if ended.status is None:
-        return Result(Verdict.INCONCLUSIVE, "ptxas runs out of time or memory", ptx=ptx)
-    if name := _unspellable_export(case):
-        return Result(Verdict.UNSUPPORTED, f"@{name} must keep its name, which PTX cannot spell", ended.errors, ptx=ptx)
-    verdict = Verdict.UNSUPPORTED if diagnostics.is_declared_limit(ended) else Verdict.INVALID_OUTPUT
-    lines = ptx.splitlines()
-    numbers = dict.fromkeys(map(int, re.findall(r", line (\d+);", ended.errors)))
-    quoted = [f"line {number}: {lines[number - 1].strip()}\n" for number in numbers if number <= len(lines)]
-    return Result(verdict, diagnostics.ptxas_signature(ended), ended.errors + "".join(quoted), ptx=ptx)
-
-
-def _unspellable_export(case: Case) -> str | None:
-    """LLVM may respell only local symbols. A legal name for any other is the front end's duty."""
-    for symbol in case.module.symbols:
-        if not {"internal", "private"} & set(symbol.prefix) and not re.fullmatch(
-            case.target.symbol_pattern, symbol.name
-        ):
-            return symbol.name
-    return None
-
-
 def no_answer(stop: Stop) -> Result:
     where = f"at line {stop.step.line}" if stop.step and stop.step.line else ""
     return Result(Verdict.UNDEFINED if isinstance(stop, Undefined) else Verdict.INCONCLUSIVE, stop.reason, where)
@@ -124,40 +64,63 @@ def job_for(case: Case, ptx: str, expectation: Expectation) -> Job:
     return Job(ptx, case.kernel, case.launch, arguments, stack, steps)
 
 
-def run_built(tools: Toolchain, case: Case, built: Result, expectation: Expectation | None = None) -> Result:
-    """The verdict on a case that has valid PTX."""
+def run_built(
+    tools: Toolchain, case: Case, built: Result, expectation: Expectation | None = None, last: str | None = "lowering"
+) -> Result:
+    """The verdict on a case that has valid output. `last` is the last stage for the pass oracle to look at, if any."""
     try:
         expectation = expectation or interpret(case, tools.release)
     except Stop as stop:
-        return replace(no_answer(stop), ptx=built.ptx)
-    job = job_for(case, built.ptx, expectation)
-    result = compare(expectation, job, tools.executor.run(job))
+        opinions = [no_answer(stop)]
+    else:
+        opinions = []
+        for opinion in _opinions(tools, case, built, expectation, last):
+            opinions.append(opinion)
+            if opinion.verdict.is_finding:
+                break
+    result = _weighed(case, opinions)
     if result.verdict is Verdict.WRONG_CODE:
         module, promises = without_promises(case.module)
         if promises and not judge(tools, replace(case, module=module)).verdict.is_finding:
             reason = f"it goes wrong only with promises that the reference does not check: {', '.join(promises)}"
-            return replace(result, verdict=Verdict.INCONCLUSIVE, signature=reason, executor="")
-        if result.executor != "emulator" and compare(expectation, job, Emulator().run(job)).verdict is Verdict.OK:
-            # The PTX is right by the ISA, so this is not LLVM's: it is ptxas's, or the emulator's.
-            unoptimized = compare(expectation, job, tools.executor.run(replace(job, ptxas_level=0)))
-            blame = "and right at ptxas -O0" if unoptimized.verdict is Verdict.OK else "even at ptxas -O0"
-            return replace(result, signature=f"{result.signature} on the GPU only, {blame}")
-    return result
+            result = replace(result, verdict=Verdict.INCONCLUSIVE, signature=reason, executor="")
+    oracles = built.oracles + tuple(name for opinion in opinions for name in opinion.oracles)
+    return replace(result, ptx=built.ptx, optimized=built.optimized, binary=built.binary, oracles=oracles)
 
 
-def wrong_bytes(expectation: Expectation, actual: Buffers) -> list[NDArray[np.intp]]:
-    """For each argument, the offsets of the bytes that no correct compilation gives."""
-    found = []
-    for index, (expected, buffer) in enumerate(zip(expectation.buffers, actual, strict=True)):
-        wrong = np.zeros(0, bool)
-        if expected and buffer:
-            wrong = expected.differs_from(buffer)
-            if options := [
-                option.differs_from(buffer) for variant in expectation.variants if (option := variant[index])
-            ]:
-                wrong |= np.all(options, axis=0)
-        found.append(np.flatnonzero(wrong))
-    return found
+def _opinions(
+    tools: Toolchain, case: Case, built: Result, expectation: Expectation, last: str | None
+) -> Iterator[Result]:
+    """The executor's, and then the pass oracle's on each stage."""
+    if case.target is NVPTX:
+        yield _run_ptx(tools, case, built.ptx, expectation)
+    elif case.target is SPIRV:
+        yield run_on_vulkan(tools.vulkan, case, built.binary, expectation, tools.release)
+    if last and built.optimized:
+        yield refine(case, expectation, built.optimized, tools.release, "passes")
+    if last == "lowering" and case.target.lowered_before and tools.compiler.takes_options and not case.skips_lowering:
+        ended = tools.compiler.run(backend_task(tools, case, built.optimized)._replace(goal="lower"))
+        yield refine(case, expectation, ended.output, tools.release, "lowering")
+
+
+def _weighed(case: Case, opinions: list[Result]) -> Result:
+    """A finding; or else the opinion on what is nearest to the compiler's output."""
+    if not opinions:
+        return Result(Verdict.INCONCLUSIVE, f"nothing runs {case.target.output}, and there are no --passes to check")
+    deciding = opinions[0] if case.target in (NVPTX, SPIRV) and not opinions[-1].verdict.is_finding else opinions[-1]
+    return replace(deciding, executor=deciding.executor or next(filter(None, (one.executor for one in opinions)), ""))
+
+
+def _run_ptx(tools: Toolchain, case: Case, ptx: str, expectation: Expectation) -> Result:
+    job = job_for(case, ptx, expectation)
+    result = compare(expectation, job, tools.executor.run(job))
+    is_on_gpu = result.verdict is Verdict.WRONG_CODE and result.executor != "emulator"
+    if is_on_gpu and compare(expectation, job, Emulator().run(job)).verdict is Verdict.OK:
+        # The PTX is right by the ISA, so this is not LLVM's: it is ptxas's, or the emulator's.
+        unoptimized = compare(expectation, job, tools.executor.run(replace(job, ptxas_level=0)))
+        blame = "and right at ptxas -O0" if unoptimized.verdict is Verdict.OK else "even at ptxas -O0"
+        result = replace(result, signature=f"{result.signature} on the GPU only, {blame}")
+    return replace(result, oracles=({"cuda": "gpu"}.get(result.executor, result.executor),) * bool(result.executor))
 
 
 def compare(expectation: Expectation, job: Job, run: Execution) -> Result:

@@ -41,7 +41,9 @@ class Result:
     detail: str = ""  # What a tool printed, or where the fault was.
     expected: Buffers = ()
     actual: Buffers = ()
-    ptx: str = ""
+    ptx: str = ""  # The backend's output as text, for any target.
     executor: str = ""  # Which one ran it, if its outcome was compared.
     forms: frozenset[str] = frozenset()  # The PTX instruction forms that the emulator ran.
     oracles: tuple[str, ...] = ()  # Those that ran, by name.
+    optimized: str = ""  # The IR after `--passes`.
+    binary: bytes = b""  # The backend's output, where that is an object file.

@@ -12,8 +12,9 @@ from warpsmith.backends.targets import NVPTX, Codegen, Target, spell_version
 from warpsmith.errors import UserError
 from warpsmith.flags import MARKER, spell_argument
 from warpsmith.ir.dialect import NEWEST
-from warpsmith.ir.model import Function, Module
+from warpsmith.ir.model import Function, Module, Parameter
 from warpsmith.ir.printer import print_module
+from warpsmith.ir.resources import Slot, in_dialect, slots_of
 
 
 @dataclass(frozen=True)
@@ -46,10 +47,28 @@ class Case:
     arguments: tuple[bytes, ...]  # For each parameter: a pointer's buffer, or the bytes passed by value.
     codegen: Codegen = field(default_factory=Codegen)
     target: Target = NVPTX
+    slots: tuple[Slot, ...] = ()  # A shader has no parameters. Its arguments are the buffers bound here.
+    skips_lowering: bool = False  # Spares the pass oracle its second compile. A file cannot ask for that.
 
     @property
     def entry(self) -> Function:
         return self.module.function(self.kernel)
+
+    @property
+    def parameters(self) -> tuple[Parameter, ...]:
+        """What the arguments are for."""
+        return tuple(slot.parameter for slot in self.slots) if self.target.is_shader else self.entry.parameters
+
+    @property
+    def triple(self) -> str:
+        return self.module.triple or self.target.triple
+
+    def with_own_slots(self) -> Case:
+        """A shader with one argument for each buffer that its module binds, as a file must have."""
+        if not self.target.is_shader:
+            return self
+        given, slots = dict(zip(self.slots, self.arguments, strict=False)), slots_of(self.module)
+        return replace(self, slots=slots, arguments=tuple(given.get(slot, b"") for slot in slots))
 
     @property
     def size(self) -> int:
@@ -58,13 +77,14 @@ class Case:
 
     def ir(self, release: int = NEWEST) -> str:
         """The module as that release should see it. Its target decides the data layout, as in `llc`."""
-        triple = self.module.triple or self.target.triple
-        return print_module(replace(self.module, triple=triple, datalayout=self.target.layout(release).text), release)
+        module = in_dialect(self.module, release) if self.target.is_shader else self.module
+        return print_module(replace(module, triple=self.triple, datalayout=self.target.layout(release).text), release)
 
     def text(self, release: int = NEWEST) -> str:
         """The case file."""
         codegen, launch = self.codegen, self.launch
-        words = ["--arch", codegen.arch]
+        words = ["--arch", codegen.arch] if codegen.cpu else []
+        words += ["--isel", "global"] if codegen.global_isel else []
         words += ["--ptx", spell_version(codegen.ptx)] if codegen.ptx else []
         words += [f"-O{codegen.level}"]
         words += ["--passes", codegen.passes] if codegen.passes else []

@@ -10,7 +10,7 @@ from dataclasses import dataclass, fields, replace
 from typing import NoReturn
 
 from warpsmith import limits
-from warpsmith.backends.targets import PtxVersion
+from warpsmith.backends.targets import AMDGPU, NVPTX, Codegen, PtxVersion, Target
 from warpsmith.errors import UserError
 
 MARKER = "WARPSMITH:"
@@ -33,11 +33,28 @@ class Flags:
     block: int | None = None
     shared: int | None = None
     arguments: tuple[bytes, ...] | None = None
+    isel: str | None = None
 
     def over(self, other: Flags) -> Flags:
         """These flags, with `other` filling in those that were left out."""
         given = {field.name: getattr(self, field.name) for field in fields(self)}
         return replace(other, **{name: value for name, value in given.items() if value is not None})
+
+    def codegen(self, target: Target) -> Codegen:
+        """With the target's defaults for what was left out. Raises UserError for a flag of another target."""
+        level = 2 if self.level is None else self.level
+        codegen = Codegen(self.arch or target.default_arch, self.ptx, level, self.passes or "", self.isel == "global")
+        if codegen.target.name != target.name:
+            raise UserError(
+                f"--arch {self.arch} does not exist for {target.name}, whose default is {target.default_arch}"
+            )
+        if self.ptx and target is not NVPTX:
+            raise UserError(f"--ptx is for nvptx, not {target.name}")
+        if self.isel and target is not AMDGPU:
+            raise UserError(f"--isel is for amdgpu, not {target.name}")
+        if self.isel not in (None, "dag", "global"):
+            raise UserError(f"--isel takes dag or global, not '{self.isel}'")
+        return codegen
 
 
 def read_version(text: str | None) -> PtxVersion | None:
@@ -71,7 +88,7 @@ def spell_argument(data: bytes) -> str:
 class _HeaderParser(argparse.ArgumentParser):
     def __init__(self) -> None:
         super().__init__(add_help=False, allow_abbrev=False)
-        for name in ("--target", "--arch", "--ptx", "--passes", "--kernel"):
+        for name in ("--target", "--arch", "--ptx", "--isel", "--passes", "--kernel"):
             self.add_argument(name)
         for name in ("--grid", "--block", "--shared"):
             self.add_argument(name, type=int)

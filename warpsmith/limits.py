@@ -10,6 +10,7 @@ DYNAMIC_SHARED_BYTES = 48 << 10
 MEMORY_BYTES = 16 << 20  # Everything that one interpreted launch allocates.
 STACK_BYTES = 16 << 10  # Per thread, in the IR.
 VALUE_BYTES = 4096  # One SSA value.
+BINDING_ARRAY = 8  # Buffers in an array of bindings.
 CALL_DEPTH = 48
 REFERENCE_STEPS = 100_000
 EMULATOR_STEPS = 1_000_000  # For PTX with no reference run to take a budget from.

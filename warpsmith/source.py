@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from warpsmith.backends.targets import Codegen, Target, target_named, target_of
+from warpsmith.backends.targets import OPENCL, Target, target_named, target_of
 from warpsmith.case import Case, Launch, read_text
 from warpsmith.errors import UserError
 from warpsmith.flags import Flags, header_flags
@@ -23,9 +24,11 @@ from warpsmith.ir.model import (
 )
 from warpsmith.ir.parser import parse_module
 from warpsmith.ir.references import only_what_is_used, reachable
+from warpsmith.ir.resources import slots_of
 from warpsmith.ir.types import PTR, VOID, PointerType
 
 _ABI = ("signext", "zeroext", "inreg", "sret", "align ")
+_GRAPHICS_STAGE = re.compile(r"amdgpu_([cegvhlp]s|cs_chain\w*)")
 
 
 @dataclass(frozen=True)
@@ -68,16 +71,21 @@ def subjects_in(text: str, overrides: Flags | None = None) -> list[Subject]:
 
 def _subject(module: Module, function: Function, target: Target, flags: Flags) -> Subject:
     kernel, parameters = function, function.parameters
-    if not function.is_kernel:
+    if not function.is_kernel and _can_be_wrapped(function, target):
         kernel = wrapper_for(function, target, module)
         module = replace(module, functions=(*module.functions, kernel))
         parameters += kernel.parameters[len(parameters) :]
     block = flags.block if flags.block is not None else launch_bound(kernel, "reqntid") or 1
     launch = Launch(1 if flags.grid is None else flags.grid, block, flags.shared or 0)
-    level = 2 if flags.level is None else flags.level
-    codegen = Codegen(flags.arch or target.default_arch, flags.ptx, level, flags.passes or "")
-    case = Case(only_what_is_used(module, kernel.name), kernel.name, launch, (), codegen, target)
-    return Subject(function.name, case, parameters, flags)
+    module = only_what_is_used(module, kernel.name)
+    case = Case(module, kernel.name, launch, (), flags.codegen(target), target, slots_of(module))
+    return Subject(function.name, case, case.parameters if target.is_shader else parameters, flags)
+
+
+def _can_be_wrapped(function: Function, target: Target) -> bool:
+    """Where it cannot, the function is compiled as it is."""
+    has_kernels = not target.is_shader and target.name != OPENCL.name
+    return has_kernels and not any(map(_GRAPHICS_STAGE.fullmatch, function.prefix))
 
 
 def wrapper_for(function: Function, target: Target, module: Module) -> Function:
@@ -94,7 +102,9 @@ def wrapper_for(function: Function, target: Target, module: Module) -> Function:
         arguments.append(parameters[-1].value if is_pointer else steps[-1].result)
         byval = (f"byval({parameter.byval})",) * (parameter.byval is not None)
         attributes.append(byval + tuple(text for text in parameter.attributes if text.startswith(_ABI)))
-    convention = tuple(word for word in function.prefix if word.endswith(("cc", "_device")) or word.startswith("cc "))
+    convention = tuple(
+        word for word in function.prefix if word.endswith(("cc", "_device", "_gfx")) or word.startswith("cc ")
+    )
     call = Instruction(
         "call",
         function.result,

@@ -70,13 +70,13 @@ def _check_subject(tools: Toolchain, path: Path, subject: Subject, as_json: bool
                 line
                 | buffers
                 | launch
-                | tools.describe()
-                | {"ran_on": result.executor or None, "detail": result.detail}
+                | tools.describe(case.target)
+                | {"ran_on": result.executor or None, "oracles": result.oracles, "detail": result.detail}
             ),
             flush=True,
         )
     else:
-        ran = f" (on {result.executor})" * bool(result.executor)
+        ran = f" ({', '.join(result.oracles)})" * bool(result.oracles)
         print(
             f"{path}: @{subject.name}: {result.verdict}{ran}" + f": {result.signature}" * bool(result.signature),
             flush=True,

@@ -14,7 +14,7 @@ from oracles.cuda.executor import Cuda, NoGpu
 from oracles.toolchain import Setup, Toolchain
 from warpsmith import __version__
 from warpsmith.backends.catalog import installed_compilers
-from warpsmith.backends.targets import spell_version
+from warpsmith.backends.targets import NVPTX, TARGETS, Target, spell_version
 from warpsmith.errors import UserError
 from warpsmith.flags import Flags
 
@@ -54,8 +54,19 @@ def _installed(name: str) -> str:
         return "missing"
 
 
+def _oracles(tools: Toolchain, target: Target) -> str:
+    """Those that would run, and for each of the others what it lacks."""
+    oracles = tools.oracles(target)
+    running = ", ".join(
+        f"{name} on {tools.vulkan.description}" if name == "vulkan" else name
+        for name, lack in oracles.items()
+        if not lack
+    )
+    return "; ".join([running or "nothing", *(f"not {name}: {lack}" for name, lack in oracles.items() if lack)])
+
+
 def _would_test(tools: Toolchain) -> dict[str, str]:
-    profile, listed = profile_for(tools, Flags()), read_list()
+    listed = read_list()
     try:
         with closing(Cuda(tools.ptxas)) as cuda:
             gpu = cuda.description
@@ -64,8 +75,16 @@ def _would_test(tools: Toolchain) -> dict[str, str]:
     return {
         "identity": tools.identity,
         "gpu": gpu,
+        **(_for_nvptx(tools) if tools.has_backend(NVPTX) else {}),
+        **{target.name: _oracles(tools, target) for target in TARGETS.values()},
+        "known bugs": f"this compiler has {len(still_failing(tools, listed))} of the {len(listed)} listed",
+    }
+
+
+def _for_nvptx(tools: Toolchain) -> dict[str, str]:
+    profile = profile_for(tools, Flags())
+    return {
         "architectures": ", ".join(profile.architectures),
         "newest PTX": spell_version(tools.ptx_versions[-1]),
         "pipelines": ", ".join(profile.pipelines) or "none: there is no opt",
-        "known bugs": f"this compiler has {len(still_failing(tools, listed))} of the {len(listed)} listed",
     }

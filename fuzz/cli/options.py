@@ -21,9 +21,11 @@ Executor = Annotated[
     str, Option(metavar="auto|cuda|emulator", help="What runs the PTX. auto takes a GPU if there is one.")
 ]
 Target = Annotated[
-    str | None, Option(metavar="NAME", help="The target, nvptx. A file's own triple decides if it has one.")
+    str | None,
+    Option(metavar="NAME", help="nvptx (default), amdgpu, spirv or dxil. A file's own triple decides if it has one."),
 ]
-Arch = Annotated[str | None, Option(metavar="sm_80", help="The GPU architecture.")]
+Arch = Annotated[str | None, Option(metavar="sm_80", help="The GPU architecture, such as sm_90 or gfx942.")]
+Isel = Annotated[str | None, Option(metavar="dag|global", help="For amdgpu: SelectionDAG or GlobalISel.")]
 Ptx = Annotated[str | None, Option(metavar="7.5", help="The PTX ISA version.")]
 Level = Annotated[
     int | None, Option("-O", min=0, max=3, metavar="0..3", help="The code generator's optimization level.")
@@ -36,7 +38,9 @@ Shared = Annotated[int | None, Option(metavar="BYTES", help="Dynamic shared memo
 Arguments = Annotated[
     list[str] | None,
     Option(
-        "--arg", metavar="zeros:N|hex:BYTES", help="One per parameter: a pointer's buffer, or the bytes of a value."
+        "--arg",
+        metavar="zeros:N|hex:BYTES",
+        help="One per parameter: a pointer's buffer, or a value's bytes. Or one per binding.",
     ),
 ]
 Seed = Annotated[int | None, Option(metavar="N", help="The seed. Left out, one is drawn and printed.")]
@@ -56,9 +60,14 @@ def tool_options(
 
 
 def codegen_options(
-    target: Target = None, arch: Arch = None, ptx: Ptx = None, level: Level = None, passes: Passes = None
+    target: Target = None,
+    arch: Arch = None,
+    ptx: Ptx = None,
+    level: Level = None,
+    passes: Passes = None,
+    isel: Isel = None,
 ) -> Flags:
-    return Flags(target, arch, read_version(ptx), level, passes)
+    return Flags(target, arch, read_version(ptx), level, passes, isel=isel)
 
 
 def launch_options(

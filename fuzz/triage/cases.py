@@ -5,10 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 
-from warpsmith.case import Case
+from warpsmith.backends.targets import DXIL
+from warpsmith.case import Case, Launch
 from warpsmith.ir import edit
-from warpsmith.ir.model import Function, Instruction, Local, Parameter
-from warpsmith.ir.types import Type
+from warpsmith.ir.model import SHADER_THREADS, Constant, Function, Instruction, Local, Parameter, Symbol
+from warpsmith.ir.resources import Binding, Slot, binding_operands, buffer_type, name_variable
+from warpsmith.ir.types import I32, PTR, Type
 
 
 def with_function(case: Case, function: Function) -> Case:
@@ -35,6 +37,33 @@ def with_argument(case: Case, type_: Type, data: bytes) -> tuple[Case, Local]:
     parameter = Parameter(type_, edit.unused_name(set(edit.local_names(entry)), "p"))
     case = with_function(case, replace(entry, parameters=(*entry.parameters, parameter)))
     return replace(case, arguments=(*case.arguments, data)), parameter.value
+
+
+def with_buffer(case: Case, element: Type, data: bytes, writable: bool) -> tuple[Case, Local]:
+    """Adds a buffer to the kernel or the shader, and gives its address."""
+    target, entry, module = case.target, case.entry, case.module
+    if not target.is_shader:
+        return with_argument(case, target.buffer_pointer, data)
+    number = max((slot.binding.number + slot.element + 1 for slot in case.slots), default=0)
+    binding, taken = Binding(0, number, "tu"[writable] * (target is DXIL)), set(edit.local_names(entry))
+    name, zero = name_variable(edit.unused_name({one.name for one in module.symbols}, f"b{number}")), Constant(I32, 0)
+    operands = binding_operands(target.shader_prefix, binding, 1, zero, name)
+    handle = Instruction(
+        "call", buffer_type(target.shader_prefix, element, writable), operands, edit.unused_name(taken, "handle")
+    )
+    operands = Symbol(PTR, f"{target.shader_prefix}.resource.getpointer"), handle.result, zero
+    address = Instruction("call", target.buffer_pointer, operands, edit.unused_name(taken, "address"))
+    first = replace(entry.blocks[0], instructions=(handle, address, *entry.blocks[0].instructions))
+    case = replace(case, module=replace(module, variables=(*module.variables, name)))
+    case = with_function(case, replace(entry, blocks=(first, *entry.blocks[1:])))
+    return replace(case, slots=(*case.slots, Slot(binding)), arguments=(*case.arguments, data)), address.result
+
+
+def with_launch(case: Case, launch: Launch) -> Case:
+    """A shader states the size of its groups itself."""
+    stated = f'{SHADER_THREADS}="{launch.block},1,1"'
+    attributes = tuple(stated if text.startswith(SHADER_THREADS) else text for text in case.entry.attributes)
+    return replace(with_function(case, replace(case.entry, attributes=attributes)), launch=launch)
 
 
 def located(case: Case) -> list[tuple[Function, Instruction]]:

@@ -8,8 +8,8 @@ from contextlib import suppress
 from dataclasses import replace
 
 from fuzz.triage.cases import located, with_functions, with_instructions
-from fuzz.triage.problem import Problem
-from oracles.judge import task_for
+from fuzz.triage.problem import OPTIONS, Problem
+from oracles.refinement import changed_case
 from warpsmith.backends.targets import Codegen
 from warpsmith.case import Case
 from warpsmith.errors import InvalidIR
@@ -23,26 +23,19 @@ _ZEROED_PIECES = 8
 
 
 def default_options(problem: Problem) -> None:
-    if not problem.attempt(replace(problem.case, codegen=Codegen())):
-        for name in ("passes", "ptx", "arch", "level"):
+    default = Codegen(problem.case.target.default_arch)
+    if not problem.attempt(replace(problem.case, codegen=default)):
+        for name in OPTIONS:
             problem.attempt(
-                replace(problem.case, codegen=replace(problem.case.codegen, **{name: getattr(Codegen(), name)}))
+                replace(problem.case, codegen=replace(problem.case.codegen, **{name: getattr(default, name)}))
             )
 
 
 def apply_pipeline(problem: Problem) -> None:
     """If the passes only set the backend up to fail, their output fails without them."""
-    case, tools = problem.case, problem.tools
-    if case.codegen.passes:
-        ended = tools.compiler.run(
-            task_for(tools.compiler, case, tools.resolve(case.codegen))._replace(goal="optimize")
-        )
-        with suppress(InvalidIR):
-            module = parse_module(ended.output)
-            if any(one.name == case.kernel and one.type == case.entry.type for one in module.functions):
-                problem.attempt(
-                    replace(case, module=module, codegen=replace(case.codegen, passes="")), False, any_size=True
-                )
+    case = problem.case
+    if case.codegen.passes and (optimized := changed_case(case, problem.result.optimized)):
+        problem.attempt(replace(optimized, codegen=replace(case.codegen, passes="")), False, any_size=True)
 
 
 def drop_flags(problem: Problem) -> None:
@@ -99,7 +92,7 @@ def drop_attributes(problem: Problem) -> None:
         )
 
     _with_attributes(problem.case, collect)
-    needed = (*KERNEL_CONVENTIONS, "byval(", "extern", '!"kernel"')
+    needed = (*KERNEL_CONVENTIONS, "byval(", "extern", '!"kernel"', '"hlsl.')
     problem.sweep([word for word in dict.fromkeys(found) if not word.startswith(needed)], without)
     module = problem.case.module
     declared = tuple(one for one in module.functions if not one.name.startswith("llvm."))  # The printer declares them.
@@ -112,7 +105,7 @@ def shrink_inputs(problem: Problem) -> None:
         return problem.attempt(replace(problem.case, arguments=(*arguments[:at], data, *arguments[at + 1 :])))
 
     problem.attempt(replace(problem.case, arguments=tuple(bytes(len(data)) for data in problem.case.arguments)))
-    for at, parameter in enumerate(problem.case.entry.parameters):
+    for at, parameter in enumerate(problem.case.parameters):
         data = problem.case.arguments[at]
         sizes = [size for power in range(len(data).bit_length()) for size in (1 << power, 3 << power >> 1)]
         for size in [size for size in dict.fromkeys([0, *sizes]) if size < len(data)] if parameter.is_buffer else ():
@@ -140,11 +133,8 @@ def _well_named(function: Function) -> Function:
     for block in function.blocks:
         names[block.label] = edit.unused_name(taken, "bb" if block is not function.blocks[0] else "entry")
     for step in function.instructions():
-        stem = (
-            step.callee.split(".")[1 + step.callee.startswith("llvm.nvvm.")]
-            if step.callee.startswith("llvm.")
-            else step.op
-        )
+        intrinsic = re.match(r"llvm\.(?:(?:nvvm|amdgcn|dx|spv)\.(?:resource\.)?)?([^.]+)", step.callee)
+        stem = intrinsic[1].replace("frombinding", "") if intrinsic else step.op
         names[step.name] = edit.unused_name(taken, stem.replace("getelementptr", "gep")) if step.name else ""
     return edit.rename(function, names)
 

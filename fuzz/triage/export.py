@@ -5,8 +5,6 @@ from __future__ import annotations
 import json
 import pprint
 import re
-import shlex
-import shutil
 from dataclasses import asdict, dataclass, replace
 from importlib import resources
 from pathlib import Path
@@ -14,24 +12,28 @@ from string import Template
 
 from fuzz.triage.explain import evidence
 from fuzz.triage.passes import Blame, blame_pass
+from fuzz.triage.reproduction import CHANGED_IR, Reproduction
 from fuzz.triage.witnesses import NOT_RUN, Witnesses, hear
+from oracles.bindings import is_forbidden
 from oracles.buffers import as_hex
-from oracles.judge import job_for, judge, task_for
+from oracles.building import backend_task, task_for
+from oracles.judge import job_for, judge
 from oracles.ptx.emulator import parsed
 from oracles.reference import Stop, interpret
-from oracles.toolchain import Toolchain, assembler_arch
+from oracles.toolchain import Toolchain
 from oracles.verdict import Result, Verdict
 from warpsmith import __version__
-from warpsmith.backends.llc import Llc
-from warpsmith.backends.targets import Codegen, spell_version
+from warpsmith.backends.process import Exit
+from warpsmith.backends.targets import NVPTX, TARGETS, spell_version
 from warpsmith.case import Case
 from warpsmith.flags import spell_argument
 
 FORMAT = 1
+_OUTPUTS = (CHANGED_IR, *(f"repro.{target.suffix}" for target in TARGETS.values()))
 FILES = (
     "repro.ll",
     "original.ll",
-    "repro.ptx",
+    *_OUTPUTS,
     "crash.txt",
     "finding.json",
     "issue.md",
@@ -44,44 +46,21 @@ _QUOTED_LINES = 40
 
 
 @dataclass(frozen=True)
-class _Finding:
-    tools: Toolchain
-    case: Case
-    result: Result
+class _Finding(Reproduction):
     summary: str
-    codegen: Codegen  # With a PTX version.
     blame: Blame
     witnesses: Witnesses
 
-    def command(self, opt: str = "opt", llc: str = "llc", source: str = "repro.ll") -> str:
-        """The shell pipeline that prints the PTX."""
-        codegen = self.codegen
-        machine = [
-            f"-mtriple={self.case.module.triple or self.case.target.triple}",
-            f"-mcpu={codegen.arch}",
-            f"-mattr={codegen.features}",
-        ]
-        backend = shlex.join([*machine, f"-O{codegen.level}", *self.tools.setup.llc_args])
-        if not codegen.passes:
-            return f"{llc} < {source} {backend}"
-        return f"{opt} < {source} {shlex.join([*machine, f'-passes={codegen.passes}', '-S'])} | {llc} {backend}"
 
-    @property
-    def programs(self) -> dict[str, str]:
-        """Those that were used, by their short names where PATH has them."""
-        compiler = self.tools.compiler
-        paths = (
-            {"llc": compiler.path, "opt": compiler.opt or "opt"}
-            if isinstance(compiler, Llc)
-            else {"llc": "llc", "opt": "opt"}
-        )
-        short = {
-            name: Path(path).name if shutil.which(Path(path).name) == path else path for name, path in paths.items()
-        }
-        return short | {"ptxas": "ptxas" if shutil.which("ptxas") else self.tools.ptxas.path}
-
-
-def export(tools: Toolchain, case: Case, result: Result, original: str, folder: Path, summary: str = "") -> None:
+def export(
+    tools: Toolchain,
+    case: Case,
+    result: Result,
+    original: str,
+    folder: Path,
+    summary: str = "",
+    blame: Blame | None = None,
+) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     (folder / "original.ll").write_text(original)
     (folder / "repro.ll").write_text(case.text(tools.release))  # At once, in case the rest is cut short.
@@ -90,31 +69,36 @@ def export(tools: Toolchain, case: Case, result: Result, original: str, folder: 
     portable = replace(
         case, codegen=replace(codegen, ptx=max(_COMMON_PTX, case.target.architectures.get(codegen.arch, _COMMON_PTX)))
     )
-    if not case.codegen.ptx and result.verdict is not Verdict.HANG and tools.accepts(portable.codegen):
+    if (
+        case.target is NVPTX
+        and not case.codegen.ptx
+        and result.verdict is not Verdict.HANG
+        and tools.accepts(portable.codegen)
+    ):
         again = judge(tools, portable)
         if (again.verdict, again.signature) == (result.verdict, result.signature):
             codegen, result = portable.codegen, again
     if result.verdict is Verdict.CRASH:
-        named = tools.compiler.run(task_for(tools.compiler, case, codegen)._replace(symbolize=True))
+        task = backend_task(tools, replace(case, codegen=codegen), result.optimized)
+        if codegen.passes and not result.optimized:
+            task = task_for(tools.compiler, case, codegen)._replace(goal="optimize")
+        named = (
+            tools.compiler.run(task._replace(symbolize=True))
+            if tools.has_backend(case.target) or task.goal == "optimize"
+            else Exit(0)
+        )
         result = replace(result, detail=named.errors if named.status else result.detail)
-    finding = _Finding(
-        tools,
-        case,
-        result,
-        summary or result.signature,
-        codegen,
-        blame_pass(tools, case, result),
-        hear(tools, case, result),
-    )
-    files = {
-        "repro.ll": _lit_test(finding),
+    blame = blame or blame_pass(tools, case, result)
+    finding = _Finding(tools, case, result, codegen, summary or result.signature, blame, hear(tools, case, result))
+    files = dict.fromkeys(_OUTPUTS, "") | {
+        "repro.ll": finding.lit_test(),
         "lit.cfg.py": _filled("lit.cfg.py", tools=repr(finding.programs)),
-        "repro.sh": _script(finding),
+        "repro.sh": finding.script(),
         "finding.json": json.dumps(_facts(finding), indent=1) + "\n",
         "issue.md": _issue(finding),
-        "repro.ptx": result.ptx,
+        finding.output[0]: finding.output[1],
         "crash.txt": result.detail if result.verdict in (Verdict.CRASH, Verdict.INVALID_OUTPUT) else "",
-        "run_gpu.py": _gpu_runner(finding) if result.verdict is Verdict.WRONG_CODE else "",
+        "run_gpu.py": _gpu_runner(finding) if result.verdict is Verdict.WRONG_CODE and finding.has_ptx else "",
     }
     for name, text in files.items():
         if not text:
@@ -127,41 +111,6 @@ def export(tools: Toolchain, case: Case, result: Result, original: str, folder: 
 
 def _filled(name: str, **values: object) -> str:
     return Template(resources.files(__package__).joinpath(f"templates/{name}.in").read_text()).substitute(values)
-
-
-def _lit_test(finding: _Finding) -> str:
-    command = finding.command(source="\0").replace("%", "%%").replace("\0", "%s")
-    verify = f"%ptxas-verify -arch={assembler_arch(finding.codegen.arch)}"
-    return f"; RUN: {command}\n; RUN: %if ptxas %{{ {command} | {verify} %}}\n" + finding.case.text(
-        finding.tools.release
-    )
-
-
-def _script(finding: _Finding) -> str:
-    tools = finding.tools
-    names = ("llc", "ptxas", "opt") if finding.codegen.passes else ("llc", "ptxas")
-    lines = [
-        "#!/usr/bin/env bash",
-        f"# Fails while the bug is there. Found with LLVM {tools.compiler.version} and ptxas {tools.ptxas.version}.",
-        "set -euo pipefail",
-        *(f'[ -n "${{{name.upper()}:-}}" ] || {name.upper()}={shlex.quote(finding.programs[name])}' for name in names),
-        'here=$(dirname "$0")',
-        "work=$(mktemp -d)",
-        "trap 'rm -r \"$work\"' EXIT",
-        finding.command('"$OPT"', '"$LLC"', '"$here/repro.ll"') + ' > "$work/new.ptx"',
-        f'"$PTXAS" -arch={assembler_arch(finding.codegen.arch)} -c "$work/new.ptx" -o /dev/null',
-    ]
-    if finding.result.verdict is Verdict.WRONG_CODE:
-        lines += [
-            "code() { sed 's,//.*,,' \"$1\" | tr -d ' \\t\\n'; }",
-            'if [ "$(code "$work/new.ptx")" = "$(code "$here/repro.ptx")" ]; then',
-            '  echo "This llc emits the same wrong PTX as repro.ptx. run_gpu.py shows the result." >&2',
-            "  exit 1",
-            "fi",
-            'cat "$work/new.ptx"',
-            'echo "This llc emits other PTX. Save it and pass it to run_gpu.py to see whether it is right." >&2',
-        ]
-    return "\n".join(lines) + "\n"
 
 
 def _gpu_runner(finding: _Finding) -> str:
@@ -194,9 +143,12 @@ def _facts(finding: _Finding) -> dict[str, object]:
         "blame": finding.witnesses.blame,
         "hardware": finding.witnesses.gpu != NOT_RUN,
         "witnesses": asdict(finding.witnesses),
-        "versions": tools.describe() | {"compiler_identity": tools.identity, "warpsmith": __version__},
-        "flags": asdict(codegen) | {"ptx": spell_version(codegen.ptx or (0, 0)), "llc_args": tools.setup.llc_args},
+        "versions": tools.describe(case.target) | {"compiler_identity": tools.identity, "warpsmith": __version__},
+        "flags": asdict(codegen)
+        | {"ptx": codegen.ptx and spell_version(codegen.ptx), "llc_args": tools.setup.llc_args},
         "launch": asdict(case.launch) | {"kernel": case.kernel, "arguments": list(map(spell_argument, case.arguments))},
+        "target": case.target.name,
+        "oracles": result.oracles,
         "command": finding.command(),
         "expected": as_hex(result.expected),
         "actual": as_hex(result.actual),
@@ -221,50 +173,64 @@ def _is_defined(finding: _Finding) -> bool:
     return True
 
 
+def _expected(finding: _Finding) -> str:
+    output = finding.case.target.output
+    if finding.case.target.is_shader and is_forbidden(finding.case.module):
+        return "a diagnostic, since an access in this shader may lead back to more than one binding"
+    if finding.breaks_binding_rule:
+        return "that each access still leads back to one binding, as DXIL requires"
+    if finding.result.verdict is Verdict.INVALID_OUTPUT:
+        return f"{output} that {'ptxas' if finding.has_ptx else 'spirv-val'} accepts"
+    return f"{output}, or a diagnostic if this is not supported" if finding.needs_backend else "valid IR"
+
+
+def _how_it_ran(finding: _Finding) -> str:
+    device = finding.tools.describe(finding.case.target)["executor"]
+    if finding.shows_ir:
+        return "No machine code was run: an interpreter of LLVM IR gave both results."
+    if finding.witnesses.gpu != NOT_RUN:
+        return f"On hardware ({device}): {finding.witnesses.gpu}."
+    return f"Not run on hardware: {'a PTX emulator' if finding.has_ptx else device} gave this result."
+
+
 def _issue(finding: _Finding) -> str:
     case, result, tools, witnesses = finding.case, finding.result, finding.tools, finding.witnesses
-    headline = {Verdict.CRASH: "Crash", Verdict.HANG: "Hang", Verdict.INVALID_OUTPUT: "Invalid PTX"}.get(
-        result.verdict, "Miscompile"
-    )
+    headlines = {Verdict.CRASH: "Crash", Verdict.HANG: "Hang", Verdict.INVALID_OUTPUT: f"Invalid {case.target.output}"}
     title = re.sub(r"([\\`*_<>\[\]])", r"\\\1", finding.summary)
     parts = [
-        f"# [NVPTX] {headline}: {title}",
+        f"# [{case.target.title}] {headlines.get(result.verdict, 'Miscompile')}: {title}",
         _fenced(case.ir(tools.release), "llvm"),
-        _fenced(finding.command(), "sh"),
+        _fenced(" | ".join(filter(None, (finding.command(), finding.validator))), "sh"),
     ]
     if result.verdict is Verdict.WRONG_CODE:
-        inputs = [
-            f"%{one.name}: {data.hex(' ') or 'no bytes'}"
-            for one, data in zip(case.entry.parameters, case.arguments, strict=True)
-        ]
+        pairs = zip(case.parameters, case.arguments, strict=True)
+        inputs = [f"%{one.name}: {data.hex(' ') or 'no bytes'}" for one, data in pairs]
         launch = f"With a grid of {case.launch.grid} and a block of {case.launch.block},"
-        launch += " and these bytes as arguments (for a pointer, its buffer):"
+        launch += " and these bytes as arguments (for a pointer or a binding, its buffer):"
         parts += [launch, _fenced("\n".join(inputs) or "none"), "the result is wrong:"]
-        parts += [_fenced("\n".join(evidence(result, case.entry.parameters))), _fenced(_excerpt(result.ptx), "ptx")]
+        parts.append(_fenced("\n".join(evidence(result, case.parameters))))
     else:
-        wanted = (
-            "PTX that ptxas accepts"
-            if result.verdict is Verdict.INVALID_OUTPUT
-            else "PTX, or a diagnostic if this is not supported"
-        )
-        parts += [f"Expected: {wanted}. Actual:", _fenced(_excerpt(result.detail) or result.signature)]
+        parts += [f"Expected: {_expected(finding)}. Actual:", _fenced(_excerpt(result.detail) or result.signature)]
+    if result.verdict is Verdict.WRONG_CODE or finding.breaks_binding_rule:
+        name, text = finding.output
+        code = text[max(text.find("define "), 0) :] if finding.shows_ir else text[max(text.find("= OpFunction"), 0) :]
+        parts.append(_fenced(_excerpt(code), name.partition(".")[2].replace("ll", "llvm")))
+    versions = tools.describe(case.target)
     notes = [
         f"LLVM {tools.compiler.version}"
         + ", as built into llvmlite, with assertions" * (tools.compiler.name == "llvmlite")
-        + f"; ptxas {tools.ptxas.version}.",
+        + "".join(f"; {name} {versions[name]}" for name in ("ptxas", "spirv-val") if name in result.oracles)
+        + ".",
         f"Pass: `{finding.blame.name}` ({finding.blame.how})." if finding.blame.name else f"Pass: {finding.blame.how}.",
-        "By level: " + ", ".join(f"`{level}` {verdict}" for level, verdict in witnesses.levels.items()) + ".",
+        "By level: " + ", ".join(f"`{level}` {verdict}" for level, verdict in witnesses.levels.items()) + "."
+        if tools.has_backend(case.target)
+        else f"This LLVM has no {case.target.title} backend, so only the passes ran.",
         f"Blame: {witnesses.blame}, because {witnesses.why}.",
         "The kernel has no undefined behaviour on the inputs in `repro.ll`."
         if _is_defined(finding)
         else "The kernel is valid IR, but was not shown to be free of undefined behaviour.",
     ]
     if result.verdict is Verdict.WRONG_CODE:
-        notes.append(f"LLVM's host JIT: {witnesses.host_jit}.")
-        notes.append(
-            "Not run on hardware: a PTX emulator gave this result."
-            if witnesses.gpu == NOT_RUN
-            else f"On hardware ({tools.executor.description}): {witnesses.gpu}."
-        )
+        notes += [f"LLVM's host JIT: {witnesses.host_jit}.", _how_it_ran(finding)]
     notes.append("Found or reduced by the Warpsmith fuzzer. No other LLVM version was tested for this report.")
     return "\n\n".join([*parts, "\n".join(f"- {note}" for note in notes)]) + "\n"

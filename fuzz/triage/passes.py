@@ -5,19 +5,19 @@ from __future__ import annotations
 import bisect
 import re
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
-from oracles.judge import run_built, task_for, validate_all, wrong_bytes
+from oracles.building import broken_binding_rule, output_of, task_for, validate_all
+from oracles.comparison import wrong_bytes
+from oracles.judge import run_built
 from oracles.reference import Indeterminate, Undefined, interpret
+from oracles.refinement import changed_case, stage_of
 from oracles.toolchain import Toolchain
 from oracles.verdict import Result, Verdict
 from warpsmith.backends.process import Exit
 from warpsmith.case import Case
-from warpsmith.errors import InvalidIR
-from warpsmith.ir.parser import parse_module
-from warpsmith.ir.references import only_what_is_used
 
-ISEL = "nvptx-isel"
+ISEL = "isel"
 _DUMP = re.compile(r"^[;# ]*\*\*\* IR Dump (Before|After) (.*?)(?: \(([\w-]+)\))?(?: on .*?)? \*\*\*.*\n", re.MULTILINE)
 _RUNNING = re.compile(r"^BISECT: running pass \((\d+)\) (.*?)(?: on |$)", re.MULTILINE)
 _PRINT = ("-print-before-all", "-print-after-all", "-print-module-scope")
@@ -45,7 +45,7 @@ class Blame:
     how: str
 
 
-_SELECTION = Blame(None, "it can only be narrowed to instruction selection, or to the printing of PTX after it")
+_SELECTION = Blame(None, "it can only be narrowed to instruction selection, or to what comes after it")
 
 
 class _Dump(NamedTuple):
@@ -91,18 +91,25 @@ def blame_pass(tools: Toolchain, case: Case, result: Result) -> Blame:
         culprit = _wrong_after(tools, case, ended.errors)[0] if result.verdict is Verdict.WRONG_CODE else None
         if ended.status != 0 or culprit:
             return culprit or _last_started(ended)
-        if (optimized := _as_case(case, tools.compiler.run(task._replace(goal="optimize")).output)) is not None:
+        if case.target.is_shader and (merger := _first_to_merge(case, ended.errors)):
+            return merger
+        if stage_of(result) == "passes":
+            return _wrong_after(tools, case, ended.errors)[1] or Blame(None, "the pipeline's output is already wrong")
+        if (optimized := changed_case(case, tools.compiler.run(task._replace(goal="optimize")).output)) is not None:
             if result.verdict is Verdict.WRONG_CODE and _state(tools, case, optimized) in ("wrong", "undefined"):
                 return _by_bisection(tools, case, result, "pass_options", {}) or Blame(
                     None, "the pipeline's output is already wrong"
                 )
             task = task_for(tools.compiler, optimized, replace(task.codegen, passes=""))
-    ended = tools.compiler.run(task._replace(backend_options=_PRINT))
+    if not tools.has_backend(case.target):
+        return Blame(None, "no pass shows what it does to the IR")
+    goal: Literal["lower", "compile"] = "lower" if stage_of(result) else "compile"
+    ended = tools.compiler.run(task._replace(goal=goal, backend_options=_PRINT))
     if result.verdict in (Verdict.CRASH, Verdict.HANG):
         return _last_started(ended)
     certain, likely = _wrong_after(tools, case, ended.errors) if result.verdict is Verdict.WRONG_CODE else (None, None)
-    if certain:
-        return certain
+    if certain or stage_of(result):
+        return certain or likely or Blame(None, "no pass shows what it does to the IR")
     dumps = _dumps(ended.errors)
     found = _by_bisection(tools, case, result, "backend_options", {dump.description: dump.name for dump in dumps})
     on_ir = {dump.name for dump in dumps if dump.ir}
@@ -116,30 +123,31 @@ def blame_pass(tools: Toolchain, case: Case, result: Result) -> Blame:
     return _SELECTION
 
 
+def _first_to_merge(case: Case, errors: str) -> Blame | None:
+    """The pass after which an access leads back to several bindings for good."""
+    culprit, text = None, ""
+    for dump in _dumps(errors):
+        if dump.ir != text:
+            text, broken = dump.ir, broken_binding_rule(case, dump.ir)
+            culprit = broken and (culprit or Blame(dump.name, f"after it, {broken.detail}"))
+    return culprit
+
+
 def _last_started(ended: Exit) -> Blame:
-    dumps = _dumps(ended.errors)
+    dumps = [dump for dump in _dumps(ended.errors) if dump.name != "machineverifier"]
     if ended.status is None or not dumps:
         return Blame(None, "the compiler ended without saying which pass was running")
     if broken := next(
         (dump for dump in dumps if dump.is_after and re.search("<null operand!>|<badref>", dump.ir)), None
     ):
         return Blame(broken.name, "it leaves IR that is not valid")
+    if "Bad machine code" in ended.errors:
+        return Blame(dumps[-1].name if dumps[-1].name != ISEL else None, "the machine verifier rejects what it leaves")
     if dumps[-1].name == ISEL and not dumps[-1].is_after:
         return Blame(None, "it can only be narrowed to instruction selection")
     if dumps[-1].is_after:
-        return Blame(None, "it fails outside any pass on IR or machine code, which leaves the printing of PTX")
+        return Blame(None, "it fails outside any pass on IR or machine code, which leaves the printing of its output")
     return Blame(dumps[-1].name, "it was running when the compiler failed")
-
-
-def _as_case(case: Case, ir: str) -> Case | None:
-    try:
-        # The backend moves byval arguments to its parameter space. To the reference they are local.
-        module = parse_module(ir.replace("addrspace(101)", f"addrspace({case.target.local_space})"))
-    except InvalidIR:
-        return None
-    if not any(one.name == case.kernel and one.blocks and one.type == case.entry.type for one in module.functions):
-        return None
-    return replace(case, module=only_what_is_used(module, case.kernel))
 
 
 def _state(tools: Toolchain, original: Case, changed: Case | None) -> str:
@@ -163,7 +171,7 @@ def _wrong_after(tools: Toolchain, case: Case, errors: str) -> tuple[Blame | Non
     previous, text, likely = "right", "", None
     for dump in _dumps(errors):
         if dump.ir and dump.ir != text:
-            text, state = dump.ir, _state(tools, case, _as_case(case, dump.ir))
+            text, state = dump.ir, _state(tools, case, changed_case(case, dump.ir))
             if state != "right" and previous == "right":
                 # A change that shows before a pass was made by one that prints nothing.
                 name = dump.name if dump.is_after and state != "unreadable" else None
@@ -187,9 +195,9 @@ def _by_bisection(tools: Toolchain, case: Case, result: Result, stage: str, name
     def fails(limit: int) -> bool:
         if (ended := limited(limit)).status != 0:
             return False
-        built = Result(Verdict.OK, ptx=ended.output)
+        built = output_of(case, ended)
         judged = (
-            run_built(tools, case, built)
+            run_built(tools, case, built, last=None)
             if result.verdict is Verdict.WRONG_CODE
             else validate_all(tools, [case], [built])[0]
         )

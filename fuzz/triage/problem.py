@@ -8,8 +8,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import TypeVar
 
+from oracles.bindings import is_forbidden
 from oracles.judge import build_all, compile_case, is_shared, run_built, validate_all
 from oracles.reference import Expectation, Stop, interpret
+from oracles.refinement import stage_of
 from oracles.toolchain import Toolchain
 from oracles.verdict import Result, Verdict
 from warpsmith import limits
@@ -17,9 +19,13 @@ from warpsmith.backends.targets import Codegen
 from warpsmith.case import Case
 from warpsmith.errors import InvalidIR
 from warpsmith.ir import edit
+from warpsmith.ir.hlsl import foreign_instructions
+from warpsmith.ir.model import Composite
 from warpsmith.ir.references import only_what_is_used
+from warpsmith.ir.resources import makes_handle
 
 T = TypeVar("T")
+OPTIONS = ("passes", "ptx", "global_isel", "arch", "level")
 _HANG_SECONDS = 2.0  # While shrinking a hang. The result is checked again with the full time.
 
 
@@ -39,7 +45,7 @@ def fails_alike(
     if compiled.verdict is Verdict.OK and like.verdict is Verdict.INVALID_OUTPUT:
         (result,) = validate_all(tools, [case], [compiled])
     elif compiled.verdict is Verdict.OK and like.verdict is Verdict.WRONG_CODE:
-        result = run_built(tools, case, compiled, expectation)
+        result = run_built(tools, case, compiled, expectation, stage_of(like))
     if (result.verdict, result.signature) != (like.verdict, like.signature) or is_shared(tools, case, result):
         return None
     is_unchecked = result.verdict is Verdict.WRONG_CODE and result.ptx != like.ptx
@@ -48,11 +54,24 @@ def fails_alike(
 
 def order(case: Case) -> tuple[int, ...]:
     """Smaller is simpler: instructions first, then threads, symbols, options, text and input bytes."""
-    module, default = case.module, Codegen()
-    options = sum(getattr(case.codegen, name) != getattr(default, name) for name in ("arch", "ptx", "level", "passes"))
+    module, default = case.module, Codegen(case.target.default_arch)
+    options = sum(getattr(case.codegen, name) != getattr(default, name) for name in OPTIONS)
     data = b"".join(case.arguments)
     symbols = len(module.functions) + len(module.variables)
     return case.size, case.launch.threads, symbols, options, len(case.ir()), len(data), len(data) - data.count(0)
+
+
+def _faults(shader: Case) -> set[str]:
+    """What would let a maintainer turn a shader away. Minimizing must not add any."""
+    module = shader.module
+    names = [step.operands[-1] for step in module.instructions() if makes_handle(step)]
+    strings = [one.initializer for one in module.variables if one.address in names]
+    return {
+        *["merges bindings"] * is_forbidden(module),
+        *["names two resources alike"] * (len(set(strings)) < len(strings)),
+        *["has a name that is no string"] * any(not isinstance(one, Composite) for one in strings),
+        *(f"has a foreign {step.op}" for step in foreign_instructions(module)),
+    }
 
 
 def numbered(case: Case) -> Case:
@@ -78,6 +97,7 @@ class Problem:
         self.layout = case.target.layout(tools.release)
         self._deadline, self._allowed, self._on_progress = deadline, allowed, on_progress
         self._order = order(case)
+        self._faults = _faults(case) if case.target.is_shader else set()
         self._tried: set[int] = set()
         self._most_steps = limits.REFERENCE_STEPS
         original = self._expectation(case)
@@ -95,18 +115,20 @@ class Problem:
         """Takes a candidate if it is smaller, is the same failure and, if the original was, is defined."""
         if time.monotonic() > self._deadline:
             raise OutOfTime
-        case = replace(case, module=only_what_is_used(case.module, case.kernel))
+        case = replace(case, module=only_what_is_used(case.module, case.kernel)).with_own_slots()
         size, key = order(case), hash(case.text())
         if (size >= self._order and not any_size) or key in self._tried or not self._allowed(case):
             return False
         self._tried.add(key)
+        if case.target.is_shader and _faults(case) - self._faults:
+            return False
         try:
             if not self.tools.accepts(case.codegen):
                 return False
             compiled = None
             if (case.module, case.codegen) == (self.case.module, self.case.codegen):  # Only the inputs are new.
                 was_run = self.result.verdict is Verdict.WRONG_CODE
-                compiled = Result(Verdict.OK, ptx=self.result.ptx) if was_run else self.result
+                compiled = replace(self.result, verdict=Verdict.OK, oracles=()) if was_run else self.result
             elif not surely_valid:  # The reference takes verified IR only.
                 compiled = _compiled(self.tools, case, self.result)
             expectation = self._expectation(case) if self.is_defined else None

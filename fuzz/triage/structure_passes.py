@@ -127,7 +127,7 @@ def _returning_nothing(case: Case, callee: Function) -> Case:
 def remove_parameters(problem: Problem) -> None:
     """The unused ones of the kernel and of each function, and results that no caller needs."""
     if not problem.attempt(without_unused_arguments(problem.case)):
-        for at in reversed(range(len(problem.case.arguments))):
+        for at in reversed(range(len(problem.case.entry.parameters) * (not problem.case.target.is_shader))):
             case, entry = problem.case, problem.case.entry
             if entry.parameters[at].name not in edit.used_names(entry):
                 case = with_function(

@@ -20,7 +20,7 @@ from warpsmith.ir.types import I8, I32, I64, ArrayType, FunctionType, IntType, S
 _MOST_SLICES = 8
 
 
-class _Retyping:
+class Retyping:
     """Changes types throughout a case. Values with fewer members keep those from `first` on."""
 
     def __init__(self, layout: Layout, change: Callable[[Type], Type], first: int = 0) -> None:
@@ -83,7 +83,7 @@ class _Retyping:
         return data
 
     def case(self, case: Case) -> Case:
-        known = _types_in(case)
+        known = types_in(case)
 
         def function(old: Function) -> Function:
             new = edit.map_instructions(old, lambda step: [self.instruction(step, known)])
@@ -100,7 +100,7 @@ class _Retyping:
             return edit.substitute(replace(new, result=self.type(old.result), parameters=parameters), idle)
 
         arguments = []
-        for parameter, data in zip(case.entry.parameters, case.arguments, strict=True):
+        for parameter, data in zip(case.parameters, case.arguments, strict=True):
             loads = [
                 step.type
                 for step in case.entry.instructions()
@@ -127,7 +127,7 @@ def _is_idle(step: Instruction) -> bool:
     return bool(re.fullmatch(r"trunc|[sz]ext|bitcast|extract\w+", step.op)) and step.operands[0].type == step.type
 
 
-def _types_in(case: Case) -> list[Type]:
+def types_in(case: Case) -> list[Type]:
     found: list[Type | None] = [variable.type for variable in case.module.variables]
     for function in case.module.functions:
         found += [one.byval or one.type for one in function.parameters]
@@ -142,7 +142,7 @@ def _types_in(case: Case) -> list[Type]:
     return list(dict.fromkeys(filter(None, found)))
 
 
-def _retypings(layout: Layout, type_: Type) -> Iterator[_Retyping]:
+def _retypings(layout: Layout, type_: Type) -> Iterator[Retyping]:
     def only(new: Type) -> Callable[[Type], Type]:
         return lambda old: new if old == type_ else old
 
@@ -157,30 +157,35 @@ def _retypings(layout: Layout, type_: Type) -> Iterator[_Retyping]:
                 return VectorType(count, old.element) if count > 1 else old.element
 
             yield from (
-                _Retyping(layout, shorter, first) for first in range(0, type_.count - count + 1, count)[:_MOST_SLICES]
+                Retyping(layout, shorter, first) for first in range(0, type_.count - count + 1, count)[:_MOST_SLICES]
             )
     elif isinstance(type_, ArrayType):
         yield from (
-            _Retyping(layout, only(ArrayType(count, type_.element)))
+            Retyping(layout, only(ArrayType(count, type_.element)))
             for count in (1, type_.count // 2)
             if 0 < count < type_.count
         )
     elif isinstance(type_, StructType) and len(type_.fields) > 1:
-        yield _Retyping(layout, only(StructType(type_.fields[:-1], type_.packed)))
-        yield _Retyping(layout, only(StructType(type_.fields[1:], type_.packed)), first=1)
+        yield Retyping(layout, only(StructType(type_.fields[:-1], type_.packed)))
+        yield Retyping(layout, only(StructType(type_.fields[1:], type_.packed)), first=1)
     elif isinstance(type_, IntType) and type_.bits not in (1, 8, 32):
         yield from (
-            _Retyping(layout, only(new))
+            Retyping(layout, only(new))
             for new in (I32, I8, types.I128)
             if new != type_ and (new == I32 or new.bits < type_.bits)
         )
     if types.is_aggregate(type_):
-        yield from (_Retyping(layout, only(inner), at) for at, inner in enumerate(types.members(type_)[:4]))
+        yield from (Retyping(layout, only(inner), at) for at, inner in enumerate(types.members(type_)[:4]))
 
 
 def narrow_types(problem: Problem) -> None:
-    for type_ in sorted(_types_in(problem.case), key=lambda type_: -len(type_.text)):
-        if type_ in _types_in(problem.case) and types.leaf_count(type_) < 1 << 16:
+    names = {
+        one.type for one in problem.case.module.variables if problem.case.target.is_shader and "i8" in one.type.text
+    }
+    for type_ in sorted(
+        (one for one in types_in(problem.case) if one not in names), key=lambda type_: -len(type_.text)
+    ):
+        if type_ in types_in(problem.case) and types.leaf_count(type_) < 1 << 16:
             for retyping in _retypings(problem.layout, type_):
                 try:
                     if problem.attempt(retyping.case(problem.case), surely_valid=False):

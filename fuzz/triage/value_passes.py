@@ -5,7 +5,16 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 
-from fuzz.triage.cases import located, with_argument, with_function, with_functions, with_instruction, with_instructions
+from fuzz.triage.cases import (
+    located,
+    with_argument,
+    with_buffer,
+    with_function,
+    with_functions,
+    with_instruction,
+    with_instructions,
+    with_launch,
+)
 from fuzz.triage.problem import Problem, numbered
 from oracles.judge import WRONG_BYTES, judge
 from oracles.reference.trace import Sample, trace
@@ -15,14 +24,14 @@ from warpsmith.errors import InvalidIR
 from warpsmith.ir import edit
 from warpsmith.ir.layout import round_up
 from warpsmith.ir.model import TERMINATORS, Constant, Filler, Function, Instruction, Local, Value
-from warpsmith.ir.types import I8, I32, I64, PTR, UNMODELLED, VOID, PointerType, Type, scalars_in
+from warpsmith.ir.types import I8, I32, I64, UNMODELLED, VOID, PointerType, Type, is_address, scalars_in
 
 _MOST_THREADS_TRIED = 64
 _NEARBY = 3
 
 
 def _holds_address(type_: Type) -> bool:
-    return any(isinstance(part, PointerType) for part in scalars_in(type_))
+    return any(map(is_address, scalars_in(type_)))
 
 
 def _wrong_offsets(problem: Problem) -> list[tuple[int, int]]:
@@ -38,21 +47,26 @@ def keep_one_thread(problem: Problem) -> None:
     if launch.threads == 1:
         return
     likely = [offset * launch.threads // size for offset, size in _wrong_offsets(problem)]
-    tries = _MOST_THREADS_TRIED if problem.result.executor and problem.result.signature != WRONG_BYTES else 4
+    if target.is_shader:  # Its buffers have the threads' elements side by side.
+        likely = [offset // size % launch.threads for offset, _ in _wrong_offsets(problem)[:1] for size in (4, 2, 8)]
+    tries = (
+        _MOST_THREADS_TRIED if problem.result.executor and not problem.result.signature.startswith(WRONG_BYTES) else 4
+    )
     for thread in dict.fromkeys([*likely, *range(min(launch.threads, tries))]):
         block, index = divmod(thread, launch.block)
         registers = {target.thread_id: index, target.block_id: block, target.block_size: launch.block}
+        registers.setdefault(target.thread_id.replace(".in.group", ""), thread)
 
         def fixed(function: Function, registers: dict[str, int] = registers) -> Function:
-            calls = [step for step in function.instructions() if step.callee in registers]
+            calls = [step for step in function.instructions() if step.callee and step.callee in registers]
             return edit.substitute(function, {step.name: Constant(I32, registers[step.callee]) for step in calls})
 
-        if problem.attempt(replace(with_functions(case, fixed), launch=Launch(shared=launch.shared))):
+        if problem.attempt(with_launch(with_functions(case, fixed), Launch(shared=launch.shared))):
             return
     problem.attempt(replace(case, launch=replace(launch, grid=1)))
     for block in (1, 2, 4, 32):
         if block < launch.block and problem.attempt(
-            replace(problem.case, launch=replace(problem.case.launch, block=block))
+            with_launch(problem.case, replace(problem.case.launch, block=block))
         ):
             return
 
@@ -60,20 +74,20 @@ def keep_one_thread(problem: Problem) -> None:
 def return_first_wrong_value(problem: Problem) -> None:
     """Stores every value of the kernel in a run of its own, and then ends the kernel at the first wrong one."""
     case = problem.case
-    if problem.result.signature != WRONG_BYTES or case.launch.threads > 1:
+    if not problem.result.signature.startswith(WRONG_BYTES) or case.launch.threads > 1 or case.target.is_shader:
         return
     slots, end = {}, 0
     for step in case.entry.instructions():
         if step.name and step.op != "phi" and not _holds_address(step.type):
             slots[step.line] = end
             end = round_up(end + problem.layout.size(step.type), 16)
-    probe, out = with_argument(case, PTR, bytes(end))
+    probe, out = with_buffer(case, I8, bytes(end), writable=True)
 
     def stored(step: Instruction) -> list[Instruction]:
         if step.line not in slots:
             return [step]
         slot = Instruction(
-            "getelementptr", PTR, (out, Constant(I64, slots[step.line])), f"slot.{step.line}", subject=I8
+            "getelementptr", out.type, (out, Constant(I64, slots[step.line])), f"slot.{step.line}", subject=I8
         )
         return [step, slot, Instruction("store", VOID, (step.result, slot.result), align=1)]
 
@@ -93,7 +107,7 @@ def return_first_wrong_value(problem: Problem) -> None:
 
 def _ending_with(problem: Problem, line: int, value: Value, keep: bool) -> Case:
     """The kernel stores `value` and returns, after the instruction at `line` or in its place."""
-    case, out = with_argument(problem.case, PTR, b"\x5c" * problem.layout.size(value.type))
+    case, out = with_buffer(problem.case, value.type, b"\x5c" * problem.layout.size(value.type), writable=True)
     store = Instruction("store", VOID, (value, out), align=min(problem.layout.align(value.type), 256), line=line)
     if not keep:
         return with_instruction(case, store)
@@ -143,6 +157,8 @@ def replace_with_constants(problem: Problem) -> None:
 
     def constant(function: Function, step: Instruction) -> Value | None:
         sample = samples.get((function.name, step.name))
+        if problem.case.target.is_shader and _holds_address(step.type):  # A shader has no null.
+            return None
         return sample.constant if sample else Filler(step.type, "zeroinitializer")
 
     def replaced(lines: Sequence[int]) -> bool:
@@ -181,13 +197,13 @@ def replace_with_arguments(problem: Problem) -> None:
 
     def replaced_by_load(step: Instruction, contents: bytes) -> bool:
         """For a type that cannot be a parameter without some other failure."""
-        case, source = with_argument(problem.case, PTR, contents)
+        case, source = with_buffer(problem.case, step.type, contents, writable=False)
         load = Instruction(
             "load", step.type, (source,), step.name, align=min(problem.layout.align(step.type), 256), line=step.line
         )
         return problem.attempt_tidied(with_instruction(case, load))
 
-    for wanted in (True, False):
+    for wanted in () if problem.case.target.is_shader else (True, False):
         steps = [step for step in problem.case.entry.instructions() if step.name and data(step) is not None]
         problem.sweep([step.line for step in steps if isinstance(step.type, PointerType) == wanted], replaced)
     for step in reversed(list(problem.case.entry.instructions())):
@@ -198,7 +214,7 @@ def replace_with_arguments(problem: Problem) -> None:
 def without_unused_arguments(case: Case) -> Case:
     entry = case.entry
     used = edit.used_names(entry)
-    if any(step.op == "verbatim" for step in entry.instructions()):
+    if case.target.is_shader or any(step.op == "verbatim" for step in entry.instructions()):
         return case
     kept = [at for at, parameter in enumerate(entry.parameters) if parameter.name in used]
     case = with_function(case, replace(entry, parameters=tuple(entry.parameters[at] for at in kept)))

@@ -7,8 +7,10 @@ from dataclasses import dataclass, replace
 from oracles import host
 from oracles.judge import judge, judge_all, wrong_bytes
 from oracles.reference import interpret
+from oracles.refinement import stage_of
 from oracles.toolchain import Toolchain
 from oracles.verdict import Result, Verdict
+from warpsmith.backends.targets import NVPTX, SPIRV
 from warpsmith.case import Case
 
 NOT_RUN = "not run"
@@ -41,28 +43,45 @@ def _host_opinion(case: Case, result: Result, release: int) -> str:
 
 def hear(tools: Toolchain, case: Case, result: Result) -> Witnesses:
     reruns = 0 if result.verdict is Verdict.HANG else _RERUNS  # Each would take the whole time limit.
-    others = [level for level in range(4) if level != case.codegen.level and reruns]
+    others = [level for level in range(4) if level != case.codegen.level and reruns and tools.has_backend(case.target)]
     cases = [case] * reruns + [replace(case, codegen=replace(case.codegen, level=level)) for level in others]
     results = judge_all(tools, [(one, None) for one in cases])
     flaky = any((again.verdict, again.signature) != (result.verdict, result.signature) for again in results[:reruns])
     by_level = {case.codegen.level: result, **dict(zip(others, results[reruns:], strict=True))}
     levels = {f"-O{level}": by_level[level].verdict for level in sorted(by_level)}
     emulator = gpu = host_jit = NOT_RUN
-    if result.verdict is Verdict.WRONG_CODE:
+    if result.verdict is Verdict.WRONG_CODE and case.target is NVPTX and not stage_of(result):
         real = judge(tools, case) if tools.executor.name == "cuda" else None
         emulator, gpu = (
             judge(tools.emulated(), case).verdict,
             real.verdict if real and real.executor == "cuda" else NOT_RUN,
         )
+    if result.verdict is Verdict.WRONG_CODE:
         host_jit = _host_opinion(case, result, tools.release)
-    return Witnesses(*_blame(result, flaky, emulator, gpu, host_jit), reruns, flaky, levels, emulator, gpu, host_jit)
+    if result.executor == "vulkan" and "llvmpipe" not in tools.vulkan.description:
+        gpu = result.verdict
+    return Witnesses(
+        *_blame(case, result, flaky, emulator, gpu, host_jit), reruns, flaky, levels, emulator, gpu, host_jit
+    )
 
 
-def _blame(result: Result, flaky: bool, emulator: str, gpu: str, host_jit: str) -> tuple[str, str]:
+def _blame(case: Case, result: Result, flaky: bool, emulator: str, gpu: str, host_jit: str) -> tuple[str, str]:
     if result.verdict in (Verdict.CRASH, Verdict.HANG):
         return "llvm", "the compiler fails on valid IR" + ", though not the same way each time" * flaky
     if flaky:
         return "unknown", "the result is not the same each time"
+    if stage_of(result):
+        return "llvm", "the reference gives the IR one meaning before the passes and another after them"
+    if result.verdict is Verdict.WRONG_CODE and case.target is SPIRV:
+        return (
+            "llvm",
+            "the SPIR-V computes something other than the IR, on the driver and when read by its specification",
+        )
+    if result.verdict is Verdict.INVALID_OUTPUT and case.target is not NVPTX:
+        return (
+            "llvm",
+            "spirv-val rejects its output" if case.target.is_binary else "DXIL cannot express what the passes leave",
+        )
     if result.verdict is Verdict.INVALID_OUTPUT:
         crashed = result.signature.startswith(("ptxas: SIG", "ptxas: exit"))
         return (

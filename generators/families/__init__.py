@@ -14,7 +14,11 @@ from generators.families import (  # noqa: F401
     integers,
     memory,
     nvvm,
+    promotion,
+    resources,
+    spaces,
     threads,
+    variables,
     vectors,
     wide,
 )

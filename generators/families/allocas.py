@@ -8,7 +8,7 @@ from generators.families.control import loop, only_if
 from generators.features import feature
 from generators.numbers import number
 from warpsmith.ir.model import Value
-from warpsmith.ir.types import I8, I16, I32, I64, PTR, VOID, ArrayType
+from warpsmith.ir.types import I8, I16, I32, I64, VOID, ArrayType, mangled, pointer
 
 
 def _used(b: Builder, handle: Handle) -> None:
@@ -27,7 +27,7 @@ def _variable_sized(b: Builder) -> Handle:
     extra = b.fresh(type_, 4) if b.careful or not dice.chance(0.4) else b.bounded(b.variable(type_), 4)
     count = b.binary("add", extra, least)
     align = dice.choice((b.alignment(b.layout.align(element)), 16, 8, 64, 4, 1))
-    address = b.emit("alloca", PTR, count, subject=element, align=align)
+    address = b.alloca(element, align, count, early=False)
     handle = regions.private(b, address, element, least, align, b.target.local_space)
     if dice.chance(0.6):  # The last element, which overlaps a neighbour if too little was allocated.
         last, last_align = regions.place(b, handle, b.binary("sub", count, 1))
@@ -60,14 +60,19 @@ def variable_sized(b: Builder) -> None:
 
 @feature("allocas", 2)
 def saved_and_restored(b: Builder) -> None:
+    space = b.target.alloca_space
+    if not b.kernel.has(f"llvm.stacksave.p{space}"):
+        static(b)
+        return
+
     def step(counter: Value, carried: list[Value]) -> list[Value]:
-        saved = b.call("llvm.stacksave.p0", PTR)
+        saved = b.call(f"llvm.stacksave.p{space}", pointer(space))
         with b.scope(uniform=True):
             _used(b, _variable_sized(b) if b.dice.chance(0.7) else _static(b, early=False))
             b.body(2)
             results = [b.variable(value.type) for value in carried]
             b.use(*results)
-        b.call("llvm.stackrestore.p0", VOID, saved)
+        b.call(f"llvm.stackrestore.p{space}", VOID, saved)
         return results
 
     initial = [b.anything()]
@@ -88,12 +93,12 @@ def lifetimes(b: Builder) -> None:
         element = b.palette.any(b.dice)
         whole = ArrayType(regions.count_for(b, element), element)
         align, size = b.alignment(b.layout.align(element)), number(I64, b.layout.size(whole))
-        address = b.emit("alloca", PTR, subject=whole, align=align, early=True)
-        b.call("llvm.lifetime.start.p0", VOID, size, address)
+        address = b.alloca(whole, align)
+        b.call(f"llvm.lifetime.start.{mangled(address.type)}", VOID, size, address)
         with b.scope(uniform=True):
             _used(b, regions.private(b, address, element, whole.count, align, b.target.local_space))
             b.body(1)
-        b.call("llvm.lifetime.end.p0", VOID, size, address)
+        b.call(f"llvm.lifetime.end.{mangled(address.type)}", VOID, size, address)
 
 
 @feature("allocas", 3)

@@ -33,7 +33,7 @@ def kernel_parameter(b: Builder) -> None:
 def struct_return(b: Builder) -> None:
     type_ = b.palette.aggregate(b.dice)
     align, inner = b.layout.align(type_), Builder(b.kernel, b)
-    slot = b.emit("alloca", PTR, subject=type_, align=align, early=True)
+    slot = b.alloca(type_, align)
     result = inner.imported(lambda caller: slot, (f"sret({type_})", f"align {align}"))
     inner.body()
     inner.store(inner.operand(type_), result, align)

@@ -9,7 +9,7 @@ from generators.builder import Builder
 from generators.features import feature
 from generators.numbers import number
 from warpsmith.ir.model import Constant, Value
-from warpsmith.ir.types import I8, I32, I64, VOID, width
+from warpsmith.ir.types import I32, VOID, width
 
 _MOST_TRIPS = 4
 
@@ -47,7 +47,7 @@ def loop(
 ) -> list[Value]:
     """Runs `step` on a counter and the carried values, 1 to `most` times, and returns their last values."""
     dice = b.dice
-    type_, divergent = dice.choice((I32, I32, I64, I8)), dice.chance(0.6)
+    type_, divergent = dice.choice(b.counter_types), dice.chance(0.6)
     last = b.fresh(type_, most) if divergent else number(type_, dice.below(most))
     head, after = b.new_label(), b.new_label()
     before = b.jump(head)

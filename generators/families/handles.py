@@ -12,10 +12,15 @@ from generators.numbers import number
 from warpsmith.backends.targets import GENERIC
 from warpsmith.ir.layout import common_alignment
 from warpsmith.ir.model import Constant, Filler, Value
-from warpsmith.ir.types import I1, I32, I64, ArrayType, StructType, VectorType, space_of
+from warpsmith.ir.types import I1, I32, ArrayType, StructType, VectorType, space_of
+
+_SPACE_TESTS = {
+    "nvptx": [f"llvm.nvvm.isspacep.{space}" for space in ("global", "shared", "local")],
+    "amdgpu": [f"llvm.amdgcn.is.{space}" for space in ("shared", "private")],
+}
 
 
-def _pair(b: Builder) -> list[Handle]:
+def pair_of(b: Builder) -> list[Handle]:
     first = regions.some_handle(b)
     second = b.find_handle(lambda other: other.element == first.element and other.address != first.address)
     if not second or b.dice.chance(0.4):
@@ -23,11 +28,11 @@ def _pair(b: Builder) -> list[Handle]:
     return regions.common(b, [first, second])
 
 
-def _used(b: Builder, handle: Handle) -> None:
+def used(b: Builder, handle: Handle) -> None:
     regions.access(b, regions.keep(b, handle))
 
 
-def _either(b: Builder, condition: Value, first: Value, second: Value) -> Value:
+def either(b: Builder, condition: Value, first: Value, second: Value) -> Value:
     """A select or a phi. An arm may pass through a phi of its own, as in code that is not simplified yet."""
 
     def relayed(value: Value) -> Value:
@@ -47,24 +52,24 @@ def _either(b: Builder, condition: Value, first: Value, second: Value) -> Value:
 
 @feature("handles", 4)
 def select(b: Builder) -> None:
-    pair = _pair(b)
-    _used(b, regions.merged(b.select(b.condition(), pair[0].address, pair[1].address), pair))
+    pair = pair_of(b)
+    used(b, regions.merged(b.select(b.condition(), pair[0].address, pair[1].address), pair))
 
 
 @feature("handles", 3)
 def phi(b: Builder) -> None:
-    pair = _pair(b)
+    pair = pair_of(b)
 
     def first() -> Value:
         b.body(1)
         return pair[0].address
 
-    _used(b, regions.merged(diamond(b, b.condition(), first, lambda: pair[1].address), pair))
+    used(b, regions.merged(diamond(b, b.condition(), first, lambda: pair[1].address), pair))
 
 
 @feature("handles", 2)
 def cast(b: Builder) -> None:
-    _used(b, regions.recast(b, regions.some_handle(b)))
+    used(b, regions.recast(b, regions.some_handle(b)))
 
 
 @feature("handles", 1)
@@ -72,7 +77,7 @@ def advanced(b: Builder) -> None:
     handle = regions.some_handle(b)
     skipped = b.dice.below(handle.count)
     address, align = regions.place(b, handle, b.index(skipped + 1))
-    _used(b, replace(handle, address=address, count=handle.count - skipped, align=align))
+    used(b, replace(handle, address=address, count=handle.count - skipped, align=align))
 
 
 @feature("handles", 3)
@@ -84,7 +89,7 @@ def missing_arm(b: Builder) -> None:
     nothing: Value = Filler(type_, dice.choice(("poison", "undef"))) if dice.chance(0.5) else Constant(type_, 0)
     flipped = dice.chance(0.5)
     arms: tuple[Value, Value] = (nothing, handle.address) if flipped else (handle.address, nothing)
-    maybe = _either(b, condition, *arms)
+    maybe = either(b, condition, *arms)
     if isinstance(nothing, Constant) and space_of(type_) in (GENERIC, b.target.global_space) and dice.chance(0.6):
         present: Value = b.compare("ne", maybe, nothing)
         b.offer(present)
@@ -93,36 +98,37 @@ def missing_arm(b: Builder) -> None:
     else:
         present = b.binary("xor", condition, 1) if flipped else condition
     with only_if(b, present):
-        _used(b, replace(handle, address=maybe))
+        used(b, replace(handle, address=maybe))
         b.body(1)
 
 
 @feature("handles", 2)
 def kept_in_memory(b: Builder) -> None:
-    pair = _pair(b)
+    pair = pair_of(b)
     type_ = pair[0].address.type
-    slots = b.emit("alloca", b.row("out").type, subject=ArrayType(2, type_), align=8, early=True)
+    slots = b.alloca(ArrayType(2, type_), 8)
+    align = b.layout.align(type_)
     b.store(pair[0].address, slots, 8)
     if b.dice.chance(0.5):
-        b.store(pair[1].address, b.element(type_, slots, 1), 8)
+        b.store(pair[1].address, b.element(type_, slots, 1), align)
         chosen: Value = b.element(type_, slots, b.index(2))
     else:
         with only_if(b, b.condition()):
             b.store(pair[1].address, slots, 8)
         chosen = slots
-    _used(b, regions.merged(b.load(type_, chosen, 8, flags=b.dice.some(("volatile",), 0.2)), pair))
+    used(b, regions.merged(b.load(type_, chosen, align, flags=b.dice.some(("volatile",), 0.2)), pair))
 
 
 @feature("handles", 1)
 def swapped_in_loop(b: Builder) -> None:
-    pair = _pair(b)
+    pair = pair_of(b)
 
     def step(counter: Value, carried: list[Value]) -> list[Value]:
-        _used(b, regions.merged(carried[0], pair))
+        used(b, regions.merged(carried[0], pair))
         b.body(1)
         return carried[::-1]
 
-    _used(b, regions.merged(loop(b, [handle.address for handle in pair], step)[0], pair))
+    used(b, regions.merged(loop(b, [handle.address for handle in pair], step)[0], pair))
 
 
 @feature("handles", 1)
@@ -132,39 +138,39 @@ def walked(b: Builder) -> None:
     align = common_alignment(handle.align, b.layout.size(handle.element))
 
     def step(counter: Value, carried: list[Value]) -> list[Value]:
-        _used(b, replace(handle, address=carried[0], count=1, align=align))
+        used(b, replace(handle, address=carried[0], count=1, align=align))
         return [b.element(handle.element, carried[0], 1, flags=b.dice.some(("inbounds",), 0.5))]
 
     (end,) = loop(b, [handle.address], step, min(handle.count, 4))
-    b.offer(b.binary("sub", b.emit("ptrtoint", I64, end), b.emit("ptrtoint", I64, handle.address)))
+    b.offer(b.binary("sub", b.to_integer(end), b.to_integer(handle.address)))
 
 
 @feature("handles", 1)
 def compared(b: Builder) -> None:
-    pair = _pair(b)
+    pair = pair_of(b)
     if b.dice.chance(0.4):
         first, second = (regions.place(b, pair[0])[0] for _ in range(2))
         b.offer(b.compare(b.dice.choice(("ult", "eq", "uge", "ne")), first, second))
         return
-    chosen = regions.merged(_either(b, b.condition(), pair[0].address, pair[1].address), pair)
+    chosen = regions.merged(either(b, b.condition(), pair[0].address, pair[1].address), pair)
     if space_of(chosen.address.type) == GENERIC and b.target.constant_space not in chosen.spaces and not chosen.movable:
-        b.offer(b.call(f"llvm.nvvm.isspacep.{b.dice.choice(('global', 'shared', 'local'))}", I1, chosen.address))
+        b.offer(b.call(b.dice.choice(_SPACE_TESTS[b.target.name]), I1, chosen.address))
     if chosen.regions:
         b.offer(b.compare(b.dice.choice(("eq", "ne")), chosen.address, pair[0].address))
-    _used(b, chosen)
+    used(b, chosen)
 
 
 @feature("handles", 1)
 def through_integer(b: Builder) -> None:
-    pair = _pair(b)
-    chosen = b.select(b.condition(), *[b.emit("ptrtoint", I64, handle.address) for handle in pair])
-    _used(b, regions.merged(b.emit("inttoptr", pair[0].address.type, chosen), pair))
+    pair = pair_of(b)
+    chosen = b.select(b.condition(), *[b.to_integer(handle.address) for handle in pair])
+    used(b, regions.merged(b.emit("inttoptr", pair[0].address.type, chosen), pair))
 
 
 @feature("handles", 2)
 def in_composite(b: Builder) -> None:
     """Pointers in a vector or a struct, which is then selected or passed to a function."""
-    pair, dice = _pair(b), b.dice
+    pair, dice = pair_of(b), b.dice
     type_ = pair[0].address.type
     if dice.chance(0.35):
         holder: Value = Filler(StructType([type_, I32, type_]), "zeroinitializer")
@@ -186,7 +192,7 @@ def in_composite(b: Builder) -> None:
             address = builder.emit("extractelement", type_, held, builder.index(held.type.count))
         else:
             address = builder.emit("extractvalue", type_, held, indices=(dice.choice((0, 2)),))
-        _used(builder, regions.merged(address, pair))
+        used(builder, regions.merged(address, pair))
 
     if dice.chance(0.4):
         functions.call_with(b, lambda inner: unpack(inner, inner.imported(lambda caller: holder)))
@@ -196,7 +202,7 @@ def in_composite(b: Builder) -> None:
 
 @feature("handles", 1)
 def returned(b: Builder) -> None:
-    pair, inner = _pair(b), Builder(b.kernel, b)
+    pair, inner = pair_of(b), Builder(b.kernel, b)
     addresses = [functions.lend(inner, handle).address for handle in pair]
-    function = functions.finish(inner, _either(inner, inner.condition(), *addresses))
-    _used(b, regions.merged(functions.invoke(b, function, inner.arguments), pair))
+    function = functions.finish(inner, either(inner, inner.condition(), *addresses))
+    used(b, regions.merged(functions.invoke(b, function, inner.arguments), pair))

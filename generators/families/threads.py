@@ -6,7 +6,7 @@ from generators import regions
 from generators.builder import Builder, Handle
 from generators.features import feature
 from generators.numbers import number
-from warpsmith.backends.targets import GENERIC
+from warpsmith.backends.targets import AMDGPU, GENERIC
 from warpsmith.ir.layout import common_alignment
 from warpsmith.ir.model import Value
 from warpsmith.ir.types import (
@@ -37,9 +37,8 @@ _FIRST_WITH_WIDE_ATOMICS = 22
 
 
 def _ordering(b: Builder, *allowed: str) -> str:
-    scope = (
-        b.dice.choice(("", "", 'syncscope("device") ')) if b.kernel.profile.release >= _FIRST_WITH_ORDERED_LOADS else ""
-    )
+    device = 'syncscope("agent") ' if b.target is AMDGPU else 'syncscope("device") '
+    scope = b.dice.choice(("", "", device)) if b.kernel.profile.release >= _FIRST_WITH_ORDERED_LOADS else ""
     return scope + b.dice.choice(allowed or _ORDERINGS)
 
 
@@ -59,7 +58,12 @@ def _own_cell(b: Builder, type_: Type) -> tuple[Value, int]:
 
 
 def _barrier(b: Builder) -> None:
+    needs_fences = b.target is AMDGPU
+    if needs_fences:
+        b.emit("fence", VOID, ordering='syncscope("workgroup") release')
     b.call(b.target.barrier, VOID)
+    if needs_fences:
+        b.emit("fence", VOID, ordering='syncscope("workgroup") acquire')
 
 
 @feature("threads", 4)

@@ -8,7 +8,7 @@ import numpy as np
 
 from oracles.reference import cells
 from oracles.reference.lanes import ALL_64, Array, Datum, Lanes
-from oracles.reference.memory import SPACE_BITS, Access
+from oracles.reference.memory import EVERYONE, SPACE_BITS, Access
 from oracles.reference.state import Semantics, State
 from oracles.reference.stops import Indeterminate
 from warpsmith import limits
@@ -43,7 +43,7 @@ def _without_foreign_addresses(state: State, found: Array) -> Array:
     spaces, owners = state.memory.space[numbers], state.memory.owner[numbers]
     foreign = (spaces == state.target.local_space) & (owners != state.lanes[:, None])
     foreign |= (spaces == state.target.shared_space) & (owners != state.blocks[:, None])
-    return np.where(foreign, cells.UNKNOWN, found)
+    return np.where(foreign & (owners != EVERYONE), cells.UNKNOWN, found)
 
 
 def write(state: State, where: Array, value: Datum, type_: Type) -> None:

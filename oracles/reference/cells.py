@@ -4,7 +4,7 @@
     bits 8-15   which of its bits are unknown
     bits 16-18  for the last byte of a store of a type like i1 or i20: how many bits that type has here
     bit  19     poison
-    bits 20-22  for a byte of an address: its position in the address
+    bits 20-23  for a byte of an address: its position in the address, plus 8 if that has 32 bits
     bits 32-63  and the address's origin
 
 Arrays of cells have one row per lane.
@@ -16,12 +16,12 @@ import numpy as np
 
 from oracles.reference.lanes import Array, Datum, Lanes, ones, storage, wrap
 from warpsmith.ir.layout import Layout
-from warpsmith.ir.types import Type, VectorType, is_aggregate, length, members, width
+from warpsmith.ir.types import Type, VectorType, is_aggregate, length, members, scalar
 
 UNKNOWN = 0xFF00
 POISON = 1 << 19
 _PARTIAL_SHIFT = 16
-_POSITIONS = np.arange(8, dtype=np.uint64) << 20
+_POSITIONS = {64: np.arange(8, dtype=np.uint64) << 20, 32: np.arange(8, 12, dtype=np.uint64) << 20}
 _WHOLE = {8: np.uint8, 16: np.uint16, 32: np.uint32, 64: np.uint64}
 
 
@@ -55,7 +55,7 @@ def _from_bytes(cells: Array, bits: int, count: int) -> Array:
 
 def encode(value: Datum, type_: Type, layout: Layout, lanes: int) -> Array:
     if isinstance(value, Lanes):
-        return _encode_leaf(value, width(type_), length(type_))
+        return _encode_leaf(value, layout.bits(scalar(type_)), length(type_))
     cells = np.full((lanes, layout.store_size(type_)), UNKNOWN, np.uint64)  # A store fills padding with undef.
     for offset, inner, member in zip(layout.offsets(type_), members(type_), value, strict=True):
         part = encode(member, inner, layout, lanes)
@@ -71,8 +71,8 @@ def _encode_leaf(value: Lanes, bits: int, count: int) -> Array:
         spread: Array = value.poison.reshape(count, -1).astype(np.uint64).astype(storage(bits)) * ones(bits)
         cells[_to_bytes(spread, bits) != 0] |= POISON
     if value.origin is not None:
-        origins = np.repeat(value.origin.reshape(count, -1).T, 8, axis=1).astype(np.uint64)
-        cells = np.where(origins != 0, cells | origins << 32 | np.tile(_POSITIONS, count) | UNKNOWN, cells)
+        origins = np.repeat(value.origin.reshape(count, -1).T, bits // 8, axis=1).astype(np.uint64)
+        cells = np.where(origins != 0, cells | origins << 32 | np.tile(_POSITIONS[bits], count) | UNKNOWN, cells)
     if partial := bits * count % 8:  # What a store does to the bits past its type is unspecified.
         cells[:, -1] |= partial << _PARTIAL_SHIFT | (0xFF & 0xFF << partial) << 8
     return cells
@@ -80,23 +80,23 @@ def _encode_leaf(value: Lanes, bits: int, count: int) -> Array:
 
 def decode(cells: Array, type_: Type, layout: Layout) -> Datum:
     if not is_aggregate(type_):
-        return decode_leaf(cells, type_)
+        return decode_leaf(cells, type_, layout)
     pairs = zip(layout.offsets(type_), members(type_), strict=True)
     return tuple(decode(cells[:, offset : offset + layout.store_size(inner)], inner, layout) for offset, inner in pairs)
 
 
-def decode_leaf(cells: Array, type_: Type) -> Lanes:
-    bits, count = width(type_), length(type_)
+def decode_leaf(cells: Array, type_: Type, layout: Layout) -> Lanes:
+    bits, count = layout.bits(scalar(type_)), length(type_)
     value = Lanes(_from_bytes(cells, bits, count))
     present = int(np.bitwise_or.reduce(cells, axis=None))
     if present & UNKNOWN:
         value.unknown = _from_bytes(cells >> 8, bits, count)
     if present & POISON:
         value.poison = _from_bytes((cells >> 19 & 1) * 0xFF, bits, count) != 0
-    if present >> 32 and bits == 64:
-        grouped = cells.reshape(len(cells), count, 8)
+    if present >> 32 and bits in _POSITIONS:
+        grouped = cells.reshape(len(cells), count, bits // 8)
         origins = grouped[:, :, 0] >> 32
-        whole = (grouped >> 20 << 20 == origins[:, :, None] << 32 | _POSITIONS).all(axis=2)
+        whole = (grouped >> 20 << 20 == origins[:, :, None] << 32 | _POSITIONS[bits]).all(axis=2)
         value.origin = np.where(whole, origins, 0).T.astype(np.int64)
         value.unknown = np.where(value.origin != 0, 0, value.unknown)  # type: ignore[arg-type]
     if partial := bits * count % 8:

@@ -6,7 +6,7 @@ import numpy as np
 
 from oracles.reference import cells
 from oracles.reference.lanes import Array, Datum, Lanes, combine
-from oracles.reference.memory import SPACE_BITS
+from oracles.reference.memory import EVERYONE, SPACE_BITS
 from oracles.reference.semantics import INSTRUCTIONS
 from oracles.reference.state import State
 from oracles.reference.stops import Indeterminate
@@ -37,8 +37,11 @@ class Constants:
         for variable in module.variables:
             place = self._objects[variable.name]
             # Shared memory starts out unknown even with an initializer: LLVM drops a zero one, and rejects others.
-            if variable.initializer is not None and isinstance(place, int):
-                self._initialize(state.memory.contents(place), variable.initializer)
+            if variable.initializer is not None and variable.space != state.target.shared_space:
+                first, *copies = map(state.memory.contents, np.atleast_1d(place))
+                self._initialize(first, variable.initializer)
+                for copy in copies:
+                    copy[:] = first
                 state.memory.writable[place] *= not variable.constant and variable.space != state.target.constant_space
 
     def _allocate(self, variable: Variable) -> Array | int:
@@ -53,6 +56,10 @@ class Constants:
             return self._dynamic_shared
         if variable.initializer is None:
             raise Indeterminate(f"@{variable.name} is defined in another module")
+        if target.is_shader and variable.space in (GENERIC, target.private_space):
+            owners = EVERYONE if variable.constant else state.lanes
+            copies = state.memory.allocate(np.full(np.size(owners), size), align, target.local_space, owners)
+            return copies
         if variable.space not in (GENERIC, target.global_space, target.constant_space):
             raise Indeterminate(f"a variable in address space {variable.space} is not modelled")
         return state.memory.allocate_one(size, align, variable.space or target.global_space)

@@ -14,7 +14,7 @@ from oracles.reference.lanes import Array, Lanes, each, either, ones, signed, st
 from oracles.reference.state import Semantics, State
 from oracles.reference.stops import Indeterminate
 from warpsmith.ir.model import Instruction, Local
-from warpsmith.ir.types import FloatType, Type, VectorType, scalar, width
+from warpsmith.ir.types import FloatType, Type, VectorType, members, scalar, width
 
 _MOST_PRODUCTS = 256
 _APPROXIMATED = ("fdiv", "frem", "call")
@@ -52,6 +52,12 @@ def smallest_normal(type_: FloatType) -> float:
     return 2.0 ** (1 - type_.bias)
 
 
+def _is_tame(numbers: Array, type_: FloatType) -> Array:
+    """Where any driver gets the same. Sums and products of such numbers are exact in doubles, so rounding shows."""
+    answer: Array = (abs(numbers) <= 2.0**15) & (numbers * 256 % 1 == 0) & (_rounded(numbers, type_) == numbers)
+    return answer
+
+
 def read(state: State, value: Lanes, type_: FloatType) -> Reals:
     numbers = softfloat.to_numbers(value.bits, type_)
     nan = np.isnan(numbers)
@@ -61,6 +67,8 @@ def read(state: State, value: Lanes, type_: FloatType) -> Reals:
         opaque = (value.unknown != 0) & (known & type_.sign - 1 <= type_.infinity)
     if may_flush(state, type_):
         opaque = opaque | (numbers != 0) & (abs(numbers) < smallest_normal(type_))
+    if not state.target.is_exact:
+        opaque = opaque | ~_is_tame(numbers, type_) | (value.bits == type_.sign)
     return Reals(numbers, opaque, nan & (known & type_.quiet == 0), value.poison)
 
 
@@ -82,6 +90,10 @@ def result_of(state: State, step: Instruction, numbers: Array, operands: Sequenc
     if may_flush(state, type_):
         magnitude = result.bits & type_.sign - 1  # A result that rounds up to the smallest normal may go too.
         opaque = either(opaque, (magnitude != 0) & (magnitude <= 1 << type_.fraction))
+    if not state.target.is_exact:
+        is_loose = step.op in ("fdiv", "frem") or step.callee.startswith(("llvm.sqrt.", "llvm.round."))
+        opaque = either(opaque, ~_is_tame(numbers, type_) | is_loose)
+        result = result.blurred(numbers == 0, type_.sign)
     result = result.blurred(opaque, ones(type_.bits))
     return with_fast_math(state, step, result, operands) if step.flags else result
 
@@ -104,7 +116,7 @@ def with_fast_math(state: State, step: Instruction, result: Lanes, operands: Seq
     return state.unless_flags_fail(step, result, failed)
 
 
-def _exact(compute: Callable[..., Array]) -> Semantics:
+def exact(compute: Callable[..., Array]) -> Semantics:
     """An operation on doubles. For +, -, *, / and sqrt, rounding that again to a narrower type is harmless."""
 
     def semantics(state: State, step: Instruction, *values: Lanes) -> Lanes:
@@ -180,6 +192,8 @@ def _add(state: State, step: Instruction, *values: Lanes) -> Lanes:
 
 
 def _fma(state: State, step: Instruction, *values: Lanes) -> Lanes:
+    if not state.target.is_exact:
+        return _fmuladd(state, step, *values)
     a, b, c = operands = operands_of(state, step, values)
     return result_of(state, step, softfloat.fma(a.numbers, b.numbers, c.numbers, format_of(step.type)), operands)
 
@@ -193,6 +207,8 @@ def _fmuladd(state: State, step: Instruction, *values: Lanes) -> Lanes:
         sums += _fusions(state, type_, c.numbers, product, sums[1])
     if may_flush(state, type_):
         operands.append(a._replace(opaque=(product != 0) & (abs(product) <= smallest_normal(type_))))
+    if not state.target.is_exact:
+        operands.append(a._replace(opaque=~_is_tame(a.numbers * b.numbers, type_)))
     return _one_of(state, step, sums, operands)
 
 
@@ -281,15 +297,25 @@ def _scale(state: State, step: Instruction, value: Lanes, exponent: Lanes) -> La
     return result.blurred(exponent.vague, ones(type_.bits)).poisoned(exponent.poison)
 
 
+def _split(state: State, step: Instruction, value: Lanes) -> tuple[Lanes, Lanes]:
+    (a,), (fraction_type, exponent_type) = operands_of(state, step, [value]), members(step.type)
+    fraction, exponent = np.frexp(a.numbers)
+    power = Lanes(wrap(exponent, width(exponent_type)), None, a.poison)
+    power = power.blurred(a.opaque | ~np.isfinite(a.numbers), ones(width(exponent_type)))
+    return result_of(state, step._replace(type=fraction_type), fraction, [a]), power
+
+
 def from_integer(state: State, step: Instruction, value: Lanes, sign: str, mode: str) -> Lanes:
     source, type_ = width(step.operands[-1].type), format_of(step.type)
     numbers = softfloat.from_integers(signed(value.bits, source) if sign == "s" else value.bits, type_, mode)
     result = strict(softfloat.to_bits(numbers, type_), type_.bits, [value])
+    if not state.target.is_exact:
+        result = result.blurred(abs(numbers) >= 1 << type_.fraction + 1, ones(type_.bits))
     failed = either(value.bits >> source - 1 != 0, value.vague) if "nneg" in step.flags else None
     return state.unless_flags_fail(step, result, failed)
 
 
-def _is_class(state: State, step: Instruction, value: Lanes, test: Lanes) -> Lanes:
+def is_class(state: State, step: Instruction, value: Lanes, test: Lanes) -> Lanes:
     type_ = format_of(step.operands[1].type)
     magnitude = value.bits & type_.sign - 1
     rank = (magnitude != 0).astype(np.int64) + (magnitude >= 1 << type_.fraction) + (magnitude == type_.infinity)
@@ -304,11 +330,11 @@ INSTRUCTIONS: dict[str, Semantics] = {
     "fadd": _add,
     "fsub": _add,
     "fmul": _multiply,
-    "fdiv": _exact(operator.truediv),
+    "fdiv": exact(operator.truediv),
     "frem": _remainder,
-    "fneg": _exact(operator.neg),
-    "fpext": _exact(operator.pos),
-    "fptrunc": _exact(operator.pos),
+    "fneg": exact(operator.neg),
+    "fpext": exact(operator.pos),
+    "fptrunc": exact(operator.pos),
     "fcmp": _compare,
     "fptoui": _to_integer("u", saturating=False),
     "fptosi": _to_integer("s", saturating=False),
@@ -316,22 +342,23 @@ INSTRUCTIONS: dict[str, Semantics] = {
     "sitofp": lambda state, step, value: from_integer(state, step, value, "s", softfloat.NEAREST),
 }
 INTRINSICS: dict[str, Semantics] = {
-    "llvm.fabs": _exact(np.abs),
+    "llvm.fabs": exact(np.abs),
     "llvm.copysign": _copysign,
-    "llvm.sqrt": _exact(np.sqrt),
+    "llvm.sqrt": exact(np.sqrt),
     "llvm.fma": _fma,
     "llvm.fmuladd": _fmuladd,
-    "llvm.floor": _exact(np.floor),
-    "llvm.ceil": _exact(np.ceil),
-    "llvm.trunc": _exact(np.trunc),
-    "llvm.round": _exact(_round_half_away),
-    **{f"llvm.{name}": _exact(np.rint) for name in ("rint", "nearbyint", "roundeven")},
+    "llvm.floor": exact(np.floor),
+    "llvm.ceil": exact(np.ceil),
+    "llvm.trunc": exact(np.trunc),
+    "llvm.round": exact(_round_half_away),
+    **{f"llvm.{name}": exact(np.rint) for name in ("rint", "nearbyint", "roundeven")},
     **{f"llvm.{end}{kind}": _min_max(end + kind) for end in ("min", "max") for kind in ("num", "imum", "imumnum")},
-    "llvm.canonicalize": _exact(operator.pos),
+    "llvm.canonicalize": exact(operator.pos),
     "llvm.fptoui.sat": _to_integer("u", saturating=True),
     "llvm.fptosi.sat": _to_integer("s", saturating=True),
     **dict.fromkeys(("llvm.lround", "llvm.llround"), _rounded_to_integer(_round_half_away)),
     **dict.fromkeys(("llvm.lrint", "llvm.llrint"), _rounded_to_integer(np.rint)),
+    "llvm.frexp": _split,
     "llvm.ldexp": _scale,
-    "llvm.is.fpclass": _is_class,
+    "llvm.is.fpclass": is_class,
 }

@@ -9,6 +9,7 @@ import numpy as np
 
 from oracles.reference.lanes import Array, Lanes, each, either, ones, signed, strict, unsigned, wrap
 from oracles.reference.state import Semantics, State, doubt
+from oracles.reference.stops import Blunder
 from warpsmith.ir.model import Instruction
 from warpsmith.ir.types import width
 
@@ -91,7 +92,7 @@ def _shift(state: State, step: Instruction, a: Lanes, b: Lanes) -> Lanes:
 def _divide(state: State, step: Instruction, a: Lanes, b: Lanes) -> Lanes:
     bits, read = width(step.type), _READINGS[step.op[0]]
     divisor = state.certain(b, "a divisor")
-    state.require(divisor == 0, "divides by zero")
+    state.require(divisor == 0, "divides by zero", Blunder)
     if step.op[0] == "s":
         could_be_least = (a.bits ^ 1 << bits - 1) & (_unknown(a) ^ ones(bits)) == 0
         state.require((divisor == ones(bits)) & either(could_be_least, a.poison), "divides the least integer by -1")
@@ -101,6 +102,8 @@ def _divide(state: State, step: Instruction, a: Lanes, b: Lanes) -> Lanes:
     remainder = x - quotient * y
     state.work += bits * 4 * (bits > 64) * (a.bits.size // state.count)
     result = strict(wrap(quotient if step.op.endswith("div") else remainder, bits), bits, (a,))
+    if step.op == "srem" and not state.target.is_exact:
+        result = result.blurred((x < 0) | (y < 0), ones(bits))
     return _flagged(state, step, result, remainder != 0 if step.flags else None, a)
 
 

@@ -21,7 +21,7 @@ class Lanes:
     """`unknown` marks bits that may be anything; `poison` marks whole elements. None stands for none.
 
     Where `origin` is not zero, the value is an address: `bits` is its offset in the object that
-    `origin` names. Pointers have one, and so do the 64-bit integers made from them.
+    `origin` names. Pointers have one, and so do handles, and integers of a pointer's size that were made from one.
     """
 
     __slots__ = ("bits", "origin", "poison", "unknown")

@@ -9,18 +9,18 @@ import numpy as np
 from oracles.buffers import Buffer, Buffers
 from oracles.reference import access, cells
 from oracles.reference.annotations import restricted
-from oracles.reference.lanes import Datum
+from oracles.reference.lanes import Array, Datum
 from oracles.reference.machine import Machine
 from oracles.reference.races import check_accesses
-from oracles.reference.state import Contention, Frame, State
+from oracles.reference.state import Contention, Frame, State, Watcher
 from oracles.reference.stops import Indeterminate, Stop, Undefined
 from warpsmith import limits
-from warpsmith.backends.targets import GENERIC
+from warpsmith.backends.targets import OPENCL
 from warpsmith.case import Case
 from warpsmith.ir.dialect import NEWEST
 from warpsmith.ir.layout import Layout, Unsized
-from warpsmith.ir.model import Local, Parameter, attribute, launch_bound
-from warpsmith.ir.types import METADATA, UNMODELLED, VOID, PointerType, Type, leaf_count, scalars_in, space_of
+from warpsmith.ir.model import SHADER_STAGE, Local, Parameter, attribute, launch_bound
+from warpsmith.ir.types import METADATA, TOKEN, UNMODELLED, VOID, PointerType, Type, leaf_count, scalars_in, space_of
 
 BUFFER_ALIGNMENT = 256
 _MOST_CHOICES = 8
@@ -38,6 +38,7 @@ class Expectation:
     stack: int  # A bound on a thread's stack, in bytes of IR objects.
     call_depth: int
     broken_flags: frozenset[tuple[str, str]]  # In a lenient run, the functions and values whose flags were ignored.
+    poison: tuple[Array | None, ...] = ()  # For each buffer, which of the unknown bytes are poison.
 
     @property
     def unknown(self) -> int:
@@ -46,7 +47,11 @@ class Expectation:
 
 
 def interpret(
-    case: Case, release: int = NEWEST, lenient: bool = False, most_steps: int = limits.REFERENCE_STEPS
+    case: Case,
+    release: int = NEWEST,
+    lenient: bool = False,
+    most_steps: int = limits.REFERENCE_STEPS,
+    watcher: Watcher | None = None,
 ) -> Expectation:
     """Raises Undefined or Indeterminate if there is nothing to expect."""
     layout = case.target.layout(release)
@@ -55,10 +60,11 @@ def interpret(
         with np.errstate(all="ignore"):
             _check_types(case, layout)
             state = State(case, layout, lenient, most_steps)
+            state.watcher = watcher
             numbers = run_kernel(state)
             if contention := check_accesses(state):
                 state = State(case, layout, lenient, most_steps)
-                state.contention = contention
+                state.contention, state.watcher = contention, watcher
                 numbers = run_kernel(state)
             variants = _variants(case, layout, contention) if state.choices and not state.broken_flags else ()
     except Unsized as error:
@@ -70,25 +76,29 @@ def interpret(
     spans = [(state.memory.start[number], state.memory.size[number]) for number in numbers if number]
     bits = 8 * sum(int(written[start : start + size].sum()) for start, size in spans)
     broken = frozenset(state.broken_flags)
-    return Expectation(
-        _buffers(state, numbers), variants, bits, state.work, state.visits, state.stack_peak, state.call_depth, broken
-    )
+    poison = tuple(state.memory.contents(number) & cells.POISON != 0 if number else None for number in numbers)
+    costs = state.work, state.visits, state.stack_peak, state.call_depth
+    return Expectation(_buffers(state, numbers), variants, bits, *costs, broken, poison)
 
 
 def _check_launch(case: Case) -> None:
+    if case.target.name == OPENCL.name:
+        raise Indeterminate("an OpenCL kernel is only compiled and validated")
+    is_compute = attribute(case.entry.attributes, SHADER_STAGE) == "compute" and not case.entry.parameters
+    if not (is_compute if case.target.is_shader else case.entry.is_kernel):
+        raise Indeterminate(f"@{case.kernel} is not the entry point of a kernel or a compute shader")
     required, most = (launch_bound(case.entry, name) for name in ("reqntid", "maxntid"))
     if (required and case.launch.block != required) or (most and case.launch.block > most):
         raise Undefined(f"the kernel's launch bounds do not allow blocks of {case.launch.block} threads")
 
 
 def _check_types(case: Case, layout: Layout) -> None:
-    target = case.target
-    spaces = (GENERIC, target.global_space, target.shared_space, target.constant_space, target.local_space)
+    spaces = case.target.spaces
     types: set[Type] = {parameter.type for parameter in case.entry.parameters}
     for step in case.module.instructions():
         types.add(step.type)
         types.update(operand.type for operand in step.operands if type(operand) is not Local)
-    for type_ in types - {VOID, METADATA, UNMODELLED}:
+    for type_ in types - {VOID, METADATA, TOKEN, UNMODELLED}:
         if layout.store_size(type_) > limits.VALUE_BYTES or leaf_count(type_) > 8 * limits.VALUE_BYTES:
             raise Indeterminate(
                 f"a value of type {type_.text[:60]} is larger than the limit of {limits.VALUE_BYTES} bytes"
@@ -100,10 +110,11 @@ def _check_types(case: Case, layout: Layout) -> None:
 
 def run_kernel(state: State) -> list[int]:
     """Runs a new state to its end. Returns the object number of each argument's buffer, or 0."""
-    case, machine, numbers = state.case, Machine(state), []
+    case, machine, numbers = state.case, Machine(state), state.buffers
     state.frame = Frame(case.entry, {})
-    for parameter, data in zip(case.entry.parameters, case.arguments, strict=True):
+    for parameter, data in zip(case.parameters, case.arguments, strict=True):
         value = _argument(state, parameter, data)
+        state.arguments.append(value)
         state.frame.values[parameter.name] = restricted(state, value, parameter.type, parameter.attributes)
         numbers.append(state.memory.count - 1 if parameter.is_buffer else 0)
     machine.constants.place_globals()
@@ -118,8 +129,12 @@ def _argument(state: State, parameter: Parameter, data: bytes) -> Datum:
         size = state.layout.store_size(parameter.type)
         return cells.decode(np.tile(contents[:size], (state.count, 1)), parameter.type, state.layout)
     space = space_of(parameter.type)
-    if space not in (GENERIC, state.target.global_space):
+    home = space or state.target.global_space
+    is_for_one = home in (state.target.shared_space, state.target.local_space)  # Only one block has what is given.
+    if space not in state.target.argument_spaces or (is_for_one and state.case.launch.grid > 1):
         raise Indeterminate(f"a host cannot pass a pointer to address space {space}")
+    if attribute(parameter.attributes, "byref") is not None:
+        raise Indeterminate("a byref argument is not modelled")
     if parameter.byval is not None:
         pointer = access.push(state, len(data), stated or state.layout.align(parameter.byval), space)
         numbers = state.frame.allocas[-1]
@@ -128,10 +143,11 @@ def _argument(state: State, parameter: Parameter, data: bytes) -> Datum:
     else:
         if stated > BUFFER_ALIGNMENT:
             raise Indeterminate(f"%{parameter.name} needs more alignment than a buffer's {BUFFER_ALIGNMENT} bytes")
-        number = memory.allocate_one(len(data), BUFFER_ALIGNMENT, state.target.global_space)
+        number = memory.allocate_one(len(data), BUFFER_ALIGNMENT, home)
         memory.contents(number)[:] = contents
         pointer, numbers = state.address(number, space), np.array([number])
-    if "readonly" in parameter.attributes or '"nvvm.grid_constant"' in parameter.attributes:
+    is_constant = state.target.is_shader or home == state.target.constant_space  # Until a handle says otherwise.
+    if is_constant or "readonly" in parameter.attributes or '"nvvm.grid_constant"' in parameter.attributes:
         memory.writable[numbers] = 0
     return pointer
 

@@ -14,10 +14,9 @@ from oracles.reference import access, selection
 from oracles.reference.annotations import restricted
 from oracles.reference.constants import Constants
 from oracles.reference.lanes import Array, Datum, Lanes, merge
-from oracles.reference.semantics import INSTRUCTIONS, INTRINSICS, intrinsic_name, is_annotation
+from oracles.reference.semantics import INSTRUCTIONS, INTRINSICS, PATIENCE, intrinsic_name, is_annotation
 from oracles.reference.state import Frame, State
-from oracles.reference.stops import Indeterminate, Stop, Undefined
-from oracles.reference.threads import PATIENCE
+from oracles.reference.stops import Blunder, Indeterminate, Stop, Undefined
 from warpsmith import limits
 from warpsmith.ir.flow import reverse_postorder
 from warpsmith.ir.model import TERMINATORS, Function, Instruction, Local, Value, attribute
@@ -136,7 +135,7 @@ class Machine:
     def _edges(self, step: Instruction) -> list[tuple[str, Array]]:
         state, mask = self.state, self.state.mask
         if step.op == "unreachable":
-            raise Undefined(f"thread {mask.argmax()} reaches 'unreachable'", mask)
+            raise Blunder(f"thread {mask.argmax()} reaches 'unreachable'", mask)
         if step.op == "ret":
             if step.operands:
                 (operand,), function = step.operands, state.frame.function
@@ -223,7 +222,9 @@ class Machine:
 
 
 def _convention(attributes: tuple[str, ...]) -> str:
-    found = (word for word in attributes if word.endswith(("cc", "_device", "_kernel")) or word.startswith("cc "))
+    found = (
+        word for word in attributes if word.endswith(("cc", "_device", "_gfx", "_kernel")) or word.startswith("cc ")
+    )
     return next(found, "ccc")
 
 

@@ -1,23 +1,27 @@
 """Memory objects and the rules for reaching them.
 
-Each object has a number, and a pointer's origin is that number times eight plus the address space
+Each object has a number, and a pointer's origin is that number times sixteen plus the address space
 that the pointer is in. Number 0 is no object. Every lane's alloca is an object of its own.
 """
 
 from __future__ import annotations
 
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
 from oracles.reference.cells import UNKNOWN
 from oracles.reference.lanes import Array, Lanes, ones
-from oracles.reference.stops import Indeterminate, Undefined
+from oracles.reference.stops import Blunder, Indeterminate, Undefined
 from warpsmith import limits
+from warpsmith.ir.layout import Layout
 from warpsmith.ir.model import Instruction
+from warpsmith.ir.types import pointer as pointer_type
 
-SPACE_BITS = 3
+SPACE_BITS = 4
 EVERYONE = -1
+_WORD = 4
 _COLUMNS = ("start", "size", "readable", "writable", "align", "space", "owner")
 
 
@@ -32,6 +36,11 @@ class Access(NamedTuple):
     step: Instruction
 
 
+@cache
+def _address_masks(layout: Layout) -> Array:
+    return np.array([ones(min(layout.bits(pointer_type(space)), 64)) for space in range(1 << SPACE_BITS)], np.uint64)
+
+
 class Memory:
     start: Array  # In `cells`.
     size: Array
@@ -41,7 +50,8 @@ class Memory:
     space: Array
     owner: Array  # The lane of a local object, or the block of a shared one.
 
-    def __init__(self) -> None:
+    def __init__(self, layout: Layout) -> None:
+        self.address_masks = _address_masks(layout)  # By space: the bits that a pointer has.
         self.used = limits.VALUE_BYTES  # Lanes that are not running read from here.
         self.cells: Array = np.zeros(4 * self.used, np.uint64)
         self.count = 1
@@ -93,6 +103,7 @@ class Memory:
         if value.origin is None:
             return value
         high = np.where(value.origin != 0, -self.align[value.origin >> SPACE_BITS], 0).view(np.uint64)
+        high &= self.address_masks[value.origin & ones(SPACE_BITS)]
         return Lanes(value.bits, high if value.unknown is None else high | value.unknown, value.poison)
 
     def locate(self, pointer: Lanes, mask: Array, size: int | Array, align: int, space: int, write: bool) -> Array:
@@ -119,15 +130,16 @@ class Memory:
         size = int(np.broadcast_to(sizes, wrong.shape)[lane])
         access = f"thread {lane} {'writes' if write else 'reads'} {size} byte{'s' * (size != 1)}"
         if pointer.poison is not None and pointer.poison[lane]:
-            return Undefined(f"{access} through a poison pointer", wrong)
+            return Blunder(f"{access} through a poison pointer", wrong)
         if not number and pointer.unknown is not None and pointer.unknown[lane]:
             return Indeterminate(f"{access} through a pointer whose value is not fixed", wrong)
         if not number:
-            return Undefined(f"{access} through {'a pointer to no object' if offset else 'a null pointer'}", wrong)
+            return Blunder(f"{access} through {'a pointer to no object' if offset else 'a null pointer'}", wrong)
         if origin[lane] & ones(SPACE_BITS) != space:
             return Indeterminate(f"{access} through an address from another address space", wrong)
         if not 0 <= offset <= self.size[number] - size:
-            return Undefined(f"{access} at offset {offset} of an object of {self.size[number]} bytes", wrong)
+            kind = Undefined if -size < offset < self.size[number] + _WORD else Blunder
+            return kind(f"{access} at offset {offset} of an object of {self.size[number]} bytes", wrong)
         if (offset | self.align[number]) & align - 1:
             return Undefined(f"{access} at an address that need not be aligned to {align}", wrong)
         return Undefined(f"{access} in an object that is {'read-only' if self.readable[number] else 'dead'}", wrong)

@@ -10,8 +10,19 @@ from oracles.reference.memory import SPACE_BITS
 from oracles.reference.state import Semantics, State
 from oracles.reference.stops import Indeterminate
 from warpsmith.backends.targets import GENERIC
-from warpsmith.ir.model import Instruction
-from warpsmith.ir.types import PointerType, StructType, VectorType, member, scalar, space_of, width
+from warpsmith.ir.model import Instruction, Local
+from warpsmith.ir.types import (
+    PointerType,
+    StructType,
+    Type,
+    VectorType,
+    integer,
+    member,
+    scalar,
+    shaped,
+    space_of,
+    width,
+)
 
 _FAR = 1 << 31  # No object is this large, and below it no offset can overflow.
 
@@ -33,6 +44,7 @@ def _element_pointer(state: State, step: Instruction, base: Lanes, *indices: Lan
     if isinstance(step.type, VectorType):
         base = base.map(lambda part: np.broadcast_to(part, (step.type.count, state.count)))  # type: ignore[attr-defined]
     offsets, poison, vague = base.bits, base.poison, None
+    mask = memory.address_masks[space_of(step.type)]
     checked = bool(step.flags)
     if checked:
         strayed, moved = ~memory.in_bounds(base, 1), np.zeros(offsets.shape, bool)
@@ -41,12 +53,12 @@ def _element_pointer(state: State, step: Instruction, base: Lanes, *indices: Lan
         amount = _index(index.bits, width(operand.type))
         if position and isinstance(type_, StructType):
             field = int(amount.flat[0])
-            offsets, type_ = offsets + state.layout.offsets(type_)[field], type_.fields[field]
+            offsets, type_ = offsets + state.layout.offsets(type_)[field] & mask, type_.fields[field]
         else:
             if position and isinstance(type_, VectorType) and state.layout.size(type_.element) * 8 != width(type_):
                 raise Indeterminate("the address of an element of a vector with odd-sized elements is not defined")
             type_ = member(type_, 0) if position else type_
-            offsets = offsets + amount * (state.layout.size(type_) & ALL_64)
+            offsets = offsets + amount * (state.layout.size(type_) & ALL_64) & mask
         if checked:
             moved = moved | (index.bits != 0)
             strayed = strayed | ~memory.in_bounds(Lanes(offsets, origin=base.origin), 1)
@@ -60,19 +72,49 @@ def _element_pointer(state: State, step: Instruction, base: Lanes, *indices: Lan
     return state.unless_flags_fail(step, result, either(strayed & moved, vague))
 
 
-def _change_space(state: State, step: Instruction, pointer: Lanes) -> Lanes:
-    origin, space = _origin(pointer), space_of(step.type)
-    numbers = origin >> SPACE_BITS
+def _is_plainly(pointer: Lanes, bits: int) -> Array:
+    """Where a pointer is this number, and the address of no object."""
+    answer: Array = (_origin(pointer) == 0) & (pointer.bits == bits)
+    return answer if pointer.unknown is None else answer & (pointer.unknown == 0)
+
+
+def change_space(state: State, step: Instruction, pointer: Lanes) -> Lanes:
+    """The operand is the instruction's last, so that this serves intrinsics too."""
+    origin, source, space = _origin(pointer), space_of(step.operands[-1].type), space_of(step.type)
+    numbers, target = origin >> SPACE_BITS, state.target
     result = Lanes(pointer.bits, None, pointer.poison, numbers << SPACE_BITS | space)
-    sound = state.memory.in_bounds(pointer, 1) & (origin & ones(SPACE_BITS) == space_of(step.operands[0].type))
+    sound = state.memory.in_bounds(pointer, 1) & (origin & ones(SPACE_BITS) == source)
     result = result.blurred(~sound, ALL_64)  # Null too: it need not be null in another space.
-    return result if space == GENERIC else result.poisoned((numbers != 0) & (state.memory.space[numbers] != space))
+    if source in target.nulls and space in target.nulls:
+        null = Lanes(np.full_like(pointer.bits, target.nulls[space]), None, pointer.poison)
+        result = pick(_is_plainly(pointer, target.nulls[source]), null, result)
+    if space == GENERIC:
+        return result
+    homes = target.one_memory if space in target.one_memory else (space,)
+    return result.poisoned((numbers != 0) & ~np.isin(state.memory.space[numbers], homes))
+
+
+def change_space_of_object(state: State, step: Instruction, pointer: Lanes) -> Lanes:
+    """A cast without the test for null, which therefore does not stay null."""
+    null = state.target.nulls.get(space_of(step.operands[-1].type), 0)
+    return change_space(state, step, pointer).poisoned(_is_plainly(pointer, null))
+
+
+def _on_integers(state: State, step: Instruction) -> Instruction:
+    """The instruction with integers of their size in the place of pointers."""
+
+    def sized(type_: Type) -> Type:
+        return shaped(type_, integer(state.layout.bits(scalar(type_))))
+
+    return step._replace(type=sized(step.type), operands=tuple(Local(sized(one.type), "") for one in step.operands))
 
 
 def _to_or_from_integer(state: State, step: Instruction, value: Lanes) -> Lanes:
-    if width(step.type) == width(step.operands[0].type):
-        return value
-    return integers.resize(state, step, state.memory.numeric(value))
+    step = _on_integers(state, step)
+    source = width(step.operands[0].type)
+    if value.unknown is not None:  # A narrow pointer is blurred as if it had 64 bits.
+        value = Lanes(value.bits, wrap(value.unknown, source), value.poison, value.origin)
+    return value if width(step.type) == source else integers.resize(state, step, state.memory.numeric(value))
 
 
 def _offset_arithmetic(state: State, step: Instruction, a: Lanes, b: Lanes) -> Lanes:
@@ -89,8 +131,9 @@ def _offset_arithmetic(state: State, step: Instruction, a: Lanes, b: Lanes) -> L
 
 def _compare(state: State, step: Instruction, a: Lanes, b: Lanes) -> Lanes:
     memory = state.memory
-    result = integers.compare(state, step, memory.numeric(a), memory.numeric(b))
     type_ = scalar(step.operands[0].type)
+    step = _on_integers(state, step) if isinstance(type_, PointerType) else step
+    result = integers.compare(state, step, memory.numeric(a), memory.numeric(b))
     if (a.origin is None and b.origin is None) or step.flags or not isinstance(type_, PointerType):
         return result
     first, second = _origin(a), _origin(b)
@@ -102,18 +145,15 @@ def _compare(state: State, step: Instruction, a: Lanes, b: Lanes) -> Lanes:
     def distinct(pointer: Lanes, origin: Array) -> Array:
         """Where it points into a live object. Constants may be merged, and dead objects may share a slot."""
         answer: Array = (pointer.bits < memory.writable[origin >> SPACE_BITS].view(np.uint64)) & (
-            origin & 7 == type_.space
+            origin & ones(SPACE_BITS) == type_.space
         )
         return answer
 
-    def null(pointer: Lanes, origin: Array) -> Array:
-        """Where it is null, in a space where no object can be at address 0."""
-        zero = (origin == 0) & (pointer.bits == 0) & (type_.space in (GENERIC, state.target.global_space))
-        answer: Array = zero if pointer.unknown is None else zero & (pointer.unknown == 0)
-        return answer
-
     apart = distinct(a, first) & distinct(b, second)
-    apart |= null(a, first) & memory.in_bounds(b) | null(b, second) & memory.in_bounds(a)
+    # In other spaces, an object may be at address 0.
+    nulls = state.target.nulls or {GENERIC: 0, state.target.global_space: 0}
+    if (null := nulls.get(type_.space)) is not None:
+        apart |= _is_plainly(a, null) & memory.in_bounds(b) | _is_plainly(b, null) & memory.in_bounds(a)
     unequal = Lanes(np.full(first.shape, step.detail == "ne", np.uint64), None, result.poison)
     return pick(first == second, by_offset, pick(apart, unequal, result))
 
@@ -127,7 +167,7 @@ def _masked(state: State, step: Instruction, pointer: Lanes, mask: Lanes) -> Lan
     return result.blurred(either(vague, mask.vague), ALL_64)
 
 
-def _is_in(space: str) -> Semantics:
+def is_in(space: str) -> Semantics:
     def semantics(state: State, step: Instruction, pointer: Lanes) -> Lanes:
         spaces = state.memory.space[_origin(pointer) >> SPACE_BITS]
         inside = Lanes((spaces == getattr(state.target, space)).astype(np.uint64), None, pointer.poison)
@@ -140,7 +180,7 @@ def _is_in(space: str) -> Semantics:
 
 INSTRUCTIONS: dict[str, Semantics] = {
     "getelementptr": _element_pointer,
-    "addrspacecast": _change_space,
+    "addrspacecast": change_space,
     "ptrtoint": _to_or_from_integer,
     "inttoptr": _to_or_from_integer,
     "add": _offset_arithmetic,
@@ -149,12 +189,10 @@ INSTRUCTIONS: dict[str, Semantics] = {
 }
 INTRINSICS: dict[str, Semantics] = {
     # How the backend casts a byval argument to its parameter space.
-    "llvm.nvvm.internal.addrspace.wrap": lambda state, step, pointer: _change_space(
-        state, step._replace(operands=step.operands[1:]), pointer
-    ),
+    "llvm.nvvm.internal.addrspace.wrap": change_space,
     "llvm.ptrmask": _masked,
-    "llvm.nvvm.isspacep.global": _is_in("global_space"),
-    "llvm.nvvm.isspacep.shared": _is_in("shared_space"),
-    "llvm.nvvm.isspacep.local": _is_in("local_space"),
-    "llvm.nvvm.isspacep.const": _is_in("constant_space"),
+    "llvm.nvvm.isspacep.global": is_in("global_space"),
+    "llvm.nvvm.isspacep.shared": is_in("shared_space"),
+    "llvm.nvvm.isspacep.local": is_in("local_space"),
+    "llvm.nvvm.isspacep.const": is_in("constant_space"),
 }

@@ -13,10 +13,11 @@ from warpsmith.ir.model import Attributes, Block, CallAttributes, Function, Inst
 
 _HARMLESS = re.compile(
     r"""(byval|sret|elementtype|alignstack|section|cc|addrspace|comdat|personality)\b.*
-      | signext|zeroext|inreg|immarg|\w*cc|ptx_\w+|noinline|alwaysinline|inlinehint|optnone|optsize|minsize|cold|hot
+      | signext|zeroext|inreg|immarg|\w*cc|ptx_\w+|amdgpu_\w+|spir_\w+|noinline|alwaysinline|inlinehint|optnone|optsize|minsize|cold|hot
       | nounwind|uwtable.*|convergent|noduplicate|nomerge|nobuiltin|nocallback|nofree|willreturn|mustprogress
       | private|internal|external|weak\w*|linkonce\w*|dso_\w+|hidden|protected|default|(local_)?unnamed_addr
-      | "(denormal-fp-math|target-|frame-pointer|stack-protector|no-trapping-math|nvvm\.|uniform-work).*
+      | "(denormal-fp-math|target-|frame-pointer|stack-protector|no-trapping-math|nvvm\.|uniform-work|hlsl\.).*
+      | \["convergencectrl".*
       | nonnull|range\(.*
       | !(dbg|range|nonnull|invariant\.load|nontemporal|prof|unpredictable|llvm\.loop|annotation)\ .*""",
     re.VERBOSE,

@@ -42,7 +42,7 @@ def _bitcast(state: State, step: Instruction, value: Lanes) -> Lanes:
         value = state.memory.numeric(value)
     if width(source) == width(step.type) and type(source) is type(step.type):
         return value
-    return cells.decode_leaf(cells.encode(value, source, state.layout, state.count), step.type)
+    return cells.decode_leaf(cells.encode(value, source, state.layout, state.count), step.type, state.layout)
 
 
 def _position(state: State, index: Lanes, count: int) -> Lanes:

@@ -6,13 +6,17 @@ import re
 from functools import lru_cache
 from typing import Any
 
-from oracles.reference import access, atomics, floats, integers, nvvm, pointers, selection, threads
+from oracles.reference import access, amdgcn, atomics, floats, integers, nvvm, pointers, selection, shaders, threads
 from oracles.reference.lanes import Lanes
 from oracles.reference.state import Semantics, State
 from oracles.reference.stops import Indeterminate
 from warpsmith.ir.model import Instruction
 
-_TYPE_SUFFIXES = re.compile(r"(\.(v\d+)?(i\d+p?|f\d+p?|bf16|p\d+(i\d+)?))+$")
+_TYPE_SUFFIXES = re.compile(r"(\.(v\d+)?(i\d+p?|f\d+p?|bf16|p\d+(i\d+)?)|\.t(dx|spirv)\..*)+$")
+_ANNOTATIONS = (
+    *("llvm.dbg.", "llvm.donothing", "llvm.sideeffect", "llvm.experimental.noalias.scope.decl"),
+    *("llvm.spv.selection.merge", "llvm.spv.loop.merge", "llvm.amdgcn.wave.barrier"),
+)
 
 
 def _on_plain_numbers(table: dict[str, Semantics]) -> dict[str, Semantics]:
@@ -41,11 +45,15 @@ INSTRUCTIONS = (
 )
 INTRINSICS: dict[str, Semantics] = (
     _on_plain_numbers(integers.INTRINSICS | floats.INTRINSICS | nvvm.INTRINSICS | threads.INTRINSICS)
+    | _on_plain_numbers(amdgcn.ON_NUMBERS)
+    | amdgcn.ON_ADDRESSES
+    | shaders.INTRINSICS
     | pointers.INTRINSICS
     | selection.INTRINSICS
     | access.INTRINSICS
     | {"llvm.assume": _assume, "llvm.trap": _trap}
 )
+PATIENCE = threads.PATIENCE | dict.fromkeys(amdgcn.BARRIERS | shaders.BARRIERS, threads.FOR_THE_BLOCK)
 
 
 @lru_cache(4096)
@@ -56,6 +64,4 @@ def intrinsic_name(callee: str) -> str:
 
 def is_annotation(step: Instruction) -> bool:
     """Whether an instruction only carries information for debuggers and optimizers."""
-    return step.detail.startswith("#dbg_") or step.callee.startswith(
-        ("llvm.dbg.", "llvm.donothing", "llvm.sideeffect", "llvm.experimental.noalias.scope.decl")
-    )
+    return step.detail.startswith("#dbg_") or step.callee.startswith(_ANNOTATIONS)

@@ -10,7 +10,7 @@ import numpy as np
 
 from oracles.reference.lanes import Array, Datum, Lanes, either, ones, storage
 from oracles.reference.memory import SPACE_BITS, Access, Memory
-from oracles.reference.stops import Indeterminate, Undefined
+from oracles.reference.stops import Blunder, Indeterminate, Undefined
 from warpsmith import limits
 from warpsmith.case import Case
 from warpsmith.ir.layout import Layout
@@ -42,7 +42,7 @@ class State:
         self.case = case
         self.target = case.target
         self.layout = layout
-        self.memory = Memory()
+        self.memory = Memory(layout)
         self.count = case.launch.threads
         self.lanes = np.arange(self.count)
         self.blocks, self.threads = np.divmod(self.lanes, case.launch.block)
@@ -59,12 +59,15 @@ class State:
         self.visits = 0
         self.accesses: list[Access] = []
         self.contention: Contention | None = None
+        self.arguments: list[Datum] = []  # The values of the kernel's parameters.
+        self.buffers: list[int] = []  # The object number of each argument's buffer, or 0.
+        self.segments: dict[str, int] = {}  # The objects that the runtime provides, once they are asked for.
         self.has_warp_barrier = False
         self.byval_objects: list[int] = []
         self.products: list[tuple[Type, Array, Array, Array]] = []  # Of fusable multiplies: factors and result.
         self.plan: tuple[int, ...] | None = None  # Which way to go at each choice; None to go every way at once.
         self.choices: list[int] = []  # How many ways there were.
-        self.watcher: Callable[[State, Instruction, Datum], None] | None = None
+        self.watcher: Watcher | None = None
         self.lenient = lenient
         self.broken_flags: set[tuple[str, str]] = set()
 
@@ -78,10 +81,10 @@ class State:
         if self.steps > self.most_steps:
             raise Indeterminate(f"it runs longer than the limit of {self.most_steps} steps")
 
-    def require(self, violated: Array, reason: str) -> None:
+    def require(self, violated: Array, reason: str, kind: type[Undefined] = Undefined) -> None:
         """Immediate undefined behaviour in the running lanes where `violated` holds."""
         if (lanes := self.among_running(violated)) is not None:
-            raise Undefined(f"thread {lanes.argmax()} {reason}", lanes)
+            raise kind(f"thread {lanes.argmax()} {reason}", lanes)
 
     def among_running(self, where: Array | None) -> Array | None:
         if where is None:
@@ -92,7 +95,7 @@ class State:
     def certain(self, value: Lanes, use: str) -> Array:
         """The bits of a value that decides what happens next, so that it must be known."""
         if value.poison is not None:
-            self.require(value.poison, f"uses poison as {use}")
+            self.require(value.poison, f"uses poison as {use}", Blunder)
         if (lanes := self.among_running(self.memory.numeric(value).vague)) is not None:
             raise Indeterminate(f"thread {lanes.argmax()} uses a value that is not fixed as {use}", lanes)
         return value.bits
@@ -132,4 +135,5 @@ def doubt(*values: Lanes) -> Array | None:
     return either(*[value.vague for value in values])
 
 
+Watcher = Callable[[State, Instruction, Datum], None]
 Semantics = Callable[..., Any]  # Takes the state, the instruction and its operands' values.

@@ -20,5 +20,12 @@ class Undefined(Stop):
     """The kernel has immediate undefined behaviour on these arguments."""
 
 
+class Blunder(Undefined):
+    """Undefined behaviour that no pass may introduce, not even a backend's.
+
+    A pass may well widen an aligned access, or add a load that races, because it knows the hardware.
+    """
+
+
 class Indeterminate(Stop):
     """The reference cannot tell what the kernel does."""

@@ -32,11 +32,11 @@ _REGISTERS: dict[str, Callable[[State], Array | int]] = {
 }
 
 
-def _register(read: Callable[[State], Array | int]) -> Semantics:
+def register(read: Callable[[State], Array | int]) -> Semantics:
     return lambda state, step: Lanes(wrap(np.zeros(state.count, np.int64) + read(state), 32))
 
 
-def _barrier(state: State, step: Instruction, *number: Lanes) -> None:
+def barrier(state: State, step: Instruction, *number: Lanes) -> None:
     if number and len(np.unique(state.certain(number[0], "a barrier's number")[state.running])) > 1:
         raise Indeterminate("threads wait at different barriers")
     arrived = np.isin(state.blocks, state.blocks[state.running])
@@ -47,7 +47,7 @@ def _barrier(state: State, step: Instruction, *number: Lanes) -> None:
 
 def _counting_barrier(reduce: Callable[[Array, Array], Array]) -> Semantics:
     def semantics(state: State, step: Instruction, *operands: Lanes) -> Lanes:
-        _barrier(state, step, *operands[:-1])
+        barrier(state, step, *operands[:-1])
         votes = (state.certain(operands[-1], "a barrier's predicate") != 0) & state.mask
         yes, present = (np.bincount(state.blocks, part).astype(np.int64) for part in (votes, state.mask))
         return Lanes(wrap(reduce(yes, present)[state.blocks], 32))
@@ -127,8 +127,8 @@ _COUNTS: dict[str, Callable[[Array, Array], Array]] = {
     "or": lambda yes, present: yes != 0,
 }
 _BLOCK_WIDE: dict[str, Semantics] = {
-    **dict.fromkeys(("barrier0", "bar.sync", "barrier.sync", "barrier.n"), _barrier),
-    **dict.fromkeys(("barrier.cta.sync.aligned.all", "barrier.cta.sync.all"), _barrier),
+    **dict.fromkeys(("barrier0", "bar.sync", "barrier.sync", "barrier.n"), barrier),
+    **dict.fromkeys(("barrier.cta.sync.aligned.all", "barrier.cta.sync.all"), barrier),
     **{f"barrier0.{name}": _counting_barrier(reduce) for name, reduce in _COUNTS.items()},
     **{f"barrier.cta.red.{name}.aligned.all": _counting_barrier(reduce) for name, reduce in _COUNTS.items()},
 }
@@ -150,9 +150,11 @@ _WARP_WIDE: dict[str, Semantics] = {
     "bar.warp.sync": _warp_barrier,
 }
 INTRINSICS: dict[str, Semantics] = {
-    **{f"llvm.nvvm.read.ptx.sreg.{name}": _register(read) for name, read in _REGISTERS.items()},
+    **{f"llvm.nvvm.read.ptx.sreg.{name}": register(read) for name, read in _REGISTERS.items()},
     **{f"llvm.nvvm.{name}": semantics for name, semantics in (_BLOCK_WIDE | _WARP_WIDE).items()},
     **{f"llvm.nvvm.membar.{scope}": lambda state, step: None for scope in ("cta", "gl", "sys")},
 }
 # How long lanes wait for others before running an intrinsic: those with the lowest number go first.
-PATIENCE = {f"llvm.nvvm.{name}": 1 for name in _WARP_WIDE} | {f"llvm.nvvm.{name}": 2 for name in _BLOCK_WIDE}
+_FOR_THE_WARP, FOR_THE_BLOCK = 1, 2
+PATIENCE = {f"llvm.nvvm.{name}": _FOR_THE_WARP for name in _WARP_WIDE}
+PATIENCE |= {f"llvm.nvvm.{name}": FOR_THE_BLOCK for name in _BLOCK_WIDE}

@@ -16,7 +16,7 @@ from oracles.reference.stops import Stop
 from warpsmith.case import Case
 from warpsmith.ir.layout import Unsized
 from warpsmith.ir.model import Composite, Constant, Instruction, Value
-from warpsmith.ir.types import PointerType, Type, VectorType, members
+from warpsmith.ir.types import TOKEN, PointerType, Type, VectorType, is_address, members
 
 _MOST_BYTES = 4096
 
@@ -40,14 +40,9 @@ def trace(case: Case, release: int) -> dict[tuple[str, str], Sample]:
 
     def watch(state: State, step: Instruction, value: Datum) -> None:
         key, lane = (state.frame.function.name, step.name), int(state.running[0])
-        if key in samples:
+        if key in samples or step.type == TOKEN:
             return
-        if (
-            isinstance(step.type, PointerType)
-            and isinstance(value, Lanes)
-            and value.origin is not None
-            and value.origin[lane]
-        ):
+        if is_address(step.type) and isinstance(value, Lanes) and value.origin is not None and value.origin[lane]:
             contents = state.memory.contents(int(value.origin[lane]) >> SPACE_BITS)[int(value.bits[lane]) :]
             samples[key] = Sample(None, contents[:_MOST_BYTES].astype(np.uint8).tobytes())
         else:

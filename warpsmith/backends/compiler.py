@@ -11,7 +11,9 @@ from typing import Literal, NamedTuple, Protocol
 
 from warpsmith import limits
 from warpsmith.backends.process import Exit
-from warpsmith.backends.targets import Codegen, PtxVersion
+from warpsmith.backends.targets import Codegen, PtxVersion, Target
+
+NO_BACKEND = "unable to get target"  # As llc says it.
 
 
 @dataclass(frozen=True)
@@ -20,41 +22,56 @@ class Capabilities:
 
     architectures: frozenset[str]
     ptx_versions: frozenset[PtxVersion]
+    has_backend: bool = True
 
     @staticmethod
     def from_help(text: str) -> Capabilities:
         """Reads the output of `-mattr=help`."""
         versions = re.findall(r"^\s+ptx(\d+)(\d)\s", text, re.MULTILINE)
         return Capabilities(
-            frozenset(re.findall(r"^\s+(sm_\d+[af]?)\s", text, re.MULTILINE)),
+            frozenset(re.findall(r"^\s+(sm_\d+[af]?|gfx[\w-]+(?=.* processor))\s", text, re.MULTILINE)),
             frozenset((int(major), int(minor)) for major, minor in versions),
+            not re.search(f"{NO_BACKEND}|invalid target|No available targets", text),
         )
 
 
 class Task(NamedTuple):
-    """The output is nothing when the goal is to verify, IR after the passes, or PTX."""
+    """By goal, the output is nothing, IR after the passes, IR that the backend has lowered, or the backend's output.
+
+    An object file comes as hex digits.
+    """
 
     ir: str
     triple: str
     codegen: Codegen
-    goal: Literal["verify", "optimize", "compile"] = "compile"
+    goal: Literal["verify", "optimize", "lower", "compile"] = "compile"
     seconds: float = limits.COMPILE_SECONDS
     pass_options: tuple[str, ...] = ()  # LLVM's own command-line options, while the passes run.
     backend_options: tuple[str, ...] = ()  # And while the backend does.
     symbolize: bool = False  # A stack trace with names costs ten compiles.
+
+    @property
+    def all_backend_options(self) -> tuple[str, ...]:
+        stop = (f"-stop-before={self.codegen.target.lowered_before}",) * (self.goal == "lower")
+        return self.codegen.backend_options + self.backend_options + stop
+
+    @property
+    def makes_object(self) -> bool:
+        return self.goal == "compile" and self.codegen.target.is_binary
 
 
 class Compiler(Protocol):
     name: str
     version: str
     release: int
-    capabilities: Capabilities
     takes_options: bool
+
+    def capabilities(self, target: Target) -> Capabilities: ...
 
     def files(self) -> list[Path]:
         """What the compiler is made of."""
 
-    def check_passes(self, passes: str) -> None:
+    def check_passes(self, codegen: Codegen) -> None:
         """Raises UserError unless this compiler can run the pipeline."""
 
     def run(self, task: Task) -> Exit:

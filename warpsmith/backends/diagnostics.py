@@ -17,10 +17,15 @@ _MESSAGES = (
     r"^(?P<reason>.*)\nUNREACHABLE executed(?: at \S*?(?P<file>\w+\.\w+):\d+)?",
     r"\*\*\* (Bad machine code: .*) \*\*\*",
     r"^(.*)\n(?:.*\n)*?LLVM ERROR: Broken (?:function|module) found",
+    r"LLVM ERROR: ((?:unable to|cannot) [\w ]+:) (?:%.*? = )?(?:[a-z]+ )*([A-Za-z_]+)",
     r"LLVM ERROR: (.*)",
-    r"(malloc) assertion failure",
     r"error: (?:<unknown>:0:0: )?(?:in function .*?\): )?(.*)",
-    r"^((?:free|malloc|realloc|munmap_chunk)\(\)|double free|corrupted|terminate called|\*\*\* stack smashing)",
+    r"^(terminate called|\*\*\* stack smashing)",
+)
+# Where glibc notices, and in what words, is chance.
+_HEAP = re.compile(
+    r"^(?:(?:free|malloc|realloc|munmap_chunk|\w+_consolidate)\(\)|double free|corrupted)|malloc assertion failure",
+    re.MULTILINE,
 )
 _VARYING = (
     (r"(in static initializer|Undefined external symbol \"__[a-z]+?)(?:(?<=r):.*|(?:[hsdt][fi])+\d?\")", r"\1"),
@@ -44,6 +49,8 @@ def _ending(ended: Exit) -> str:
 
 def crash_signature(ended: Exit) -> str:
     """The message with all that varies masked, or the signal; and the pass that was running."""
+    if _HEAP.search(ended.errors):
+        return "heap corruption"
     message = _ending(ended)
     for index, pattern in enumerate(_MESSAGES):
         if match := re.search(pattern, ended.errors, re.MULTILINE):
@@ -52,6 +59,8 @@ def crash_signature(ended: Exit) -> str:
     for varying, mask in _VARYING:
         message = re.sub(varying, mask, message)
     running = re.findall(r"""Running pass ['"]([^'"<]+)""", ended.errors)
+    if "Bad machine code" in message:  # The verifier is what was running.
+        running = re.findall(r"^# (After .*)", ended.errors, re.MULTILINE)
     return message.strip()[:200] + (f" [{running[-1]}]" if running else "")
 
 
@@ -65,11 +74,21 @@ def ptxas_signature(ended: Exit) -> str:
     return "ptxas: " + re.sub(r"(?<=\.[usb])(?!8\b|16|32|64|128)\d+|(?<![\w.])\d+\b(?!\.\d)", "N", message)[:200]
 
 
+def validator_signature(ended: Exit) -> str:
+    """spirv-val's complaint without its ids, and the opcode that it is about."""
+    complaint = re.search(r"error: (?:line \d+: )?(.*)", ended.errors)
+    opcode = re.search(r"^  (?:%\S+ = )?(Op\w+)", ended.errors, re.MULTILINE)
+    message = re.sub(
+        r"'?\d+\[%[^\]]*\]'?|%\w+|(?<![\w.-])\d+\b(?!\.\d)", "N", complaint[1] if complaint else _ending(ended)
+    )
+    return f"spirv-val: {message.strip()[:200]}" + (f" [{opcode[1]}]" if opcode else "")
+
+
 @cache
-def _declared_limits() -> list[str]:
+def _declared_limits(target: str) -> list[str]:
     text = resources.files(__package__).joinpath("declared_limits.toml").read_text()
-    return [entry["message"] for entry in tomllib.loads(text)["limit"]]
+    return [entry["message"] for entry in tomllib.loads(text)["limit"] if entry.get("target", target) == target]
 
 
-def is_declared_limit(ended: Exit) -> bool:
-    return any(re.search(pattern, ended.errors) for pattern in _declared_limits())
+def is_declared_limit(ended: Exit, target: str = "nvptx") -> bool:
+    return any(re.search(pattern, ended.errors) for pattern in _declared_limits(target))

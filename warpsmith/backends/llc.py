@@ -5,12 +5,11 @@ from __future__ import annotations
 import re
 import shutil
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 
 from warpsmith.backends.compiler import Capabilities, Task
 from warpsmith.backends.process import Exit, run_tool
-from warpsmith.backends.targets import NVPTX
+from warpsmith.backends.targets import Codegen, Target
 from warpsmith.errors import UserError
 from warpsmith.ir.dialect import OLDEST
 
@@ -22,29 +21,36 @@ class Llc:
         self._options = options
         self.path = _program(path or name, "--compiler")
         self.opt = _program(opt, "--opt") if opt else _opt_beside(Path(self.path))
-        self._checked_passes = {""}
+        self._checked_passes: set[tuple[str, str]] = set()
+        self._capabilities: dict[Target, Capabilities] = {}
         answer = run_tool([self.path, "--version"])
         if not (match := re.search(r"LLVM version ((\d+)\S*)", answer.output + answer.errors)):
             raise UserError(f"--compiler {name} is not an llc: its --version names no LLVM version")
         self.version, self.release = match[1], int(match[2])
         if self.release < OLDEST:
             raise UserError(f"--compiler {name} is LLVM {self.version}; the oldest supported release is {OLDEST}")
-        answer = run_tool([self.path, f"-mtriple={NVPTX.triple}", "-mattr=help", "-o", "-"])
-        self.capabilities = Capabilities.from_help(answer.output + answer.errors)
-        if not self.capabilities.architectures:
-            raise UserError(f"--compiler {name} was built without the NVPTX backend")
-        if options and (answer := run_tool([self.path, f"-mtriple={NVPTX.triple}", *options, "-o", "-"])).status != 0:
+        if options and (answer := run_tool([self.path, *options, "--version"])).status != 0:
             raise UserError(f"--llc-arg: {answer.errors.strip().splitlines()[0]}")
 
-    def check_passes(self, passes: str) -> None:
-        if passes in self._checked_passes:
+    def capabilities(self, target: Target) -> Capabilities:
+        if target not in self._capabilities:
+            answer = run_tool([self.path, f"-mtriple={target.triple}", "-mattr=help", "-o", "-"])
+            self._capabilities[target] = Capabilities.from_help(answer.output + answer.errors)
+        return self._capabilities[target]
+
+    def check_passes(self, codegen: Codegen) -> None:
+        passes, triple = codegen.passes, codegen.target.triple
+        if not passes or (passes, triple) in self._checked_passes:
             return
-        if not self.opt:
-            raise UserError(f"--passes needs an opt, and there is none beside {self.path}; name one with --opt")
-        answer = run_tool([self.opt, f"-mtriple={NVPTX.triple}", f"-passes={passes}", "-disable-output"])
+        answer = run_tool([self._opt("--passes"), f"-mtriple={triple}", f"-passes={passes}", "-disable-output"])
         if answer.status != 0:
-            raise UserError(f"--passes {passes}: {answer.errors.strip()}")
-        self._checked_passes.add(passes)
+            raise UserError(f"--passes {passes}: {answer.errors.strip().splitlines()[-1]}")
+        self._checked_passes.add((passes, triple))
+
+    def _opt(self, user: str) -> str:
+        if not self.opt:
+            raise UserError(f"{user} needs an opt, and there is none beside {self.path}; name one with --opt")
+        return self.opt
 
     def files(self) -> list[Path]:
         linked = run_tool(["ldd", self.path]).output if shutil.which("ldd") else ""
@@ -52,22 +58,39 @@ class Llc:
 
     def run(self, task: Task) -> Exit:
         ir, codegen = task.ir, task.codegen
-        if task.goal == "verify":  # llc cannot stop after that, but what follows is ignored.
-            return run_tool([self.path, f"-mtriple={task.triple}", "-O0", "-filetype=null"], ir)
-        machine = [f"-mtriple={task.triple}", f"-mcpu={codegen.arch}", f"-mattr={codegen.features}"]
+        machine = codegen.machine(task.triple)
+        if task.goal == "verify":
+            if not self.capabilities(codegen.target).has_backend:
+                return run_tool([self._opt(codegen.target.name), "-passes=verify", "-disable-output"], ir)
+            return run_tool([self.path, *machine, "-O0", "-filetype=null"], ir)  # What follows verifying is ignored.
         optimized = Exit(0, ir)
         if codegen.passes:
-            self.check_passes(codegen.passes)
-            command = [str(self.opt), *machine, f"-passes={codegen.passes}", *task.pass_options, "-S", "-o", "-"]
+            self.check_passes(codegen)
+            command = [
+                self._opt("--passes"),
+                *machine,
+                f"-passes={codegen.passes}",
+                *task.pass_options,
+                "-S",
+                "-o",
+                "-",
+            ]
             optimized = run_tool(command, ir, task.seconds, task.symbolize)
         if optimized.status != 0 or task.goal == "optimize":
             return optimized
-        command = [self.path, *machine, f"-O{codegen.level}", *self._options, *task.backend_options, "-o", "-"]
-        ended = run_tool(command, optimized.output, task.seconds, task.symbolize)
-        return replace(ended, errors=optimized.errors + ended.errors)
+        command = [self.path, *machine, f"-O{codegen.level}", *self._options, *task.all_backend_options]
+        command += ["-filetype=obj"] * task.makes_object + ["-o", "-"]
+        ended = run_tool(command, optimized.output, task.seconds, task.symbolize, task.makes_object)
+        output = _module_in(ended.output) if task.goal == "lower" else ended.output
+        return Exit(ended.status, output, optimized.errors + ended.errors)
 
     def close(self) -> None:
         """Nothing outlives a compile."""
+
+
+def _module_in(mir: str) -> str:
+    """A backend that is stopped early prints YAML, whose first document is the IR."""
+    return mir.partition("--- |")[2].partition("\n...")[0]
 
 
 def _program(name: str, flag: str) -> str:

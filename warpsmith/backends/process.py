@@ -28,24 +28,28 @@ class Exit:
 
 
 def run_tool(
-    command: Sequence[str], text: str = "", seconds: float = limits.COMPILE_SECONDS, symbolize: bool = False
+    command: Sequence[str],
+    text: str | bytes = "",
+    seconds: float = limits.COMPILE_SECONDS,
+    symbolize: bool = False,
+    as_hex: bool = False,
 ) -> Exit:
+    """`text` is the tool's input. `as_hex` is for an output that is not text."""
     environment = None if symbolize else os.environ | {"LLVM_DISABLE_SYMBOLIZATION": "1"}
     pipe = subprocess.PIPE
     try:
-        child = subprocess.Popen(
-            command, stdin=pipe, stdout=pipe, stderr=pipe, errors="replace", env=environment, start_new_session=True
-        )
+        child = subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=pipe, env=environment, start_new_session=True)
     except OSError as error:
         raise UserError(f"cannot start {command[0]}: {error.strerror}") from None
     deadline = time.monotonic() + seconds
-    unsent: str | None = text
+    unsent: bytes | None = text.encode(errors="replace") if isinstance(text, str) else text
     with child:
         try:
             while time.monotonic() < deadline:
                 with suppress(subprocess.TimeoutExpired):
                     output, errors = child.communicate(unsent, _POLL_SECONDS)
-                    return Exit(child.returncode, output, errors)
+                    printed = output.hex() if as_hex else output.decode(errors="replace")
+                    return Exit(child.returncode, printed, errors.decode(errors="replace"))
                 unsent = None
                 if _resident_bytes(child.pid) > limits.COMPILE_MEMORY_BYTES:
                     break

@@ -4,40 +4,72 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 from warpsmith.errors import UserError
 from warpsmith.ir.layout import Layout, layout_for
+from warpsmith.ir.types import PTR, PointerType, pointer
 
 GENERIC = 0
 PtxVersion = tuple[int, int]
+NO_PTX = (0, 0)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Target:
     name: str
+    title: str  # As LLVM's issues are tagged.
     triple: str
     triple_pattern: str
     datalayouts: Mapping[int, str]  # By the first release that has each.
-    convention: str
-    symbol_pattern: str  # The names that can be exported, and those of intrinsics.
-    global_space: int
-    shared_space: int
-    constant_space: int
-    local_space: int
-    thread_id: str
-    block_id: str
-    block_size: str
-    barrier: str
+    output: str  # What the backend emits, in words.
+    suffix: str  # And the name of a file with it, as text.
     default_arch: str
     architectures: Mapping[str, PtxVersion]  # Those that campaigns vary, with the oldest PTX for each.
+    cpu_prefix: str = ""  # Of the names that -mcpu takes. With none, the triple says it all.
+    convention: str = ""
+    shader_prefix: str = ""  # Of a shader's intrinsics. A shader has bindings where a kernel has parameters.
+    symbol_pattern: str = ".*"  # The names that can be exported, and those of intrinsics.
+    backend_options: tuple[str, ...] = ()
+    is_binary: bool = False  # The output is an object file.
+    lowered_before: str = ""  # Up to this pass of the backend, the IR still describes one thread.
+    # The spaces are also the kinds of memory that the reference tells apart, where no pointer type has them.
+    global_space: int = 1
+    shared_space: int = 3
+    constant_space: int = 4
+    local_space: int = 5
+    buffer_pointer: PointerType = PTR  # How a front end points into a buffer.
+    alloca_space: int = GENERIC
+    private_space: int | None = None  # Of variables that each thread has a copy of.
+    argument_spaces: tuple[int, ...] = (GENERIC, 1)  # Those that a kernel's pointer can point into.
+    nulls: Mapping[int, int] = field(default_factory=dict)  # What a cast makes of null, where that is fixed.
+    one_memory: tuple[int, ...] = ()  # Spaces that are views of the same memory.
+    is_exact: bool = True  # Vulkan leaves rounding, special floats and the remainder of negative numbers open.
+    thread_id: str = ""
+    block_id: str = ""
+    block_size: str = ""
+    barrier: str = ""
 
     def layout(self, release: int) -> Layout:
         return layout_for(self.datalayouts[max(first for first in self.datalayouts if first <= release)])
 
+    @property
+    def spaces(self) -> set[int]:
+        named = {GENERIC, self.global_space, self.shared_space, self.constant_space, self.local_space}
+        return named | {self.private_space or GENERIC}
+
+    @property
+    def is_shader(self) -> bool:
+        return bool(self.shader_prefix)
+
+    def __reduce__(self) -> tuple[object, tuple[str]]:
+        """There is one object for each target, in every process."""
+        return target_of, (self.triple,)
+
 
 NVPTX = Target(
     name="nvptx",
+    title="NVPTX",
     triple="nvptx64-nvidia-cuda",
     triple_pattern=r"nvptx64(-.*)?",
     datalayouts={
@@ -45,16 +77,8 @@ NVPTX = Target(
         21: "e-p6:32:32-i64:64-i128:128-v16:16-v32:32-n16:32:64",
         22: "e-p6:32:32-i64:64-i128:128-i256:256-v16:16-v32:32-n16:32:64",
     },
-    convention="ptx_kernel",
-    symbol_pattern=r"[a-zA-Z][\w$]*|[_$][\w$]+|llvm\..*",
-    global_space=1,
-    shared_space=3,
-    constant_space=4,
-    local_space=5,
-    thread_id="llvm.nvvm.read.ptx.sreg.tid.x",
-    block_id="llvm.nvvm.read.ptx.sreg.ctaid.x",
-    block_size="llvm.nvvm.read.ptx.sreg.ntid.x",
-    barrier="llvm.nvvm.barrier0",  # Every release reads this name; newer ones upgrade it.
+    output="PTX",
+    suffix="ptx",
     default_arch="sm_80",
     architectures={
         "sm_75": (6, 3),
@@ -64,8 +88,112 @@ NVPTX = Target(
         "sm_90": (7, 8),
         "sm_100": (8, 6),
     },
+    cpu_prefix="sm_",
+    convention="ptx_kernel",
+    symbol_pattern=r"[a-zA-Z][\w$]*|[_$][\w$]+|llvm\..*",
+    lowered_before="safe-stack",
+    thread_id="llvm.nvvm.read.ptx.sreg.tid.x",
+    block_id="llvm.nvvm.read.ptx.sreg.ctaid.x",
+    block_size="llvm.nvvm.read.ptx.sreg.ntid.x",
+    barrier="llvm.nvvm.barrier0",  # Every release reads this name; newer ones upgrade it.
 )
-TARGETS = {target.name: target for target in (NVPTX,)}
+
+_VECTORS = "i64:64-v16:16-v24:32-v32:32-v48:64-v96:128-v192:256-v256:256-v512:512-v1024:1024"
+_AMD_POINTERS = "p:64:64-p1:64:64-p2:32:32-p3:32:32-p4:64:64-p5:32:32-p6:32:32"
+_AMD_REST = f"{_VECTORS}-v2048:2048-n32:64-S32-A5-G1-ni:7"
+AMDGPU = Target(
+    name="amdgpu",
+    title="AMDGPU",
+    triple="amdgcn-amd-amdhsa",
+    triple_pattern=r"amdgcn(-.*)?",
+    datalayouts={
+        0: f"e-{_AMD_POINTERS}-{_AMD_REST}",
+        17: f"e-{_AMD_POINTERS}-p7:160:256:256:32-p8:128:128-{_AMD_REST}:8",
+        18: f"e-{_AMD_POINTERS}-p7:160:256:256:32-p8:128:128-p9:192:256:256:32-{_AMD_REST}:8:9",
+        21: f"e-{_AMD_POINTERS}-p7:160:256:256:32-p8:128:128:128:48-p9:192:256:256:32-{_AMD_REST}:8:9",
+        22: f"e-m:e-{_AMD_POINTERS}-p7:160:256:256:32-p8:128:128:128:48-p9:192:256:256:32-{_AMD_REST}:8:9",
+    },
+    output="assembly",
+    suffix="s",
+    default_arch="gfx90a",
+    architectures=dict.fromkeys(("gfx90a", "gfx942", "gfx1100"), NO_PTX),
+    cpu_prefix="gfx",
+    convention="amdgpu_kernel",
+    backend_options=("-verify-machineinstrs",),
+    lowered_before="si-annotate-control-flow",
+    buffer_pointer=pointer(1),
+    alloca_space=5,
+    argument_spaces=(GENERIC, 1, 3, 4, 5),
+    nulls={GENERIC: 0, 1: 0, 4: 0, 3: 0xFFFFFFFF, 5: 0xFFFFFFFF},
+    one_memory=(1, 4),
+    thread_id="llvm.amdgcn.workitem.id.x",
+    block_id="llvm.amdgcn.workgroup.id.x",
+    barrier="llvm.amdgcn.s.barrier",
+)
+
+SPIRV = Target(
+    name="spirv",
+    title="SPIR-V",
+    triple="spirv-unknown-vulkan1.3-compute",
+    triple_pattern=r"spirv(\d\.\d)?(-.*)?",
+    datalayouts={0: f"e-{_VECTORS}-n8:16:32:64-G1", 21: f"e-{_VECTORS}-n8:16:32:64-G10"},
+    output="SPIR-V",
+    suffix="spvasm",
+    default_arch="vulkan",
+    architectures={"vulkan": NO_PTX},
+    shader_prefix="llvm.spv",
+    is_binary=True,
+    lowered_before="emit-intrinsics",
+    global_space=11,
+    constant_space=12,
+    buffer_pointer=pointer(11),
+    private_space=10,
+    is_exact=False,
+    thread_id="llvm.spv.thread.id.in.group.i32",
+    block_id="llvm.spv.group.id.i32",
+    barrier="llvm.spv.group.memory.barrier.with.group.sync",
+)
+
+_DXIL_LAYOUT = "e-m:e-p:32:32-i1:32-i8:8-i16:16-i32:32-i64:64-f16:16-f32:32-f64:64-n8:16:32:64"
+DXIL = Target(
+    name="dxil",
+    title="DirectX",
+    triple="dxilv1.2-unknown-shadermodel6.2-compute",
+    triple_pattern=r"dxil(v\d\.\d+)?(-.*)?",
+    datalayouts={0: _DXIL_LAYOUT, 22: f"{_DXIL_LAYOUT}-v48:16:16-v96:32:32-v192:64:64"},
+    output="DXIL",
+    suffix="dxil",
+    default_arch="directx",
+    architectures={"directx": NO_PTX},
+    shader_prefix="llvm.dx",
+    private_space=GENERIC,
+    thread_id="llvm.dx.thread.id.in.group",
+    block_id="llvm.dx.group.id",
+    barrier="llvm.dx.group.memory.barrier.with.group.sync",
+)
+
+# OpenCL kernels are only compiled and validated, and only files have them.
+OPENCL = Target(
+    name="opencl",
+    title="SPIR-V",
+    triple="spirv64-unknown-unknown",
+    triple_pattern=r"spirv64(v\d\.\d)?(-.*)?",
+    datalayouts={0: f"e-{_VECTORS}-n8:16:32:64-G1"},
+    output="SPIR-V",
+    suffix="spvasm",
+    default_arch="opencl",
+    architectures={"opencl": NO_PTX},
+    convention="spir_kernel",
+    is_binary=True,
+)
+_OPENCL_32 = replace(
+    OPENCL,
+    triple="spirv32-unknown-unknown",
+    triple_pattern=r"spirv32(v\d\.\d)?(-.*)?",
+    datalayouts={0: f"e-p:32:32-{_VECTORS}-n8:16:32:64-G1"},
+)
+TARGETS = {target.name: target for target in (NVPTX, AMDGPU, SPIRV, DXIL)}
+_ALL = (*TARGETS.values(), OPENCL, _OPENCL_32)
 
 
 def target_named(name: str) -> Target:
@@ -75,10 +203,10 @@ def target_named(name: str) -> Target:
 
 
 def target_of(triple: str) -> Target:
-    for target in TARGETS.values():
+    for target in _ALL:
         if re.fullmatch(target.triple_pattern, triple):
             return target
-    supported = ", ".join(target.triple for target in TARGETS.values())
+    supported = ", ".join(target.triple for target in _ALL)
     raise UserError(f"the triple '{triple}' is not supported; the supported triples are: {supported}")
 
 
@@ -99,7 +227,26 @@ class Codegen:
     ptx: PtxVersion | None = None
     level: int = 2
     passes: str = ""
+    global_isel: bool = False
+
+    @property
+    def target(self) -> Target:
+        """The one that the architecture belongs to."""
+        return next((one for one in _ALL if self.arch.startswith(one.cpu_prefix or one.default_arch)), NVPTX)
+
+    @property
+    def cpu(self) -> str:
+        return self.arch if self.target.cpu_prefix else ""
 
     @property
     def features(self) -> str:
         return f"+ptx{self.ptx[0]}{self.ptx[1]}" if self.ptx else ""
+
+    def machine(self, triple: str) -> list[str]:
+        """The flags that `opt` and `llc` share."""
+        flags = {"mtriple": triple, "mcpu": self.cpu, "mattr": self.features}
+        return [f"-{name}={value}" for name, value in flags.items() if value]
+
+    @property
+    def backend_options(self) -> tuple[str, ...]:
+        return self.target.backend_options + ("-global-isel",) * self.global_isel

@@ -9,11 +9,11 @@ from collections.abc import Sequence
 from multiprocessing import Pipe
 from pathlib import Path
 
-from warpsmith.backends.compiler import Capabilities, Task
+from warpsmith.backends.compiler import NO_BACKEND, Capabilities, Task
 from warpsmith.backends.diagnostics import rejects_input
 from warpsmith.backends.engines import Facts
 from warpsmith.backends.process import Exit, kill_group, python_child
-from warpsmith.backends.targets import NVPTX, Codegen
+from warpsmith.backends.targets import NVPTX, Codegen, Target
 from warpsmith.errors import UserError
 
 
@@ -26,17 +26,24 @@ class Warm:
         self._arguments = [engine, path, *options]
         self._child: subprocess.Popen[bytes] | None = None
         self._verifier: Warm | None = None
-        self._checked_passes: set[str] = {""}
+        self._checked_passes: set[tuple[str, str]] = set()
         self._start()
         self.version, self.release, self.takes_options = (
             self._facts.version,
             self._facts.release,
             self._facts.takes_options,
         )
+        self._capabilities = {NVPTX: self._facts.capabilities} if self._facts.capabilities else {}
         self._check_options(options)
-        self.capabilities = self._facts.capabilities or Capabilities.from_help(
-            self._ask(Task("", NVPTX.triple, Codegen(""))).errors
-        )
+
+    def capabilities(self, target: Target) -> Capabilities:
+        if target not in self._capabilities:
+            is_reachable = self.takes_options or target is NVPTX  # Triton and NVVM cannot be told to do the rest.
+            asking = Task("", target.triple, Codegen(""), "verify")
+            self._capabilities[target] = Capabilities.from_help(
+                self._ask(asking).errors if is_reachable else NO_BACKEND
+            )
+        return self._capabilities[target]
 
     def _check_options(self, options: Sequence[str]) -> None:
         """As a library, LLVM ignores an option that it does not know."""
@@ -50,17 +57,15 @@ class Warm:
     def files(self) -> list[Path]:
         return [Path(self._facts.library)]
 
-    def check_passes(self, passes: str) -> None:
-        if passes not in self._checked_passes:
-            answer = self._ask(
-                Task("", NVPTX.triple, Codegen(min(self.capabilities.architectures), passes=passes), "optimize")
-            )
-            if answer.status != 0:
+    def check_passes(self, codegen: Codegen) -> None:
+        passes, triple = codegen.passes, codegen.target.triple
+        if passes and (passes, triple) not in self._checked_passes:
+            if (answer := self._ask(Task("", triple, codegen, "optimize"))).status != 0:
                 raise UserError(f"--passes {passes}: {answer.errors.strip()}")
-            self._checked_passes.add(passes)
+            self._checked_passes.add((passes, triple))
 
     def run(self, task: Task) -> Exit:
-        self.check_passes(task.codegen.passes)
+        self.check_passes(task.codegen)
         if not self._facts.verifies:  # Invalid IR would look like a crash.
             self._verifier = self._verifier or Warm("llvmlite", "llvmlite")
             if (

@@ -53,6 +53,7 @@ _OPERATION_SINCE = {
     "llvm.vector.reduce.fmaximum": 17,
     "llvm.vector.reduce.fminimum": 17,
     "llvm.ldexp": 17,
+    "llvm.stacksave.p5": 18,
     "llvm.vector.reverse": 19,
     "llvm.scmp": 19,
     "llvm.ucmp": 19,

@@ -8,6 +8,7 @@ from functools import cache, lru_cache
 from warpsmith.ir.types import (
     ArrayType,
     FloatType,
+    HandleType,
     IntType,
     PointerType,
     StructType,
@@ -50,11 +51,13 @@ class Layout:
         self.offsets = lru_cache(4096)(self._offsets)
 
     def bits(self, type_: Type) -> int:
-        """Bits in a scalar or a vector, whose elements are packed with no padding."""
+        """Bits in a scalar, a handle or a vector, whose elements are packed with no padding."""
         if isinstance(type_, IntType | FloatType):
             return type_.bits
         if isinstance(type_, PointerType):
             return self._pointer_bits.get(type_.space, self._pointer_bits[0])
+        if isinstance(type_, HandleType):
+            return self._pointer_bits[0]
         if isinstance(type_, VectorType):
             return type_.count * self.bits(type_.element)
         raise Unsized(f"the type {type_}")

@@ -80,6 +80,7 @@ TERMINATORS = ("br", "switch", "ret", "unreachable")
 FAST_MATH = ("nnan", "ninf", "nsz", "arcp", "contract", "afn", "reassoc", "fast")
 POISON_FLAGS = ("nuw", "nsw", "exact", "disjoint", "nneg", "samesign", "inbounds", "nusw")
 KERNEL_CONVENTIONS = ("ptx_kernel", "amdgpu_kernel", "spir_kernel")
+SHADER_STAGE, SHADER_THREADS = '"hlsl.shader"', '"hlsl.numthreads"'
 
 
 class CallAttributes(NamedTuple):
@@ -168,8 +169,11 @@ class Function:
 
     @property
     def is_kernel(self) -> bool:
-        return any(word in KERNEL_CONVENTIONS for word in self.prefix) or any(
-            '!"kernel", i32 1' in annotation for annotation in self.annotations
+        """Or the entry point of a shader."""
+        return (
+            any(word in KERNEL_CONVENTIONS for word in self.prefix)
+            or any('!"kernel", i32 1' in annotation for annotation in self.annotations)
+            or any(text.startswith(SHADER_STAGE) for text in self.attributes)
         )
 
     def instructions(self) -> Iterator[Instruction]:
@@ -225,8 +229,17 @@ def attribute(attributes: Attributes, name: str) -> str | None:
     return None
 
 
+def shader_threads(function: Function) -> list[int]:
+    """The size of a shader's groups along each axis, or nothing for any other function."""
+    return [int(size) for size in re.findall(r"\d{1,9}", attribute(function.attributes, SHADER_THREADS) or "")]
+
+
 def launch_bound(function: Function, name: str) -> int:
-    """The threads per block that `reqntid` or `maxntid` states, as an attribute or an annotation, or 0."""
+    """The threads per block that a kernel requires (`reqntid`) or allows (`maxntid`), in any spelling, or 0."""
     sizes = re.findall(r"\d+", attribute(function.attributes, f'"nvvm.{name}"') or "")
     sizes += re.findall(rf'!"{name}[xyz]", i32 (\d+)', " ".join(function.annotations))
+    if name == "reqntid":
+        sizes += map(str, shader_threads(function))
+    else:
+        sizes += re.findall(r",(\d+)", attribute(function.attributes, '"amdgpu-flat-work-group-size"') or "")
     return math.prod(map(int, sizes)) if sizes else 0

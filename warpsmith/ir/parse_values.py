@@ -24,6 +24,7 @@ from warpsmith.ir.model import (
     Value,
     Verbatim,
 )
+from warpsmith.ir.resources import target_type
 from warpsmith.ir.tokens import LOOKAHEAD, Tokens, join
 from warpsmith.ir.types import ArrayType, FloatType, FunctionType, IntType, PointerType, StructType, Type, VectorType
 
@@ -117,7 +118,7 @@ class ValueParser:
         if word == "ptr":
             return types.pointer(self.address_space())
         if word == "target":
-            return Type(self.carried([word, *tokens.group()]))
+            return self._target_type()
         if word.startswith("%"):
             return self._named_type(word)
         packed = word == "<" and tokens.accept("{")
@@ -135,6 +136,16 @@ class ValueParser:
         if word in _PLAIN_TYPES:
             return Type(word)
         return types.FLOATS.get(word) or types.integer(int(word[1:]))
+
+    def _target_type(self) -> Type:
+        tokens = self.tokens
+        tokens.expect("(")
+        name = tokens.take()
+        parameters: list[Type | int] = []
+        while tokens.accept(","):
+            parameters.append(self.type() if self.at_type() else tokens.number())
+        tokens.expect(")")
+        return target_type(name.strip('"'), *parameters)
 
     def _named_type(self, word: str) -> Type:
         tokens = self.tokens

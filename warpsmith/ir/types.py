@@ -56,6 +56,17 @@ class PointerType(Type):
         self.space = space
 
 
+class HandleType(Type):
+    """The handle of a DirectX or Vulkan resource. `element` is None for any but a buffer of plain elements."""
+
+    __slots__ = ("element", "writable")
+
+    def __init__(self, text: str, element: Type | None = None, writable: bool = False) -> None:
+        self.text = text
+        self.element = element
+        self.writable = writable
+
+
 class VectorType(Type):
     __slots__ = ("count", "element")
 
@@ -107,6 +118,7 @@ def pointer(space: int) -> PointerType:
 
 VOID = Type("void")
 METADATA = Type("metadata")
+TOKEN = Type("token")
 UNMODELLED = Type("?")  # The result of an instruction that the parser only carries along.
 I1, I8, I16, I32, I64, I128 = (integer(bits) for bits in (1, 8, 16, 32, 64, 128))
 HALF = FloatType("half", "f16", 16, 10)
@@ -129,7 +141,7 @@ def shaped(like: Type, element: Type) -> Type:
 
 
 def width(type_: Type) -> int:
-    """Bits in one element. Every pointer that can be interpreted has 64."""
+    """Bits in one element. A pointer counts as 64: only a layout knows if it has fewer."""
     element = scalar(type_)
     return element.bits if isinstance(element, IntType | FloatType) else 64
 
@@ -142,6 +154,10 @@ def space_of(type_: Type) -> int:
     element = scalar(type_)
     assert isinstance(element, PointerType), type_
     return element.space
+
+
+def is_address(type_: Type) -> bool:
+    return isinstance(type_, PointerType | HandleType)
 
 
 def is_aggregate(type_: Type) -> bool:

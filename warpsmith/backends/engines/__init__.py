@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from warpsmith.backends.compiler import Capabilities, Task
+from warpsmith.backends.compiler import NO_BACKEND, Capabilities, Task
 
 BROKEN_INPUT = "input module is broken"  # As llc says it.
 
@@ -20,6 +20,11 @@ class Facts(NamedTuple):
 
 class Failure(Exception):
     """What `llc` would print before it exits with 1."""
+
+
+def check_needs_no_backend(task: Task) -> None:
+    if task.goal not in ("verify", "optimize") or not task.codegen.arch:
+        raise Failure(NO_BACKEND)
 
 
 def features_of(task: Task) -> str:

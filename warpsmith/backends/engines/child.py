@@ -22,6 +22,12 @@ _TASKS_PER_FORK = 200
 _RETIRED, _CLOSED = 100, 101
 
 
+def _leaves_traces(task: Task) -> bool:
+    """The SPIR-V backend keeps state between modules, which makes the next one invalid."""
+    has_compiled = task.goal in ("lower", "compile") and bool(task.all_backend_options or task.makes_object)
+    return has_compiled or bool(task.pass_options) or task.symbolize or not task.codegen.arch
+
+
 def _serve(connection: Connection, engine: Any) -> int:
     try:
         for _ in range(_TASKS_PER_FORK):
@@ -34,7 +40,7 @@ def _serve(connection: Connection, engine: Any) -> int:
                 print(failure, file=sys.stderr, flush=True)
                 answer = 1, ""
             connection.send(answer)
-            if task.pass_options or task.backend_options or task.symbolize or not task.codegen.arch:
+            if _leaves_traces(task):
                 break
     except (EOFError, ConnectionError):
         return _CLOSED

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ctypes
+import itertools
 import re
 from collections.abc import Sequence
 from contextlib import ExitStack
@@ -11,17 +12,19 @@ from pathlib import Path
 from typing import Any
 
 from warpsmith.backends.compiler import Task
-from warpsmith.backends.engines import BROKEN_INPUT, Facts, Failure, features_of
+from warpsmith.backends.engines import BROKEN_INPUT, Facts, Failure, check_needs_no_backend, features_of
 from warpsmith.ir.dialect import OLDEST
 
-_RETURN_STATUS, _ASSEMBLY, _DEFAULT = 2, 0, 0
+_RETURN_STATUS, _ASSEMBLY, _OBJECT, _DEFAULT = 2, 0, 1, 0
+_BACKENDS = ("NVPTX", "AMDGPU", "SPIRV", "DirectX")
 
 
 class Engine:
     def __init__(self, path: str, options: list[str]) -> None:
         self._library = ctypes.CDLL(path)
-        for part in ("TargetInfo", "Target", "TargetMC", "AsmPrinter"):
-            self._call(f"InitializeNVPTX{part}")
+        for backend, part in itertools.product(_BACKENDS, ("TargetInfo", "Target", "TargetMC", "AsmPrinter")):
+            if hasattr(self._library, f"LLVMInitialize{backend}{part}"):
+                self._call(f"Initialize{backend}{part}")
         self._call("EnablePrettyStackTrace")  # Names the running pass after a crash, as llc does.
         self._set(options)
         numbers = [c_uint(), c_uint(), c_uint()]
@@ -51,45 +54,49 @@ class Engine:
         if self._call(name, *arguments, byref(message), *after):
             raise Failure(f"{complaint}: {(message.value or b'').decode(errors='replace')}")
 
+    def _machine(self, task: Task) -> c_void_p:
+        """Without the target's backend it is null, and the passes run as in an `opt` that lacks it."""
+        codegen, target = task.codegen, c_void_p()
+        if self._call("GetTargetFromTriple", task.triple, byref(target), None):
+            check_needs_no_backend(task)
+            return c_void_p()
+        options = codegen.cpu, features_of(task), codegen.level, _DEFAULT, _DEFAULT
+        return self._new("CreateTargetMachine", target, task.triple, *options)
+
+    def _printed(self, module: c_void_p) -> str:
+        self._checked("LLVM ERROR", "VerifyModule", module, _RETURN_STATUS)
+        return str(self._call("PrintModuleToString", module, result=c_char_p).decode())
+
     def run(self, task: Task) -> str:
         codegen, ir = task.codegen, task.ir.encode()
-        target, module, assembly = c_void_p(), c_void_p(), c_void_p()
+        machine, module, emitted = self._machine(task), c_void_p(), c_void_p()
         with ExitStack() as stack:
-            self._checked("LLVM ERROR", "GetTargetFromTriple", task.triple, byref(target))
-            machine = self._new(
-                "CreateTargetMachine",
-                target,
-                task.triple,
-                codegen.arch,
-                features_of(task),
-                codegen.level,
-                _DEFAULT,
-                _DEFAULT,
-            )
             stack.callback(self._call, "DisposeTargetMachine", machine)
             context = self._new("ContextCreate")
             stack.callback(self._call, "ContextDispose", context)  # Which frees the module.
             source = self._new("CreateMemoryBufferWithMemoryRangeCopy", ir, c_size_t(len(ir)), "<stdin>")
             self._checked(BROKEN_INPUT, "ParseIRInContext", context, source, byref(module))
-            self._call("SetModuleDataLayout", module, self._new("CreateTargetDataLayout", machine))
+            if machine:
+                self._call("SetModuleDataLayout", module, self._new("CreateTargetDataLayout", machine))
             self._checked(BROKEN_INPUT, "VerifyModule", module, _RETURN_STATUS)
-            if codegen.passes and task.goal != "verify":
+            if task.goal == "verify":
+                return ""
+            if codegen.passes:
                 self._set(task.pass_options)
                 if error := self._new(
                     "RunPasses", module, codegen.passes, machine, self._new("CreatePassBuilderOptions")
                 ):
                     raise Failure(self._call("GetErrorMessage", error, result=c_char_p).decode())
-                self._checked("LLVM ERROR", "VerifyModule", module, _RETURN_STATUS)
-            if task.goal != "compile":
-                return (
-                    str(self._call("PrintModuleToString", module, result=c_char_p).decode())
-                    if task.goal == "optimize"
-                    else ""
-                )
-            self._set(task.backend_options)
+            if task.goal == "optimize":
+                return self._printed(module)
+            self._set(task.all_backend_options)
+            kind = _OBJECT if task.makes_object else _ASSEMBLY
             self._checked(
-                "LLVM ERROR", "TargetMachineEmitToMemoryBuffer", machine, module, _ASSEMBLY, after=(byref(assembly),)
+                "LLVM ERROR", "TargetMachineEmitToMemoryBuffer", machine, module, kind, after=(byref(emitted),)
             )
-            stack.callback(self._call, "DisposeMemoryBuffer", assembly)
-            size = self._call("GetBufferSize", assembly, result=c_size_t)
-            return ctypes.string_at(self._new("GetBufferStart", assembly), size).decode(errors="replace")
+            stack.callback(self._call, "DisposeMemoryBuffer", emitted)
+            if task.goal == "lower":  # The backend has worked on the module itself.
+                return self._printed(module)
+            size = self._call("GetBufferSize", emitted, result=c_size_t)
+            data = ctypes.string_at(self._new("GetBufferStart", emitted), size)
+            return data.hex() if task.makes_object else data.decode(errors="replace")

@@ -10,7 +10,7 @@ from llvmlite import binding as llvm
 from llvmlite.utils import get_library_name
 
 from warpsmith.backends.compiler import Task
-from warpsmith.backends.engines import BROKEN_INPUT, Facts, Failure, features_of
+from warpsmith.backends.engines import BROKEN_INPUT, Facts, Failure, check_needs_no_backend, features_of
 
 
 class Engine:
@@ -26,9 +26,9 @@ class Engine:
         if codegen.passes and not pipeline:
             raise Failure("llvmlite takes only default<O1> to default<O3>; use an llc or a libLLVM")
         with ExitStack() as stack:  # A module must go before its context.
-            target = llvm.Target.from_triple(task.triple)
-            machine = target.create_target_machine(codegen.arch, features_of(task), codegen.level, codemodel="default")
-            stack.enter_context(machine)
+            machine = _machine(task)
+            if machine:
+                stack.enter_context(machine)
             complaint = BROKEN_INPUT
             try:
                 module = stack.enter_context(llvm.parse_assembly(task.ir, stack.enter_context(llvm.create_context())))
@@ -39,12 +39,27 @@ class Engine:
                     builder = llvm.create_pass_builder(machine, llvm.create_pipeline_tuning_options(int(pipeline[1])))
                     builder.getModulePassManager().run(module, builder)
                     module.verify()
-                if task.goal != "compile":
+                if task.goal in ("verify", "optimize"):
                     return str(module) if task.goal == "optimize" else ""
-                _set(task.backend_options)
-                return str(machine.emit_assembly(module))
+                assert machine is not None
+                _set(task.all_backend_options)
+                output = machine.emit_object(module).hex() if task.makes_object else machine.emit_assembly(module)
+                if task.goal == "lower":  # The backend has worked on the module itself.
+                    module.verify()
+                    return str(module)
+                return str(output)
             except RuntimeError as error:
                 raise Failure(f"{complaint}: {error}") from None
+
+
+def _machine(task: Task) -> llvm.TargetMachine | None:
+    """Without the target's backend there is none, and the passes run as in an `opt` that lacks it."""
+    try:
+        target = llvm.Target.from_triple(task.triple)
+    except RuntimeError:
+        check_needs_no_backend(task)
+        return None
+    return target.create_target_machine(task.codegen.cpu, features_of(task), task.codegen.level, codemodel="default")
 
 
 def _set(options: tuple[str, ...]) -> None:

@@ -1,0 +1,72 @@
+"""The buffers of a shader under construction.
+
+A buffer is a list of columns, each with one element for every thread, so a thread's indices are known at once.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from generators.numbers import Rows
+from warpsmith.backends.targets import DXIL, Target
+from warpsmith.ir.model import Variable
+from warpsmith.ir.resources import Binding, Slot, buffer_type, name_variable
+from warpsmith.ir.types import Type
+
+_SETS = 2
+
+
+@dataclass(eq=False)
+class Resource:
+    """One binding, or an array of them."""
+
+    binding: Binding
+    type: Type  # Of its handles.
+    element: Type
+    writable: bool
+    name: Variable
+    columns: list[list[Rows]]  # For each buffer.
+
+    @property
+    def size(self) -> int:
+        return len(self.columns)
+
+    @property
+    def width(self) -> int:
+        return len(self.columns[0])
+
+
+@dataclass
+class Buffers:
+    target: Target
+    resources: list[Resource] = field(default_factory=list)
+    free: list[Resource] = field(default_factory=list)  # Those that any record may read, and write if they allow it.
+    _plain: dict[tuple[Type, bool], Resource] = field(default_factory=dict)
+
+    def bind(self, element: Type, writable: bool, size: int = 1) -> Resource:
+        """A new binding, with no columns yet. In DirectX, an array takes a register for each buffer."""
+        serial, kind = len(self.resources), "tu"[writable] * (self.target is DXIL)
+        binding = Binding(serial % _SETS, sum(one.size for one in self.resources), kind)
+        type_ = buffer_type(self.target.shader_prefix, element, writable)
+        self.resources.append(
+            Resource(binding, type_, element, writable, name_variable(f"r{serial}"), [[] for _ in range(size)])
+        )
+        return self.resources[-1]
+
+    def column(self, element: Type, data: Rows, writable: bool) -> tuple[Resource, int]:
+        """A new column in the one buffer that holds all inputs of a type, or all outputs."""
+        if (element, writable) not in self._plain:
+            self._plain[element, writable] = self.bind(element, writable)
+        resource = self._plain[element, writable]
+        resource.columns[0].append(data)
+        return resource, resource.width - 1
+
+    def contents(self) -> dict[Slot, Rows]:
+        """By thread, column and byte."""
+        return {
+            Slot(resource.binding, element): np.stack(columns, axis=1)
+            for resource in self.resources
+            for element, columns in enumerate(resource.columns)
+        }

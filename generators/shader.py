@@ -1,0 +1,93 @@
+"""Builds a shader, whose inputs and outputs are in typed buffers because it has no parameters and no casts of pointers."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from generators.buffers import Resource
+from generators.builder import Builder
+from generators.kernel import Kernel
+from generators.numbers import UNWRITTEN, Rows, number
+from warpsmith.ir.hlsl import is_plain
+from warpsmith.ir.model import Constant, Filler, Local, Value
+from warpsmith.ir.resources import binding_operands
+from warpsmith.ir.types import I1, I32, Type, VectorType, length, scalar, shaped
+
+
+class ShaderBuilder(Builder):
+    index_types = (I32,)
+    counter_types = (I32,)
+
+    def __init__(self, kernel: Kernel, caller: Builder | None = None) -> None:
+        super().__init__(kernel, caller)
+        self._handles: dict[Resource, Local] = {}
+
+    def register(self, name: str) -> Local:
+        if name not in self._once:
+            self._once[name] = self.call(name, I32, number(I32, 0), early=True)
+        return self._once[name]
+
+    def thread(self) -> Local:
+        if self.kernel.launch.grid > 1:
+            return super().thread()
+        return self.register(self.target.thread_id.replace(".in.group", ""))
+
+    def handle(self, resource: Resource, index: Value | None = None) -> Local:
+        """A handle of the first buffer is made once, at the start of the function."""
+        if index is not None or resource not in self._handles:
+            operands = binding_operands(
+                self.target.shader_prefix, resource.binding, resource.size, index or number(I32, 0), resource.name
+            )
+            made = self.emit("call", resource.type, *operands, early=index is None)
+            if index is not None:
+                return made
+            self._handles[resource] = made
+        return self._handles[resource]
+
+    def own_index(self, column: Value) -> Value:
+        """Where a column has this thread's element."""
+        threads = self.kernel.launch.threads
+        if threads == 1:
+            return column
+        if isinstance(column, Constant):
+            return self.binary("add", self.thread(), column.bits * threads) if column.bits else self.thread()
+        return self.binary("add", self.thread(), self.binary("mul", column, threads))
+
+    def pointer_into(self, handle: Value, index: Value) -> Local:
+        return self.call(f"{self.target.shader_prefix}.resource.getpointer", self.target.buffer_pointer, handle, index)
+
+    def _column(self, type_: Type, data: Rows, writable: bool) -> Value:
+        resource, column = self.kernel.buffers.column(type_, data, writable)
+        return self.pointer_into(self.handle(resource), self.own_index(number(I32, column)))
+
+    def input(self, type_: Type, data: Rows) -> Value:
+        """A vector comes element by element, and a truth value as an i32."""
+        if self.caller:
+            return super().input(type_, data)
+        element, count = scalar(type_), length(type_)
+        if element == I1:
+            bits = np.unpackbits(data, axis=1, count=count, bitorder="little").astype(np.uint32, order="C")
+            return self.compare("ne", self.input(shaped(type_, I32), bits.view(np.uint8)), 0)
+        if not is_plain(type_):
+            return self.emit("freeze", type_, Filler(type_, "poison"))  # The record is about to be skipped.
+        align = self.layout.align(element)
+        parts = [self.load(element, self._column(element, part, False), align) for part in np.hsplit(data, count)]
+        if not isinstance(type_, VectorType):
+            return parts[0]
+        vector: Value = Filler(type_, "poison")
+        for at, part in enumerate(parts):
+            vector = self.emit("insertelement", type_, vector, part, number(I32, at))
+        return vector
+
+    def observe(self, value: Value) -> None:
+        type_ = value.type
+        if not is_plain(type_):
+            self.use(value)
+        elif isinstance(type_, VectorType):
+            for at in range(type_.count):
+                self.observe(self.emit("extractelement", type_.element, value, number(I32, at)))
+        elif type_ == I1:
+            self.observe(self.resize(value, I32))
+        else:
+            blank = np.full((self.kernel.launch.threads, self.layout.size(type_)), UNWRITTEN, np.uint8)
+            self.store(value, self._column(type_, blank, True), self.layout.align(type_))

@@ -1,0 +1,125 @@
+"""The rule of DirectX and Vulkan that every access to a resource must lead back to one binding."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from warpsmith.ir.model import Function, Instruction, Local, Module, Symbol, Value
+from warpsmith.ir.printer import print_instruction
+from warpsmith.ir.references import parts_of
+from warpsmith.ir.resources import binding_of, makes_handle
+from warpsmith.ir.types import HandleType, is_address, scalars_in
+
+_Node = tuple[str, str]  # A function and a value's name; or with no function, a variable's.
+_ADDRESS_AT = {"load": 0, "store": 1, "atomicrmw": 0, "cmpxchg": 0}
+
+
+class Merge(NamedTuple):
+    """An instruction at which several bindings meet, on their way to an access."""
+
+    step: Instruction
+    bindings: frozenset[str]
+
+    @property
+    def words(self) -> str:
+        kind = "handles" if isinstance(self.step.type, HandleType) else "pointers"
+        return f"a {self.step.op} of {kind}" if self.step.op in ("select", "phi") else f"a {self.step.op}"
+
+    def __str__(self) -> str:
+        return f"{', '.join(sorted(self.bindings))} meet at `{print_instruction(self.step)}`"
+
+
+class _Flow:
+    """Where each handle or pointer may come from, whatever the order of instructions."""
+
+    def __init__(self, module: Module) -> None:
+        self.steps: dict[_Node, Instruction] = {}
+        self.sources: dict[_Node, list[_Node]] = defaultdict(list)
+        self._functions = {function.name: function for function in module.functions if function.blocks}
+        located = [(function, step) for function in self._functions.values() for step in function.instructions()]
+        for function, step in located:
+            self.steps[function.name, step.name] = step
+            if step.op != "load":
+                self._connect(function, step)
+        self.by_value = {node: list(sources) for node, sources in self.sources.items()}
+        stores = [(one, step) for one, step in located if step.op == "store" and _holds_address(step.operands[0])]
+        for function, load in located:
+            if load.op == "load" and _holds_address(load.result):
+                objects = self._objects(function, load.operands[0])
+                for other, store in stores:
+                    if objects & self._objects(other, store.operands[1]):
+                        self.sources[function.name, load.name] += _nodes(other, store.operands[:1])
+
+    def _connect(self, function: Function, step: Instruction) -> None:
+        if callee := self._functions.get(step.callee):
+            for parameter, argument in zip(callee.parameters, step.operands[1:], strict=False):
+                self.sources[callee.name, parameter.name] += _nodes(function, (argument,))
+            returned = (value for one in callee.instructions() if one.op == "ret" for value in one.operands)
+            self.sources[function.name, step.name] += _nodes(callee, tuple(returned))
+        elif step.name and _holds_address(step.result) and not makes_handle(step):
+            self.sources[function.name, step.name] += _nodes(function, step.operands[step.op == "call" :])
+
+    def _objects(self, function: Function, pointer: Value) -> set[_Node]:
+        reached = self.behind(_nodes(function, (pointer,)), through_memory=False)
+        return {node for node in reached if not self.by_value.get(node)}
+
+    def behind(self, nodes: list[_Node], through_memory: bool) -> list[_Node]:
+        """The nodes and all that they come from, the nearest first."""
+        found = list(dict.fromkeys(nodes))
+        for node in found:  # The list grows as it is read.
+            sources = (self.sources if through_memory else self.by_value).get(node, [])
+            found += [source for source in dict.fromkeys(sources) if source not in found]
+        return found
+
+    def bindings(self, nodes: list[_Node], through_memory: bool) -> frozenset[str]:
+        steps = (self.steps.get(node) for node in self.behind(nodes, through_memory))
+        return frozenset(name for step in steps if step and makes_handle(step) for name in _names(step))
+
+
+def _holds_address(value: Value) -> bool:
+    return any(map(is_address, scalars_in(value.type)))
+
+
+def _nodes(function: Function, values: tuple[Value, ...]) -> list[_Node]:
+    parts = (part for value in values if _holds_address(value) for part in parts_of(value))
+    return [(function.name * isinstance(one, Local), one.name) for one in parts if isinstance(one, Local | Symbol)]
+
+
+def _names(step: Instruction) -> list[str]:
+    binding = binding_of(step)
+    return [str(binding)] if binding else ["a binding chosen at run time", "another"]
+
+
+def _accessed(step: Instruction) -> tuple[Value, ...]:
+    if step.op in _ADDRESS_AT:
+        return (step.operands[_ADDRESS_AT[step.op]],)
+    is_access = step.callee.startswith("llvm.") and ".getpointer" not in step.callee and not makes_handle(step)
+    return step.operands[1:] if is_access else ()
+
+
+def merges(module: Module, through_memory: bool) -> Iterator[Merge]:
+    """For each access that may lead back to several bindings, the place farthest from it where they are still one value.
+
+    Through memory and calls that is a guess on the safe side: any store to an object may reach any load from it.
+    """
+    flow = _Flow(module)
+    for function in module.functions:
+        for step in function.instructions():
+            for value in _accessed(step):
+                start = _nodes(function, (value,))
+                if len(bindings := flow.bindings(start, through_memory)) > 1:
+                    nodes = [node for node in flow.behind(start, through_memory) if node in flow.steps]
+                    mixed = [node for node in nodes if len(flow.bindings([node], through_memory)) > 1]
+                    yield Merge(flow.steps[mixed[-1]] if mixed else step, bindings)
+
+
+def is_forbidden(module: Module) -> bool:
+    return any(merges(module, through_memory=True))
+
+
+def new_merge(before: Module, after: Module) -> Merge | None:
+    """A place where the passes have brought a binding together with others that it was apart from."""
+    excused = frozenset().union(*[merge.bindings for merge in merges(before, through_memory=True)])
+    return next((merge for merge in merges(after, through_memory=False) if not merge.bindings <= excused), None)

@@ -1,0 +1,181 @@
+"""The AMDGPU intrinsics that kernels start with, and those that the backend's IR passes introduce."""
+
+from __future__ import annotations
+
+import struct
+from collections.abc import Callable
+
+import numpy as np
+
+from oracles.reference import cells, floats, pointers, threads
+from oracles.reference.integers import on_numbers
+from oracles.reference.lanes import Array, Lanes, each, ones, pick, strict, wrap
+from oracles.reference.state import Semantics, State
+from oracles.reference.stops import Indeterminate
+from warpsmith.ir.layout import round_up
+from warpsmith.ir.model import Instruction
+from warpsmith.ir.types import I32, StructType, space_of, width
+
+_SEGMENT_ALIGNMENT = 16
+_IMPLICIT_BYTES = 256
+
+
+def _known(data: bytes, size: int = 0) -> Array:
+    return np.array([*data, *[cells.UNKNOWN] * (size - len(data))], np.uint64)
+
+
+def _kernel_arguments(state: State) -> Array:
+    """Each at its natural alignment. Loads may run into the implicit arguments that follow."""
+    if not state.case.triple.endswith(("-amdhsa", "-amdpal", "-mesa3d")):
+        raise Indeterminate("the kernel arguments of this operating system are not modelled")
+    contents = _known(b"")
+    for parameter, value, data in zip(state.case.entry.parameters, state.arguments, state.case.arguments, strict=True):
+        padding = _known(b"", -len(contents) % state.layout.align(parameter.type))
+        own = cells.encode(value, parameter.type, state.layout, state.count)[0] if parameter.is_buffer else _known(data)
+        contents = np.concatenate([contents, padding, own])
+    return np.concatenate([contents, _known(b"", round_up(len(contents), 8) - len(contents) + _IMPLICIT_BYTES)])
+
+
+def _implicit_arguments(state: State) -> Array:
+    """As code objects have them from version 5: the counts of blocks, their sizes, and the remainders."""
+    launch = state.case.launch
+    return _known(struct.pack("<3I6H", launch.grid, 1, 1, launch.block, 1, 1, 0, 0, 0), _IMPLICIT_BYTES)
+
+
+def _dispatch_packet(state: State) -> Array:
+    launch = state.case.launch
+    return np.concatenate(
+        [_known(b"", 4), _known(struct.pack("<4H3I", launch.block, 1, 1, 0, launch.threads, 1, 1), 60)]
+    )
+
+
+def _segment(contents_of: Callable[[State], Array]) -> Semantics:
+    def semantics(state: State, step: Instruction) -> Lanes:
+        if step.callee not in state.segments:
+            contents = contents_of(state)
+            number = state.memory.allocate_one(len(contents), _SEGMENT_ALIGNMENT, state.target.constant_space)
+            state.memory.contents(number)[:] = contents
+            state.memory.writable[number] = 0
+            state.segments[step.callee] = number
+        return state.address(state.segments[step.callee], space_of(step.type))
+
+    return semantics
+
+
+def _barrier(state: State, step: Instruction, *_: Lanes) -> None:
+    """It orders memory only together with a fence on each side."""
+    steps = next(block.instructions for block in state.frame.function.blocks if step in block.instructions)
+    at = steps.index(step)
+    if all(any(one.op == "fence" for one in side) for side in (steps[:at], steps[at:])):
+        threads.barrier(state, step)
+
+
+def _wave_size(state: State) -> int:
+    """From gfx10 on, waves have 32 lanes unless a function asks for more."""
+    is_wide = not state.case.codegen.arch.startswith("gfx1")
+    return 64 if is_wide or any("+wavefrontsize64" in text for text in state.frame.function.attributes) else 32
+
+
+def _wave(state: State) -> tuple[Array, Array]:
+    """For each position in each lane's wave, the lane that is there, and whether it is running."""
+    size = _wave_size(state)
+    offset = np.arange(size)[:, None] - state.threads % size
+    exists = state.threads + offset < state.case.launch.block
+    lanes = np.where(exists, state.lanes + offset, 0)
+    return lanes, exists & state.mask[lanes]
+
+
+def _ballot(state: State, step: Instruction, vote: Lanes) -> Lanes:
+    lanes, running = _wave(state)
+    votes = (running & (state.certain(vote, "a vote")[lanes] != 0)).astype(np.uint64)
+    return Lanes(wrap(np.bitwise_or.reduce(votes << np.arange(len(lanes), dtype=np.uint64)[:, None]), width(step.type)))
+
+
+def _count_below(first: int) -> Semantics:
+    """Adds the number of set bits that stand for lower lanes, where bit 0 stands for lane `first`."""
+
+    def semantics(state: State, step: Instruction, mask: Lanes, base: Lanes) -> Lanes:
+        below = np.clip(state.threads % _wave_size(state) - first, 0, 32).astype(np.uint64)
+        counted = np.bitwise_count(mask.bits & (np.uint64(1) << below) - 1)
+        return strict(wrap(base.bits + counted, 32), 32, (mask, base))
+
+    return semantics
+
+
+def _read_lane(state: State, step: Instruction, value: Lanes, which: Lanes | None = None) -> Lanes:
+    lanes, running = _wave(state)
+    at = running.argmax(axis=0) if which is None else (state.certain(which, "a lane") % len(lanes)).astype(np.intp)
+    moved = value.map(lambda part: part[..., lanes[at, state.lanes]])
+    return moved.blurred(~running[at, state.lanes], ones(width(step.type)))
+
+
+def _write_lane(state: State, step: Instruction, value: Lanes, which: Lanes, old: Lanes) -> Lanes:
+    size = _wave_size(state)
+    return pick(state.certain(which, "a lane") % size == state.threads % size, value, old)
+
+
+def _multiply_24(sign: str, shift: int) -> Semantics:
+    def low(number: int) -> int:
+        return (number & ones(24)) - (number >> 23 & 1) * (1 << 24) * (sign == "s")
+
+    return on_numbers("u", lambda bits, a, b: each(lambda x, y: low(x) * low(y) >> shift, a, b))
+
+
+def _part_of_frexp(index: int) -> Semantics:
+    def semantics(state: State, step: Instruction, value: Lanes) -> Lanes:
+        pair = StructType([step.operands[1].type, step.type if index else I32])
+        part: Lanes = floats.INTRINSICS["llvm.frexp"](state, step._replace(type=pair), value)[index]
+        return part
+
+    return semantics
+
+
+def _unfused(state: State, step: Instruction, *values: Lanes) -> Lanes:
+    """v_mad_f32 rounds its product, and flushes subnormals."""
+    a, b, c = operands = floats.operands_of(state, step, values)
+    product = (a.numbers * b.numbers).astype(np.float32).astype(np.float64)
+    terms = np.array([a.numbers, b.numbers, c.numbers, product, product + c.numbers])
+    tiny = ((terms != 0) & (abs(terms) <= floats.smallest_normal(floats.format_of(step.type)))).any(axis=0)
+    return floats.result_of(state, step, product + c.numbers, [*operands, a._replace(opaque=tiny)])
+
+
+_REGISTERS: dict[str, Callable[[State], Array | int]] = {
+    "workitem.id.x": lambda state: state.threads,
+    "workgroup.id.x": lambda state: state.blocks,
+    **{f"{name}.id.{axis}": lambda state: 0 for name in ("workitem", "workgroup") for axis in "yz"},
+    "lds.kernel.id": lambda state: 0,  # A case has one kernel.
+    "wavefrontsize": _wave_size,
+}
+_ON_NUMBERS: dict[str, Semantics] = {
+    **{name: threads.register(read) for name, read in _REGISTERS.items()},
+    "s.barrier": _barrier,
+    "ballot": _ballot,
+    "mbcnt.lo": _count_below(0),
+    "mbcnt.hi": _count_below(32),
+    "mul.u24": _multiply_24("u", 0),
+    "mulhi.u24": _multiply_24("u", 32),
+    "mul": _multiply_24("s", 0),  # The `.i24` of these two reads as a type.
+    "mulhi": _multiply_24("s", 32),
+    # The hardware may be off by one in the last place. Lowered code must be right with any such result, this one too.
+    "rcp": floats.exact(lambda x: 1 / x),
+    "sqrt": floats.exact(np.sqrt),
+    "rsq": floats.exact(lambda x: 1 / np.sqrt(x)),
+    "class": floats.is_class,
+    "frexp.mant": _part_of_frexp(0),
+    "frexp.exp": _part_of_frexp(1),
+    "fmad.ftz": _unfused,
+}
+_ON_ADDRESSES: dict[str, Semantics] = {
+    "kernarg.segment.ptr": _segment(_kernel_arguments),
+    "implicitarg.ptr": _segment(_implicit_arguments),
+    "dispatch.ptr": _segment(_dispatch_packet),
+    "is.shared": pointers.is_in("shared_space"),
+    "is.private": pointers.is_in("local_space"),
+    "addrspacecast.nonnull": pointers.change_space_of_object,
+    "readfirstlane": _read_lane,
+    "readlane": _read_lane,
+    "writelane": _write_lane,
+}
+ON_NUMBERS = {f"llvm.amdgcn.{name}": semantics for name, semantics in _ON_NUMBERS.items()}
+ON_ADDRESSES = {f"llvm.amdgcn.{name}": semantics for name, semantics in _ON_ADDRESSES.items()}
+BARRIERS = {"llvm.amdgcn.s.barrier"}

@@ -1,0 +1,112 @@
+"""The intrinsics of DirectX and Vulkan compute shaders: thread ids, barriers, and buffers behind handles.
+
+A handle is the address of its buffer.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+
+from oracles.reference import access, threads
+from oracles.reference.lanes import ALL_64, Array, Datum, Lanes, either, wrap
+from oracles.reference.memory import SPACE_BITS
+from oracles.reference.state import Semantics, State
+from oracles.reference.stops import Blunder, Indeterminate
+from warpsmith.backends.targets import GENERIC, SPIRV
+from warpsmith.ir.model import Instruction, shader_threads
+from warpsmith.ir.resources import binding_of, makes_handle
+from warpsmith.ir.types import I1, I8, HandleType, Type, members, space_of
+
+
+def _buffer_type(type_: Type) -> tuple[Type, bool]:
+    if not isinstance(type_, HandleType) or type_.element is None:
+        raise Indeterminate(f"a resource of type {type_} is not modelled")
+    return type_.element, type_.writable
+
+
+def _handle(
+    state: State, step: Instruction, space: Lanes, number: Lanes, size: Lanes, index: Lanes, *_: Lanes
+) -> Lanes:
+    _, writable = _buffer_type(step.type)
+    binding = binding_of(step) if makes_handle(step) else None
+    pairs = zip(state.case.slots, state.buffers, strict=True)
+    buffers = np.array([buffer for slot, buffer in pairs if slot.binding == binding], np.int64)
+    elements = state.certain(index, "an index into an array of bindings")
+    state.require((elements >= size.bits) & (size.bits != 0), "indexes past the end of an array of bindings", Blunder)
+    if not len(buffers) or state.among_running(elements >= len(buffers)) is not None:
+        raise Indeterminate("a binding is not a constant, or its array is longer than the limit")
+    chosen = {*zip(state.blocks[state.running], elements[state.running], strict=True)}
+    if state.target is SPIRV and len(chosen) > len(dict(chosen)):
+        raise Indeterminate(
+            "an index into an array of bindings differs within a group, which a device need not support"
+        )
+    if writable:
+        state.memory.writable[buffers] = state.memory.size[buffers]
+    return state.address(buffers[np.where(state.mask, elements, 0).astype(np.intp)], GENERIC)
+
+
+def _address(state: State, step: Instruction, space: int, handle: Lanes, index: Lanes, *within: Lanes) -> Lanes:
+    element, _ = _buffer_type(step.operands[1].type)
+    parts = [state.memory.numeric(part) for part in (index, *within * (element != I8))]  # Bytes have no inner offset.
+    offsets = parts[0].bits * state.layout.size(element) + sum(part.bits for part in parts[1:])
+    origin = None if handle.origin is None else handle.origin >> SPACE_BITS << SPACE_BITS | space
+    pointer = Lanes(offsets, None, either(*[part.poison for part in (handle, *parts)]), origin)
+    return pointer.blurred(either(*[part.vague for part in (handle, *parts)]), ALL_64)
+
+
+def _get_pointer(state: State, step: Instruction, handle: Lanes, index: Lanes) -> Lanes:
+    return _address(state, step, space_of(step.type), handle, index)
+
+
+def _cells(state: State, step: Instruction, type_: Type, kind: str, *place: Lanes) -> Array:
+    pointer = _address(state, step, GENERIC, *place)
+    return access.reach(state, step, pointer, GENERIC, state.layout.store_size(type_), 1, kind)
+
+
+def _load(state: State, step: Instruction, *place: Lanes) -> Datum:
+    """The second result says whether a tiled resource was mapped."""
+    type_ = members(step.type)[0]
+    return access.read(state, _cells(state, step, type_, "read", *place), type_), state.filler(I1, "undef")
+
+
+def _store(state: State, step: Instruction, handle: Lanes, index: Lanes, within: Lanes, value: Datum) -> None:
+    type_ = step.operands[-1].type
+    access.write(state, _cells(state, step, type_, "write", handle, index, within), value, type_)
+
+
+def _identity(read: Callable[[Array, Array | int, int], Array | int]) -> Semantics:
+    """`read` takes the thread's place in its group, the group's number and the group's size, along one axis."""
+
+    def semantics(state: State, step: Instruction, axis: Lanes) -> Lanes:
+        sizes, at = shader_threads(state.case.entry), int(state.certain(axis, "an axis")[state.running[0]])
+        if at >= len(sizes):
+            raise Indeterminate(f"the shader's groups have no axis {at}")
+        place = state.threads // math.prod(sizes[:at]) % sizes[at]
+        return Lanes(wrap(np.zeros(state.count, np.int64) + read(place, 0 if at else state.blocks, sizes[at]), 32))
+
+    return semantics
+
+
+_SHARED: dict[str, Semantics] = {
+    "thread.id": _identity(lambda place, group, size: group * size + place),
+    "thread.id.in.group": _identity(lambda place, group, size: place),
+    "group.id": _identity(lambda place, group, size: group),
+    "flattened.thread.id.in.group": threads.register(lambda state: state.threads),
+    "group.memory.barrier.with.group.sync": threads.barrier,
+    "resource.handlefrombinding": _handle,
+    "resource.nonuniformindex": lambda state, step, index: index,
+    "resource.getpointer": _get_pointer,
+}
+INTRINSICS: dict[str, Semantics] = {
+    **{f"llvm.{prefix}.{name}": semantics for prefix in ("dx", "spv") for name, semantics in _SHARED.items()},
+    "llvm.dx.resource.load.rawbuffer": _load,
+    "llvm.dx.resource.store.rawbuffer": _store,
+    **{
+        f"llvm.experimental.convergence.{name}": lambda state, step: state.full(I1, 0)
+        for name in ("entry", "loop", "anchor")
+    },
+}
+BARRIERS = {name for name, semantics in INTRINSICS.items() if semantics is threads.barrier}

@@ -1,0 +1,127 @@
+"""The pass oracle: IR that passes have changed must refine the IR that they were given.
+
+Both run on the reference, so this finds wrong code where nothing can run the compiler's output.
+"""
+
+from __future__ import annotations
+
+import re
+from dataclasses import replace
+
+import numpy as np
+
+from oracles.comparison import wrong_bytes
+from oracles.reference import Blunder, Expectation, Stop, interpret
+from oracles.reference.lanes import Datum, Lanes
+from oracles.reference.state import State
+from oracles.verdict import Result, Verdict
+from warpsmith import limits
+from warpsmith.backends.targets import NVPTX
+from warpsmith.case import Case
+from warpsmith.errors import InvalidIR
+from warpsmith.ir.model import INTEGER_BINARY, Expression, Instruction, Local
+from warpsmith.ir.parser import parse_module
+from warpsmith.ir.printer import print_instruction
+from warpsmith.ir.references import only_what_is_used, parts_of
+from warpsmith.ir.types import is_address, scalar
+
+EXECUTOR = "passes"
+STAGES = {"passes": "after the passes", "lowering": "after the backend's IR passes", "spirv": "in the SPIR-V"}
+_MOVES = ("select", "phi", "extractelement", "insertelement", "shufflevector", "extractvalue", "insertvalue")
+_EXACT = (*INTEGER_BINARY, "icmp", "trunc", "zext", "sext")
+
+
+def changed_case(case: Case, ir: str) -> Case | None:
+    """The case with the IR that a compiler printed for it, unless that cannot be read or has lost the kernel."""
+    if (
+        case.target is NVPTX
+    ):  # The backend moves byval arguments to its parameter space, which is local to the reference.
+        ir = ir.replace("addrspace(101)", f"addrspace({case.target.local_space})")
+    try:
+        module = parse_module(ir)
+    except InvalidIR:
+        return None
+    if not any(one.name == case.kernel and one.blocks and one.type == case.entry.type for one in module.functions):
+        return None
+    return replace(case, module=only_what_is_used(module, case.kernel))
+
+
+def stage_of(result: Result) -> str | None:
+    """The stage at which the pass oracle made a finding, if it was that oracle's."""
+    return next((stage for stage, words in STAGES.items() if result.signature.endswith(words)), None)
+
+
+def refine(case: Case, expectation: Expectation, ir: str, release: int, stage: str) -> Result:
+    """`ok`, `wrong-code`, or `inconclusive` if the reference cannot tell what the changed IR does."""
+    when = STAGES[stage]
+    if (changed := changed_case(case, ir)) is None:
+        return Result(Verdict.INCONCLUSIVE, f"{when}, the IR cannot be read")
+    most_steps = min(limits.REFERENCE_STEPS, 5000 + 100 * expectation.work)
+    compared = Result(Verdict.OK, expected=expectation.buffers, executor=EXECUTOR, oracles=(stage,))
+    try:
+        after = interpret(changed, release, most_steps=most_steps)
+    except Stop as stop:
+        if not isinstance(stop, Blunder) or not _poison_is_sure(changed, release):
+            return Result(Verdict.INCONCLUSIVE, f"{when}, {_in_general(stop.reason)}")
+        where = f", at `{print_instruction(stop.step)}`" if stop.step else ""
+        signature = f"undefined behaviour {when}"
+        return replace(compared, verdict=Verdict.WRONG_CODE, signature=signature, detail=stop.reason + where)
+    compared = replace(compared, actual=after.buffers)
+    if any(map(len, wrong_bytes(expectation, after.buffers))):
+        return replace(compared, verdict=Verdict.WRONG_CODE, signature=f"wrong bytes {when}")
+    for parameter, before, poison in zip(case.parameters, expectation.buffers, after.poison, strict=True):
+        if before and poison is not None and len(lost := np.flatnonzero(poison & (before.unknown == 0))):
+            if not _poison_is_sure(changed, release):
+                break
+            detail = f"Byte {lost[0]} of %{parameter.name} was {before.data[lost[0]]:02x}, and is now poison."
+            return replace(compared, verdict=Verdict.WRONG_CODE, signature=f"poison {when}", detail=detail)
+    return compared
+
+
+def _in_general(reason: str) -> str:
+    return re.sub(r"(?<![\w.])-?\d+\b", "N", reason)
+
+
+class _Doubt(Exception):
+    """Some poison may be the reference's caution, and not the LangRef's verdict."""
+
+
+def _poison_is_sure(case: Case, release: int) -> bool:
+    """The reference calls a value poison if it cannot show otherwise. That is no ground for blaming a pass."""
+    try:
+        interpret(case, release, watcher=_watch)
+    except _Doubt:
+        return False
+    except Stop:
+        pass
+    return True
+
+
+def _leaves(value: Datum) -> list[Lanes]:
+    return [value] if isinstance(value, Lanes) else [leaf for member in value for leaf in _leaves(member)]
+
+
+def _watch(state: State, step: Instruction, result: Datum) -> None:
+    """Poison is sure where integer arithmetic, an inbounds address or a move makes it from what is fully known.
+
+    Loads and bitcasts spread it to neighbouring bits, which LLVM's passes knowingly ignore.
+    """
+
+    def is_poison(value: Datum) -> bool:
+        return any(state.among_running(leaf.poison) is not None for leaf in _leaves(value))
+
+    if not is_poison(result):
+        return
+    is_address_step = step.op == "getelementptr" and step.flags[:1] in ((), ("inbounds",))
+    if not (step.op in _EXACT or is_address_step or (step.op in _MOVES and not step.flags)):
+        raise _Doubt
+    parameters = {parameter.name for parameter in state.frame.function.parameters}
+    for operand in step.operands:
+        if any(isinstance(part, Expression) or getattr(part, "kind", "") == "undef" for part in parts_of(operand)):
+            raise _Doubt
+        if isinstance(operand, Local) and (value := state.frame.values.get(operand.name)) is not None:
+            may_point = is_address(scalar(operand.type)) and step.op not in _EXACT
+            leaves = [leaf if may_point else state.memory.numeric(leaf) for leaf in _leaves(value)]
+            is_vague = any(state.among_running(leaf.vague) is not None for leaf in leaves)
+            if is_vague or (operand.name in parameters and is_poison(value)):
+                raise _Doubt

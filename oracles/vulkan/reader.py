@@ -1,0 +1,288 @@
+"""Reads a valid Vulkan shader back into LLVM IR, by the SPIR-V specification, so that the reference can run it.
+
+A driver is itself a compiler. This is the witness that says whether a wrong result is already in the SPIR-V.
+"""
+
+from __future__ import annotations
+
+import shlex
+from collections import defaultdict
+from typing import NamedTuple
+
+import numpy as np
+
+from oracles.vulkan.opcodes import BUILT_INS, RESIZES, SHIFTS, TEMPLATES
+from warpsmith.backends import spirv_tools
+from warpsmith.backends.targets import SPIRV
+from warpsmith.ir import types
+from warpsmith.ir.literals import spell_float, spell_name
+from warpsmith.ir.resources import FIRST_WITH_BUFFERS, buffer_type
+from warpsmith.ir.types import I1, I8, I32, VOID, ArrayType, FloatType, StructType, Type, VectorType
+
+_SPACES = {"Function": 0, "Input": 0, "Workgroup": 3, "Private": 10, "StorageBuffer": 11}
+_FLOATS = {"16": types.HALF, "32": types.FLOAT, "64": types.DOUBLE}
+_BYTES = buffer_type(SPIRV.shader_prefix, I8, writable=True)
+_LAYOUT = SPIRV.layout(FIRST_WITH_BUFFERS)
+
+
+class Unreadable(Exception):
+    """The shader has something that this reader lacks."""
+
+
+class _Line(NamedTuple):
+    result: str
+    op: str
+    words: list[str]
+
+
+def as_ir(binary: bytes) -> str:
+    lines = []
+    for text in spirv_tools.disassemble(binary, "--raw-id", "--no-header").splitlines():
+        words = shlex.split(text) if "OpEntryPoint" in text else text.split()
+        result, op, *rest = (words[0], *words[2:]) if words[1:2] == ["="] else ("", *words)
+        lines.append(_Line(result, op.removeprefix("Op"), rest))
+    try:
+        return _Reader(lines).module()
+    except KeyError as error:
+        raise Unreadable(f"the operand {error}") from None
+
+
+class _Reader:
+    def __init__(self, lines: list[_Line]) -> None:
+        self._lines = lines
+        self._defined = {line.result: line for line in lines}
+        self._decorations: dict[tuple[str, ...], dict[str, str]] = defaultdict(dict)
+        for line in lines:
+            if line.op in ("Decorate", "MemberDecorate"):
+                at = 1 + (line.op != "Decorate")
+                self._decorations[tuple(line.words[:at])][line.words[at]] = line.words[-1]
+        self._entry = next(line.words for line in lines if line.op == "EntryPoint")
+        self._out: list[str] = []
+
+    def _type(self, name: str) -> Type:
+        _, op, words = self._defined[name]
+        match op:
+            case "TypeVoid" | "TypeBool":
+                return VOID if op == "TypeVoid" else I1
+            case "TypeInt" | "TypeFloat":
+                return types.integer(int(words[0])) if op == "TypeInt" else _FLOATS[words[0]]
+            case "TypeVector":
+                return VectorType(int(words[1]), self._type(words[0]))
+            case "TypeArray":
+                return ArrayType(int(self._value(words[1])), self._type(words[0]))
+            case "TypeRuntimeArray":
+                return ArrayType(0, self._type(words[0]))
+            case "TypeStruct":
+                return StructType(list(map(self._type, words)))
+            case "TypePointer":
+                return types.pointer(_SPACES[words[0]])
+        raise Unreadable(f"Op{op}")
+
+    def _type_of(self, name: str) -> Type:
+        return self._type(self._defined[name].words[0])
+
+    def _pointee(self, name: str) -> str:
+        return self._defined[self._defined[name].words[0]].words[1]
+
+    def _value(self, name: str) -> str:
+        _, op, words = self._defined[name]
+        if op == "Constant":
+            return _float(type_, words[1]) if isinstance(type_ := self._type(words[0]), FloatType) else words[1]
+        if op == "ConstantComposite":
+            kind = type(self._type(words[0]))
+            opener, closer = "<>" if kind is VectorType else "[]" if kind is ArrayType else "{}"
+            return opener + ", ".join(map(self._typed, words[1:])) + closer
+        if op == "Function" or (op == "Variable" and words[1] in ("Private", "Workgroup")):
+            return f"@{spell_name(self._entry[2])}" if name == self._entry[1] else f"@id.{name[1:]}"
+        plain = {"ConstantTrue": "true", "ConstantFalse": "false", "ConstantNull": "zeroinitializer", "Undef": "undef"}
+        return plain.get(op, f"%id.{name[1:]}")
+
+    def _typed(self, name: str) -> str:
+        return f"{self._type_of(name)} {self._value(name)}"
+
+    def _emit(self, type_: Type, text: str) -> str:
+        """Adds an instruction, and gives its result with its type."""
+        self._out.append(f"%t{len(self._out)} = {text}")
+        return f"{type_} %t{len(self._out) - 1}"
+
+    def _define(self, name: str, value: str) -> None:
+        self._out.append(f"{self._value(name)} = select i1 true, {value}, {value}")
+
+    def module(self) -> str:
+        first = next(at for at, line in enumerate(self._lines) if line.op == "Function")
+        variables = [line for line in self._lines[:first] if line.op == "Variable"]
+        for name, _, (_, storage, *initial) in variables:
+            if storage in ("Private", "Workgroup"):
+                contents = f"{self._type(self._pointee(name))} {self._value(initial[0]) if initial else 'undef'}"
+                self._out.append(f"{self._value(name)} = internal addrspace({_SPACES[storage]}) global {contents}")
+        for at, line in enumerate(self._lines[first:], first):
+            if line.op == "Function":
+                self._header(at)
+            elif line.op == "Label":
+                self._out.append(f"{self._value(line.result)[1:]}:")
+                if self._lines[at - 1].op.startswith("Function"):
+                    self._prologue(variables)
+            elif line.op == "FunctionEnd":
+                self._out.append("}")
+            elif line.op not in ("FunctionParameter", "Undef"):
+                self._instruction(line)
+        return "\n".join(self._out)
+
+    def _header(self, at: int) -> None:
+        name, _, (result, _, signature) = self._lines[at]
+        parameters = self._lines[at + 1 : at + len(self._defined[signature].words)]
+        attributes = ""
+        if name == self._entry[1]:
+            sizes = next(
+                line.words[2:] for line in self._lines if line.op == "ExecutionMode" and "LocalSize" in line.words
+            )
+            attributes = f'"hlsl.shader"="compute" "hlsl.numthreads"="{",".join(sizes)}"'
+        listed = ", ".join(self._typed(one.result) for one in parameters)
+        self._out.append(f"define {self._type(result)} {self._value(name)}({listed}) {attributes} {{")
+
+    def _prologue(self, variables: list[_Line]) -> None:
+        """Gives a function its own pointer to each buffer and built-in."""
+        for name, _, (_, storage, *_) in variables:
+            if storage == "StorageBuffer" and not self._is_array_of_buffers(name):
+                self._define(name, self._buffer(name, "1", "i32 0"))
+            elif storage == "Input":
+                callee, type_ = BUILT_INS[self._decorations[name,]["BuiltIn"]], self._type(self._pointee(name))
+                axes = [self._emit(I32, f"call i32 @llvm.spv.{callee}(i32 {axis})") for axis in range(3)]
+                self._out.append(f"{self._value(name)} = alloca {type_}")
+                self._out.append(f"store {self._assembled(type_, axes)}, ptr {self._value(name)}")
+
+    def _is_array_of_buffers(self, name: str) -> bool:
+        line = self._defined[name]
+        is_buffer = line.op == "Variable" and line.words[1] == "StorageBuffer"
+        return is_buffer and self._defined[self._pointee(name)].op != "TypeStruct"
+
+    def _buffer(self, name: str, size: str, index: str) -> str:
+        decorations = self._decorations[name,]
+        where = f"i32 {decorations['DescriptorSet']}, i32 {decorations['Binding']}, i32 {size}, {index}, ptr null"
+        handle = self._emit(_BYTES, f"call {_BYTES} @llvm.spv.resource.handlefrombinding({where})")
+        pointer = self._type_of(name)
+        return self._emit(pointer, f"call {pointer} @llvm.spv.resource.getpointer({handle}, i32 0)")
+
+    def _assembled(self, type_: Type, members: list[str]) -> str:
+        value = f"{type_} undef"
+        for at, member in enumerate(members):
+            value = self._inserted(type_, value, member, [str(at)])
+        return value
+
+    def _inserted(self, type_: Type, whole: str, member: str, path: list[str]) -> str:
+        if len(path) > 1:
+            inner = types.member(type_, int(path[0]))
+            member = self._inserted(inner, self._extracted(type_, whole, path[:1]), member, path[1:])
+        op, index = ("insertelement", f"i32 {path[0]}") if isinstance(type_, VectorType) else ("insertvalue", path[0])
+        return self._emit(type_, f"{op} {whole}, {member}, {index}")
+
+    def _extracted(self, type_: Type, whole: str, path: list[str]) -> str:
+        for at in path:
+            op, index = ("extractelement", f"i32 {at}") if isinstance(type_, VectorType) else ("extractvalue", at)
+            type_ = types.member(type_, int(at))
+            whole = self._emit(type_, f"{op} {whole}, {index}")
+        return whole
+
+    def _chain(self, base: str, indices: list[str]) -> str:
+        """In a buffer, offsets and strides are those that the decorations give."""
+        pointee, type_, pointer = self._pointee(base), self._type_of(base), self._typed(base)
+        if self._is_array_of_buffers(base):
+            pointee, *size = self._defined[pointee].words
+            pointer, indices = (
+                self._buffer(base, self._value(size[0]) if size else "0", self._typed(indices[0])),
+                indices[1:],
+            )
+        for index in indices:
+            _, op, members = self._defined[pointee]
+            if op == "TypeStruct":
+                field = int(self._value(index))
+                natural = _LAYOUT.offsets(self._type(pointee))[field]
+                step = f"i8, {pointer}, i32 {self._decorations[pointee, str(field)].get('Offset', natural)}"
+            else:
+                field, natural = 0, _LAYOUT.size(self._type(members[0]))
+                step = (
+                    f"[{self._decorations[pointee,].get('ArrayStride', natural)} x i8], {pointer}, {self._typed(index)}"
+                )
+            pointer, pointee = self._emit(type_, f"getelementptr {step}"), members[field]
+        return pointer
+
+    def _resized(self, name: str, type_: Type, ops: tuple[str, str]) -> str:
+        source = self._type_of(name)
+        if source == type_:
+            return self._typed(name)
+        return self._emit(type_, f"{ops[types.width(source) < types.width(type_)]} {self._typed(name)} to {type_}")
+
+    def _instruction(self, line: _Line) -> None:
+        name, op, words = line
+        type_, words = (self._type(words[0]), words[1:]) if name else (VOID, words)
+        if op == "ExtInst":
+            op, words = words[1], words[2:]
+        if op in TEMPLATES:
+            self._fill(TEMPLATES[op], name, type_, words)
+        elif op == "Variable":
+            self._out.append(f"{self._value(name)} = alloca {self._type(self._pointee(name))}")
+            self._out += [f"store {self._typed(initial)}, {self._typed(name)}" for initial in words[1:]]
+        elif op == "Phi":
+            arms = (
+                f"[{self._value(one)}, {self._value(label)}]"
+                for one, label in zip(words[::2], words[1::2], strict=True)
+            )
+            self._out.append(f"{self._value(name)} = phi {type_} {', '.join(arms)}")
+        elif op == "Switch":
+            pairs = zip(words[2::2], words[3::2], strict=True)
+            cases = " ".join(
+                f"{self._type_of(words[0])} {number}, label {self._value(label)}" for number, label in pairs
+            )
+            self._out.append(f"switch {self._typed(words[0])}, label {self._value(words[1])} [{cases}]")
+        elif op == "FunctionCall":
+            call = f"call {type_} {self._value(words[0])}({', '.join(map(self._typed, words[1:]))})"
+            self._out.append(call if type_ == VOID else f"{self._value(name)} = {call}")
+        else:
+            self._define(name, self._computed(op, type_, words))
+
+    def _fill(self, template: str, name: str, type_: Type, words: list[str]) -> None:
+        operands = [word for word in words if word.startswith("%")]
+        fields = {f"v{at}": self._value(one) for at, one in enumerate(operands)}
+        for key, number in (("one", 1), ("bits", types.width(type_))):
+            fields[key] = f"splat ({type_.element} {number})" if isinstance(type_, VectorType) else str(number)
+        typed = [self._typed(one) for one in operands if self._defined[one].op != "Label" and template]
+        self._out.append(template.format(*typed, r=name and self._value(name), t=type_, **fields))
+
+    def _computed(self, op: str, type_: Type, words: list[str]) -> str:
+        if op in RESIZES:
+            return self._resized(words[0], type_, RESIZES[op])
+        if op in SHIFTS:
+            amount = self._resized(words[1], type_, RESIZES["UConvert"]).removeprefix(f"{type_} ")
+            return self._emit(type_, f"{SHIFTS[op]} {self._typed(words[0])}, {amount}")
+        match op:
+            case "AccessChain" | "InBoundsAccessChain":
+                return self._chain(words[0], words[1:])
+            case "CompositeExtract":
+                return self._extracted(self._type_of(words[0]), self._typed(words[0]), words[1:])
+            case "CompositeInsert":
+                return self._inserted(type_, self._typed(words[1]), self._typed(words[0]), words[2:])
+            case "CompositeConstruct" if not isinstance(type_, VectorType):
+                return self._assembled(type_, list(map(self._typed, words)))
+            case "CompositeConstruct":
+                return self._assembled(type_, self._components(words))
+            case "VectorShuffle":
+                components = dict(enumerate(self._components(words[:2])))
+                return self._assembled(
+                    type_, [components.get(int(at), f"{types.scalar(type_)} undef") for at in words[2:]]
+                )
+        raise Unreadable(op)
+
+    def _components(self, names: list[str]) -> list[str]:
+        paths = ((name, [[str(at)] for at in range(len(types.members(self._type_of(name))))] or [[]]) for name in names)
+        return [self._extracted(self._type_of(name), self._typed(name), path) for name, each in paths for path in each]
+
+
+def _float(type_: FloatType, text: str) -> str:
+    """An infinity or a NaN is spelled with an exponent that is out of range, and is left open here."""
+    try:
+        number = float.fromhex(text) if "x" in text else float(text)
+    except OverflowError:
+        return "undef"
+    with np.errstate(over="ignore"):
+        rounded = np.array(number, f"f{type_.bits // 8}")
+    return spell_float(type_, int(rounded.view(f"u{type_.bits // 8}"))) if np.isfinite(rounded) else "undef"

@@ -1,0 +1,66 @@
+"""The part of LLVM IR that a shader's front end emits. The shader backends do not promise to take more."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from warpsmith.ir.model import Instruction, Module
+from warpsmith.ir.types import (
+    DOUBLE,
+    FLOAT,
+    HALF,
+    I1,
+    I16,
+    I32,
+    I64,
+    VOID,
+    ArrayType,
+    StructType,
+    Type,
+    VectorType,
+    is_address,
+    length,
+    members,
+    scalar,
+    width,
+)
+
+_SCALARS = (I1, I16, I32, I64, HALF, FLOAT, DOUBLE)
+_INTRINSICS = re.compile(
+    r"llvm\.(dx|spv|[us]min|[us]max|abs|ctpop|bitreverse|fabs|sqrt|floor|ceil|trunc|roundeven|minnum|maxnum|fmuladd)\."
+)
+
+
+def is_plain(type_: Type) -> bool:
+    """A scalar, or a vector of up to four."""
+    return scalar(type_) in _SCALARS and (not isinstance(type_, VectorType) or 2 <= type_.count <= 4)
+
+
+def _is_known(type_: Type) -> bool:
+    if isinstance(type_, ArrayType | StructType):
+        return all(map(_is_known, set(members(type_))))
+    return type_ == VOID or is_address(type_) or is_plain(type_)
+
+
+def _is_emitted(step: Instruction) -> bool:
+    types = [step.type, step.subject or VOID, *(operand.type for operand in step.operands)]
+    if step.op == "freeze" or not all(map(_is_known, types)):
+        return False
+    if step.callee.startswith("llvm.") and not _INTRINSICS.match(step.callee):
+        return False
+    if step.op == "bitcast":
+        return length(step.type) == length(step.operands[0].type)
+    # A bool is promoted before anything but logic is done with it.
+    subject = step.operands[step.op == "call"].type if len(step.operands) > (step.op == "call") else VOID
+    is_logic = step.op in ("and", "or", "xor", "select", "phi", "br", "ret", "zext", "uitofp") or "element" in step.op
+    is_logic |= (
+        step.op == "shufflevector"
+        or step.detail in ("eq", "ne")
+        or (step.op == "call" and not step.callee.startswith("llvm."))
+    )
+    return is_logic or not is_plain(subject) or width(subject) > 1
+
+
+def foreign_instructions(module: Module) -> Iterator[Instruction]:
+    return (step for step in module.instructions() if not _is_emitted(step))

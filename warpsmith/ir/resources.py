@@ -1,0 +1,114 @@
+"""The resources of DirectX and Vulkan shaders: their handle types, and the bindings that handles come from."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import NamedTuple
+
+from warpsmith import limits
+from warpsmith.ir.edit import map_functions, map_instructions
+from warpsmith.ir.model import Composite, Constant, Instruction, Module, Parameter, Symbol, Value, Variable
+from warpsmith.ir.types import I1, I8, I32, PTR, ArrayType, HandleType, Type
+
+FIRST_WITH_BUFFERS = 21
+_STORAGE_BUFFER = 12  # SPIR-V's storage class.
+_FROM_BINDING = ".resource.handlefrombinding"
+_NON_UNIFORM = 5  # The place of a flag that only LLVM 21 has beside the name.
+
+
+def target_type(name: str, *parameters: Type | int) -> Type:
+    text = "".join([f'target("{name}"', *(f", {one}" for one in parameters), ")"])
+    match name, parameters:
+        case "dx.RawBuffer", (Type() as element, int(writable), _):
+            return HandleType(text, element, bool(writable))
+        case "spirv.VulkanBuffer", (ArrayType(count=0) as array, kind, int(writable)) if kind == _STORAGE_BUFFER:
+            return HandleType(text, array.element, bool(writable))
+        case "dx.TypedBuffer" | "dx.Texture" | "dx.MSTexture", (_, int(writable), *_):
+            return HandleType(text, None, bool(writable))
+        case "dx.CBuffer" | "dx.Sampler" | "spirv.VulkanBuffer" | "spirv.Image" | "spirv.SignedImage", _:
+            return HandleType(text)
+    return Type(text)
+
+
+def buffer_type(prefix: str, element: Type, writable: bool) -> Type:
+    """What HLSL's structured buffers become, for the target whose intrinsics have this prefix."""
+    if prefix == "llvm.dx":
+        return target_type("dx.RawBuffer", element, int(writable), 0)
+    return target_type("spirv.VulkanBuffer", ArrayType(0, element), _STORAGE_BUFFER, int(writable))
+
+
+class Binding(NamedTuple):
+    space: int  # In Vulkan, the descriptor set.
+    number: int
+    kind: str = ""  # DirectX numbers its u, t, b and s registers apart.
+
+    def __str__(self) -> str:
+        return f"space{self.space}.{self.kind}{self.number}" if self.kind else f"set{self.space}.binding{self.number}"
+
+
+class Slot(NamedTuple):
+    """One buffer: a binding's only one, or one of an array."""
+
+    binding: Binding
+    element: int = 0
+
+    @property
+    def parameter(self) -> Parameter:
+        """What stands for the slot wherever a kernel's parameters are listed."""
+        return Parameter(PTR, f"{self.binding}" + f"[{self.element}]" * bool(self.element))
+
+
+def makes_handle(step: Instruction) -> bool:
+    return _FROM_BINDING in step.callee and isinstance(step.type, HandleType) and len(step.operands) > _NON_UNIFORM
+
+
+def binding_of(step: Instruction) -> Binding | None:
+    """For a call that makes a handle. None if the binding is not a constant."""
+    assert isinstance(step.type, HandleType)
+    space, number = step.operands[1:3]
+    if not isinstance(space, Constant) or not isinstance(number, Constant):
+        return None
+    kind = "b" if "CBuffer" in step.type.text else "s" if "Sampler" in step.type.text else "tu"[step.type.writable]
+    return Binding(space.bits, number.bits, kind * step.callee.startswith("llvm.dx."))
+
+
+def slots_of(module: Module) -> tuple[Slot, ...]:
+    """In the order of a shader's arguments. An array that is unbounded, or longer than the limit, is cut to that."""
+    slots: set[Slot] = set()
+    for step in filter(makes_handle, module.instructions()):
+        size = step.operands[3]
+        if (binding := binding_of(step)) and isinstance(size, Constant):
+            count = min(size.bits or limits.BINDING_ARRAY, limits.BINDING_ARRAY)
+            slots.update(Slot(binding, element) for element in range(count))
+    return tuple(sorted(slots))
+
+
+def name_variable(name: str) -> Variable:
+    """The string that names a resource. The SPIR-V backend takes resources of one name for the same."""
+    text = tuple(Constant(I8, byte) for byte in name.encode() + b"\0")
+    type_ = ArrayType(len(text), I8)
+    return Variable(name, type_, Composite(type_, text), constant=True, prefix=("private",))
+
+
+def binding_operands(prefix: str, binding: Binding, size: int, index: Value, name: Variable) -> tuple[Value, ...]:
+    """The callee and the arguments of the call that makes a handle."""
+    numbers = (Constant(I32, number) for number in (binding.space, binding.number, size))
+    return Symbol(PTR, prefix + _FROM_BINDING), *numbers, index, name.address
+
+
+def in_dialect(module: Module, release: int) -> Module:
+    """With the calls that make handles as a release spells them."""
+    changed: set[str] = set()
+
+    def respelled(step: Instruction) -> list[Instruction]:
+        if not makes_handle(step) or step.operands[-1].type != PTR:
+            return [step]
+        flag = (Constant(I1, 0),) * (release == FIRST_WITH_BUFFERS)
+        if len(step.operands) == _NON_UNIFORM + len(flag) + 1:
+            return [step]
+        changed.add(step.callee)
+        operands = (*step.operands[:_NON_UNIFORM], *flag, step.operands[-1])
+        return [step._replace(operands=operands, attributes=step.attributes._replace(arguments=()))]
+
+    module = map_functions(module, lambda function: map_instructions(function, respelled))
+    return replace(module, functions=tuple(one for one in module.functions if one.name not in changed))
