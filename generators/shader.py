@@ -1,4 +1,4 @@
-"""Builds a shader, whose inputs and outputs are in typed buffers because it has no parameters and no casts of pointers."""
+"""Builds a shader. It has no parameters and no casts of pointers, so inputs and outputs are in typed buffers."""
 
 from __future__ import annotations
 

@@ -100,7 +100,7 @@ def _accessed(step: Instruction) -> tuple[Value, ...]:
 
 
 def merges(module: Module, through_memory: bool) -> Iterator[Merge]:
-    """For each access that may lead back to several bindings, the place farthest from it where they are still one value.
+    """For each access that may lead back to several bindings, the first place where they meet.
 
     Through memory and calls that is a guess on the safe side: any store to an object may reach any load from it.
     """

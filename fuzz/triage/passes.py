@@ -125,11 +125,12 @@ def blame_pass(tools: Toolchain, case: Case, result: Result) -> Blame:
 
 def _first_to_merge(case: Case, errors: str) -> Blame | None:
     """The pass after which an access leads back to several bindings for good."""
-    culprit, text = None, ""
+    culprit: Blame | None = None
+    text = ""
     for dump in _dumps(errors):
         if dump.ir != text:
             text, broken = dump.ir, broken_binding_rule(case, dump.ir)
-            culprit = broken and (culprit or Blame(dump.name, f"after it, {broken.detail}"))
+            culprit = (culprit or Blame(dump.name, f"after it, {broken.detail}")) if broken else None
     return culprit
 
 

@@ -21,6 +21,7 @@ from warpsmith.backends.targets import DXIL
 from warpsmith.ir.model import Value
 from warpsmith.ir.types import FLOAT, HALF, I1, I16, I32, VOID, ArrayType, StructType, Type, VectorType, length
 
+_FIRST_WITH_TOKEN_HANDLES = 22  # From then on, the verifier rejects a phi of DirectX handles.
 _MOST_BUFFERS = 12  # Of this family's, since a device binds only so many.
 
 
@@ -81,6 +82,15 @@ def _handle(b: ShaderBuilder, resource: Resource) -> Value:
         return b.handle(resource, b.index(resource.size) if b.target is DXIL else b.constant(I32, resource.size))
     block = b.register(b.target.block_id)
     return b.handle(resource, b.binary("urem", b.binary("add", block, b.constant(I32, 3)), resource.size))
+
+
+def _has_phis_of_handles(b: Builder) -> bool:
+    return b.target is not DXIL or b.kernel.profile.release < _FIRST_WITH_TOKEN_HANDLES
+
+
+def _either_handle(b: Builder, first: Value, second: Value) -> Value:
+    condition = b.condition()
+    return either(b, condition, first, second) if _has_phis_of_handles(b) else b.select(condition, first, second)
 
 
 def _index(b: ShaderBuilder, *resources: Resource) -> Value:
@@ -195,7 +205,7 @@ def select_of_values(b: ShaderBuilder) -> None:
 @_on_shader
 def chosen_handle(b: ShaderBuilder) -> None:
     resource = _array(b)
-    _access(b, either(b, b.condition(), _handle(b, resource), _handle(b, resource)), resource)
+    _access(b, _either_handle(b, _handle(b, resource), _handle(b, resource)), resource)
 
 
 @feature("resources", 2)
@@ -210,12 +220,18 @@ def chosen_pointer(b: ShaderBuilder) -> None:
 @_on_shader
 def swapped_in_loop(b: ShaderBuilder) -> None:
     resource = _array(b)
+    pair = [_handle(b, resource), _handle(b, resource)]
+    if of_pointers := not _has_phis_of_handles(b) or b.dice.chance(0.3):
+        pair = [b.pointer_into(handle, _index(b, resource)) for handle in pair]
 
     def step(counter: Value, carried: list[Value]) -> list[Value]:
-        _access(b, carried[0], resource)
+        if of_pointers:
+            _through(b, resource.element, carried[0], resource.writable)
+        else:
+            _access(b, carried[0], resource)
         return carried[::-1]
 
-    loop(b, [_handle(b, resource), _handle(b, resource)], step)
+    loop(b, pair, step)
 
 
 @feature("resources", 3)
@@ -244,4 +260,4 @@ def forbidden(b: ShaderBuilder) -> None:
     """Handles of two bindings meet, for which the compiler owes a diagnostic."""
     first = _any(b)
     second = _another(b, first)
-    _access(b, either(b, b.condition(), _handle(b, first), _handle(b, second)), first, second)
+    _access(b, _either_handle(b, _handle(b, first), _handle(b, second)), first, second)

@@ -58,8 +58,7 @@ class Constants:
             raise Indeterminate(f"@{variable.name} is defined in another module")
         if target.is_shader and variable.space in (GENERIC, target.private_space):
             owners = EVERYONE if variable.constant else state.lanes
-            copies = state.memory.allocate(np.full(np.size(owners), size), align, target.local_space, owners)
-            return copies
+            return state.memory.allocate(np.full(np.size(owners), size), align, target.local_space, owners)
         if variable.space not in (GENERIC, target.global_space, target.constant_space):
             raise Indeterminate(f"a variable in address space {variable.space} is not modelled")
         return state.memory.allocate_one(size, align, variable.space or target.global_space)

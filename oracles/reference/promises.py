@@ -13,7 +13,8 @@ from warpsmith.ir.model import Attributes, Block, CallAttributes, Function, Inst
 
 _HARMLESS = re.compile(
     r"""(byval|sret|elementtype|alignstack|section|cc|addrspace|comdat|personality)\b.*
-      | signext|zeroext|inreg|immarg|\w*cc|ptx_\w+|amdgpu_\w+|spir_\w+|noinline|alwaysinline|inlinehint|optnone|optsize|minsize|cold|hot
+      | signext|zeroext|inreg|immarg|\w*cc|(ptx|amdgpu|spir)_\w+
+      | noinline|alwaysinline|inlinehint|optnone|optsize|minsize|cold|hot
       | nounwind|uwtable.*|convergent|noduplicate|nomerge|nobuiltin|nocallback|nofree|willreturn|mustprogress
       | private|internal|external|weak\w*|linkonce\w*|dso_\w+|hidden|protected|default|(local_)?unnamed_addr
       | "(denormal-fp-math|target-|frame-pointer|stack-protector|no-trapping-math|nvvm\.|uniform-work|hlsl\.).*

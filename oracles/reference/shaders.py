@@ -30,7 +30,7 @@ def _buffer_type(type_: Type) -> tuple[Type, bool]:
 def _handle(
     state: State, step: Instruction, space: Lanes, number: Lanes, size: Lanes, index: Lanes, *_: Lanes
 ) -> Lanes:
-    _, writable = _buffer_type(step.type)
+    writable = _buffer_type(step.type)[1]
     binding = binding_of(step) if makes_handle(step) else None
     pairs = zip(state.case.slots, state.buffers, strict=True)
     buffers = np.array([buffer for slot, buffer in pairs if slot.binding == binding], np.int64)
