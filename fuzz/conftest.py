@@ -43,6 +43,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     add("--arch", help="the GPU architecture; left out, it varies")
     add("--ptx", help="the PTX ISA version; left out, it varies")
     add("--level", type=int, choices=range(4), help="the code generator's -O level; left out, it varies")
+    add("--isel", choices=("dag", "global"), help="the instruction selector for AMDGPU; left out, it varies")
     add("--passes", help="middle-end passes to run first, in opt's syntax")
     add("--opt", help="the opt for --passes, if not the one beside the llc")
     add("--llc-arg", action="append", default=[], help="one more flag for llc; repeat it")
@@ -66,7 +67,13 @@ def pytest_configure(config: pytest.Config) -> None:
             read_lists(option.known)
             shared = Path(folder.name)
             setup = Setup(option.compiler, option.opt, option.ptxas, option.executor, shared, tuple(option.llc_arg))
-            flags = Flags(arch=option.arch, ptx=read_version(option.ptx), level=option.level, passes=option.passes)
+            flags = Flags(
+                arch=option.arch,
+                ptx=read_version(option.ptx),
+                level=option.level,
+                passes=option.passes,
+                isel=option.isel,
+            )
             lists = tuple(path.absolute() for path in option.known)
             request = Request(setup, flags, None, not option.no_known, lists, (), read_names(option.require))
             seed = secrets.randbelow(1 << 31) if option.seed is None else option.seed
@@ -117,10 +124,8 @@ def fuzz(request: pytest.FixtureRequest, budget: Budget) -> Iterator[Callable[[s
         pytest.exit(str(error), returncode=2)
 
     def run(family: str, shard: int) -> None:
-        reports = []
-        for record in fuzz_shard(
-            investigator, session.ledger(target), family, f"{session.seed} {family} {shard}", budget
-        ):
+        reports, seed = [], f"{session.seed} {family} {shard}"
+        for record in fuzz_shard(investigator, session.ledger(target), family, seed, budget):
             session.record(target, record.outcome, record.hits)
             reports += record.reports
         if reports:

@@ -5,16 +5,25 @@ from __future__ import annotations
 import random
 import re
 from collections.abc import Callable
-from dataclasses import replace
 
 from generators import numbers
 from generators.builder import PREDICATES
 from generators.dice import Dice
 from generators.families import floats
 from warpsmith.ir import edit
-from warpsmith.ir.model import FLOAT_BINARY, INTEGER_BINARY, Function, Instruction, Local, Module, Value, Verbatim
+from warpsmith.ir.model import (
+    FLOAT_BINARY,
+    INTEGER_BINARY,
+    Function,
+    Instruction,
+    Local,
+    Module,
+    Symbol,
+    Value,
+    Verbatim,
+)
 from warpsmith.ir.printer import print_module
-from warpsmith.ir.types import FloatType, IntType, Type, scalar, width
+from warpsmith.ir.types import PTR, FloatType, IntType, Type, scalar, width
 
 _ALIKE = (
     INTEGER_BINARY,
@@ -63,10 +72,11 @@ def _other_operation(site: Site, source: random.Random) -> list[Instruction]:
         return [step._replace(detail=source.choice(PREDICATES if step.op == "icmp" else floats.PREDICATES))]
     name = step.callee.rpartition(".")[0] or step.op
     other = source.choice(next((names for names in _ALIKE if name in names), [name]))
+    if other == name:
+        return [step]
     if step.op != "call":
-        return [step._replace(op=other, flags=step.flags * (other == name))]
-    callee = replace(step.operands[0], name=step.callee.replace(name, other)) if step.callee else step.operands[0]  # type: ignore[call-arg]
-    return [step._replace(operands=(callee, *step.operands[1:]))]
+        return [step._replace(op=other, flags=())]
+    return [step._replace(operands=(Symbol(PTR, step.callee.replace(name, other)), *step.operands[1:]))]
 
 
 def _other_operand(site: Site, source: random.Random) -> list[Instruction]:

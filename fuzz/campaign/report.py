@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import math
 from collections.abc import Callable, Sequence
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -12,6 +13,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from fuzz.campaign.store import Moment, Store
 from fuzz.campaign.summary import spell_duration
+from warpsmith.backends.targets import Target, target_named
 
 _WIDTH, _HEIGHT = 460, 170  # Of a plot's area.
 _ROW_BYTES = 16
@@ -46,12 +48,10 @@ def _plot(title: str, history: list[Moment], value: Callable[[Moment], int]) -> 
     def y(amount: float) -> float:
         return round(_HEIGHT * (1 - amount / top), 1)
 
-    steps = zip(history, history[1:], strict=False)
-    points = [f"{x(new.seconds)},{y(value(one))}" for old, new in steps for one in (old, new)]
+    points = [f"{x(new.seconds)},{y(value(one))}" for old, new in pairwise(history) for one in (old, new)]
     across = [(x(at), spell_duration(at)) for at in range(0, int(seconds) + 1, _step(seconds, _TIME_STEPS))]
-    return Plot(
-        title, " ".join([f"0,{_HEIGHT}", *points]), across, [(y(at), at) for at in range(0, top + 1, step)], last
-    )
+    up = [(y(at), at) for at in range(0, top + 1, step)]
+    return Plot(title, " ".join([f"0,{_HEIGHT}", *points]), across, up, last)
 
 
 def _text(path: Path) -> str:
@@ -60,7 +60,7 @@ def _text(path: Path) -> str:
 
 
 def _differing_rows(facts: dict[str, Any]) -> list[dict[str, Any]]:
-    """A byte with an unknown bit is `??`, so a difference in its known bits is only in issue.md."""
+    """A byte with an unknown bit is `??`, so a difference in its known bits shows only in the evidence."""
     rows = []
     for number, (expected, actual) in enumerate(zip(facts.get("expected", ()), facts.get("actual", ()), strict=False)):
         pairs = [(expected[at : at + 2], actual[at : at + 2]) for at in range(0, len(actual or "") * bool(expected), 2)]
@@ -70,18 +70,15 @@ def _differing_rows(facts: dict[str, Any]) -> list[dict[str, Any]]:
     return rows[:_MOST_ROWS]
 
 
-def _detailed(finding: dict[str, Any]) -> dict[str, Any]:
+def _detailed(finding: dict[str, Any], target: Target) -> dict[str, Any]:
+    """A listed bug has only its repro."""
     repro = Path(finding["repro"])
-    is_exported = repro.name == "repro.ll" and repro.with_name("finding.json").is_file()
-    facts = json.loads(repro.with_name("finding.json").read_text()) if is_exported else {}
-    files = {"IR": _text(repro)}
-    if is_exported:
-        files |= {"What the tool printed": _text(repro.with_name("crash.txt"))}
-        files |= {
-            "Compiler output": "".join(
-                map(_text, sorted(set(repro.parent.glob("repro.*")) - {repro, repro.with_suffix(".sh")}))
-            )
-        }
+    files, facts = {"IR": _text(repro)}, {}
+    if repro.name == "repro.ll" and repro.with_name("finding.json").is_file():
+        facts = json.loads(repro.with_name("finding.json").read_text())
+        files["What the tool printed"] = _text(repro.with_name("crash.txt"))
+        files["IR after the passes"] = _text(repro.with_name("changed.ll"))
+        files[target.output] = _text(repro.with_suffix(f".{target.suffix}"))
         files |= {f"IR of {path.stem}": _text(path) for path in sorted(repro.parent.glob("variant-*.ll"))}
     evidence = facts.get("evidence", "") if finding["verdict"] == "wrong-code" else ""
     return finding | {"facts": facts, "files": files, "rows": _differing_rows(facts), "evidence": evidence}
@@ -89,6 +86,7 @@ def _detailed(finding: dict[str, Any]) -> dict[str, Any]:
 
 def render(store: Store) -> str:
     report, history = store.report(), [Moment(0, 0, 0, 0), *store.history, store.now]
+    target = target_named(report["target"])
     plots = [
         _plot("Findings", history, lambda moment: moment.findings),
         _plot("PTX forms", history, lambda moment: moment.forms),
@@ -108,5 +106,5 @@ def render(store: Store) -> str:
         plots=[plot for plot in plots if plot.last or plot.title == "Findings"],
         width=_WIDTH,
         height=_HEIGHT,
-        sections={title: list(map(_detailed, findings)) for title, findings in sections.items()},
+        sections={title: [_detailed(one, target) for one in findings] for title, findings in sections.items()},
     )

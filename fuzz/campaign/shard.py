@@ -121,6 +121,6 @@ def _failure_report(tools: Toolchain, repro: Path) -> str:
         f"{result.verdict}: {summary_of(case, result)}",
         "",
         case.text(tools.release),
-        *evidence(result, case.entry.parameters),
+        *evidence(result, case.parameters),
     ]
     return "\n".join([*lines, "", f"Saved as {repro}", f"Replay with: {replay}"])

@@ -231,5 +231,5 @@ def open_store(out: Path) -> Iterator[Store]:
         except (OSError, sqlite3.OperationalError) as error:
             cause = error.strerror if isinstance(error, OSError) else error
             raise UserError(
-                f"cannot save the campaign in {out}: {cause}. What it had saved is safe, and the same command resumes it"
+                f"cannot save the campaign in {out}: {cause}. What was saved is safe, and the same command resumes it"
             ) from None

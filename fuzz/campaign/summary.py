@@ -78,4 +78,6 @@ def summary_lines(report: dict[str, Any]) -> list[str]:
             lines += [f"  {finding['verdict']} ({finding['hits']}): {finding['signature']}", f"    {finding['repro']}"]
     if waiting := report.get("unminimized"):
         lines.append(f"failures that are saved, and will be minimized when the campaign resumes: {len(waiting)}")
-    return lines + [f"campaign: {report['out']} ({spell_duration(report['seconds'])})" for _ in {"out"} & set(report)]
+    if "out" in report:
+        lines.append(f"campaign: {report['out']} ({spell_duration(report['seconds'])})")
+    return lines

@@ -43,8 +43,8 @@ class Bug:
     @staticmethod
     def from_json(data: dict[str, Any], root: Path) -> Bug:
         essence = data["essence"] and Essence(**data["essence"] | {"traits": tuple(data["essence"]["traits"])})
-        typed = {"verdict": Verdict(data["verdict"]), "pattern": tuple(data["pattern"]), "repro": root / data["repro"]}
-        return Bug(**data | typed | {"essence": essence})
+        typed: dict[str, Any] = {"verdict": Verdict(data["verdict"]), "pattern": tuple(data["pattern"])}
+        return Bug(**data | typed | dict[str, Any](repro=root / data["repro"], essence=essence))
 
 
 def entries_of(finding: str, bugs: list[Bug]) -> list[Bug]:

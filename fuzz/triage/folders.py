@@ -74,23 +74,24 @@ def file_discovery(out: Path, discovery: Discovery, bugs: list[Bug]) -> tuple[st
     essence, kin = discovery.essence, kin_of(discovery.essence, bugs)
     words = "-".join(re.findall(r"[a-z0-9]+", re.sub(r" \[.*\]", "", discovery.summary).lower()))[:56].strip("-")
     name = kin[0].name if kin else f"{discovery.verdict}-{words}-{digest(repr(replace(essence, size=0)))}"
-    repro = out / name / "repro.ll"
-    entry = Bug(
-        name, discovery.verdict, discovery.message, discovery.pattern, repro, discovery.summary, False, "", essence
-    )
-    changed, files = [entry], discovery.files
-    if kin:
-        variant = {"name": f"{name}-{len(kin) + 1}", "repro": repro.with_name(f"variant-{len(kin) + 1}.ll")}
-        if len(files) > 1 and deserves_a_better_repro(kin[0], essence):
-            changed.append(replace(kin[0], variant_of=name, **variant))  # type: ignore[arg-type]
-            files = files | {changed[1].repro.name: read_text(repro)}
-        elif len(kin) < _MOST_ENTRIES and all(
-            (bug.message, bug.pattern) != (entry.message, entry.pattern) for bug in kin
-        ):
-            changed = [replace(entry, variant_of=name, **variant)]  # type: ignore[arg-type]
-            files = {changed[0].repro.name: files["repro.ll"]}
-        else:
-            return name, []
+    repro, files = out / name / "repro.ll", discovery.files
+    trigger = discovery.message, discovery.pattern
+    entry = Bug(name, discovery.verdict, *trigger, repro, discovery.summary, known=False, essence=essence)
+
+    def as_variant(bug: Bug) -> Bug:
+        serial = len(kin) + 1
+        return replace(bug, name=f"{name}-{serial}", repro=repro.with_name(f"variant-{serial}.ll"), variant_of=name)
+
+    if not kin:
+        changed = [entry]
+    elif len(files) > 1 and deserves_a_better_repro(kin[0], essence):
+        changed = [entry, as_variant(kin[0])]
+        files = files | {changed[1].repro.name: read_text(repro)}
+    elif len(kin) < _MOST_ENTRIES and all((bug.message, bug.pattern) != trigger for bug in kin):
+        changed = [as_variant(entry)]
+        files = {changed[0].repro.name: files["repro.ll"]}
+    else:
+        return name, []
     entries = [bug.as_json(repro.parent) for bug in {bug.name: bug for bug in (*kin, *changed)}.values()]
     write_files(out, name, files | {PATTERNS: json.dumps({"format": FORMAT, "entries": entries}, indent=1) + "\n"})
     return name, changed

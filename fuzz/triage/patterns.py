@@ -2,8 +2,9 @@
 
 The lines are the kernel's IR as it is printed, without indentation. A function's header is repeated
 for each parameter, with only that parameter in it, and once for each string attribute. The first lines
-are `; --arch sm_80`, `; -O2` and, if the case has them, `; --ptx 7.5` and `; --passes PIPELINE`. An
-expression that contains ` -> ` is matched against the data flow: a line such as `icmp -> select` for each use.
+are `; --arch sm_80`, `; -O2` and, if the case has them, `; --ptx 7.5`, `; --isel global` and
+`; --passes PIPELINE`. An expression that contains ` -> ` is matched against the data flow:
+a line such as `icmp -> select` for each use.
 """
 
 from __future__ import annotations
@@ -92,6 +93,8 @@ def _lines(case: Case, owners: Mapping[str, int]) -> Iterator[tuple[str, int]]:
     yield f"; -O{case.codegen.level}", 0
     if case.codegen.ptx:
         yield f"; --ptx {spell_version(case.codegen.ptx)}", 0
+    if case.codegen.global_isel:
+        yield "; --isel global", 0
     if case.codegen.passes:
         yield f"; --passes {case.codegen.passes}", 0
     for variable in case.module.variables:

@@ -37,7 +37,7 @@ _ODD = r"\bi(?!(?:1|8|16|32)\b)(?:\d|[1-5]\d|6[0-3])\b"
 _PLUMBING = ("br", "call", "getelementptr", "addrspacecast", "zext", "sext", "extractvalue", "extractelement", "alloca")
 _ENDS = ("load", "store", "ret", "call")  # Minimizing makes these, so a flow from or to one says nothing.
 _NAMED_BY_OPERAND = ("store", "icmp", "fcmp", "sitofp", "uitofp")
-_LONG_ARRAY = 10
+_LONG_ARRAY = r"\[\d\d+ x"
 _DEFAULT_LEVEL = 2
 
 
@@ -103,8 +103,8 @@ def _layout_kind(type_: Type) -> _Kind:
         element = _scalar_kind(vectors[0].element).parts
         return _Kind("vector", (f"<{vectors[0].count} x {element[0]}", *(rf"<\d+ x {part}" for part in element)))
     if inside:
-        is_long = re.search(rf"\[\d{{{len(str(_LONG_ARRAY))},}} x", type_.text)
-        return _Kind("aggregate", (r"\[\d\d+ x", r"[{\[]")[not is_long :])
+        is_long = re.search(_LONG_ARRAY, type_.text)
+        return _Kind("aggregate", (_LONG_ARRAY, r"[{\[]")[not is_long :])
     return kinds[0]
 
 
@@ -152,9 +152,8 @@ def _of_instruction(step: Instruction) -> Trait:
         subject = step.operands[1].type
     # It starts with a literal, which the matcher finds many times faster than a word boundary.
     start = rf"{'= ' if step.name else '^'}(?:tail )?{step.op}\b"
-    flagged = (
-        start + "".join(rf"(?=.*\b{flag}\b)" for flag in step.flags) + rf" .*\b{step.detail}\b" * bool(step.detail)
-    )
+    flagged = start + "".join(rf"(?=.*\b{flag}\b)" for flag in step.flags)
+    flagged += rf"(?=.* {step.detail} )" * (name == "atomicrmw")
     if name == "alloca" and any(isinstance(operand, Local) for operand in step.operands):
         return Trait(Rank.OPERATION, "dynamic alloca", (r"= alloca .*, i\d+ %",))
     if name == "call" and not step.callee:
@@ -219,6 +218,8 @@ def _options(case: Case) -> Iterator[str]:
         yield "^; -O0$" if codegen.level == 0 else "^; -O[13]$"
     if codegen.ptx:
         yield f"^; --ptx {re.escape(spell_version(codegen.ptx))}$"
+    if codegen.global_isel:
+        yield "^; --isel global$"
     if codegen.passes:
         yield "^; --passes "
 
