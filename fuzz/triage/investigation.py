@@ -132,7 +132,7 @@ class Investigator:
         files = {"repro.ll": case.text(tools.release)}
         if not kin or deserves_a_better_repro(kin[0], essence):
             with tempfile.TemporaryDirectory(prefix="warpsmith-") as folder:
-                export(tools, case, result, failure.text, Path(folder), summary)
+                export(tools, case, result, failure.text, Path(folder), summary, blame)
                 files = {path.name: path.read_text() for path in Path(folder).iterdir()}
         return Report(discovery=Discovery(result.verdict, summary, message_of(result), pattern, essence, files))
 

@@ -151,7 +151,7 @@ def _of_instruction(step: Instruction) -> Trait:
     if is_intrinsic and (subject == VOID or is_aggregate(subject)) and len(step.operands) > 1:
         subject = step.operands[1].type
     # It starts with a literal, which the matcher finds many times faster than a word boundary.
-    start = rf"{'= ' if step.name else '^'}(?:tail )?{step.op}\b"
+    start = rf"{'= ' if step.name else '^'}{'(?:tail )?' * (step.op == 'call')}{step.op}\b"
     flagged = start + "".join(rf"(?=.*\b{flag}\b)" for flag in step.flags)
     flagged += rf"(?=.* {step.detail} )" * (name == "atomicrmw")
     if name == "alloca" and any(isinstance(operand, Local) for operand in step.operands):
@@ -236,11 +236,10 @@ def pattern_of(minimized: Case, original: Case, loose: bool = False) -> Pattern:
         parts = trait.parts[min(loose, len(trait.parts) - 1) :]
         return next((part for part in parts if all(listing.has(part) for listing in listings)), None)
 
-    traits = _traits(minimized)
+    traits = _best(_traits(minimized))
     both: tuple[Listing, ...] = (small, large)
-    if not any(narrowest(trait, both) for trait in _best(traits)):  # Minimizing has slipped to another bug.
+    if not any(narrowest(trait, both) for trait in traits):  # Minimizing has slipped to another bug.
         both = (small,)
-    chosen = _best(traits) + [trait for trait in traits if trait.rank is Rank.TRANSPORT and not loose]
     details = [*_options(minimized), *(() if loose else _flows(minimized))]
-    parts = [narrowest(trait, both) for trait in chosen] + [part for part in details if both[-1].has(part)]
+    parts = [narrowest(trait, both) for trait in traits] + [part for part in details if both[-1].has(part)]
     return tuple(dict.fromkeys(filter(None, parts)))

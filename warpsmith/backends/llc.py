@@ -53,7 +53,8 @@ class Llc:
         return self.opt
 
     def files(self) -> list[Path]:
-        linked = run_tool(["ldd", self.path]).output if shutil.which("ldd") else ""
+        real = str(Path(self.path).resolve())  # Through a link, ldd looks for $ORIGIN in the wrong place.
+        linked = run_tool(["ldd", real]).output if shutil.which("ldd") else ""
         return [Path(self.path), *map(Path, re.findall(r"=> (/.*/libLLVM.*) \(", linked))]
 
     def run(self, task: Task) -> Exit:
