@@ -55,11 +55,16 @@ def script(tmp_path):
 def python(tmp_path):
     """Runs `python -m ...` as a user would, in a folder of the test's own."""
 
-    def run(*arguments):
+    def run(*arguments, **environment):
         path = os.pathsep.join(filter(None, [os.environ.get("PYTHONPATH"), str(ROOT)]))
         command = [sys.executable, "-m", *map(str, arguments)]
         ended = subprocess.run(
-            command, cwd=tmp_path, env=os.environ | {"PYTHONPATH": path}, capture_output=True, text=True, check=False
+            command,
+            cwd=tmp_path,
+            env=os.environ | {"PYTHONPATH": path} | environment,
+            capture_output=True,
+            text=True,
+            check=False,
         )
         assert "Traceback" not in ended.stderr, ended.stderr
         return ended

@@ -37,7 +37,6 @@ _COUSINS = (
     (r"\b(shl|[al]shr)\b", "shift"),
     (r"\b(add|sub|or)\b", "offset"),
     (r"\b[us]?(min|max)\w*", "extreme"),
-    (r"\bmem(cpy|move)\b", "copy"),
 )
 
 
@@ -85,18 +84,22 @@ class Essence:
 
     def is_like(self, other: Essence) -> bool:
         """Whether the kernels have the same operations and types, apart from some that only one needed."""
-        mine, theirs = ({_masked(trait, _TWINS) for trait in one.traits} for one in (self, other))
+        has_message = self.symptom not in _CLASSES
+        twins = (*_TWINS, *[(r"odd-width|wide", "unusual")] * has_message)
+        mine, theirs = ({_masked(trait, twins) for trait in one.traits} for one in (self, other))
         if self.blamed or min(len(mine), len(theirs)) > 1:
             mine, theirs = ({_masked(trait, _COUSINS) for trait in traits} for traits in (mine, theirs))
         if mine == theirs or (mine and theirs and (mine < theirs or theirs < mine)):
             return True
         # A trait of several words names a type or a role. With a message or a pass, sharing one is enough.
-        is_located = self.blamed or not self.symptom.startswith(("wrong", "misaligned"))
+        is_located = self.blamed or has_message or self.symptom == "signal"
         return bool(is_located) and any(" " in trait for trait in mine & theirs)
 
     def is_same_bug(self, other: Essence) -> bool:
-        if self.symptom != other.symptom:
-            return False
+        if self.symptom != other.symptom:  # A pass that leaves broken IR trips a check, or else whatever comes next.
+            are_crashes = all(one.symptom.startswith(("signal", "crash")) for one in (self, other))
+            is_one_pass = self.blamed is not None and self.blamed == other.blamed
+            return are_crashes and "signal" in (self.symptom, other.symptom) and is_one_pass and self.is_like(other)
         if self.symptom.startswith("crash: Cannot select"):  # The message names the missing pattern.
             return True
         if self.symptom == "signal" and self.traits == other.traits:  # Damage to memory shows in any later pass.

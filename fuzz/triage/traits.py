@@ -166,10 +166,12 @@ def _of_instruction(step: Instruction) -> Trait:
         return Trait(Rank.OPERATION, f"pointer {name}", (rf"{start}{arms}.*\bptr\b", rf"{start}.*\bptr\b"))
     if name in ("load", "store", *_PLUMBING):
         kind = _layout_kind(step.subject or subject)
-        is_special = name in ("load", "store") and bool(step.flags or step.ordering or step.metadata)
-        is_typed = name in ("load", "store", "extractelement") and kind.words
-        rank = Rank.TRANSPORT if is_typed else Rank.PLUMBING
-        rank = Rank.OPERATION if is_special or (name, kind.words) == ("load", "i1") else rank
+        is_access = name in ("load", "store")
+        qualifiers = [*step.flags, *["atomic"] * bool(step.ordering), *["annotated"] * bool(step.metadata)] * is_access
+        is_large = is_access and re.search(_LONG_ARRAY, subject.text)
+        rank = Rank.TRANSPORT if (is_access or name == "extractelement") and kind.words else Rank.PLUMBING
+        rank = Rank.OPERATION if qualifiers or is_large or (name, kind.words) == ("load", "i1") else rank
+        kind = kind._replace(words=" ".join([*qualifiers, *[kind.words] * (not qualifiers or kind.words == "i1")]))
         flagged += "(?=.* atomic )" * bool(step.ordering) + r"(?=.*!)" * bool(step.metadata)
     else:
         kind, rank = _scalar_kind(scalar(subject)), Rank.OPERATION

@@ -137,6 +137,8 @@ def _initial_bytes(variable: Declaration, threads: Threads) -> bytes:
     data = bytearray()
     for text in filter(None, re.sub(r"[\s{}]", "", variable.initializer).split(",")):
         bits = literal(text, variable.type)
+        if variable.type == "b16" and re.fullmatch(r"0[fF][0-9a-fA-F]{8}|0[dD][0-9a-fA-F]{16}", text):
+            bits = int(text[-4:], 16)  # The ISA does not say. ptxas puts the low bits in the cubin.
         data += (_address(text, threads) & MASKS[variable.type] if bits is None else bits).to_bytes(
             TYPE_BITS[variable.type] // 8, "little"
         )

@@ -1,23 +1,28 @@
 """The minimizer, the known-bug list, and telling one bug from another."""
 
-import math
+import re
 from dataclasses import replace
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from fuzz.campaign.profiles import profile_for
-from fuzz.triage.known import SHIPPED, read_list, still_failing
+from fuzz.triage.investigation import Investigator
+from fuzz.triage.known import SHIPPED, add_to_list, read_list, read_lists, replay, shipped_lists
 from fuzz.triage.ledger import Ledger
 from fuzz.triage.minimize import minimize
-from fuzz.triage.patterns import Listing, traits
+from fuzz.triage.patterns import Listing
 from fuzz.triage.problem import Problem
-from fuzz.triage.triage import Triage, without_bugs
+from fuzz.triage.traits import pattern_of
+from fuzz.triage.triage import Failure, Triage, without_bugs
 from generators.build import draft, generate
 from generators.recipe import seeded_recipe
 from oracles.judge import judge
 from oracles.reference import interpret
 from oracles.subject import with_any_arguments
 from oracles.verdict import Verdict
+from warpsmith.errors import UserError
 from warpsmith.flags import Flags
 from warpsmith.source import read_subjects
 
@@ -58,12 +63,18 @@ def test_a_listed_repro_is_small_defined_and_has_its_pattern(bug):
 
 
 def test_every_repro_is_listed():
-    assert {path.stem for path in SHIPPED.parent.glob("*.ll")} == set(BUGS)
+    listed = [bug.repro for path in shipped_lists() for bug in read_list(path)]
+    assert sorted(SHIPPED.parent.rglob("*.ll")) == sorted(listed)
+    assert len(read_lists(shipped_lists())) == len(listed), "two lists use one name"
 
 
-def test_a_bug_that_the_compiler_lacks_suppresses_nothing(tools):
-    fixed = replace(BUGS["frem-inexact"], name="fixed", repro=SHIPPED.parents[2] / "tests/data/known-bugs/ldg-i1.ll")
-    assert still_failing(tools, [fixed, BUGS["frem-inexact"]]) == [BUGS["frem-inexact"]]
+def test_a_bug_that_the_compiler_lacks_is_fixed_and_suppresses_nothing(tools):
+    frem = BUGS["frem-inexact"]
+    fixed = replace(frem, name="fixed", repro=SHIPPED.parents[2] / "tests/data/known-bugs/ldg-i1.ll")
+    other = replace(frem, name="other", repro=BUGS["funnel-shift-wide"].repro)
+    found = replay(tools, [fixed, other, frem])
+    assert ([bug.name for bug in found.active], found.fixed) == ([frem.name], ["fixed"])
+    assert found.unconfirmed["other"].startswith("crash: ")
 
 
 @pytest.mark.parametrize(
@@ -77,30 +88,92 @@ def test_minimizes_to_a_defined_kernel_with_the_same_failure(name, size, tools, 
     assert problem.case.launch.threads == 1
     assert judge(tools, problem.case).signature == result.signature
     assert interpret(problem.case, 22).work
-    assert Listing(problem.case).matches(tuple(traits(problem.case).values()))
+    pattern = pattern_of(problem.case, generated.case)
+    assert Listing(problem.case).matches(pattern)
+    assert Listing(generated.case).matches(pattern)
 
 
-def test_a_listed_bug_is_known_without_being_shrunk(tools, profile, failing_with, tmp_path):
-    triage = Triage(tools, profile, [BUGS["float-to-i1"], BUGS["frem-inexact"]], Ledger(tmp_path), tmp_path / "out")
-    assert [hit.bug.name for hit in triage.hits(*next(failing_with("float-to-i1")), math.inf)] == ["float-to-i1"]
-    assert not (tmp_path / "out").exists()
+def test_a_listed_bug_is_known_without_being_shrunk(tools, profile, failing_with):
+    triage = Triage(tools, profile, [BUGS["float-to-i1"], BUGS["frem-inexact"]])
+    assert triage.explain(*next(failing_with("float-to-i1"))) == (["float-to-i1"], None)
 
 
-def test_a_pattern_does_not_swallow_another_bug(tools, profile, failing_with, tmp_path):
+def test_a_pattern_does_not_swallow_another_bug(tools, profile, failing_with):
     generated, result = next(pair for pair in failing_with("float-to-i1") if "= xor " in pair[0].case.ir())
-    decoy = replace(BUGS["frem-inexact"], pattern=("= xor ",))
-    (hit,) = Triage(tools, profile, [decoy], Ledger(tmp_path), tmp_path / "out").hits(generated, result, math.inf)
-    assert (hit.bug.known, hit.bug.verdict) == (False, Verdict.WRONG_CODE)
-    assert "fpto" in hit.bug.repro.read_text()
+    triage = Triage(tools, profile, [replace(BUGS["frem-inexact"], pattern=("= xor ",))])
+    hits, failure = triage.explain(generated, result)
+    report = Investigator(triage).investigate(failure)
+    assert (hits, report.hits, report.discovery.verdict) == ([], [], Verdict.WRONG_CODE)
+    assert "fpto" in report.discovery.files["repro.ll"]
 
 
-def test_a_bug_that_one_worker_shrank_is_not_shrunk_by_another(tools, profile, failing_with, tmp_path):
-    def never(*_):
-        pytest.fail("it was shrunk again")
+def test_an_audit_finds_a_bug_under_a_pattern_that_is_too_wide(tools, profile, failing_with):
+    (frem,) = replay(tools, [BUGS["frem-inexact"]]).active
+    triage = Triage(tools, profile, [replace(frem, pattern=(r"= frem |fpto.*\n(.*\n)*?.*= (?!fpto)",))])
+    failing = next(failing_with("float-to-i1"))
+    explanations = [triage.explain(*failing) for _ in range(4)]
+    assert explanations[:3] == [([frem.name], None)] * 3
+    assert "fpto" in Investigator(triage).investigate(explanations[3].rest).discovery.summary
 
-    failures = failing_with("kernel-parameter-odd-width")
-    first, second = (Triage(tools, profile, [], Ledger(tmp_path), tmp_path / "out") for _ in range(2))
-    (found,) = first.hits(*next(failures), math.inf)
-    (again,) = second.hits(*next(failures), math.inf, never)
-    assert (again.bug, again.minimized) == (found.bug, None)
-    assert {"original.ll", "issue.md", "crash.txt"} <= {path.name for path in found.bug.repro.parent.iterdir()}
+
+def test_a_finding_is_avoided_and_not_shrunk_again(tools, profile, failing_with, tmp_path):
+    failures, ledger = failing_with("kernel-parameter-odd-width"), Ledger(tmp_path, tmp_path / "out")
+    naive = Triage(tools, profile, [])
+    report = Investigator(naive).investigate(naive.explain(*next(failures)).rest)
+    name, is_new = ledger.add(report.discovery)
+    assert (is_new, ledger.add(report.discovery)) == (True, (name, False))
+    assert {"original.ll", "issue.md", "crash.txt"} <= {path.name for path in (tmp_path / "out" / name).iterdir()}
+    informed, (generated, result) = Triage(tools, profile, ledger.bugs()), next(failures)
+    assert informed.explain(generated, result) == ([name], None)
+    steered = informed.generate(generated.recipe)
+    assert not Listing(steered.case).matches(BUGS["kernel-parameter-odd-width"].pattern)
+    assert steered.case.size > generated.case.size / 2
+
+
+def test_a_case_that_does_not_fail_again_is_no_finding(tools, profile):
+    text = (SHIPPED.parents[2] / "tests/data/known-bugs/ldg-i1.ll").read_text()
+    report = Investigator(Triage(tools, profile, [])).investigate(Failure(text, Verdict.CRASH, "SIGKILL"))
+    assert (report.is_unconfirmed, report.discovery, report.hits) == (True, None, [])
+
+
+ENTRY = 'format = 1\n[[bug]]\nname = "a"\nsummary = "s"\nverdict = "crash"\nmessage = "m"\npattern = ["p"]\n'
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("format = 1", "format = 2", "has format 2"),
+        ("format = 1", "", "no `format` line"),
+        ("[[bug]]", "[bug]", "must start with [[bug]]"),
+        ("[[bug]]", "[[bugs]]", "`bugs` is not a key"),
+        ('summary = "s"', "", "bug a: `summary` is missing"),
+        ('"m"', '"m"\nmesage = "x"', "`mesage` is not a key"),
+        ('"m"', "3", "`message` must be a string"),
+        ('["p"]', '"p"', "must be a list"),
+        ('["p"]', "[]", "must be a list"),
+        ('["p"]', '["("]', "is not a regular expression"),
+        ('["p"]', '["{odd}"]', "does not define 'odd'"),
+        ('"crash"', '"ok"', "`verdict` must be one of"),
+        ('"s"', "\u201cs\u201d", "line 4"),
+    ],
+)
+def test_a_bad_list_gets_a_message(old, new, message, tmp_path):
+    (tmp_path / "list.toml").write_text(ENTRY.replace(old, new))
+    with pytest.raises(UserError, match=f"list.toml: .*{re.escape(message)}"):
+        read_list(tmp_path / "list.toml")
+
+
+def test_a_list_from_windows_reads_like_a_clean_one(tmp_path):
+    (tmp_path / "clean.toml").write_text(ENTRY)
+    (tmp_path / "saved.toml").write_bytes(ENTRY.replace("\n", "\r\n").encode("utf-8-sig"))
+    assert read_list(tmp_path / "saved.toml") == read_list(tmp_path / "clean.toml") != []
+
+
+@given(st.text(), st.lists(st.text(min_size=1).map(re.escape), min_size=1, max_size=3))
+def test_any_promoted_text_reads_back(tmp_path_factory, summary, pattern):
+    path = tmp_path_factory.mktemp("list") / "known.toml"
+    path.write_text("# Mine.\nformat = 1")
+    add_to_list(path, [replace(BUGS["frem-inexact"], pattern=tuple(pattern))] * 2, "mine", summary)
+    read = [(bug.name, bug.finding, bug.summary, list(bug.pattern)) for bug in read_list(path)]
+    assert read == [("mine", "mine", summary, pattern), ("mine-2", "mine", summary, pattern)]
+    assert path.read_text().startswith("# Mine.\n")

@@ -1,0 +1,56 @@
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+
+from fuzz.campaign.crew import kill_tree
+from fuzz.campaign.store import read_store
+from warpsmith.errors import UserError
+
+ROOT = Path(__file__).parents[2]
+
+
+@pytest.fixture
+def background(tmp_path):
+    """Starts `python -m ...`, and kills whatever is left of it after the test."""
+    started = []
+
+    def start(*arguments, **environment):
+        process = subprocess.Popen(
+            [sys.executable, "-m", *map(str, arguments)],
+            cwd=tmp_path,
+            env=os.environ | {"PYTHONPATH": str(ROOT)} | environment,
+            stdout=subprocess.PIPE,
+            stderr=(tmp_path / f"stderr-{len(started)}").open("w"),
+            text=True,
+        )
+        process.log = tmp_path / f"stderr-{len(started)}"
+        started.append(process)
+        return process
+
+    yield start
+    for process in started:
+        if process.poll() is None:
+            kill_tree(process.pid)
+        process.communicate()
+
+
+@pytest.fixture
+def until():
+    """Waits for a condition on a running campaign's store. The limit only keeps a broken test from hanging."""
+
+    def wait(process, out, condition):
+        for _ in range(3000):
+            assert process.poll() is None, process.log.read_text()
+            try:
+                if condition(store := read_store(out)):
+                    return store
+            except UserError:
+                pass
+            time.sleep(0.05)
+        pytest.fail("the campaign never got there")
+
+    return wait

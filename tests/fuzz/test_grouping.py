@@ -1,0 +1,126 @@
+"""One bug is one finding, two bugs are two, and a pattern is as narrow as its bug."""
+
+import re
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from fuzz.triage.grouping import Essence, message_of
+from fuzz.triage.patterns import Listing
+from fuzz.triage.traits import pattern_of
+from generators.build import draft
+from generators.recipe import Profile
+from generators.strategies import recipes
+from oracles.verdict import Result, Verdict
+from warpsmith.source import subjects_in
+
+WRONG = Result(Verdict.WRONG_CODE, "wrong bytes")
+LIBRARY = Result(Verdict.CRASH, "unsupported library call operation [NVPTX DAG->DAG Pattern Instruction Selection]")
+
+
+def kernel(body, head="", parameters="ptr %out, ptr %in"):
+    return subjects_in(f"{head}\ndefine ptx_kernel void @k({parameters}) {{\n{body}\nret void\n}}")[0].case
+
+
+def computing(type_, code, result=None):
+    return kernel(f"%x = load {type_}, ptr %in\n{code}\nstore {result or type_} %r, ptr %out")
+
+
+def binary(op, type_="i32"):
+    return computing(type_, f"%r = {op} {type_} %x, %x")
+
+
+def cast(op, source, result):
+    return computing(source, f"%r = {op} {source} %x to {result}", result)
+
+
+def guarded(op, type_="i64"):
+    return computing(
+        type_, f"%c = icmp ult {type_} %x, 64\n%s = {op} {type_} 1, %x\n%r = select i1 %c, {type_} %s, {type_} 0"
+    )
+
+
+def with_global(type_):
+    return kernel(
+        "%r = load i8, ptr addrspace(1) @g\nstore i8 %r, ptr %out", f"@g = addrspace(1) global {type_} zeroinitializer"
+    )
+
+
+def crash(signature):
+    return Result(Verdict.CRASH, signature)
+
+
+def are_one(first, second):
+    first, second = (Essence.of(*(*one, None)[:3]) for one in (first, second))
+    assert first.is_same_bug(second) == second.is_same_bug(first)
+    return first.is_same_bug(second)
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        ((binary("frem", "half"), WRONG), (binary("frem", "<4 x double>"), WRONG)),
+        ((binary("xor", "i16"), WRONG), (binary("xor", "i24"), Result(Verdict.WRONG_CODE, "load out of bounds"))),
+        ((cast("fptoui", "float", "i1"), WRONG), (cast("fptosi", "double", "i1"), WRONG)),
+        ((guarded("shl"), WRONG), (guarded("lshr"), WRONG)),
+        ((cast("uitofp", "i65", "float"), LIBRARY), (cast("sitofp", "i128", "double"), LIBRARY)),
+        (
+            (with_global("<4 x i1>"), crash("heap corruption"), "gvn"),
+            (with_global("[2 x <2 x i4>]"), crash("SIGSEGV [X]")),
+        ),
+        (
+            (binary("mul"), crash("Cannot select: v2i16 mulhs [X]")),
+            (binary("sdiv"), crash("Cannot select: i32 mulhs [X]")),
+        ),
+    ],
+)
+def test_one_bug(first, second):
+    assert are_one(first, second)
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        ((binary("xor"), WRONG), (binary("ashr"), WRONG)),
+        ((binary("shl"), WRONG), (binary("ashr"), WRONG)),
+        ((binary("add"), WRONG, "slsr"), (binary("add"), WRONG, "gvn")),
+        ((cast("sitofp", "i1", "bfloat"), WRONG), (cast("sitofp", "i32", "bfloat"), WRONG)),
+        ((with_global("<4 x i1>"), WRONG), (with_global("[2 x <3 x i32>]"), WRONG)),
+        ((cast("uitofp", "i65", "float"), LIBRARY), (binary("udiv", "i65"), LIBRARY)),
+        ((binary("frem", "float"), crash("SIGSEGV [X]")), (with_global("fp128"), crash("SIGSEGV [X]"))),
+        ((binary("mul"), crash("Cannot select: i1 mul [X]")), (binary("mul"), crash("Cannot select: i32 mul [X]"))),
+    ],
+)
+def test_two_bugs_with_one_symptom(first, second):
+    assert not are_one(first, second)
+
+
+def test_a_pattern_has_the_operations_their_types_and_their_flow():
+    pattern = pattern_of(guarded("shl"), guarded("shl"))
+    apart = computing("i64", "%c = icmp ult i64 %x, 64\n%s = shl i64 1, %x\n%r = select i1 %c, i64 %x, i64 0")
+    matches = [
+        Listing(case).matches(pattern) for case in (guarded("shl"), apart, guarded("shl", "i16"), guarded("lshr"))
+    ]
+    assert matches == [True, False, False, False]
+
+
+def test_a_pattern_widens_to_the_kernel_that_was_minimized():
+    pattern = pattern_of(binary("udiv", "i8"), binary("udiv", "<4 x i16>"))
+    cases = binary("udiv", "i16"), binary("udiv", "i128"), binary("sdiv", "i16")
+    assert [Listing(case).matches(pattern) for case in cases] == [True, False, False]
+
+
+@given(recipes(), st.booleans())
+def test_any_kernel_has_its_own_pattern(recipe, loose):
+    case = draft(recipe, Profile()).case
+    pattern = pattern_of(case, case, loose)
+    assert Listing(case).matches(pattern)
+    assert pattern or case.size == 1
+
+
+@given(
+    st.sampled_from([verdict for verdict in Verdict if verdict.is_finding]), st.from_regex(r"[ -~]*", fullmatch=True)
+)
+def test_a_signature_matches_its_own_message(verdict, signature):
+    assert re.search(message_of(Result(verdict, signature)), f"{verdict}: {signature}")
