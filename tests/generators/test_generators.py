@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from fuzz.campaign.tally import observed_records
 from generators.backend import shrink_recipe
 from generators.build import draft, generate
-from generators.features import FEATURES
+from generators.features import features_for
 from generators.kernel import families
 from generators.recipe import Profile, seeded_recipe
 from generators.strategies import recipes
@@ -19,6 +19,7 @@ from oracles.judge import compile_case, run_built, verify
 from oracles.reference import Stop, interpret
 from oracles.verdict import Verdict
 from warpsmith.backends.llc import Llc
+from warpsmith.backends.targets import NVPTX
 from warpsmith.ir import edit
 from warpsmith.ir.model import Filler
 
@@ -78,7 +79,7 @@ def test_nothing_is_dropped_for_want_of_semantics():
         built.update(features.values())
         skipped.update(features[at + 1] for at in generated.recipe.skipped)
         bits.update(written=generated.expectation.written, unknown=generated.expectation.unknown)
-    assert set(built) == {feature.name for feature in FEATURES}
+    assert set(built) == {feature.name for feature in features_for(NVPTX)}
     assert {name: count for name, count in skipped.items() if count > 1 + built[name] / 25} == {}
     assert bits["unknown"] < 0.15 * bits["written"]
 
@@ -110,7 +111,7 @@ def changes_an_output(generated, line):
 
 @pytest.mark.parametrize("family", families())
 def test_a_family_is_generated_survives_to_the_ptx_and_reaches_an_output(family, tools):
-    unseen = {feature.name for feature in FEATURES if feature.family == family}
+    unseen = {feature.name for feature in features_for(NVPTX) if feature.family == family}
     survives = reaches = False
     for index in range(150):
         generated = generate(seeded_recipe(9, index, family), Profile(passes=""))

@@ -29,7 +29,8 @@ class Llc:
         self.version, self.release = match[1], int(match[2])
         if self.release < OLDEST:
             raise UserError(f"--compiler {name} is LLVM {self.version}; the oldest supported release is {OLDEST}")
-        if options and (answer := run_tool([self.path, *options, "--version"])).status != 0:
+        answer = run_tool([self.path, *options, "-filetype=null"]) if options else Exit(0)
+        if re.search("Unknown command line argument|for the -+\\S+ option|Too many positional", answer.errors):
             raise UserError(f"--llc-arg: {answer.errors.strip().splitlines()[0]}")
 
     def capabilities(self, target: Target) -> Capabilities:
