@@ -13,7 +13,7 @@ from generators.numbers import Rows
 from warpsmith.backends.targets import DXIL, Target
 from warpsmith.ir.model import Variable
 from warpsmith.ir.resources import Binding, Slot, buffer_type, name_variable
-from warpsmith.ir.types import Type
+from warpsmith.ir.types import HandleType, Type
 
 _SETS = 2
 
@@ -23,7 +23,7 @@ class Resource:
     """One binding, or an array of them."""
 
     binding: Binding
-    type: Type  # Of its handles.
+    type: HandleType  # Of its handles.
     element: Type
     writable: bool
     name: Variable

@@ -15,9 +15,11 @@ from warpsmith.case import Case
 from warpsmith.errors import InvalidIR
 from warpsmith.ir import edit
 from warpsmith.ir.literals import spell_name
-from warpsmith.ir.model import KERNEL_CONVENTIONS, Attributes, CallAttributes, Function, Instruction
+from warpsmith.ir.model import KERNEL_CONVENTIONS, Attributes, CallAttributes, Constant, Function, Instruction
 from warpsmith.ir.parser import parse_module
 from warpsmith.ir.printer import print_module
+from warpsmith.ir.resources import Binding, Slot, binding_of, makes_handle
+from warpsmith.ir.types import I32
 
 _ZEROED_PIECES = 8
 
@@ -97,6 +99,29 @@ def drop_attributes(problem: Problem) -> None:
     module = problem.case.module
     declared = tuple(one for one in module.functions if not one.name.startswith("llvm."))  # The printer declares them.
     problem.attempt(replace(problem.case, module=replace(module, functions=declared, others=())), False)
+
+
+def simplify_bindings(problem: Problem) -> None:
+    """Puts single buffers in the place of arrays of them, and numbers the bindings from zero."""
+    case = problem.case
+    old, given = {}, dict(zip(case.slots, case.arguments, strict=False))
+    for step in filter(makes_handle, case.module.instructions()):
+        if not (binding := binding_of(step)) or not isinstance(index := step.operands[4], Constant):
+            return
+        old[step.line] = Slot(binding, index.bits)
+    new = {slot: Slot(Binding(0, number, slot.binding.kind)) for number, slot in enumerate(dict.fromkeys(old.values()))}
+
+    def renumbered(step: Instruction) -> list[Instruction]:
+        if step.line not in old:
+            return [step]
+        numbers = (Constant(I32, number) for number in (*new[old[step.line]].binding[:2], 1, 0))
+        return [step._replace(operands=(step.operands[0], *numbers, *step.operands[5:]))]
+
+    if new and len({slot.binding for slot in new}) == len(new):
+        arguments = tuple(given.get(slot, b"") for slot in new)
+        problem.attempt(
+            replace(with_instructions(case, renumbered), slots=tuple(new.values()), arguments=arguments), any_size=True
+        )
 
 
 def shrink_inputs(problem: Problem) -> None:

@@ -35,7 +35,11 @@ _WHEN_STUCK: list[Callable[[Problem], None]] = [
     type_passes.narrow_types,
     type_passes.simplify_constants,
 ]
-_LAST: list[Callable[[Problem], None]] = [detail_passes.shrink_inputs, detail_passes.name_what_is_left]
+_LAST: list[Callable[[Problem], None]] = [
+    detail_passes.simplify_bindings,
+    detail_passes.shrink_inputs,
+    detail_passes.name_what_is_left,
+]
 
 
 def _improves(problem: Problem, passes: list[Callable[[Problem], None]]) -> bool:

@@ -11,11 +11,13 @@ import numpy as np
 from fuzz.triage.cases import located, with_functions, with_instruction
 from fuzz.triage.problem import Problem
 from oracles.arguments import value_type
+from oracles.reference.semantics import intrinsic_name
 from warpsmith.case import Case
 from warpsmith.ir import edit, types
 from warpsmith.ir.layout import Layout, Unsized
 from warpsmith.ir.model import Composite, Constant, Expression, Filler, Function, Instruction, Symbol, Value, Variable
-from warpsmith.ir.types import I8, I32, I64, ArrayType, FunctionType, IntType, StructType, Type, VectorType
+from warpsmith.ir.resources import with_element
+from warpsmith.ir.types import I8, I32, I64, ArrayType, FunctionType, HandleType, IntType, StructType, Type, VectorType
 
 _MOST_SLICES = 8
 
@@ -29,6 +31,8 @@ class Retyping:
     def type(self, type_: Type) -> Type:
         if (changed := self._change(type_)) != type_:
             return changed
+        if isinstance(type_, HandleType) and type_.element:
+            return with_element(type_, self.type(type_.element))
         if isinstance(type_, StructType):
             return StructType(list(map(self.type, type_.fields)), type_.packed)
         if isinstance(type_, FunctionType):
@@ -58,7 +62,9 @@ class Retyping:
 
     def instruction(self, step: Instruction, known: list[Type] | None = None) -> Instruction:
         operands = tuple(map(self.value, step.operands))
-        if step.callee.startswith("llvm."):
+        if ".resource." in step.callee:  # LLVM works out the overloads itself.
+            operands = (Symbol(operands[0].type, intrinsic_name(step.callee)), *operands[1:])
+        elif step.callee.startswith("llvm."):
             overloads = {types.mangled(one.type): types.mangled(self.type(one.type)) for one in (step, *step.operands)}
             operands = (
                 Symbol(operands[0].type, ".".join(overloads.get(word, word) for word in step.callee.split("."))),

@@ -19,7 +19,8 @@ from generators.numbers import number
 from generators.shader import ShaderBuilder
 from warpsmith.backends.targets import DXIL
 from warpsmith.ir.model import Value
-from warpsmith.ir.types import FLOAT, HALF, I1, I16, I32, VOID, ArrayType, StructType, Type, VectorType, length
+from warpsmith.ir.resources import stride_of
+from warpsmith.ir.types import FLOAT, HALF, I1, I16, I32, VOID, ArrayType, StructType, Type, VectorType, length, scalar
 
 _FIRST_WITH_TOKEN_HANDLES = 22  # From then on, the verifier rejects a phi of DirectX handles.
 _MOST_BUFFERS = 12  # Of this family's, since a device binds only so many.
@@ -35,8 +36,8 @@ def _on_shader(build: Callable[[ShaderBuilder], None]) -> Build:
 
 
 def _element(b: Builder) -> Type:
-    scalar = b.dice.choice((I32, FLOAT, I32, I16, HALF))
-    return VectorType(b.dice.between(2, 4), scalar) if b.dice.chance(0.25) else scalar
+    part = b.dice.choice((I32, FLOAT, I32, I16, HALF))
+    return VectorType(b.dice.between(2, 4), part) if b.dice.chance(0.25) else part
 
 
 def _new(b: Builder, element: Type, writable: bool, size: int = 1) -> Resource:
@@ -45,7 +46,7 @@ def _new(b: Builder, element: Type, writable: bool, size: int = 1) -> Resource:
     for columns in resource.columns:
         for _ in range(width):
             data = kernel.data(b.dice, element, kernel.launch.threads)
-            columns.append(np.pad(data, ((0, 0), (0, b.layout.size(element) - data.shape[1]))))
+            columns.append(np.pad(data, ((0, 0), (0, stride_of(resource.type, b.layout) - data.shape[1]))))
     kernel.buffers.free.append(resource)
     return resource
 
@@ -104,7 +105,7 @@ def _is_raw(b: Builder) -> bool:
 
 def _read(b: ShaderBuilder, element: Type, handle: Value, index: Value, raw: bool) -> Value:
     if not raw:
-        return b.load(element, b.pointer_into(handle, index), b.layout.align(element))
+        return b.load(element, b.pointer_into(handle, index), b.layout.align(scalar(element)))
     pair = b.call("llvm.dx.resource.load.rawbuffer", StructType([element, I1]), handle, index, number(I32, 0))
     return b.emit("extractvalue", element, pair, indices=(0,))
 
@@ -113,7 +114,7 @@ def _write(b: ShaderBuilder, value: Value, handle: Value, index: Value, raw: boo
     if raw:
         b.call("llvm.dx.resource.store.rawbuffer", VOID, handle, index, number(I32, 0), value)
     else:
-        b.store(value, b.pointer_into(handle, index), b.layout.align(value.type))
+        b.store(value, b.pointer_into(handle, index), b.layout.align(scalar(value.type)))
 
 
 def _access(b: ShaderBuilder, handle: Value, *resources: Resource) -> None:
@@ -126,9 +127,9 @@ def _access(b: ShaderBuilder, handle: Value, *resources: Resource) -> None:
 
 def _through(b: ShaderBuilder, type_: Type, address: Value, writable: bool) -> None:
     if writable and b.dice.chance(0.4):
-        b.store(b.operand(type_), address, b.layout.align(type_))
+        b.store(b.operand(type_), address, b.layout.align(scalar(type_)))
     else:
-        b.offer(b.load(type_, address, b.layout.align(type_)))
+        b.offer(b.load(type_, address, b.layout.align(scalar(type_))))
 
 
 @feature("resources", 6)

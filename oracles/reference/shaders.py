@@ -17,20 +17,20 @@ from oracles.reference.state import Semantics, State
 from oracles.reference.stops import Blunder, Indeterminate
 from warpsmith.backends.targets import GENERIC, SPIRV
 from warpsmith.ir.model import Instruction, shader_threads
-from warpsmith.ir.resources import binding_of, makes_handle
+from warpsmith.ir.resources import binding_of, makes_handle, stride_of
 from warpsmith.ir.types import I1, I8, HandleType, Type, members, space_of
 
 
-def _buffer_type(type_: Type) -> tuple[Type, bool]:
+def _buffer_type(type_: Type) -> HandleType:
     if not isinstance(type_, HandleType) or type_.element is None:
         raise Indeterminate(f"a resource of type {type_} is not modelled")
-    return type_.element, type_.writable
+    return type_
 
 
 def _handle(
     state: State, step: Instruction, space: Lanes, number: Lanes, size: Lanes, index: Lanes, *_: Lanes
 ) -> Lanes:
-    writable = _buffer_type(step.type)[1]
+    writable = _buffer_type(step.type).writable
     binding = binding_of(step) if makes_handle(step) else None
     pairs = zip(state.case.slots, state.buffers, strict=True)
     buffers = np.array([buffer for slot, buffer in pairs if slot.binding == binding], np.int64)
@@ -49,9 +49,11 @@ def _handle(
 
 
 def _address(state: State, step: Instruction, space: int, handle: Lanes, index: Lanes, *within: Lanes) -> Lanes:
-    element, _ = _buffer_type(step.operands[1].type)
-    parts = [state.memory.numeric(part) for part in (index, *within * (element != I8))]  # Bytes have no inner offset.
-    offsets = parts[0].bits * state.layout.size(element) + sum(part.bits for part in parts[1:])
+    type_ = _buffer_type(step.operands[1].type)
+    parts = [
+        state.memory.numeric(part) for part in (index, *within * (type_.element != I8))
+    ]  # Bytes have no inner offset.
+    offsets = parts[0].bits * stride_of(type_, state.layout) + sum(part.bits for part in parts[1:])
     origin = None if handle.origin is None else handle.origin >> SPACE_BITS << SPACE_BITS | space
     pointer = Lanes(offsets, None, either(*[part.poison for part in (handle, *parts)]), origin)
     return pointer.blurred(either(*[part.vague for part in (handle, *parts)]), ALL_64)

@@ -184,7 +184,6 @@ class _Reader:
         return whole
 
     def _chain(self, base: str, indices: list[str]) -> str:
-        """In a buffer, offsets and strides are those that the decorations give."""
         pointee, type_, pointer = self._pointee(base), self._type_of(base), self._typed(base)
         if self._is_array_of_buffers(base):
             pointee, *size = self._defined[pointee].words
@@ -194,15 +193,19 @@ class _Reader:
             )
         for index in indices:
             _, op, members = self._defined[pointee]
+            field = int(self._value(index)) if op == "TypeStruct" else 0
+            inner = self._type(members[field])
             if op == "TypeStruct":
-                field = int(self._value(index))
-                natural = _LAYOUT.offsets(self._type(pointee))[field]
-                step = f"i8, {pointer}, i32 {self._decorations[pointee, str(field)].get('Offset', natural)}"
+                distance = _LAYOUT.offsets(self._type(pointee))[field]
+                stated, step = self._decorations[pointee, str(field)].get("Offset"), f"i8, {pointer}, i32 {distance}"
             else:
-                field, natural = 0, _LAYOUT.size(self._type(members[0]))
-                step = (
-                    f"[{self._decorations[pointee,].get('ArrayStride', natural)} x i8], {pointer}, {self._typed(index)}"
+                distance = _LAYOUT.store_size(inner) if op == "TypeRuntimeArray" else _LAYOUT.size(inner)
+                stated, step = (
+                    self._decorations[pointee,].get("ArrayStride"),
+                    f"[{distance} x i8], {pointer}, {self._typed(index)}",
                 )
+            if stated not in (None, str(distance)):  # That is for the backend and the application to agree on.
+                raise Unreadable("another layout of a buffer")
             pointer, pointee = self._emit(type_, f"getelementptr {step}"), members[field]
         return pointer
 

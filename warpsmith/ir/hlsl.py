@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from warpsmith.ir.model import Instruction, Module
+from warpsmith.ir.model import Constant, Instruction, Module, Value
 from warpsmith.ir.types import (
     DOUBLE,
     FLOAT,
@@ -16,11 +16,13 @@ from warpsmith.ir.types import (
     I64,
     VOID,
     ArrayType,
+    HandleType,
     StructType,
     Type,
     VectorType,
     is_address,
     length,
+    member,
     members,
     scalar,
     width,
@@ -62,5 +64,28 @@ def _is_emitted(step: Instruction) -> bool:
     return is_logic or not is_plain(subject) or width(subject) > 1
 
 
+def _pointee(step: Instruction) -> Type | None:
+    """What the pointer that an instruction makes is meant for, if the instruction says so."""
+    if step.op == "getelementptr" and (type_ := step.subject):
+        for index in step.operands[2:]:
+            type_ = member(type_, index.bits if isinstance(index, Constant) and isinstance(type_, StructType) else 0)
+        return type_
+    handle = step.operands[1].type if ".getpointer" in step.callee else None
+    return handle.element if isinstance(handle, HandleType) else step.subject if step.op == "alloca" else None
+
+
+def _is_typed(step: Instruction, pointees: dict[Value, Type | None]) -> bool:
+    """Memory is reached only as the type that it has, and a pointer never leaves its object."""
+    if step.op == "getelementptr":
+        stays = isinstance(step.operands[1], Constant) and not step.operands[1].bits
+        return stays and pointees.get(step.operands[0]) in (None, step.subject)
+    if step.op in ("load", "store"):
+        return pointees.get(step.operands[-1]) in (None, step.type if step.op == "load" else step.operands[0].type)
+    return True
+
+
 def foreign_instructions(module: Module) -> Iterator[Instruction]:
-    return (step for step in module.instructions() if not _is_emitted(step))
+    for function in module.functions:
+        pointees: dict[Value, Type | None] = {variable.address: variable.type for variable in module.variables}
+        pointees |= {step.result: _pointee(step) for step in function.instructions() if step.name}
+        yield from (step for step in function.instructions() if not (_is_emitted(step) and _is_typed(step, pointees)))

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from warpsmith import limits
 from warpsmith.ir.edit import map_functions, map_instructions
+from warpsmith.ir.layout import Layout
 from warpsmith.ir.model import Composite, Constant, Instruction, Module, Parameter, Symbol, Value, Variable
 from warpsmith.ir.types import I1, I8, I32, PTR, ArrayType, HandleType, Type
 
@@ -30,11 +31,24 @@ def target_type(name: str, *parameters: Type | int) -> Type:
     return Type(text)
 
 
-def buffer_type(prefix: str, element: Type, writable: bool) -> Type:
+def buffer_type(prefix: str, element: Type, writable: bool) -> HandleType:
     """What HLSL's structured buffers become, for the target whose intrinsics have this prefix."""
     if prefix == "llvm.dx":
-        return target_type("dx.RawBuffer", element, int(writable), 0)
-    return target_type("spirv.VulkanBuffer", ArrayType(0, element), _STORAGE_BUFFER, int(writable))
+        type_ = target_type("dx.RawBuffer", element, int(writable), 0)
+    else:
+        type_ = target_type("spirv.VulkanBuffer", ArrayType(0, element), _STORAGE_BUFFER, int(writable))
+    assert isinstance(type_, HandleType)
+    return type_
+
+
+def with_element(handle: HandleType, element: Type) -> HandleType:
+    return buffer_type("llvm.dx" if '"dx.' in handle.text else "llvm.spv", element, handle.writable)
+
+
+def stride_of(handle: HandleType, layout: Layout) -> int:
+    """The SPIR-V backend leaves no padding between vectors of three."""
+    assert handle.element is not None
+    return (layout.store_size if "spirv." in handle.text else layout.size)(handle.element)
 
 
 class Binding(NamedTuple):
