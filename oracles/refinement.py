@@ -19,7 +19,8 @@ from warpsmith import limits
 from warpsmith.backends.targets import NVPTX
 from warpsmith.case import Case
 from warpsmith.errors import InvalidIR
-from warpsmith.ir.model import INTEGER_BINARY, Expression, Instruction, Local
+from warpsmith.ir.edit import map_functions, map_instructions
+from warpsmith.ir.model import INTEGER_BINARY, Expression, Function, Instruction, Local
 from warpsmith.ir.parser import parse_module
 from warpsmith.ir.printer import print_instruction
 from warpsmith.ir.references import only_what_is_used, parts_of
@@ -56,6 +57,7 @@ def refine(case: Case, expectation: Expectation, ir: str, release: int, stage: s
     when = STAGES[stage]
     if (changed := changed_case(case, ir)) is None:
         return Result(Verdict.INCONCLUSIVE, f"{when}, the IR cannot be read")
+    changed = replace(changed, module=map_functions(changed.module, _without_fast))
     most_steps = min(limits.REFERENCE_STEPS, 5000 + 100 * expectation.work)
     compared = Result(Verdict.OK, expected=expectation.buffers, executor=EXECUTOR, oracles=(stage,))
     try:
@@ -76,6 +78,11 @@ def refine(case: Case, expectation: Expectation, ir: str, release: int, stage: s
             detail = f"Byte {lost[0]} of %{parameter.name} was {before.data[lost[0]]:02x}, and is now poison."
             return replace(compared, verdict=Verdict.WRONG_CODE, signature=f"poison {when}", detail=detail)
     return compared
+
+
+def _without_fast(function: Function) -> Function:
+    """AMDGPU expands integer division into `fast` arithmetic. The exact result is one of those that this allows."""
+    return map_instructions(function, lambda step: [step._replace(flags=()) if "fast" in step.flags else step])
 
 
 def _in_general(reason: str) -> str:

@@ -12,7 +12,7 @@ from oracles.reference.state import State
 from oracles.reference.stops import Indeterminate
 from warpsmith import limits
 from warpsmith.backends.targets import GENERIC
-from warpsmith.ir.model import Composite, Constant, Expression, Filler, Function, Symbol, Value, Variable
+from warpsmith.ir.model import Composite, Constant, Expression, Filler, Function, Symbol, Value, Variable, attribute
 from warpsmith.ir.printer import print_value
 from warpsmith.ir.types import VectorType, is_aggregate, space_of
 
@@ -49,6 +49,9 @@ class Constants:
         size = min(state.layout.size(variable.type), limits.MEMORY_BYTES)
         align = variable.align or state.layout.align(variable.type)
         if variable.space == target.shared_space:
+            node = dict(state.case.module.others).get(attribute(variable.suffix, "!absolute_symbol") or "", "")
+            if "{i32 0, i32 1}" in node:  # AMDGPU's lowering has placed it at 0, and relies on that.
+                align = 1 << 31
             if variable.initializer is not None:
                 return self._per_block(size, align)
             if self._dynamic_shared is None:  # Every external shared variable starts at the same address.
