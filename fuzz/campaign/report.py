@@ -16,8 +16,6 @@ from fuzz.campaign.summary import spell_duration
 from warpsmith.backends.targets import Target, target_named
 
 _WIDTH, _HEIGHT = 460, 170  # Of a plot's area.
-_ROW_BYTES = 16
-_MOST_ROWS = 8
 _MOST_CHARACTERS = 60_000  # Of one file.
 _TIME_STEPS = (1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, *(3600 * hours for hours in (1, 2, 3, 6, 12, 24)))
 _MOST_TICKS = 6
@@ -59,17 +57,6 @@ def _text(path: Path) -> str:
     return text[:_MOST_CHARACTERS] + f"\n... (the rest is in {path.name})" * (len(text) > _MOST_CHARACTERS)
 
 
-def _differing_rows(facts: dict[str, Any]) -> list[dict[str, Any]]:
-    """A byte with an unknown bit is `??`, so a difference in its known bits shows only in the evidence."""
-    rows = []
-    for number, (expected, actual) in enumerate(zip(facts.get("expected", ()), facts.get("actual", ()), strict=False)):
-        pairs = [(expected[at : at + 2], actual[at : at + 2]) for at in range(0, len(actual or "") * bool(expected), 2)]
-        for start in range(0, len(pairs), _ROW_BYTES):
-            cells = [(*pair, "??" not in pair and pair[0] != pair[1]) for pair in pairs[start : start + _ROW_BYTES]]
-            rows += [{"argument": number, "start": start, "cells": cells}] * any(cell[2] for cell in cells)
-    return rows[:_MOST_ROWS]
-
-
 def _detailed(finding: dict[str, Any], target: Target) -> dict[str, Any]:
     """A listed bug has only its repro."""
     repro = Path(finding["repro"])
@@ -81,7 +68,7 @@ def _detailed(finding: dict[str, Any], target: Target) -> dict[str, Any]:
         files[target.output] = _text(repro.with_suffix(f".{target.suffix}"))
         files |= {f"IR of {path.stem}": _text(path) for path in sorted(repro.parent.glob("variant-*.ll"))}
     evidence = facts.get("evidence", "") if finding["verdict"] == "wrong-code" else ""
-    return finding | {"facts": facts, "files": files, "rows": _differing_rows(facts), "evidence": evidence}
+    return finding | {"facts": facts, "files": files, "evidence": evidence}
 
 
 def render(store: Store) -> str:

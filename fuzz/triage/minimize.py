@@ -7,7 +7,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 
-from fuzz.triage import detail_passes, structure_passes, type_passes, value_passes, variable_passes
+from fuzz.triage import detail_passes, structure_passes, symbol_passes, type_passes, value_passes
 from fuzz.triage.problem import OutOfTime, Problem, fails_alike, numbered
 from generators.build import Generated, generate
 from generators.recipe import Profile
@@ -29,7 +29,8 @@ _EVERY_ROUND: list[Callable[[Problem], None]] = [
 ]
 _WHEN_STUCK: list[Callable[[Problem], None]] = [
     detail_passes.apply_pipeline,
-    variable_passes.replace_variables,
+    symbol_passes.replace_variables,
+    symbol_passes.replace_intrinsics,
     detail_passes.drop_flags,
     detail_passes.drop_attributes,
     type_passes.flatten_addresses,

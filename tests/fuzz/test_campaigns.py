@@ -206,5 +206,5 @@ def test_the_report_is_one_page_on_which_output_stays_text(stored, warpsmith, tm
     assert (page.tags.count("article"), page.tags.count("polyline")) == (len(findings), 3)
     assert page.text.count(markup) > len(findings)
     assert all(bug.summary in page.text and bug.repro.read_text() in page.text for bug in findings)
-    assert re.search(r"expected\w+\s+actual\w+", page.text)
+    assert re.search(r"expected \S+\s+actual +\w+", page.text)
     assert ".visible .entry" in page.text

@@ -165,5 +165,7 @@ def test_the_parser_reads_or_refuses_damaged_text(data):
 def test_a_long_float_literal_initializes_16_bits_as_ptxas_does(spelled, tools):
     before = f".visible .global .align 2 .b16 g = {spelled};"
     emulated = run("ld.global.b16 %h, [g]; st.b16 [%out], %h;", before, size=2).buffers[0].data.tobytes()
-    cubin, plain = (tools.ptxas.assemble(module("", text), "sm_90")[1] for text in (before, before.replace(spelled, "1")))
+    cubin, plain = (
+        tools.ptxas.assemble(module("", text), "sm_90")[1] for text in (before, before.replace(spelled, "1"))
+    )
     assert bytes(ours for ours, other in zip(cubin, plain, strict=True) if ours != other) == emulated

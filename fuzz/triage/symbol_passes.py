@@ -1,8 +1,10 @@
-"""A pass that takes global variables out of a kernel that needs only some memory."""
+"""Passes that take out the global variables and the intrinsics that a failure can do without."""
 
 from __future__ import annotations
 
-from fuzz.triage.cases import with_argument, with_function
+import re
+
+from fuzz.triage.cases import located, with_argument, with_function, with_instruction
 from fuzz.triage.problem import Problem
 from warpsmith import limits
 from warpsmith.backends.targets import GENERIC
@@ -30,3 +32,11 @@ def replace_variables(problem: Problem) -> None:
 
         if buffers:
             problem.attempt(with_function(case, edit.map_instructions(case.entry, change)))
+
+
+def replace_intrinsics(problem: Problem) -> None:
+    """A saturating one by the instruction that does the same on values in range."""
+    for _, step in located(problem.case):
+        if match := re.match(r"llvm\.(?:(fpto[us]i)|[us](add|sub|shl))\.sat\.", step.callee):
+            plain = Instruction(match[1] or match[2], step.type, step.operands[1:], step.name, line=step.line)
+            problem.attempt(with_instruction(problem.case, plain))
