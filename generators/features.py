@@ -15,7 +15,7 @@ CORE = "integers"
 _KERNELS, _SHADERS = (NVPTX, AMDGPU), (SPIRV, DXIL)
 # The families and features that are not for every target.
 _ONLY_FOR: dict[str, tuple[Target, ...]] = {
-    **dict.fromkeys(("nvvm", "byval", "calls.variadic"), (NVPTX,)),
+    **dict.fromkeys(("nvvm", "byval", "packed", "calls.variadic"), (NVPTX,)),
     **dict.fromkeys(("threads.shuffle", "threads.vote", "threads.special_register"), (NVPTX,)),
     **dict.fromkeys(("spaces", "promotion"), (AMDGPU,)),
     **dict.fromkeys(("aggregates", "allocas", "calls", "globals", "handles", "memory", "threads", "wide"), _KERNELS),

@@ -24,7 +24,9 @@ _MASKS = (
     (r"\bb?f(16|32|64)\b", "fN"),
     (r'"__(fix|float)\w*', '"__convert'),
     (r'"__u?(div|mod)\w*', '"__divide'),
+    (r"(?<=['f])(min|max)", "extreme"),
 )
+_NAMES_ITS_CAUSE = re.compile(r"crash: Cannot select|invalid-output: ptxas: (Feature|Illegal modifier|Modifier) ")
 # Operations that differ only in sign or direction, and that backends therefore handle in one place.
 _TWINS = (
     (r"fpto[us]i(\.sat)?", "fptoi"),
@@ -100,7 +102,7 @@ class Essence:
             are_crashes = all(one.symptom.startswith(("signal", "crash")) for one in (self, other))
             is_one_pass = self.blamed is not None and self.blamed == other.blamed
             return are_crashes and "signal" in (self.symptom, other.symptom) and is_one_pass and self.is_like(other)
-        if self.symptom.startswith("crash: Cannot select"):  # The message names the missing pattern.
+        if _NAMES_ITS_CAUSE.match(self.symptom):
             return True
         if self.symptom == "signal" and self.traits == other.traits:  # Damage to memory shows in any later pass.
             return True

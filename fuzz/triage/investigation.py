@@ -18,7 +18,7 @@ from fuzz.triage.minimize import drop_records, minimize
 from fuzz.triage.passes import blame_pass
 from fuzz.triage.patterns import Listing
 from fuzz.triage.problem import Problem
-from fuzz.triage.traits import pattern_of
+from fuzz.triage.traits import pattern_of, pattern_of_types
 from fuzz.triage.triage import Failure, Triage, pinned, settings_of
 from generators.build import Generated, generate
 from generators.recipe import Profile
@@ -129,6 +129,8 @@ class Investigator:
         if any(bug.name == failure.suspect for bug in kin):
             return Report([kin[0].finding])
         pattern = pattern_of(case, original, loose=len(kin) >= _NARROW_PATTERNS)
+        if len(kin) >= _NARROW_PATTERNS and not any(bug.essence and essence.is_like(bug.essence) for bug in kin):
+            pattern = pattern_of_types(case) or pattern
         files = {"repro.ll": case.text(tools.release)}
         if not kin or deserves_a_better_repro(kin[0], essence):
             with tempfile.TemporaryDirectory(prefix="warpsmith-") as folder:

@@ -38,6 +38,7 @@ _PLUMBING = ("br", "call", "getelementptr", "addrspacecast", "zext", "sext", "ex
 _ENDS = ("load", "store", "ret", "call")  # Minimizing makes these, so a flow from or to one says nothing.
 _NAMED_BY_OPERAND = ("store", "icmp", "fcmp", "sitofp", "uitofp")
 _LONG_ARRAY = r"\[\d\d+ x"
+_DENORMAL_MODE = '"denormal-fp-math'
 _DEFAULT_LEVEL = 2
 
 
@@ -140,7 +141,7 @@ def _of_signature(function: Function, is_kernel: bool) -> Iterator[Trait]:
         if "readonly" in parameter.attributes:
             yield Trait(Rank.OPERATION, "readonly parameter", (r"^define .*\(.*readonly",))
     if any("denormal" in text for text in function.attributes):
-        yield Trait(Rank.OPERATION, "denormal mode", ('"denormal-fp-math',))
+        yield Trait(Rank.OPERATION, "denormal mode", (_DENORMAL_MODE,))
     if not re.fullmatch(r"[a-zA-Z_]\w*", function.name):
         yield Trait(Rank.OPERATION, "unusual name", (rf'^define .*@"?{re.escape(function.name[0])}',))
 
@@ -224,6 +225,13 @@ def _options(case: Case) -> Iterator[str]:
         yield "^; --isel global$"
     if codegen.passes:
         yield "^; --passes "
+
+
+def pattern_of_types(minimized: Case) -> Pattern:
+    """For a bug that any operation can have: its unusual types and its options alone. Empty if it has no such type."""
+    listing = Listing(minimized)
+    types = [part for part in (r"\bbfloat\b", r"\bhalf\b", "fp128", _WIDE) if listing.has(part)]
+    return (*types, *filter(listing.has, [_DENORMAL_MODE]), *_options(minimized)) if types else ()
 
 
 def pattern_of(minimized: Case, original: Case, loose: bool = False) -> Pattern:

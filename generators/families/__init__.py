@@ -14,6 +14,7 @@ from generators.families import (  # noqa: F401
     integers,
     memory,
     nvvm,
+    packed,
     promotion,
     resources,
     spaces,
