@@ -19,7 +19,13 @@ out=$1
 shift
 network=(--dashboard-address 127.0.0.1:0 --no-dashboard ${INTERFACE:+--interface "$INTERFACE"})
 private=$(mktemp -d)
-trap 'kill $(jobs -p) 2> /dev/null || true; wait; rm -r "$private"' EXIT
+stop() { # The workers first, and then their scheduler.
+  for job in $(jobs -p | tac); do
+    kill "$job" 2> /dev/null && wait "$job" || true
+  done
+  rm -r "$private"
+}
+trap stop EXIT
 
 dask scheduler --port 0 --scheduler-file "$private/scheduler.json" "${network[@]}" 2> "$private/log" &
 until address=$(grep -os '"address": "[^"]*' "$private/scheduler.json" | cut -d '"' -f 4); do

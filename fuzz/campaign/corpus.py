@@ -95,10 +95,11 @@ def _with_inputs(subject: Subject, release: int, source: random.Random) -> tuple
     """Boundary values for some arguments, if the case stays defined with them."""
     case = with_any_arguments(subject, release)
     layout, arguments = case.target.layout(release), list(case.arguments)
+    share = 0.8 if subject.flags.arguments is None else 0.2  # A file's own arguments were chosen for a reason.
     for at, parameter in enumerate(subject.parameters):
         type_ = value_type(parameter)
         with suppress(Unsized):
-            if type_ and source.random() < 0.8 and not any(isinstance(one, PointerType) for one in scalars_in(type_)):
+            if type_ and source.random() < share and not any(isinstance(one, PointerType) for one in scalars_in(type_)):
                 data = numbers.inputs(source.randbytes(8), type_, layout, 1).tobytes()
                 arguments[at] = data + arguments[at][len(data) :]
     for candidate in (replace(case, arguments=tuple(arguments)), case):

@@ -30,7 +30,7 @@ _GRACE_SECONDS = 20  # For the failures that are in hand when the time is up.
 _COMMIT_SECONDS = 2.0  # Counts may be this much behind after a kill. Failures and findings never are.
 _RESERVED = 64 * BATCH  # Seeds are marked as used this many at a time, before any is handed out.
 _ATTEMPTS = 3  # At a failure whose worker is lost each time.
-_MOST_FRUITLESS = 50  # Batches in a row without a new case, beyond one for each worker.
+_MOST_FRUITLESS = 50  # Whole batches in a row without a new case, beyond one for each worker.
 
 
 class Budget(NamedTuple):
@@ -164,10 +164,10 @@ class Campaign:
         self._batches.remove(key)
         if isinstance(answer, Harvest):
             self._record_harvest(answer)
-        self._fruitless = 0 if store.tally.cases > cases else self._fruitless + 1
-        if self._fruitless > _MOST_FRUITLESS + self.crew.size():
+        self._fruitless = 0 if store.tally.cases > cases else self._fruitless + len(key)
+        if self._fruitless > BATCH * (_MOST_FRUITLESS + self.crew.size()):
             cause = f"{answer.reason} (see {store.out})" if isinstance(answer, Lost) else "the corpus gives no more"
-            raise UserError(f"{self._fruitless} batches in a row gave no new case: {cause}")
+            raise UserError(f"{self._fruitless} tries in a row gave no new case: {cause}")
 
     def _record_harvest(self, harvest: Harvest) -> None:
         store = self.store

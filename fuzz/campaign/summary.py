@@ -19,9 +19,9 @@ def counted(counts: Mapping[str, int]) -> str:
 def spell_duration(seconds: float) -> str:
     minutes, second = divmod(round(seconds), 60)
     hours, minute = divmod(minutes, 60)
-    return (
-        f"{hours}h{minute:02}m" if hours else f"{minute}m" + f"{second:02}s" * bool(second) if minute else f"{second}s"
-    )
+    if hours:
+        return f"{hours}h{minute:02}m"
+    return f"{minute}m" + f"{second:02}s" * bool(second) if minute else f"{second}s"
 
 
 def _coverage_lines(coverage: dict[str, Any]) -> list[str]:

@@ -35,7 +35,8 @@ def background(tmp_path):
     for process in started:
         if process.poll() is None:
             kill_tree(process.pid)
-        process.communicate()
+        with process:
+            pass
 
 
 @pytest.fixture

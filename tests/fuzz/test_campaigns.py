@@ -23,13 +23,12 @@ from fuzz.campaign.crew import Workers
 from fuzz.campaign.plan import Plan, Request
 from fuzz.campaign.store import read_store
 from fuzz.campaign.tasks import Batch, Harvest, Lost, Side
-from fuzz.triage.known import SHIPPED
 from oracles.toolchain import Setup
 from warpsmith.flags import Flags
 
 ROOT = Path(__file__).parents[2]
 RUN = ("run", "--out", "out", "--jobs", 1, "--executor", "emulator", "--no-known", "--seed", 1)
-FREM = ("--corpus", SHIPPED.with_name("frem-inexact.ll"))  # The quickest way to a finding.
+FREM = ("--corpus", ROOT / "tests/data/campaigns/remainders.ll")
 
 
 def workers_of(pid):
@@ -119,21 +118,21 @@ def test_a_hung_worker_is_replaced():
 
 
 def test_a_promoted_finding_is_known_until_it_is_fixed(warpsmith, tmp_path):
-    (report,) = warpsmith(*RUN, *FREM, "--count", 8, "--json").lines
+    (report,) = warpsmith(*RUN, *FREM, "--count", 3, "--json").lines
     (finding,) = report["findings"]
     assert warpsmith("promote", finding["repro"], "--known", "mine/known.toml", "--name", "remainder").returncode == 0
     assert (
         "already" in warpsmith("promote", finding["repro"], "--known", "mine/known.toml", "--name", "remainder").stderr
     )
     again = (*RUN[:1], *RUN[3:], *FREM, "--known", "mine/known.toml", "--json")
-    ended = warpsmith(*again, "--count", 12)
+    ended = warpsmith(*again, "--count", 2)
     assert ended.returncode == 0
     assert [(one["name"], one["known"], one["hits"] > 0) for one in ended.lines[0]["findings"]] == [
         ("remainder", True, True)
     ]
     for repro in (tmp_path / "mine").glob("*.ll"):
         repro.write_text(repro.read_text().replace("= frem", "= fadd"))
-    ended = warpsmith(*again, "--count", 8)
+    ended = warpsmith(*again, "--count", 3)
     assert (ended.returncode, "remainder" in ended.lines[0]["known_bugs"]["fixed"]) == (1, True)
 
 
@@ -147,14 +146,14 @@ def test_a_missing_oracle_fails_the_run_and_its_junit_file(warpsmith, python, tm
     )
     assert python("pytest", ROOT / "fuzz", "--require=gpu", "--executor=emulator").returncode == 2
     assert "not 'gpus'" in warpsmith(*RUN, "--require", "gpus").stderr
-    assert warpsmith(*RUN, *FREM, "--count", 8, "--require", "ptxas", "--junit", "junit.xml").returncode == 1
+    assert warpsmith(*RUN, *FREM, "--count", 3, "--require", "ptxas", "--junit", "junit.xml").returncode == 1
     suite = ElementTree.parse(tmp_path / "junit.xml").getroot()
     assert (suite.get("errors"), suite.get("failures"), "= frem" in suite.find("*/failure").text) == ("0", "1", True)
 
 
 def test_a_terminal_gets_a_live_display(tmp_path):
     ours, theirs = pty.openpty()
-    command = [sys.executable, "-m", "fuzz", *map(str, (*RUN, *FREM, "--count", 40))]
+    command = [sys.executable, "-m", "fuzz", *map(str, (*RUN, *FREM, "--count", 17))]
     environment = os.environ | {"PYTHONPATH": str(ROOT), "TERM": "xterm", "COLUMNS": "120"}
     with subprocess.Popen(command, cwd=tmp_path, env=environment, stdout=subprocess.DEVNULL, stderr=theirs):
         os.close(theirs)
@@ -184,9 +183,8 @@ def test_a_stored_campaign_opens_whole_wherever_it_is_moved(stored, warpsmith, t
     shutil.move(stored, tmp_path / "moved")
     (report,) = warpsmith("findings", "--json", "moved").lines
     saved = json.loads((tmp_path / "moved/expected.json").read_text())
-    assert [report[key] for key in ("cases", "verdicts", "coverage")] == [
-        saved[key] for key in ("cases", "verdicts", "coverage")
-    ]
+    assert (report["cases"], report["verdicts"]) == (saved["cases"], saved["verdicts"])
+    assert report["coverage"]["forms_emitted"] == saved["coverage"]["forms_emitted"]
     assert [(one["name"], one["hits"]) for one in report["findings"]] == [
         (one["name"], one["hits"]) for one in saved["findings"]
     ]

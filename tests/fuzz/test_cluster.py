@@ -13,11 +13,11 @@ import psutil
 import pytest
 from distributed import Client
 
-from fuzz.triage.known import SHIPPED, read_list
+from fuzz.triage.known import read_list
 
 ROOT = Path(__file__).parents[2]
 LOOPBACK = ("--host", "127.0.0.1", "--dashboard-address", "127.0.0.1:0", "--no-dashboard")
-FLAGS = ("--executor", "emulator", "--no-known", "--seed", 1, "--corpus", SHIPPED.with_name("frem-inexact.ll"))
+FLAGS = ("--executor", "emulator", "--no-known", "--seed", 1, "--corpus", ROOT / "tests/data/campaigns/remainders.ll")
 
 
 @pytest.fixture
@@ -54,7 +54,7 @@ def test_a_campaign_uses_both_workers_and_survives_losing_one(scheduler, two_wor
         campaign, out, lambda store: store.new_findings and all(psutil.Process(one.pid).children() for one in workers)
     )
     workers[0].kill()
-    until(campaign, out, lambda store: store.tally.cases > before.tally.cases + 40)
+    until(campaign, out, lambda store: store.tally.cases > before.tally.cases + 16)
     campaign.send_signal(signal.SIGTERM)
     report = json.loads(campaign.communicate()[0])
     assert campaign.returncode == 1
@@ -108,7 +108,7 @@ def test_the_nightly_script_reports_a_bug_on_one_night_only(shell, script, llc, 
     statuses = []
     for revision in ("first", "second"):
         script("git", f"echo {revision}")
-        statuses.append(shell("nightly.sh", "checkout", "my out", *FLAGS, "--count", 4, "--jobs", 1).returncode)
+        statuses.append(shell("nightly.sh", "checkout", "my out", *FLAGS, "--count", 2, "--jobs", 1).returncode)
         assert (tmp_path / "my out" / revision / "report.html").exists()
     assert statuses == [1, 0]
     assert "frem" in read_list(tmp_path / "my out/known.toml")[0].summary
@@ -118,13 +118,13 @@ def test_the_nightly_script_reports_a_bug_on_one_night_only(shell, script, llc, 
 
 def test_the_sweep_tries_each_finding_on_each_release(shell, llc, tmp_path):
     names = [llc(19), llc(22)]
-    assert shell("sweep.sh", "out", *FLAGS, "--count", 4, "--jobs", 1, RELEASES="19 22").returncode == 1
+    assert shell("sweep.sh", "out", *FLAGS, "--count", 2, "--jobs", 1, RELEASES="19 22").returncode == 1
     table = (tmp_path / "out/releases.txt").read_text()
     assert all(sum(name in line and "wrong-code" in line for line in table.splitlines()) >= 2 for name in names)
 
 
 def test_the_slurm_job_starts_a_cluster_and_leaves_a_report(shell, script, tmp_path):
     script("srun", 'shift; exec "$@"')
-    ended = shell("slurm.sbatch", "out", *FLAGS, "--count", 4, SLURM_CPUS_PER_TASK="2", INTERFACE="lo")
+    ended = shell("slurm.sbatch", "out", *FLAGS, "--count", 2, SLURM_CPUS_PER_TASK="2", INTERFACE="lo")
     assert ended.returncode == 1, ended.stderr
     assert "frem" in (tmp_path / "out/report.html").read_text()

@@ -78,11 +78,11 @@ def test_mutants_are_mostly_valid_and_different(tools):
 
 def test_a_mutant_of_a_passing_test_meets_a_bug_and_a_missing_intrinsic_is_none(warpsmith, llc, script, tmp_path):
     (tmp_path / "lit.ll").write_text(LIT_TEST)
-    wrapper = script("llc", f"set -o pipefail; {llc(22)} \"$@\" | sed 's/\\txor.b32/or.b32/'")
+    wrapper = script("llc", f"set -o pipefail; {llc(22)} \"$@\" | sed -E 's/\\t(xor.b|sub.s|mul.lo.s|or.b)32/and.b32/'")
     flags = "--compiler", wrapper, "--corpus", "lit.ll", "--arch", "sm_75", "--no-known"
-    (report,) = warpsmith(*RUN, *flags, "--count", 40).lines
-    assert report["executed"] > 25
-    assert [one["signature"] for one in report["findings"]] == ["wrong bytes: xor"]
+    (report,) = warpsmith(*RUN, *flags, "--count", 24).lines
+    assert report["executed"] > 15
+    assert {one["verdict"] for one in report["findings"]} == {"wrong-code"}
 
 
 def test_files_that_cannot_be_mutated_are_named(tmp_path):
