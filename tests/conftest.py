@@ -9,6 +9,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from oracles.toolchain import Setup, Toolchain
+from warpsmith.backends.targets import SPIRV
 
 ROOT = Path(__file__).parents[1]
 
@@ -19,7 +20,9 @@ settings.load_profile("seeded")
 
 
 def pytest_addoption(parser):
-    parser.addoption("--require-llc", action="store_true", help="fail, and do not skip, a test whose llc is missing")
+    parser.addoption(
+        "--require-llc", action="store_true", help="fail, and do not skip, a test whose llc or Vulkan tools are missing"
+    )
 
 
 @pytest.fixture(scope="session")
@@ -38,6 +41,14 @@ def llc(pytestconfig):
         return f"llc-{release}"
 
     return find
+
+
+@pytest.fixture(scope="session")
+def vulkan(pytestconfig, tools):
+    """Skips the test without spirv-val and a Vulkan driver."""
+    if lack := "; ".join(filter(None, tools.oracles(SPIRV).values())):
+        (pytest.fail if pytestconfig.getoption("--require-llc") else pytest.skip)(lack)
+    return tools.vulkan
 
 
 @pytest.fixture

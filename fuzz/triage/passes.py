@@ -14,6 +14,8 @@ from oracles.reference import Indeterminate, Undefined, interpret
 from oracles.refinement import changed_case, stage_of
 from oracles.toolchain import Toolchain
 from oracles.verdict import Result, Verdict
+from warpsmith.backends.compiler import Task
+from warpsmith.backends.diagnostics import rejects_input
 from warpsmith.backends.process import Exit
 from warpsmith.case import Case
 
@@ -90,7 +92,7 @@ def blame_pass(tools: Toolchain, case: Case, result: Result) -> Blame:
         ended = tools.compiler.run(task._replace(goal="optimize", pass_options=_PRINT))
         culprit = _wrong_after(tools, case, ended.errors)[0] if result.verdict is Verdict.WRONG_CODE else None
         if ended.status != 0 or culprit:
-            return culprit or _last_started(ended)
+            return culprit or _first_to_break(tools, task, ended) or _last_started(ended)
         if case.target.is_shader and (merger := _first_to_merge(case, ended.errors)):
             return merger
         if stage_of(result) == "passes":
@@ -106,7 +108,7 @@ def blame_pass(tools: Toolchain, case: Case, result: Result) -> Blame:
     goal: Literal["lower", "compile"] = "lower" if stage_of(result) else "compile"
     ended = tools.compiler.run(task._replace(goal=goal, backend_options=_PRINT))
     if result.verdict in (Verdict.CRASH, Verdict.HANG):
-        return _last_started(ended)
+        return _first_to_break(tools, task, ended) or _last_started(ended)
     certain, likely = _wrong_after(tools, case, ended.errors) if result.verdict is Verdict.WRONG_CODE else (None, None)
     if certain or stage_of(result):
         return certain or likely or Blame(None, "no pass shows what it does to the IR")
@@ -132,6 +134,19 @@ def _first_to_merge(case: Case, errors: str) -> Blame | None:
             text, broken = dump.ir, broken_binding_rule(case, dump.ir)
             culprit = (culprit or Blame(dump.name, f"after it, {broken.detail}")) if broken else None
     return culprit
+
+
+def _first_to_break(tools: Toolchain, task: Task, ended: Exit) -> Blame | None:
+    """The verifier runs only now and then, so the pass that it catches is an earlier one."""
+    if not re.search("Broken (function|module) found", ended.errors):
+        return None
+    dumps = [dump for dump in _dumps(ended.errors)[:-1] if dump.is_after and dump.ir]
+
+    def is_broken(dump: _Dump) -> bool:
+        return rejects_input(tools.compiler.run(task._replace(ir=dump.ir, goal="verify")))
+
+    first = bisect.bisect_left(dumps, True, key=is_broken)
+    return Blame(dumps[first].name, "it leaves IR that is not valid") if first < len(dumps) else None
 
 
 def _last_started(ended: Exit) -> Blame:

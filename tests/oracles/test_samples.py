@@ -22,16 +22,16 @@ def has(releases, release):
 
 
 @pytest.mark.parametrize("release", [16, 19, 22])
-def test_known_bugs(release, llc):
+def test_known_bugs(release, llc, vulkan):
     wrong = []
     with Toolchain(Setup(llc(release), executor="emulator")) as tools:
-        for path in sorted(DATA.glob("known-bugs/*.ll")):
-            facts = header(path)
+        for path in sorted([*DATA.glob("known-bugs/*.ll"), *DATA.glob("handles/*.ll")]):
+            facts = {"good": "", "bad": "22"} | header(path)
             allowed = ["ok"] if has(facts["good"], release) else facts["verdict"].split() * has(facts["bad"], release)
+            if not allowed:
+                continue
             _, result = judge_subject(tools, read_subjects(path)[0])
-            if allowed and (
-                result.verdict not in allowed or facts.get("expect") not in (None, *as_hex(result.expected)[:1])
-            ):
+            if result.verdict not in allowed or facts.get("expect") not in (None, *as_hex(result.expected)[:1]):
                 wrong.append((path.name, result.verdict))
     assert wrong == []
 

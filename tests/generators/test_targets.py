@@ -1,0 +1,67 @@
+"""The generator on AMDGPU, Vulkan and DirectX: valid and defined kernels, in which every feature matters."""
+
+from collections import Counter
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from generators.build import draft, generate
+from generators.features import features_for
+from generators.kernel import families
+from generators.recipe import Profile, seeded_recipe
+from generators.strategies import recipes
+from oracles.bindings import is_forbidden
+from oracles.buffers import as_hex
+from oracles.judge import verify
+from oracles.reference import interpret
+from oracles.subject import with_any_arguments
+from warpsmith.backends.llc import Llc
+from warpsmith.backends.targets import AMDGPU, DXIL, SPIRV
+from warpsmith.ir.edit import without_dead_code
+from warpsmith.source import subjects_in
+
+every_target = pytest.mark.parametrize("target", [AMDGPU, SPIRV, DXIL], ids=lambda target: target.name)
+
+
+@every_target
+@settings(max_examples=25)
+@given(data=st.data())
+def test_any_recipe_is_valid_and_means_the_same_as_a_file(tools, target, data):
+    case = generate(data.draw(st.sampled_from(families(target)).flatmap(recipes)), Profile.of(target)).case
+    verify(tools.compiler, case)
+    (subject,) = subjects_in(case.text(22))
+    again = with_any_arguments(subject, 22)
+    assert (again.target, again.codegen, again.launch) == (target, case.codegen, case.launch)
+    assert as_hex(interpret(again, 22).buffers) == as_hex(interpret(case, 22).buffers)
+
+
+def test_llvm_16_reads_amdgpu_kernels(llc):
+    compiler = Llc(llc(16))
+    for index in range(25):
+        verify(compiler, generate(seeded_recipe(3, index), Profile.of(AMDGPU, 16)).case)
+
+
+def test_handles_are_spelled_for_each_release():
+    case = generate(seeded_recipe(1, 1), Profile.of(SPIRV)).case
+    older = subjects_in(case.text(21))[0].case
+    assert ", i1 false, ptr @" in older.ir(21)
+    assert ", i1 false, ptr @" not in older.ir(22)
+
+
+@every_target
+def test_every_feature_is_observed_and_few_are_dropped(target):
+    built, observed, bits, forbidden = Counter(), Counter(), Counter(), 0
+    for index in range(200):
+        recipe, profile = seeded_recipe(5, index, families(target)[index % len(families(target))]), Profile.of(target)
+        generated = generate(recipe, profile, draft(recipe, profile))
+        module, features = generated.case.module, generated.draft.features
+        live = {step.line for function in module.functions for step in without_dead_code(function).instructions()}
+        built.update(records=len(recipe.records), skipped=len(generated.recipe.skipped))
+        observed.update(features[line] for line in live if line in features)
+        bits.update(written=generated.expectation.written, unknown=generated.expectation.unknown)
+        forbidden += target.is_shader and is_forbidden(module)
+    assert {feature.name for feature in features_for(target)} - set(observed) == set()
+    assert built["skipped"] < (0.25 if target.is_shader else 0.02) * built["records"]
+    assert bits["unknown"] < 0.15 * bits["written"]
+    assert 0 < forbidden < 30 or not target.is_shader
