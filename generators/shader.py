@@ -32,6 +32,11 @@ class ShaderBuilder(Builder):
             return super().thread()
         return self.register(self.target.thread_id.replace(".in.group", ""))
 
+    def resize(self, value: Value, type_: Type, extension: str = "zext") -> Value:
+        if scalar(type_) == I1 and scalar(value.type) not in (I1, I32):
+            return self.compare("ne", self.binary("and", value, 1), 0)
+        return super().resize(value, type_, extension)
+
     def handle(self, resource: Resource, index: Value | None = None) -> Local:
         """A handle of the first buffer is made once, at the start of the function."""
         if index is not None or resource not in self._handles:

@@ -20,9 +20,7 @@ from warpsmith.case import Case
 from warpsmith.errors import InvalidIR
 from warpsmith.ir import edit
 from warpsmith.ir.hlsl import foreign_instructions
-from warpsmith.ir.model import Composite
 from warpsmith.ir.references import only_what_is_used
-from warpsmith.ir.resources import makes_handle
 
 T = TypeVar("T")
 OPTIONS = ("passes", "ptx", "global_isel", "arch", "level")
@@ -63,15 +61,8 @@ def order(case: Case) -> tuple[int, ...]:
 
 def _faults(shader: Case) -> set[str]:
     """What would let a maintainer turn a shader away. Minimizing must not add any."""
-    module = shader.module
-    names = [step.operands[-1] for step in module.instructions() if makes_handle(step)]
-    strings = [one.initializer for one in module.variables if one.address in names]
-    return {
-        *["merges bindings"] * is_forbidden(module),
-        *["names two resources alike"] * (len(set(strings)) < len(strings)),
-        *["has a name that is no string"] * any(not isinstance(one, Composite) for one in strings),
-        *(f"has a foreign {step.op}" for step in foreign_instructions(module)),
-    }
+    foreign = {f"has a foreign {step.op}" for step in foreign_instructions(shader.module)}
+    return foreign | {"merges bindings"} if is_forbidden(shader.module) else foreign
 
 
 def numbered(case: Case) -> Case:

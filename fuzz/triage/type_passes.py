@@ -16,7 +16,7 @@ from warpsmith.case import Case
 from warpsmith.ir import edit, types
 from warpsmith.ir.layout import Layout, Unsized
 from warpsmith.ir.model import Composite, Constant, Expression, Filler, Function, Instruction, Symbol, Value, Variable
-from warpsmith.ir.resources import with_element
+from warpsmith.ir.resources import names_of, with_element
 from warpsmith.ir.types import I8, I32, I64, ArrayType, FunctionType, HandleType, IntType, StructType, Type, VectorType
 
 _MOST_SLICES = 8
@@ -185,9 +185,7 @@ def _retypings(layout: Layout, type_: Type) -> Iterator[Retyping]:
 
 
 def narrow_types(problem: Problem) -> None:
-    names = {
-        one.type for one in problem.case.module.variables if problem.case.target.is_shader and "i8" in one.type.text
-    }
+    names = {one.type for one in names_of(problem.case.module)}
     for type_ in sorted(
         (one for one in types_in(problem.case) if one not in names), key=lambda type_: -len(type_.text)
     ):
@@ -252,7 +250,8 @@ def simplify_constants(problem: Problem) -> None:
             module=replace(module, variables=tuple(new if one.name == new.name else one for one in module.variables)),
         )
 
-    for variable in problem.case.module.variables:
+    names = names_of(problem.case.module)
+    for variable in [one for one in problem.case.module.variables if one not in names]:
         initializer = variable.initializer
         while initializer and (
             new := next(

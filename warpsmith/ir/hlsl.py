@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from warpsmith.ir.model import Constant, Instruction, Module, Value
+from warpsmith.ir.model import Constant, Filler, Instruction, Module, Value
 from warpsmith.ir.types import (
     DOUBLE,
     FLOAT,
@@ -22,7 +22,6 @@ from warpsmith.ir.types import (
     VectorType,
     is_address,
     length,
-    member,
     members,
     scalar,
     width,
@@ -42,6 +41,8 @@ def is_plain(type_: Type) -> bool:
 def _is_known(type_: Type) -> bool:
     if isinstance(type_, ArrayType | StructType):
         return all(map(_is_known, set(members(type_))))
+    if isinstance(type_, HandleType) and type_.element:  # A bool is stored as an i32.
+        return scalar(type_.element) != I1 and _is_known(type_.element)
     return type_ == VOID or is_address(type_) or is_plain(type_)
 
 
@@ -51,6 +52,10 @@ def _is_emitted(step: Instruction) -> bool:
         return False
     if step.callee.startswith("llvm.") and not _INTRINSICS.match(step.callee):
         return False
+    if any(isinstance(operand, Filler) and is_address(operand.type) for operand in step.operands):
+        return False
+    if step.op in ("trunc", "fptoui", "fptosi") and scalar(step.type) == I1:
+        return scalar(step.operands[0].type) == I32
     if step.op == "bitcast":
         return length(step.type) == length(step.operands[0].type)
     # A bool is promoted before anything but logic is done with it.
@@ -68,7 +73,8 @@ def _pointee(step: Instruction) -> Type | None:
     """What the pointer that an instruction makes is meant for, if the instruction says so."""
     if step.op == "getelementptr" and (type_ := step.subject):
         for index in step.operands[2:]:
-            type_ = member(type_, index.bits if isinstance(index, Constant) and isinstance(type_, StructType) else 0)
+            field = index.bits if isinstance(index, Constant) and isinstance(type_, StructType) else 0
+            type_ = next(iter(members(type_)[field:]), VOID)  # A minimizer's candidate may not even be valid.
         return type_
     handle = step.operands[1].type if ".getpointer" in step.callee else None
     return handle.element if isinstance(handle, HandleType) else step.subject if step.op == "alloca" else None

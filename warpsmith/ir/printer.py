@@ -25,7 +25,7 @@ from warpsmith.ir.model import (
     Value,
     Variable,
 )
-from warpsmith.ir.types import ArrayType, FloatType, FunctionType, IntType, StructType, space_of
+from warpsmith.ir.types import I8, ArrayType, FloatType, FunctionType, IntType, StructType, space_of
 
 _TYPE_ONCE = frozenset((*INTEGER_BINARY, *FLOAT_BINARY, "icmp", "fcmp"))
 _TAIL_MARKERS = ("tail", "musttail", "notail")
@@ -124,6 +124,10 @@ def print_value(value: Value, release: int = NEWEST) -> str:
     if isinstance(value, Filler):
         return value.kind
     if isinstance(value, Composite):
+        if isinstance(value.type, ArrayType) and value.type.element == I8:
+            data = bytes(one.bits if isinstance(one, Constant) else 1 for one in value.elements)
+            if re.fullmatch(rb"[a-zA-Z_]\w+\0", data):  # The name of a resource.
+                return f'c"{data[:-1].decode()}\\00"'
         inner = _typed(value.elements, release)
         if isinstance(value.type, StructType):
             return f"<{{ {inner} }}>" if value.type.packed else f"{{ {inner} }}"

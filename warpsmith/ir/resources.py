@@ -104,6 +104,11 @@ def name_variable(name: str) -> Variable:
     return Variable(name, type_, Composite(type_, text), constant=True, prefix=("private",))
 
 
+def names_of(module: Module) -> list[Variable]:
+    used = {step.operands[-1] for step in filter(makes_handle, module.instructions())}
+    return [variable for variable in module.variables if variable.address in used]
+
+
 def binding_operands(prefix: str, binding: Binding, size: int, index: Value, name: Variable) -> tuple[Value, ...]:
     """The callee and the arguments of the call that makes a handle."""
     numbers = (Constant(I32, number) for number in (binding.space, binding.number, size))
