@@ -6,7 +6,7 @@ import re
 from dataclasses import dataclass
 
 from fuzz.triage.traits import words_of
-from oracles.verdict import Result, Verdict
+from oracles.verdict import Result
 from warpsmith.case import Case
 
 # Symptoms that one bug shows by turns, each with the signatures that count as it. The first that matches decides.
@@ -26,7 +26,11 @@ _MASKS = (
     (r'"__u?(div|mod)\w*', '"__divide'),
     (r"(?<=['f])(min|max)", "extreme"),
 )
-_NAMES_ITS_CAUSE = re.compile(r"crash: Cannot select|invalid-output: ptxas: (Feature|Illegal modifier|Modifier) ")
+_NAMES_ITS_CAUSE = re.compile(
+    r"crash: Cannot select"
+    r"|invalid-output: (ptxas: (Feature|Illegal modifier|Modifier) |spirv-val: (\[VUID|.*requires capability))"
+)
+_SAYS_LITTLE = re.compile(r"^hang|Parsing error|(cast|isa)<\w*>")
 # Operations that differ only in sign or direction, and that backends therefore handle in one place.
 _TWINS = (
     (r"fpto[us]i(\.sat)?", "fptoi"),
@@ -66,7 +70,7 @@ def message_of(result: Result) -> str:
 
 def is_vague(result: Result) -> bool:
     """Whether different bugs are likely to share this signature."""
-    return result.verdict is Verdict.HANG or symptom_of(result) in _CLASSES or "Parsing error" in result.signature
+    return symptom_of(result) in _CLASSES or _SAYS_LITTLE.search(_line(result)) is not None
 
 
 def summary_of(minimized: Case, result: Result) -> str:
@@ -106,4 +110,5 @@ class Essence:
             return True
         if self.symptom == "signal" and self.traits == other.traits:  # Damage to memory shows in any later pass.
             return True
-        return self.blamed == other.blamed and self.is_like(other)
+        breaks_one_rule = self.symptom.startswith("invalid-output") and self.blamed is not None
+        return self.blamed == other.blamed and (breaks_one_rule or self.is_like(other))

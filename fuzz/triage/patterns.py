@@ -16,6 +16,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import cached_property, lru_cache
 
+from oracles.reference.semantics import intrinsic_name
 from warpsmith.backends.targets import spell_version
 from warpsmith.case import Case
 from warpsmith.ir.model import Instruction, Local
@@ -23,7 +24,6 @@ from warpsmith.ir.printer import print_header, print_instruction, print_variable
 
 Pattern = tuple[str, ...]
 FLOW = " -> "
-_OVERLOADS = re.compile(r"(\.(v\d+)?(i\d+|b?f\d+|p\d+|t[\w.]+_t))+$")
 
 
 @lru_cache(maxsize=4096)
@@ -33,7 +33,7 @@ def _compiled(part: str) -> re.Pattern[str]:
 
 def operation(step: Instruction) -> str:
     """The opcode, or an intrinsic's name without `llvm.` and its types."""
-    return _OVERLOADS.sub("", step.callee)[5:] if step.callee.startswith("llvm.") else step.op
+    return intrinsic_name(step.callee).removeprefix("llvm.") if step.callee.startswith("llvm.") else step.op
 
 
 def uses(case: Case) -> Iterator[tuple[Instruction, Instruction]]:

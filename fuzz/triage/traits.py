@@ -35,6 +35,7 @@ _IRREGULAR = r"\bi(?!(?:8|16|32|64|128|256)\b)\d+\b"
 _WIDE = r"\bi(?:6[5-9]|[7-9]\d|\d{3,})\b"
 _ODD = r"\bi(?!(?:1|8|16|32)\b)(?:\d|[1-5]\d|6[0-3])\b"
 _PLUMBING = ("br", "call", "getelementptr", "addrspacecast", "zext", "sext", "extractvalue", "extractelement", "alloca")
+_ENTRANCES = re.compile(r"resource\.(handlefrombinding|getpointer)|sreg\.n?(tid|ctaid)|(thread|group|workitem)\.id")
 _ENDS = ("load", "store", "ret", "call")  # Minimizing makes these, so a flow from or to one says nothing.
 _NAMED_BY_OPERAND = ("store", "icmp", "fcmp", "sitofp", "uitofp")
 _LONG_ARRAY = r"\[\d\d+ x"
@@ -165,6 +166,10 @@ def _of_instruction(step: Instruction) -> Trait:
         has_nothing = any(isinstance(arm, Constant | Filler) for arm in step.operands[name == "select" :])
         arms = r"(?!.*\], \[)" * (len(step.operands) == 1) + r"(?=.*\b(?:null|poison|undef)\b)" * has_nothing
         return Trait(Rank.OPERATION, f"pointer {name}", (rf"{start}{arms}.*\bptr\b", rf"{start}.*\bptr\b"))
+    if name in ("phi", "select") and subject.text.startswith("target("):
+        return Trait(Rank.OPERATION, f"handle {name}", (rf"{start}.*\btarget\(",))
+    if _ENTRANCES.search(name):
+        return Trait(Rank.PLUMBING, name, (rf"@llvm\.{re.escape(name)}",))
     if name in ("load", "store", *_PLUMBING):
         kind = _layout_kind(step.subject or subject)
         is_access = name in ("load", "store")
@@ -207,6 +212,8 @@ def _flows(case: Case) -> Iterator[str]:
     for value, user in uses(case):
         names = operation(value), operation(user)
         ranks = _of_instruction(value).rank, _of_instruction(user).rank
+        if _ENTRANCES.search(names[0]):
+            continue
         if Rank.OPERATION in ranks and names[1] not in _ENDS and (names[0] not in _ENDS or ranks[0] is Rank.OPERATION):
             yield "^" + FLOW.join(map(re.escape, names)) + "$"
 
