@@ -55,8 +55,14 @@ class ShaderBuilder(Builder):
         if threads == 1:
             return column
         if isinstance(column, Constant):
-            return self.binary("add", self.thread(), column.bits * threads) if column.bits else self.thread()
+            return self._index_in(column.bits) if column.bits else self.thread()
         return self.binary("add", self.thread(), self.binary("mul", column, threads))
+
+    def _index_in(self, column: int) -> Value:
+        if (key := f"column {column}") not in self._once:
+            start = number(I32, column * self.kernel.launch.threads)
+            self._once[key] = self.emit("add", I32, self.thread(), start, early=True)
+        return self._once[key]
 
     def pointer_into(self, handle: Value, index: Value) -> Local:
         return self.call(f"{self.target.shader_prefix}.resource.getpointer", self.target.buffer_pointer, handle, index)

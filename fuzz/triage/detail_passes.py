@@ -18,7 +18,7 @@ from warpsmith.ir.literals import spell_name
 from warpsmith.ir.model import KERNEL_CONVENTIONS, Attributes, CallAttributes, Constant, Function, Instruction
 from warpsmith.ir.parser import parse_module
 from warpsmith.ir.printer import print_module
-from warpsmith.ir.resources import Binding, Slot, binding_of, makes_handle, names_of
+from warpsmith.ir.resources import Binding, Slot, binding_of, makes_handle
 from warpsmith.ir.types import I32
 
 _ZEROED_PIECES = 8
@@ -94,7 +94,7 @@ def drop_attributes(problem: Problem) -> None:
         )
 
     _with_attributes(problem.case, collect)
-    kept = [word for one in names_of(problem.case.module) for word in one.prefix]
+    kept = ("internal", "private") if problem.case.target.is_shader else ()  # A shader exports only its entry point.
     needed = (*kept, *KERNEL_CONVENTIONS, "byval(", "extern", '!"kernel"', '"hlsl.')
     problem.sweep([word for word in dict.fromkeys(found) if not word.startswith(needed)], without)
     module = problem.case.module
