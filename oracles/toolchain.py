@@ -68,6 +68,7 @@ class Toolchain:
     def __init__(self, setup: Setup | None = None) -> None:
         self.setup = setup or Setup()
         self.baseline: Toolchain | None = None  # A failure that this one shares is of no interest.
+        self.validates_wrong_code = True  # While it is minimized. Otherwise the caller checks what is left.
         with ExitStack() as stack:
             self.compiler = open_compiler(self.setup)
             stack.callback(self.compiler.close)

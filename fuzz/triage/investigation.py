@@ -79,36 +79,47 @@ class Investigator:
             hits, rest = triage.explain(failing, result)
             if hits or rest is None or rest.suspect or rest.recipe != failing.recipe:
                 return Report(hits, rest=rest)
-        reduced, problem = self._minimized(failing or case, result)
-        report = self._classified(failure, reduced.case if isinstance(reduced, Generated) else reduced, problem)
-        features = set(reduced.draft.features.values()) if isinstance(reduced, Generated) else set()
+        reduced, problem = self._minimized(failing.case if failing else case, failing, result)
+        report = self._classified(failure, reduced.case if reduced else case, problem)
+        features = set(reduced.draft.features.values()) if reduced else set()
         report.arms = (*sorted(features), *set(settings_of(case)) & set(settings_of(problem.case)))
         if report.discovery and not failure.is_retry and not Listing(case).matches(report.discovery.pattern):
             report.rest = replace(failure, is_retry=True)  # Minimizing slipped to another bug, and next time will not.
         return report
 
-    def _minimized(self, failing: Generated | Case, result: Result) -> tuple[Generated | Case, Problem]:
-        """Shrinks with quicker tools if they fail alike: each fault on a GPU costs a context, and llc a process."""
-        tools, case = self.triage.tools, failing.case if isinstance(failing, Generated) else failing
-        stand_in = self._library or (tools.emulated() if result.executor == "cuda" else None)
-        if stand_in and stand_in.accepts(case.codegen) and _alike(likewise := judge(stand_in, case), result):
-            reduced, problem = self._shrunk(stand_in, failing, likewise)
+    def _minimized(self, case: Case, generated: Generated | None, result: Result) -> tuple[Generated | None, Problem]:
+        """Shrinks with quicker tools, and has the real ones confirm the result.
+
+        Each fault on a GPU costs a context, and each start of llc or ptxas more than a small kernel does.
+        """
+        tools = self.triage.tools
+        stand_in = (self._library or tools).emulated()
+        stand_in.validates_wrong_code = False
+        is_other = self._library is not None or result.executor == "cuda"
+        if stand_in.accepts(case.codegen) and _alike(likewise := judge(stand_in, case) if is_other else result, result):
+            reduced, problem = self._shrunk(stand_in, case, generated, likewise)
             if _alike(real := judge(tools, problem.case), result):
                 return reduced, Problem(tools, problem.case, real)
-        return self._shrunk(tools, failing, result)
+        return self._shrunk(tools, case, generated, result)
 
-    def _shrunk(self, tools: Toolchain, failing: Generated | Case, result: Result) -> tuple[Generated | Case, Problem]:
-        deadline = time.monotonic() + SHRINK_SECONDS
-        if isinstance(failing, Generated):
-            profile = pinned(self.triage.profile, failing.case)
-            failing, result = self.shrink(tools, profile, failing, result, deadline)
-        case = failing.case if isinstance(failing, Generated) else failing
-        start = Listing(case)
+    def _shrunk(
+        self, tools: Toolchain, case: Case, generated: Generated | None, result: Result
+    ) -> tuple[Generated | None, Problem]:
+        """First by whole records, which gives the first of the two, and then by passes over the IR."""
+        deadline, start = time.monotonic() + SHRINK_SECONDS, Listing(case)
         absent = [bug.pattern for bug in self.triage.bugs if bug.explains(result) and not start.matches(bug.pattern)]
-        # A candidate that takes on another bug's pattern has probably slipped to that bug.
-        problem = Problem(tools, case, result, deadline, lambda case: not any(map(Listing(case).matches, absent)))
+
+        def is_allowed(candidate: Case) -> bool:
+            """One that takes on another bug's pattern has probably slipped to that bug."""
+            return not any(map(Listing(candidate).matches, absent))
+
+        if generated:
+            smaller, still = self.shrink(tools, pinned(self.triage.profile, case), generated, result, deadline)
+            generated = smaller if is_allowed(smaller.case) else None
+            case, result = (smaller.case, still) if generated else (case, result)
+        problem = Problem(tools, case, result, deadline, is_allowed)
         minimize(problem)
-        return failing, problem
+        return generated, problem
 
     def _listed(self, failure: Failure, case: Case, result: Result) -> Bug | None:
         """Nothing can be taken out of a minimized kernel without curing it, so to have the pattern is enough."""

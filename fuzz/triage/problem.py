@@ -46,7 +46,7 @@ def fails_alike(
         result = run_built(tools, case, compiled, expectation, stage_of(like))
     if (result.verdict, result.signature) != (like.verdict, like.signature) or is_shared(tools, case, result):
         return None
-    is_unchecked = result.verdict is Verdict.WRONG_CODE and result.ptx != like.ptx
+    is_unchecked = result.verdict is Verdict.WRONG_CODE and result.ptx != like.ptx and tools.validates_wrong_code
     return None if is_unchecked and validate_all(tools, [case], [compiled])[0].verdict is not Verdict.OK else result
 
 
