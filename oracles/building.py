@@ -59,7 +59,11 @@ def compile_case(tools: Toolchain, case: Case, seconds: float = limits.COMPILE_S
         oracles += ("bindings",)
         if broken := broken_binding_rule(case, optimized):  # Which explains any failure of the backend.
             return replace(broken, optimized=optimized, oracles=oracles)
-    result = output_of(case, ended) if ended.status == 0 else _failed(tools, case, ended, is_original=not optimized)
+    result = (
+        output_of(case, ended)
+        if ended.status == 0
+        else _failed(tools, case, ended, not optimized, case.target.is_shader)
+    )
     return replace(result, optimized=optimized, oracles=oracles)
 
 
@@ -78,15 +82,15 @@ def broken_binding_rule(case: Case, optimized: str) -> Result | None:
     return None
 
 
-def _failed(tools: Toolchain, case: Case, ended: Exit, is_original: bool) -> Result:
+def _failed(tools: Toolchain, case: Case, ended: Exit, is_original: bool, may_refuse: bool = False) -> Result:
+    """A shader's backend may refuse, with any diagnostic, a shader that breaks the rule of one binding."""
     if ended.status is None:
         return Result(Verdict.HANG, "the compiler runs out of time or memory")
     if diagnostics.rejects_input(ended):
         if is_original:
             raise located_error(case.module, tools.release, ended.errors)
         return Result(Verdict.CRASH, "the passes leave IR that is not valid", ended.errors)
-    # Any diagnostic will do for a shader that breaks the rules.
-    is_refusal = case.target.is_shader and ended.status == 1 and bindings.is_forbidden(case.module)
+    is_refusal = may_refuse and ended.status == 1 and bindings.is_forbidden(case.module)
     is_declared = is_refusal or diagnostics.is_declared_limit(ended, case.target.name)
     return Result(
         Verdict.UNSUPPORTED if is_declared else Verdict.CRASH, diagnostics.crash_signature(ended), ended.errors

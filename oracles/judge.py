@@ -11,10 +11,11 @@ from oracles.executor import Argument, Doubt, Execution, Job
 from oracles.ptx.emulator import Emulator
 from oracles.reference import Expectation, Stop, Undefined, interpret
 from oracles.reference.promises import without_promises
-from oracles.refinement import refine
+from oracles.refinement import STAGES, refine
 from oracles.toolchain import Toolchain
 from oracles.verdict import Result, Verdict
 from oracles.vulkan.verdict import run_on_vulkan
+from warpsmith.backends.engines import BROKEN_OUTPUT
 from warpsmith.backends.targets import NVPTX, SPIRV
 from warpsmith.case import Case
 
@@ -99,8 +100,18 @@ def _opinions(
     if last and built.optimized:
         yield refine(case, expectation, built.optimized, tools.release, "passes")
     if last == "lowering" and case.target.lowered_before and tools.compiler.takes_options and not case.skips_lowering:
-        ended = tools.compiler.run(backend_task(tools, case, built.optimized)._replace(goal="lower"))
-        yield refine(case, expectation, ended.output, tools.release, "lowering")
+        yield _lowered(tools, case, built.optimized, expectation)
+
+
+def _lowered(tools: Toolchain, case: Case, optimized: str, expectation: Expectation) -> Result:
+    ended = tools.compiler.run(backend_task(tools, case, optimized)._replace(goal="lower"))
+    if BROKEN_OUTPUT in ended.errors:
+        return Result(Verdict.CRASH, f"the IR is not valid {STAGES['lowering']}", ended.errors, oracles=("lowering",))
+    if ended.status != 0:
+        return Result(
+            Verdict.INCONCLUSIVE, f"the backend cannot be stopped before {case.target.lowered_before}", ended.errors
+        )
+    return refine(case, expectation, ended.output, tools.release, "lowering")
 
 
 def _weighed(case: Case, opinions: list[Result]) -> Result:

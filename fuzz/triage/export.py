@@ -20,6 +20,7 @@ from oracles.building import backend_task, task_for
 from oracles.judge import job_for, judge
 from oracles.ptx.emulator import parsed
 from oracles.reference import Stop, interpret
+from oracles.refinement import stage_of
 from oracles.toolchain import Toolchain
 from oracles.verdict import Result, Verdict
 from warpsmith import __version__
@@ -78,7 +79,7 @@ def export(
         again = judge(tools, portable)
         if (again.verdict, again.signature) == (result.verdict, result.signature):
             codegen, result = portable.codegen, again
-    if result.verdict is Verdict.CRASH:
+    if result.verdict is Verdict.CRASH and not stage_of(result):
         task = backend_task(tools, replace(case, codegen=codegen), result.optimized)
         if codegen.passes and not result.optimized:
             task = task_for(tools.compiler, case, codegen)._replace(goal="optimize")

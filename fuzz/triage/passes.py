@@ -16,6 +16,7 @@ from oracles.toolchain import Toolchain
 from oracles.verdict import Result, Verdict
 from warpsmith.backends.compiler import Task
 from warpsmith.backends.diagnostics import rejects_input
+from warpsmith.backends.engines import BROKEN_OUTPUT
 from warpsmith.backends.process import Exit
 from warpsmith.case import Case
 
@@ -138,7 +139,7 @@ def _first_to_merge(case: Case, errors: str) -> Blame | None:
 
 def _first_to_break(tools: Toolchain, task: Task, ended: Exit) -> Blame | None:
     """The verifier runs only now and then, so the pass that it catches is an earlier one."""
-    if not re.search("Broken (function|module) found", ended.errors):
+    if not re.search(f"Broken (function|module) found|{BROKEN_OUTPUT}", ended.errors):
         return None
     dumps = [dump for dump in _dumps(ended.errors)[:-1] if dump.is_after and dump.ir]
 

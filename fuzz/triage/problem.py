@@ -42,7 +42,7 @@ def fails_alike(
     result = compiled = compiled or _compiled(tools, case, like)
     if compiled.verdict is Verdict.OK and like.verdict is Verdict.INVALID_OUTPUT:
         (result,) = validate_all(tools, [case], [compiled])
-    elif compiled.verdict is Verdict.OK and like.verdict is Verdict.WRONG_CODE:
+    elif compiled.verdict is Verdict.OK and (like.verdict is Verdict.WRONG_CODE or stage_of(like)):
         result = run_built(tools, case, compiled, expectation, stage_of(like))
     if (result.verdict, result.signature) != (like.verdict, like.signature) or is_shared(tools, case, result):
         return None
@@ -118,7 +118,7 @@ class Problem:
                 return False
             compiled = None
             if (case.module, case.codegen) == (self.case.module, self.case.codegen):  # Only the inputs are new.
-                was_run = self.result.verdict is Verdict.WRONG_CODE
+                was_run = self.result.verdict is Verdict.WRONG_CODE or stage_of(self.result)
                 compiled = replace(self.result, verdict=Verdict.OK, oracles=()) if was_run else self.result
             elif not surely_valid:  # The reference takes verified IR only.
                 compiled = _compiled(self.tools, case, self.result)

@@ -68,6 +68,15 @@ def _shuffle(state: State, step: Instruction, a: Lanes, b: Lanes, mask: Lanes) -
     return combine(lambda parts: np.concatenate(parts)[rows], (a, b)).poisoned(either(mask.poison, mask.vague))
 
 
+def _insert_vector(state: State, step: Instruction, whole: Lanes, part: Lanes, index: Lanes) -> Lanes:
+    start, end = int(index.bits[0]), int(index.bits[0]) + len(part.bits)
+    return combine(lambda parts: np.concatenate([parts[0][:start], parts[1], parts[0][end:]]), (whole, part))
+
+
+def _extract_vector(state: State, step: Instruction, whole: Lanes, index: Lanes) -> Lanes:
+    return whole.map(lambda part: part[int(index.bits[0]) :][: length(step.type)])
+
+
 def _extract_value(state: State, step: Instruction, aggregate: Datum) -> Datum:
     for index in step.indices:
         assert isinstance(aggregate, tuple)
@@ -118,5 +127,7 @@ _REDUCTIONS = {
 INTRINSICS: dict[str, Semantics] = {
     **{f"llvm.vector.reduce.{name}": _reduction(op) for name, op in _REDUCTIONS.items()},
     "llvm.vector.reverse": lambda state, step, vector: vector.map(lambda part: part[::-1]),
+    "llvm.vector.insert": _insert_vector,
+    "llvm.vector.extract": _extract_vector,
     "llvm.expect": lambda state, step, value, likely: value,
 }

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from warpsmith.backends.compiler import NO_BACKEND, Capabilities, Task
 
 BROKEN_INPUT = "input module is broken"  # As llc says it.
+BROKEN_OUTPUT = "LLVM ERROR: lowered module is broken"  # llc verifies that as it compiles; a library does not.
 
 
 class Facts(NamedTuple):

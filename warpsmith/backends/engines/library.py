@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from warpsmith.backends.compiler import Task
-from warpsmith.backends.engines import BROKEN_INPUT, Facts, Failure, check_needs_no_backend, features_of
+from warpsmith.backends.engines import BROKEN_INPUT, BROKEN_OUTPUT, Facts, Failure, check_needs_no_backend, features_of
 from warpsmith.ir.dialect import OLDEST
 
 _RETURN_STATUS, _ASSEMBLY, _OBJECT, _DEFAULT = 2, 0, 1, 0
@@ -63,8 +63,8 @@ class Engine:
         options = codegen.cpu, features_of(task), codegen.level, _DEFAULT, _DEFAULT
         return self._new("CreateTargetMachine", target, task.triple, *options)
 
-    def _printed(self, module: c_void_p) -> str:
-        self._checked("LLVM ERROR", "VerifyModule", module, _RETURN_STATUS)
+    def _printed(self, module: c_void_p, complaint: str) -> str:
+        self._checked(complaint, "VerifyModule", module, _RETURN_STATUS)
         return str(self._call("PrintModuleToString", module, result=c_char_p).decode())
 
     def run(self, task: Task) -> str:
@@ -88,7 +88,7 @@ class Engine:
                 ):
                     raise Failure(self._call("GetErrorMessage", error, result=c_char_p).decode())
             if task.goal == "optimize":
-                return self._printed(module)
+                return self._printed(module, "LLVM ERROR")
             self._set(task.all_backend_options)
             kind = _OBJECT if task.makes_object else _ASSEMBLY
             self._checked(
@@ -96,7 +96,7 @@ class Engine:
             )
             stack.callback(self._call, "DisposeMemoryBuffer", emitted)
             if task.goal == "lower":  # The backend has worked on the module itself.
-                return self._printed(module)
+                return self._printed(module, BROKEN_OUTPUT)
             size = self._call("GetBufferSize", emitted, result=c_size_t)
             data = ctypes.string_at(self._new("GetBufferStart", emitted), size)
             return data.hex() if task.makes_object else data.decode(errors="replace")

@@ -10,7 +10,7 @@ from llvmlite import binding as llvm
 from llvmlite.utils import get_library_name
 
 from warpsmith.backends.compiler import Task
-from warpsmith.backends.engines import BROKEN_INPUT, Facts, Failure, check_needs_no_backend, features_of
+from warpsmith.backends.engines import BROKEN_INPUT, BROKEN_OUTPUT, Facts, Failure, check_needs_no_backend, features_of
 
 
 class Engine:
@@ -45,6 +45,7 @@ class Engine:
                 _set(task.all_backend_options)
                 output = machine.emit_object(module).hex() if task.makes_object else machine.emit_assembly(module)
                 if task.goal == "lower":  # The backend has worked on the module itself.
+                    complaint = BROKEN_OUTPUT
                     module.verify()
                     return str(module)
                 return str(output)
