@@ -12,6 +12,7 @@ import numpy as np
 
 from oracles.comparison import wrong_bytes
 from oracles.reference import Blunder, Expectation, Stop, interpret
+from oracles.reference.amdgcn import ONE_OF_SEVERAL
 from oracles.reference.lanes import Datum, Lanes
 from oracles.reference.state import State
 from oracles.verdict import Result, Verdict
@@ -55,6 +56,10 @@ def stage_of(result: Result) -> str | None:
 def refine(case: Case, expectation: Expectation, ir: str, release: int, stage: str) -> Result:
     """`ok`, `wrong-code`, or `inconclusive` if the reference cannot tell what the changed IR does."""
     when = STAGES[stage]
+    if loose := next(
+        (step.callee for step in case.module.instructions() if step.callee.startswith(ONE_OF_SEVERAL)), ""
+    ):
+        return Result(Verdict.INCONCLUSIVE, f"passes may change what {loose} gives")
     if (changed := changed_case(case, ir)) is None:
         return Result(Verdict.INCONCLUSIVE, f"{when}, the IR cannot be read")
     changed = replace(changed, module=map_functions(changed.module, _without_fast))

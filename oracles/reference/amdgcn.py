@@ -179,3 +179,5 @@ _ON_ADDRESSES: dict[str, Semantics] = {
 ON_NUMBERS = {f"llvm.amdgcn.{name}": semantics for name, semantics in _ON_NUMBERS.items()}
 ON_ADDRESSES = {f"llvm.amdgcn.{name}": semantics for name, semantics in _ON_ADDRESSES.items()}
 BARRIERS = {"llvm.amdgcn.s.barrier"}
+# The result here is one of several that are right: hardware approximates, and lanes may reconverge otherwise.
+ONE_OF_SEVERAL = tuple(f"llvm.amdgcn.{name}." for name in ("rcp", "rsq", "sqrt", "ballot", "readfirstlane", "readlane"))

@@ -59,7 +59,10 @@ def test_an_export_fails_without_warpsmith(text, verdict, culprit, title, output
     assert (folder / output).exists()
     assert subprocess.run([folder / "repro.sh"], capture_output=True, check=False).returncode not in (0, 126, 127)
     lit = subprocess.run(
-        [Path(sys.executable).with_name("lit"), folder / "repro.ll"], capture_output=True, text=True, check=False
+        [sys.executable, "-c", "import lit.main; lit.main.main()", folder / "repro.ll"],
+        capture_output=True,
+        text=True,
+        check=False,
     )
     assert ("PASS:" if verdict == "wrong-code" else "FAIL:") in lit.stdout
     (again,) = warpsmith("check", folder / "repro.ll", "--compiler", llc(22), "--json").lines
@@ -87,6 +90,12 @@ def test_a_compiler_without_the_backend_is_refused(warpsmith, llc):
     ended = warpsmith("check", DATA / "handles/vulkan-branch.ll", "--compiler", llc(16))
     assert ended.returncode == 2
     assert "has no SPIR-V backend" in ended.stderr
+
+
+def test_an_opt_of_another_release_is_refused(warpsmith, llc):
+    ended = warpsmith("check", DATA / "handles/dxil-phi-of-pointers.ll", "--compiler", llc(22), "--opt", "opt-16")
+    assert ended.returncode == 2
+    assert "is of LLVM 16" in ended.stderr
 
 
 def test_the_doctor_names_each_targets_oracles(warpsmith, vulkan):

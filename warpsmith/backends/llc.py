@@ -29,6 +29,9 @@ class Llc:
         self.version, self.release = match[1], int(match[2])
         if self.release < OLDEST:
             raise UserError(f"--compiler {name} is LLVM {self.version}; the oldest supported release is {OLDEST}")
+        theirs = re.search(r"LLVM version (\d+)", run_tool([str(self.opt), "--version"]).output) if opt else None
+        if theirs and int(theirs[1]) != self.release:  # Neither need read what the other does.
+            raise UserError(f"--opt {opt} is of LLVM {theirs[1]}, and --compiler {name} of LLVM {self.release}")
         answer = run_tool([self.path, *options, "-filetype=null"]) if options else Exit(0)
         if re.search("Unknown command line argument|for the -+\\S+ option|Too many positional", answer.errors):
             raise UserError(f"--llc-arg: {answer.errors.strip().splitlines()[0]}")
