@@ -34,6 +34,13 @@ def backend_task(tools: Toolchain, case: Case, optimized: str) -> Task:
     return Task(optimized or case.ir(tools.release), case.triple, tools.resolve(replace(case.codegen, passes="")))
 
 
+def lowering(task: Task, release: int) -> Task:
+    """The same task, stopped where the backend's IR passes end."""
+    return task._replace(
+        goal="lower", backend_options=(*task.backend_options, task.codegen.target.stop_option(release))
+    )
+
+
 def verify(compiler: Compiler, case: Case) -> None:
     """Raises InvalidIR unless the compiler takes the case for valid IR."""
     ended = compiler.run(task_for(compiler, case, Codegen(case.target.default_arch))._replace(goal="verify"))

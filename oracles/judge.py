@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from oracles.building import backend_task, build_all, compile_case, task_for, validate_all, verify
+from oracles.building import backend_task, build_all, compile_case, lowering, task_for, validate_all, verify
 from oracles.comparison import WRONG_BYTES, wrong_bytes
 from oracles.executor import Argument, Doubt, Execution, Job
 from oracles.ptx.emulator import Emulator
@@ -104,13 +104,11 @@ def _opinions(
 
 
 def _lowered(tools: Toolchain, case: Case, optimized: str, expectation: Expectation) -> Result:
-    ended = tools.compiler.run(backend_task(tools, case, optimized)._replace(goal="lower"))
+    ended = tools.compiler.run(lowering(backend_task(tools, case, optimized), tools.release))
     if BROKEN_OUTPUT in ended.errors:
         return Result(Verdict.CRASH, f"the IR is not valid {STAGES['lowering']}", ended.errors, oracles=("lowering",))
     if ended.status != 0:
-        return Result(
-            Verdict.INCONCLUSIVE, f"the backend cannot be stopped before {case.target.lowered_before}", ended.errors
-        )
+        return Result(Verdict.INCONCLUSIVE, "the backend fails when it is stopped after its IR passes", ended.errors)
     return refine(case, expectation, ended.output, tools.release, "lowering")
 
 

@@ -21,11 +21,12 @@ from warpsmith.backends.targets import NVPTX
 from warpsmith.case import Case
 from warpsmith.errors import InvalidIR
 from warpsmith.ir.edit import map_functions, map_instructions
+from warpsmith.ir.layout import layout_for
 from warpsmith.ir.model import INTEGER_BINARY, Expression, Function, Instruction, Local
 from warpsmith.ir.parser import parse_module
 from warpsmith.ir.printer import print_instruction
 from warpsmith.ir.references import only_what_is_used, parts_of
-from warpsmith.ir.types import is_address, scalar
+from warpsmith.ir.types import Type, is_address, scalar
 
 EXECUTOR = "passes"
 STAGES = {"passes": "after the passes", "lowering": "after the backend's IR passes", "spirv": "in the SPIR-V"}
@@ -62,6 +63,8 @@ def refine(case: Case, expectation: Expectation, ir: str, release: int, stage: s
         return Result(Verdict.INCONCLUSIVE, f"passes may change what {loose} gives")
     if (changed := changed_case(case, ir)) is None:
         return Result(Verdict.INCONCLUSIVE, f"{when}, the IR cannot be read")
+    if type_ := _laid_out_otherwise(case, changed.module.datalayout, release):
+        return Result(Verdict.INCONCLUSIVE, f"this LLVM lays out {type_} in a way that the reference does not know")
     changed = replace(changed, module=map_functions(changed.module, _without_fast))
     most_steps = min(limits.REFERENCE_STEPS, 5000 + 100 * expectation.work)
     compared = Result(Verdict.OK, expected=expectation.buffers, executor=EXECUTOR, oracles=(stage,))
@@ -83,6 +86,19 @@ def refine(case: Case, expectation: Expectation, ir: str, release: int, stage: s
             detail = f"Byte {lost[0]} of %{parameter.name} was {before.data[lost[0]]:02x}, and is now poison."
             return replace(compared, verdict=Verdict.WRONG_CODE, signature=f"poison {when}", detail=detail)
     return compared
+
+
+def _laid_out_otherwise(case: Case, datalayout: str, release: int) -> Type | None:
+    """Passes turn types into byte offsets, by the layout of a compiler that may be newer than any known here."""
+    ours = case.target.layout(release)
+    if datalayout in ("", ours.text):
+        return None
+    theirs = layout_for(datalayout)
+    types = [one.type for one in (*case.module.variables, *case.entry.parameters)]
+    types += [step.subject for step in case.module.instructions() if step.subject and step.op != "call"]
+    return next(
+        (one for one in types if (ours.size(one), ours.offsets(one)) != (theirs.size(one), theirs.offsets(one))), None
+    )
 
 
 def _without_fast(function: Function) -> Function:

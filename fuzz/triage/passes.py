@@ -5,9 +5,9 @@ from __future__ import annotations
 import bisect
 import re
 from dataclasses import dataclass, replace
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
-from oracles.building import broken_binding_rule, output_of, task_for, validate_all
+from oracles.building import broken_binding_rule, lowering, output_of, task_for, validate_all
 from oracles.comparison import wrong_bytes
 from oracles.judge import run_built
 from oracles.reference import Indeterminate, Undefined, interpret
@@ -106,8 +106,8 @@ def blame_pass(tools: Toolchain, case: Case, result: Result) -> Blame:
             task = task_for(tools.compiler, optimized, replace(task.codegen, passes=""))
     if not tools.has_backend(case.target):
         return Blame(None, "no pass shows what it does to the IR")
-    goal: Literal["lower", "compile"] = "lower" if stage_of(result) else "compile"
-    ended = tools.compiler.run(task._replace(goal=goal, backend_options=_PRINT))
+    task = task._replace(backend_options=_PRINT)
+    ended = tools.compiler.run(lowering(task, tools.release) if stage_of(result) else task)
     if result.verdict in (Verdict.CRASH, Verdict.HANG):
         return _first_to_break(tools, task, ended) or _last_started(ended)
     certain, likely = _wrong_after(tools, case, ended.errors) if result.verdict is Verdict.WRONG_CODE else (None, None)
@@ -144,7 +144,7 @@ def _first_to_break(tools: Toolchain, task: Task, ended: Exit) -> Blame | None:
     dumps = [dump for dump in _dumps(ended.errors)[:-1] if dump.is_after and dump.ir]
 
     def is_broken(dump: _Dump) -> bool:
-        return rejects_input(tools.compiler.run(task._replace(ir=dump.ir, goal="verify")))
+        return rejects_input(tools.compiler.run(Task(dump.ir, task.triple, task.codegen, "verify")))
 
     first = bisect.bisect_left(dumps, True, key=is_broken)
     return Blame(dumps[first].name, "it leaves IR that is not valid") if first < len(dumps) else None

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
-from oracles.building import backend_task
+from oracles.building import backend_task, lowering
 from oracles.refinement import stage_of
 from oracles.toolchain import Toolchain, assembler_arch
 from oracles.verdict import Result, Verdict
@@ -48,10 +48,8 @@ class Reproduction:
             return f"repro.{self.case.target.suffix}", self.result.ptx
         if not self.needs_backend:
             return CHANGED_IR, self.result.optimized
-        task = backend_task(self.tools, self.case, self.result.optimized)
-        return CHANGED_IR, self.tools.compiler.run(
-            task._replace(goal="lower", codegen=replace(self.codegen, passes=""))
-        ).output
+        task = backend_task(self.tools, replace(self.case, codegen=self.codegen), self.result.optimized)
+        return CHANGED_IR, self.tools.compiler.run(lowering(task, self.tools.release)).output
 
     def command(self, opt: str = "opt", llc: str = "llc", source: str = "repro.ll") -> str:
         """The shell pipeline that prints the output."""
@@ -60,7 +58,7 @@ class Reproduction:
         passes = f"{opt} < {source} {shlex.join([*machine, f'-passes={codegen.passes}', '-S'])}"
         if not self.needs_backend:
             return passes
-        ending = [f"-stop-before={target.lowered_before}"] if self.shows_ir else ["-filetype=obj"] * target.is_binary
+        ending = [target.stop_option(self.tools.release)] if self.shows_ir else ["-filetype=obj"] * target.is_binary
         backend = shlex.join(
             [*machine, f"-O{codegen.level}", *codegen.backend_options, *self.tools.setup.llc_args, *ending]
         )

@@ -65,6 +65,15 @@ def test_refinement(before, after, verdict, signature):
 
 
 @pytest.mark.parametrize(
+    ("layout", "verdict"), [("e-p3:32:32-i64:64-p77:32:32-A5", "wrong-code"), ("e-i64:32-A5", "inconclusive")]
+)
+def test_an_unknown_data_layout_matters_only_if_it_moves_something(layout, verdict):
+    case = case_of("%a = alloca { i32, i64 }, addrspace(5); store i32 1, ptr %out")
+    changed = kernel("").replace("target triple", f'target datalayout = "{layout}"\ntarget triple')
+    assert refine(case, interpret(case, 22), changed, 22, "passes").verdict == verdict
+
+
+@pytest.mark.parametrize(
     ("body", "expected"),
     [
         (f"%p = addrspacecast ptr null to {GROUP}; store {GROUP} %p, ptr %out", "ffffffff00000000"),

@@ -148,7 +148,7 @@ def test_layout(text, release, size, align):
     [
         ("%a = add i32 %b, 1", "line 2: %b is not defined"),
         ("%a = add i32 1, 1\n%b = add i64 %a, 1", "line 3: %a has type i32, but is used as i64"),
-        ("%a = fadd float 0.1, 1.0", "line 2: expected a value of type float"),
+        ("%a = fadd float 0x3FB999999999999A, 1.0", "line 2: expected a value of type float"),
         ("br label %nowhere\nx:", "line 2: there is no block %nowhere"),
         ("call void @missing()", "line 2: @missing is not defined"),
         ("%a = add i32 1, \u20131", "line 2: unexpected character U\\+2013 \\(en dash\\)"),
@@ -168,3 +168,11 @@ def test_types_that_double_at_each_step_are_refused():
     )
     with pytest.raises(InvalidIR, match="limit"):
         parse_module(text)
+
+
+@pytest.mark.parametrize(
+    ("text", "bits"),
+    [("1.000980e+00", 0x3C01), ("-inf", 0xFC00), ("+qnan", 0x7E00), ("-nan(0x1FF)", 0xFFFF), ("+snan(0x1)", 0x7C01)],
+)
+def test_floats_as_llvm_23_prints_them(text, bits):
+    assert parse_module(f"@g = global half {text}").variables[0].initializer.bits == bits

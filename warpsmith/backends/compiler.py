@@ -38,7 +38,7 @@ class Capabilities:
 class Task(NamedTuple):
     """By goal, the output is nothing, IR after the passes, IR that the backend has lowered, or the backend's output.
 
-    An object file comes as hex digits.
+    To lower, the backend must be told where to stop. An object file comes as hex digits.
     """
 
     ir: str
@@ -52,8 +52,7 @@ class Task(NamedTuple):
 
     @property
     def all_backend_options(self) -> tuple[str, ...]:
-        stop = (f"-stop-before={self.codegen.target.lowered_before}",) * (self.goal == "lower")
-        return self.codegen.backend_options + self.backend_options + stop
+        return self.codegen.backend_options + self.backend_options
 
     @property
     def makes_object(self) -> bool:

@@ -15,6 +15,10 @@ PtxVersion = tuple[int, int]
 NO_PTX = (0, 0)
 
 
+def _as_of(by_release: Mapping[int, str], release: int) -> str:
+    return by_release[max(first for first in by_release if first <= release)]
+
+
 @dataclass(frozen=True, eq=False)
 class Target:
     name: str
@@ -32,7 +36,8 @@ class Target:
     symbol_pattern: str = ".*"  # The names that can be exported, and those of intrinsics.
     backend_options: tuple[str, ...] = ()
     is_binary: bool = False  # The output is an object file.
-    lowered_before: str = ""  # Up to this pass of the backend, the IR still describes one thread.
+    # By release: up to this pass of the backend, the IR still describes one thread.
+    lowered_before: Mapping[int, str] = field(default_factory=dict)
     # The spaces are also the kinds of memory that the reference tells apart, where no pointer type has them.
     global_space: int = 1
     shared_space: int = 3
@@ -51,7 +56,10 @@ class Target:
     barrier: str = ""
 
     def layout(self, release: int) -> Layout:
-        return layout_for(self.datalayouts[max(first for first in self.datalayouts if first <= release)])
+        return layout_for(_as_of(self.datalayouts, release))
+
+    def stop_option(self, release: int) -> str:
+        return f"-stop-before={_as_of(self.lowered_before, release)}"
 
     @property
     def spaces(self) -> set[int]:
@@ -91,7 +99,7 @@ NVPTX = Target(
     cpu_prefix="sm_",
     convention="ptx_kernel",
     symbol_pattern=r"[a-zA-Z][\w$]*|[_$][\w$]+|llvm\..*",
-    lowered_before="safe-stack",
+    lowered_before={0: "safe-stack"},
     thread_id="llvm.nvvm.read.ptx.sreg.tid.x",
     block_id="llvm.nvvm.read.ptx.sreg.ctaid.x",
     block_size="llvm.nvvm.read.ptx.sreg.ntid.x",
@@ -120,7 +128,7 @@ AMDGPU = Target(
     cpu_prefix="gfx",
     convention="amdgpu_kernel",
     backend_options=("-verify-machineinstrs",),
-    lowered_before="si-annotate-control-flow",
+    lowered_before={0: "si-annotate-control-flow"},
     buffer_pointer=pointer(1),
     alloca_space=5,
     argument_spaces=(GENERIC, 1, 3, 4, 5),
@@ -136,14 +144,18 @@ SPIRV = Target(
     title="SPIR-V",
     triple="spirv-unknown-vulkan1.3-compute",
     triple_pattern=r"spirv(\d\.\d)?(-.*)?",
-    datalayouts={0: f"e-{_VECTORS}-n8:16:32:64-G1", 21: f"e-{_VECTORS}-n8:16:32:64-G10"},
+    datalayouts={
+        0: f"e-{_VECTORS}-n8:16:32:64-G1",
+        21: f"e-{_VECTORS}-n8:16:32:64-G10",
+        23: "e-ve-i64:64-n8:16:32:64-G10",
+    },
     output="SPIR-V",
     suffix="spvasm",
     default_arch="vulkan",
     architectures={"vulkan": NO_PTX},
     shader_prefix="llvm.spv",
     is_binary=True,
-    lowered_before="emit-intrinsics",
+    lowered_before={0: "emit-intrinsics", 23: "spirv-emit-intrinsics"},
     global_space=11,
     constant_space=12,
     buffer_pointer=pointer(11),
@@ -160,7 +172,11 @@ DXIL = Target(
     title="DirectX",
     triple="dxilv1.2-unknown-shadermodel6.2-compute",
     triple_pattern=r"dxil(v\d\.\d+)?(-.*)?",
-    datalayouts={0: _DXIL_LAYOUT, 22: f"{_DXIL_LAYOUT}-v48:16:16-v96:32:32-v192:64:64"},
+    datalayouts={
+        0: _DXIL_LAYOUT,
+        22: f"{_DXIL_LAYOUT}-v48:16:16-v96:32:32-v192:64:64",
+        23: _DXIL_LAYOUT.replace("-p:", "-ve-p:"),
+    },
     output="DXIL",
     suffix="dxil",
     default_arch="directx",

@@ -42,9 +42,10 @@ class Layout:
         for entry in f"{_DEFAULTS}-{text}".split("-"):
             kind, (first, *rest) = entry[0], entry[1:].split(":")
             if kind == "p":
-                self._pointer_bits[int(first or 0)] = int(rest[0])
-            elif kind in "ifv":
+                self._pointer_bits[int(first.lstrip("eu") or 0)] = int(rest[0])
+            elif kind in "ifv" and first.isdigit():
                 self._alignments[kind, int(first)] = int(rest[0]) // 8
+        self._vectors_align_as_elements = "ve" in text.split("-")
         self.align = lru_cache(4096)(self._align)
         self.size = lru_cache(4096)(self._size)
         self.store_size = lru_cache(4096)(self._store_size)
@@ -91,6 +92,8 @@ class Layout:
             # An unlisted width takes the next wider entry, or else the widest.
             listed = sorted(size for kind, size in self._alignments if kind == "i")
             return self._alignments["i", next((size for size in listed if size >= bits), listed[-1])]
+        if isinstance(type_, VectorType) and self._vectors_align_as_elements:
+            return self._alignments.get(("v", bits)) or self.align(type_.element)
         natural = 1 << ((bits + 7) // 8 - 1).bit_length()
         return self._alignments.get(("v" if isinstance(type_, VectorType) else "f", bits), natural)
 

@@ -41,7 +41,7 @@ def _is_short(number: float) -> bool:
 
 
 def read_float(type_: FloatType, text: str) -> int | None:
-    """The bits of a constant, or None if the type cannot hold it exactly, which LLVM rejects."""
+    """The bits of a constant, or None if LLVM rejects it. A decimal is rounded, as it is from LLVM 23."""
     if re.fullmatch(rf"f0x[0-9a-fA-F]{{{type_.bits // 4}}}", text):  # From LLVM 23: the type's own bits.
         return int(text[3:], 16)
     if re.fullmatch(r"0xL[0-9a-fA-F]{32}", text):
@@ -51,11 +51,15 @@ def read_float(type_: FloatType, text: str) -> int | None:
     if re.fullmatch(r"0x[0-9a-fA-F]{1,16}", text):
         return _reformat(int(text, 16), DOUBLE, type_)
     if re.fullmatch(r"[-+]?\d+\.\d*([eE][-+]?\d+)?", text):
-        return _reformat(struct.unpack("<Q", struct.pack("<d", float(text)))[0], DOUBLE, type_)
+        return _reformat(struct.unpack("<Q", struct.pack("<d", float(text)))[0], DOUBLE, type_, rounds=True)
+    if special := re.fullmatch(r"([-+])(?:(inf)|qnan|(s?)nan\(0x([0-9a-fA-F]+)\))", text):  # From LLVM 23.
+        sign, infinite, signalling, payload = special.groups()
+        fraction = 0 if infinite else int(payload or "0", 16) % type_.quiet | type_.quiet * (not signalling)
+        return type_.sign * (sign == "-") | type_.infinity | fraction
     return None
 
 
-def _reformat(bits: int, source: FloatType, target: FloatType) -> int | None:
+def _reformat(bits: int, source: FloatType, target: FloatType, rounds: bool = False) -> int | None:
     """The same value in another format, NaN payloads included, or None if it is not exact there."""
     sign = target.sign if bits & source.sign else 0
     exponent, fraction = divmod(bits & source.sign - 1, 1 << source.fraction)
@@ -69,5 +73,7 @@ def _reformat(bits: int, source: FloatType, target: FloatType) -> int | None:
     biased = max(scale + significand.bit_length() - 1 + target.bias, 1)
     shift = scale - (biased - target.bias - target.fraction)
     moved, lost = (significand << shift, 0) if shift >= 0 else divmod(significand, 1 << -shift)
+    if rounds and lost:
+        moved, lost = moved + (2 * lost + moved % 2 > 1 << -shift), 0
     magnitude = (biased - 1 << target.fraction) + moved
     return None if lost or magnitude >= target.infinity else sign | magnitude
