@@ -27,7 +27,7 @@ _LOOPBACK = ("--host", "127.0.0.1", "--dashboard-address", "127.0.0.1:0", "--no-
 def _start(stack: ExitStack, *arguments: object) -> subprocess.Popen[bytes]:
     command = [sys.executable, "-m", *map(str, arguments)]
     process = stack.enter_context(subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL))
-    stack.callback(lambda: process.poll() is None and kill_tree(process.pid))
+    stack.callback(lambda: kill_tree(process.pid) if process.poll() is None else None)
     return process
 
 
