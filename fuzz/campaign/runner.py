@@ -51,9 +51,8 @@ class Campaign:
         self._attempts: Counter[str] = Counter()
         self._fruitless, self._is_urgent = 0, False
         request, progress = plan.request, store.progress
-        settings: dict[str, object] = {"--compiler": request.setup.compiler, "--baseline": request.baseline}
         flags = asdict(request.flags) | {"target": request.target.name, "llc-arg": request.setup.llc_args}
-        settings |= {"-O" if name == "level" else f"--{name}": value for name, value in flags.items()}
+        settings = {"-O" if name == "level" else f"--{name}": value for name, value in flags.items()}
         store.begin(settings | {"--seed": plan.seed, "compiler's build": plan.identities}, plan.facts, list(plan.known))
         if progress.budget != list(budget):  # Otherwise this is the rest of a run that was cut short.
             progress.budget, progress.began_at = list(budget), [progress.seconds, store.tally.cases]

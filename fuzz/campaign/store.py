@@ -34,10 +34,10 @@ UNMINIMIZED = "unminimized"
 _APPLICATION = int.from_bytes(b"Wrps")
 _SCHEMA = f"""
 BEGIN;
-CREATE TABLE state (key TEXT PRIMARY KEY, value TEXT NOT NULL);
-CREATE TABLE bugs (side TEXT, name TEXT, entry TEXT NOT NULL, PRIMARY KEY (side, name));
-CREATE TABLE failures (name TEXT PRIMARY KEY, side TEXT NOT NULL, failure TEXT NOT NULL);
-CREATE TABLE history (seconds REAL, cases INTEGER, findings INTEGER, forms INTEGER);
+CREATE TABLE IF NOT EXISTS state (key TEXT PRIMARY KEY, value TEXT NOT NULL);
+CREATE TABLE IF NOT EXISTS bugs (side TEXT, name TEXT, entry TEXT NOT NULL, PRIMARY KEY (side, name));
+CREATE TABLE IF NOT EXISTS failures (name TEXT PRIMARY KEY, side TEXT NOT NULL, failure TEXT NOT NULL);
+CREATE TABLE IF NOT EXISTS history (seconds REAL, cases INTEGER, findings INTEGER, forms INTEGER);
 PRAGMA application_id = {_APPLICATION};
 PRAGMA user_version = {FORMAT};
 COMMIT;
@@ -125,7 +125,7 @@ class Store:
                 had, has = ("none" if one in (None, []) else one for one in (self.settings[name], value))
                 raise UserError(
                     f"{self.out} holds another campaign: its {name} is {had}, and this one's is {has}. "
-                    "Use its command to resume it, or choose another --out"
+                    f"It ran {self.facts['compiler']}. Use its command to resume it, or choose another --out"
                 )
         active = {bug.name for bug in known}
         met = [bug for bug in self.known if self.tally.hits[bug.finding] and bug.name not in active]
@@ -212,6 +212,13 @@ def read_store(out: Path) -> Store:
         if not store.facts:
             raise UserError(f"the campaign in {out} has not started")
         return store
+
+
+def stored_seed(out: Path) -> int | None:
+    if not (out / DATABASE).is_file():
+        return None
+    with _connected(out, may_create=True) as store:
+        return store.facts.get("seed")
 
 
 @contextmanager

@@ -21,7 +21,7 @@ from fuzz.campaign.corpus import read_corpus
 from fuzz.campaign.crew import Crew, LocalCrew
 from fuzz.campaign.plan import DEFAULT_OUT, Plan, Request, read_duration, read_names
 from fuzz.campaign.runner import Budget, Campaign
-from fuzz.campaign.store import open_store
+from fuzz.campaign.store import open_store, stored_seed
 from fuzz.campaign.summary import summary_lines
 from fuzz.cli import options
 from oracles.toolchain import Setup
@@ -81,15 +81,16 @@ def run(
     request = Request(setup, flags, baseline, not no_known, tuple(known or ()), read_names(focus), read_names(require))
     with junit_report(junit) as results:
         files, skipped = read_corpus(corpus or [], request.target)
-        with open_store(out or _new_folder()) as store, closing(_crew(scheduler, jobs)) as crew:
-            seed = store.facts.get("seed", secrets.randbelow(1 << 31)) if seed is None else seed
-            plan = Plan.make(request, seed, crew.survey)
+        seed = stored_seed(out) if seed is None and out else seed
+        with closing(_crew(scheduler, jobs)) as crew:
+            plan = Plan.make(request, secrets.randbelow(1 << 31) if seed is None else seed, crew.survey)
             plan.facts.update({"corpus": {"files": len(files), "skipped": skipped}} if corpus else {})
-            if store.facts:
-                print(f"resuming {store.out} after {store.tally.cases} cases", file=sys.stderr)
-            campaign = Campaign(plan, store, crew, budget, files, feedback)
-            with _stopping(campaign), display(campaign) as show:
-                campaign.run(show)
+            with open_store(out or _new_folder()) as store:
+                campaign = Campaign(plan, store, crew, budget, files, feedback)
+                if store.progress.next_index:
+                    print(f"resuming {store.out} after {store.tally.cases} cases", file=sys.stderr)
+                with _stopping(campaign), display(campaign) as show:
+                    campaign.run(show)
         results.update(report := store.report())
         print(json.dumps(report) if as_json else "\n".join(summary_lines(report)))
         if not store.new_findings and not store.tally.tested_enough:

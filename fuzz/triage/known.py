@@ -11,7 +11,7 @@ from typing import Any
 
 from fuzz.triage.bugs import Bug
 from fuzz.triage.grouping import Essence
-from oracles.judge import judge, judge_all
+from oracles.judge import judge, judge_all, verify
 from oracles.subject import with_any_arguments
 from oracles.toolchain import Toolchain
 from oracles.verdict import Verdict
@@ -95,27 +95,29 @@ class Replay:
 
 def replay(tools: Toolchain, bugs: Sequence[Bug], target: Target = NVPTX) -> Replay:
     """Runs the repros for a target. On the emulator, since every fault on a GPU costs a context."""
+    try:
+        return _replay_together(tools, bugs, target)
+    except InvalidIR as error:
+        if len(bugs) == 1:
+            return Replay(unconfirmed={bugs[0].name: f"this compiler does not read its repro: {error}"})
+    first, second = replay(tools, bugs[: len(bugs) // 2], target), replay(tools, bugs[len(bugs) // 2 :], target)
+    return Replay(first.active + second.active, first.fixed + second.fixed, first.unconfirmed | second.unconfirmed)
+
+
+def _replay_together(tools: Toolchain, bugs: Sequence[Bug], target: Target) -> Replay:
     found, cases = Replay(), dict[Bug, Case]()
     for bug in bugs:
         try:
             subject = read_subjects(bug.repro)[0]
         except UserError as error:
             raise UserError(f"{bug.repro}, the repro of the known bug {bug.name}: {error}") from None
-        if subject.case.target == target and tools.accepts(subject.case.codegen):
+        if subject.case.target is target and tools.accepts(subject.case.codegen):
+            if subject.flags.arguments is None:  # They are made up by running the reference, which needs valid IR.
+                verify(tools.compiler, subject.case)
             cases[bug] = with_any_arguments(subject, tools.release)
-        elif subject.case.target == target:
+        elif subject.case.target is target:
             found.unconfirmed[bug.name] = "these tools lack its options"
-    try:
-        results = judge_all(tools.emulated(), [(case, None) for case in cases.values()])
-    except InvalidIR as error:
-        if len(bugs) == 1:
-            return Replay(unconfirmed={bugs[0].name: f"this compiler does not read its repro: {error}"})
-        alone = [replay(tools, [bug], target) for bug in bugs]
-        return Replay(
-            [bug for one in alone for bug in one.active],
-            [name for one in alone for name in one.fixed],
-            {name: reason for one in alone for name, reason in one.unconfirmed.items()},
-        )
+    results = judge_all(tools.emulated(), [(case, None) for case in cases.values()])
     for (bug, case), emulated in zip(cases.items(), results, strict=True):
         needs_gpu = bug.message.endswith("on the GPU only")
         result = judge(tools, case) if needs_gpu else emulated
