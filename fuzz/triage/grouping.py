@@ -88,11 +88,16 @@ class Essence:
     def of(minimized: Case, result: Result, blamed: str | None) -> Essence:
         return Essence(symptom_of(result), blamed, words_of(minimized), minimized.size)
 
+    @property
+    def _causes(self) -> list[str]:
+        """A store beside other traits mostly just shows the result."""
+        return [trait for trait in self.traits if not trait.endswith(" store")] or list(self.traits)
+
     def is_like(self, other: Essence) -> bool:
         """Whether the kernels have the same operations and types, apart from some that only one needed."""
         has_message = self.symptom not in _CLASSES
         twins = (*_TWINS, *[(r"odd-width|wide", "unusual")] * has_message)
-        mine, theirs = ({_masked(trait, twins) for trait in one.traits} for one in (self, other))
+        mine, theirs = ({_masked(trait, twins) for trait in one._causes} for one in (self, other))
         if self.blamed or min(len(mine), len(theirs)) > 1:
             mine, theirs = ({_masked(trait, _COUSINS) for trait in traits} for traits in (mine, theirs))
         if mine == theirs or (mine and theirs and (mine < theirs or theirs < mine)):
