@@ -113,5 +113,5 @@ def read_text(path: Path) -> str:
 def write_whole(path: Path, text: str) -> None:
     """Leaves the old contents or the new, whenever the process is killed."""
     draft = path.with_name(f".{path.name}.{os.getpid()}")
-    draft.write_text(text)
+    draft.write_text(text, encoding="utf-8")
     draft.replace(path)

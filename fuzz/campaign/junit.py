@@ -26,7 +26,7 @@ def _suite(report: dict[str, Any], error: str) -> Element:
     add("run", "error" if error else "system-out", error, "\n".join(summary_lines(report)) if report else error)
     for finding in report.get("findings", ()):
         message, repro = f"{finding['verdict']}: {finding['signature']}", Path(finding["repro"])
-        text = f"{repro}\n\n{repro.read_text() if repro.exists() else ''}"
+        text = f"{repro}\n\n{repro.read_text('utf-8') if repro.exists() else ''}"
         add(finding["name"], "skipped" if finding["known"] else "failure", message, text)
     counts = {"tests": "testcase", "failures": "*/failure", "errors": "*/error", "skipped": "*/skipped"}
     suite.attrib |= {name: str(len(suite.findall(path))) for name, path in counts.items()}

@@ -53,7 +53,7 @@ def _plot(title: str, history: list[Moment], value: Callable[[Moment], int]) -> 
 
 
 def _text(path: Path) -> str:
-    text = path.read_text(errors="replace") if path.is_file() else ""
+    text = path.read_text(encoding="utf-8", errors="replace") if path.is_file() else ""
     return text[:_MOST_CHARACTERS] + f"\n... (the rest is in {path.name})" * (len(text) > _MOST_CHARACTERS)
 
 

@@ -42,10 +42,11 @@ def _coverage_lines(coverage: dict[str, Any]) -> list[str]:
 def _known_lines(report: dict[str, Any]) -> list[str]:
     listed = report["known_bugs"]
     met = [f"{finding['name']} ({finding['hits']})" for finding in report["findings"] if finding["known"]]
+    unconfirmed = [f"{name} ({reason[:60]})" for name, reason in listed["unconfirmed"].items()]
     rows = {
         "known bugs met": ", ".join(met),
         "known bugs that are fixed in this compiler": ", ".join(listed["fixed"]),
-        "known bugs that could not be confirmed, and suppress nothing": _some(list(listed["unconfirmed"])),
+        "known bugs that could not be confirmed, and suppress nothing": _some(unconfirmed),
     }
     return [f"{title}: {names}" for title, names in rows.items() if names]
 

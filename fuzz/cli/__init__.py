@@ -38,6 +38,7 @@ app.add_typer(toolchains.app, name="toolchains")
 
 def main() -> None:
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # Compilers crash by the thousand.
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
         app(prog_name="warpsmith")
     except UserError as error:

@@ -48,7 +48,7 @@ def write_files(out: Path, folder: str, files: dict[str, str]) -> None:
     staging, target = out / f".staging-{os.getpid()}", out / folder
     staging.mkdir(parents=True, exist_ok=True)
     for name, text in files.items():
-        with (staging / name).open("w") as file:
+        with (staging / name).open("w", encoding="utf-8") as file:
             file.write(text)
             file.flush()
             os.fsync(file.fileno())

@@ -11,6 +11,7 @@ from typing import Any
 
 from fuzz.triage.bugs import Bug
 from fuzz.triage.grouping import Essence
+from fuzz.triage.patterns import Listing
 from oracles.judge import judge, judge_all, verify
 from oracles.subject import with_any_arguments
 from oracles.toolchain import Toolchain
@@ -121,7 +122,9 @@ def _replay_together(tools: Toolchain, bugs: Sequence[Bug], target: Target) -> R
     for (bug, case), emulated in zip(cases.items(), results, strict=True):
         needs_gpu = bug.message.endswith("on the GPU only")
         result = judge(tools, case) if needs_gpu else emulated
-        if bug.explains(result):
+        if bug.explains(result) and not Listing(case).matches(bug.pattern):
+            found.unconfirmed[bug.name] = "its repro does not have its pattern"
+        elif bug.explains(result):
             found.active.append(replace(bug, essence=Essence.of(case, result, None)))
         elif result.verdict is Verdict.OK and (result.executor == "cuda" or not needs_gpu):
             found.fixed.append(bug.name)

@@ -72,7 +72,9 @@ def test_a_bug_that_the_compiler_lacks_is_fixed_and_suppresses_nothing(tools):
     frem = BUGS["frem-inexact"]
     fixed = replace(frem, name="fixed", repro=SHIPPED.parents[2] / "tests/data/known-bugs/ldg-i1.ll")
     other = replace(frem, name="other", repro=BUGS["funnel-shift-wide"].repro)
-    found = replay(tools, [fixed, other, frem])
+    mistyped = replace(frem, name="mistyped", pattern=("=\u00a0frem",))
+    found = replay(tools, [fixed, other, mistyped, frem])
+    assert found.unconfirmed["mistyped"] == "its repro does not have its pattern"
     assert ([bug.name for bug in found.active], found.fixed) == ([frem.name], ["fixed"])
     assert found.unconfirmed["other"].startswith("crash: ")
 
