@@ -92,6 +92,7 @@ def selftest(
             "fuzz",
             f"--compiler={compiler}",
             "--executor=cuda",
+            "--target=nvptx",
             f"--time={duration}",
             f"--out={out.absolute()}",
         ]

@@ -1,6 +1,6 @@
 ; WARPSMITH: --arch sm_80 -O2 --grid 1 --block 1
 ; WARPSMITH: --arg zeros:1
-; WARPSMITH: --arg zeros:32
+; WARPSMITH: --arg hex:5a5a5a5a5a5a5a5a5a5a5a5a5a5a5a5a5a5a5a5a5a5a5a5a5a5a5a5a5a5a5a5a
 ; WARPSMITH: --arg hex:1f000000
 
 target datalayout = "e-p6:32:32-i64:64-i128:128-i256:256-v16:16-v32:32-n16:32:64"

@@ -11,6 +11,8 @@ from fuzz.triage.grouping import Essence
 from fuzz.triage.patterns import Pattern
 from oracles.verdict import Result, Verdict
 
+GPU_ONLY = "on the GPU only"
+
 
 @dataclass(frozen=True)
 class Bug:
@@ -30,11 +32,15 @@ class Bug:
     def finding(self) -> str:
         return self.variant_of or self.name
 
+    @property
+    def needs_gpu(self) -> bool:
+        """The PTX is right, so the emulator cannot show it."""
+        return self.message.endswith(GPU_ONLY)
+
     def explains(self, result: Result) -> bool:
         """A listed bug may crash a build with assertions and miscompile in one without, so its message decides."""
-        return (
-            result.verdict.is_finding and re.search(self.message, f"{result.verdict}: {result.signature}") is not None
-        )
+        is_alike = result.verdict.is_finding and self.needs_gpu == (GPU_ONLY in result.signature)
+        return is_alike and re.search(self.message, f"{result.verdict}: {result.signature}") is not None
 
     def as_json(self, root: Path) -> dict[str, Any]:
         """A repro under `root` is named from there, so that the folder can move."""

@@ -9,6 +9,10 @@ from dataclasses import replace
 
 from fuzz.triage.cases import located, with_functions, with_instructions
 from fuzz.triage.problem import OPTIONS, Problem
+from oracles.executor import Doubt
+from oracles.judge import WRONG_BYTES, job_for
+from oracles.ptx.emulator import Emulator
+from oracles.reference import interpret
 from oracles.refinement import changed_case
 from warpsmith.backends.targets import Codegen
 from warpsmith.case import Case
@@ -57,6 +61,22 @@ def drop_flags(problem: Problem) -> None:
     problem.sweep(
         [(step.line, word) for _, step in located(problem.case) for word in step.flags + step.metadata], without
     )
+
+
+def natural_alignments(problem: Problem) -> None:
+    """So that an alignment that stays unusual is one that the failure needs."""
+
+    def natural(step: Instruction) -> int:
+        return problem.layout.align(step.operands[0].type if step.op == "store" else step.type)
+
+    def aligned(lines: Sequence[int]) -> bool:
+        case = with_instructions(
+            problem.case, lambda step: [step._replace(align=natural(step)) if step.line in lines else step]
+        )
+        return problem.attempt(case, any_size=True)
+
+    steps = [step for _, step in located(problem.case) if step.op in ("load", "store") and step.align]
+    problem.sweep([step.line for step in steps if step.align != natural(step)], aligned)
 
 
 def _with_attributes(case: Case, change: Callable[[Attributes], Attributes]) -> Case:
@@ -125,12 +145,24 @@ def simplify_bindings(problem: Problem) -> None:
         )
 
 
+def _gives_junk(problem: Problem) -> bool:
+    """Whether the wrong bytes are uninitialized. On hardware those are mostly zero, so the right ones must not be."""
+    case, result = problem.case, problem.result
+    if (result.signature, result.executor) != (WRONG_BYTES, "emulator"):
+        return False
+    job = job_for(case, result.ptx, interpret(case, problem.tools.release))
+    pairs = zip(result.expected, Emulator().run(replace(job, doubt=Doubt.EVERYTHING)).buffers, strict=False)
+    return not any(expected.differs_from(sure).any() for expected, sure in pairs if expected and sure)
+
+
 def shrink_inputs(problem: Problem) -> None:
     def with_data(at: int, data: bytes) -> bool:
         arguments = problem.case.arguments
         return problem.attempt(replace(problem.case, arguments=(*arguments[:at], data, *arguments[at + 1 :])))
 
-    problem.attempt(replace(problem.case, arguments=tuple(bytes(len(data)) for data in problem.case.arguments)))
+    may_zero = not _gives_junk(problem)
+    if may_zero:
+        problem.attempt(replace(problem.case, arguments=tuple(bytes(len(data)) for data in problem.case.arguments)))
     for at, parameter in enumerate(problem.case.parameters):
         data = problem.case.arguments[at]
         sizes = [size for power in range(len(data).bit_length()) for size in (1 << power, 3 << power >> 1)]
@@ -145,7 +177,7 @@ def shrink_inputs(problem: Problem) -> None:
             return with_data(at, bytes(data))
 
         size = len(problem.case.arguments[at])
-        problem.sweep(range(0, size, max(1, -(-size // _ZEROED_PIECES))), zeroed)
+        problem.sweep(range(0, size * may_zero, max(1, -(-size // _ZEROED_PIECES))), zeroed)
 
 
 def _well_named(function: Function) -> Function:

@@ -30,6 +30,7 @@ _NAMES_ITS_CAUSE = re.compile(
     r"crash: Cannot select"
     r"|invalid-output: (ptxas: (Feature|Illegal modifier|Modifier) |spirv-val: (\[VUID|.*requires capability))"
 )
+_SHOWS_THE_RESULT = re.compile(r"(?!volatile|atomic|unaligned).* store")
 _SAYS_LITTLE = re.compile(r"^hang|Parsing error|(cast|isa)<\w*>")
 # Operations that differ only in sign or direction, and that backends therefore handle in one place.
 _TWINS = (
@@ -91,7 +92,7 @@ class Essence:
     @property
     def _causes(self) -> list[str]:
         """A store beside other traits mostly just shows the result."""
-        return [trait for trait in self.traits if not trait.endswith(" store")] or list(self.traits)
+        return [trait for trait in self.traits if not _SHOWS_THE_RESULT.fullmatch(trait)] or list(self.traits)
 
     def is_like(self, other: Essence) -> bool:
         """Whether the kernels have the same operations and types, apart from some that only one needed."""
@@ -103,7 +104,7 @@ class Essence:
         if mine == theirs or (mine and theirs and (mine < theirs or theirs < mine)):
             return True
         # A trait of several words names a type or a role. With a message or a pass, sharing one is enough.
-        is_located = self.blamed or has_message or self.symptom == "signal"
+        is_located = self.blamed or has_message or self.symptom in ("signal", "wrong on the GPU only")
         return bool(is_located) and any(" " in trait for trait in mine & theirs)
 
     def is_same_bug(self, other: Essence) -> bool:

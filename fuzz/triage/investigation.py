@@ -139,7 +139,8 @@ class Investigator:
         kin = kin_of(essence, self.triage.bugs)
         if any(bug.name == failure.suspect for bug in kin):
             return Report([kin[0].finding])
-        pattern = pattern_of(case, original, loose=len(kin) >= _NARROW_PATTERNS)
+        shared = set(essence.traits).intersection(*(bug.essence.traits for bug in kin if bug.essence))
+        pattern = pattern_of(case, original, len(kin) >= _NARROW_PATTERNS, {one for one in shared if " " in one})
         if len(kin) >= _NARROW_PATTERNS and not any(bug.essence and essence.is_like(bug.essence) for bug in kin):
             pattern = pattern_of_types(case) or pattern
         files = {"repro.ll": case.text(tools.release)}

@@ -108,6 +108,8 @@ def replay(tools: Toolchain, bugs: Sequence[Bug], target: Target = NVPTX) -> Rep
 def _replay_together(tools: Toolchain, bugs: Sequence[Bug], target: Target) -> Replay:
     found, cases = Replay(), dict[Bug, Case]()
     for bug in bugs:
+        if bug.needs_gpu and tools.executor.name != "cuda":
+            continue
         try:
             subject = read_subjects(bug.repro)[0]
         except UserError as error:
@@ -120,16 +122,15 @@ def _replay_together(tools: Toolchain, bugs: Sequence[Bug], target: Target) -> R
             found.unconfirmed[bug.name] = "these tools lack its options"
     results = judge_all(tools.emulated(), [(case, None) for case in cases.values()])
     for (bug, case), emulated in zip(cases.items(), results, strict=True):
-        needs_gpu = bug.message.endswith("on the GPU only")
-        result = judge(tools, case) if needs_gpu else emulated
+        result = judge(tools, case) if bug.needs_gpu else emulated
         if bug.explains(result) and not Listing(case).matches(bug.pattern):
             found.unconfirmed[bug.name] = "its repro does not have its pattern"
         elif bug.explains(result):
             found.active.append(replace(bug, essence=Essence.of(case, result, None)))
-        elif result.verdict is Verdict.OK and (result.executor == "cuda" or not needs_gpu):
+        elif result.verdict is Verdict.OK and (result.executor == "cuda" or not bug.needs_gpu):
             found.fixed.append(bug.name)
         else:
-            found.unconfirmed[bug.name] = f"{result.verdict}: {result.signature or 'it needs a GPU'}"
+            found.unconfirmed[bug.name] = f"{result.verdict}: {result.signature or 'this GPU cannot run it'}"
     return found
 
 

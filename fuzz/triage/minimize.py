@@ -32,6 +32,7 @@ _WHEN_STUCK: list[Callable[[Problem], None]] = [
     symbol_passes.replace_variables,
     symbol_passes.replace_intrinsics,
     detail_passes.drop_flags,
+    detail_passes.natural_alignments,
     detail_passes.drop_attributes,
     type_passes.flatten_addresses,
     type_passes.narrow_types,

@@ -7,7 +7,7 @@ ranks, and the words of a kernel are those of the best rank that it has.
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from enum import IntEnum
 from typing import NamedTuple
 
@@ -174,6 +174,9 @@ def _of_instruction(step: Instruction) -> Trait:
         kind = _layout_kind(step.subject or subject)
         is_access = name in ("load", "store")
         qualifiers = [*step.flags, *["atomic"] * bool(step.ordering), *["annotated"] * bool(step.metadata)] * is_access
+        is_unaligned = is_access and 0 < 8 * step.align < getattr(scalar(subject), "bits", 0) <= 64
+        qualifiers += ["unaligned"] * is_unaligned
+        flagged += f"(?=.*align [1-{step.align}]\\b)" * is_unaligned
         is_large = is_access and re.search(_LONG_ARRAY, subject.text)
         rank = Rank.TRANSPORT if (is_access or name == "extractelement") and kind.words else Rank.PLUMBING
         rank = Rank.OPERATION if qualifiers or is_large or (name, kind.words) == ("load", "i1") else rank
@@ -241,11 +244,12 @@ def pattern_of_types(minimized: Case) -> Pattern:
     return (*types, *filter(listing.has, [_DENORMAL_MODE]), *_options(minimized)) if types else ()
 
 
-def pattern_of(minimized: Case, original: Case, loose: bool = False) -> Pattern:
+def pattern_of(minimized: Case, original: Case, loose: bool = False, shared: Collection[str] = ()) -> Pattern:
     """The narrowest pattern of the minimized kernel that the kernel it came from has too.
 
     Minimizing inlines, narrows and folds, and a pattern with what it made would match no generated kernel.
-    A `loose` pattern is for a bug that narrower ones have failed to cover.
+    A `loose` pattern is for a bug that narrower ones have failed to cover. It has only the traits that are
+    `shared` by the bug's other shapes, if there are any.
     """
     small, large = Listing(minimized), Listing(original)
 
@@ -254,6 +258,7 @@ def pattern_of(minimized: Case, original: Case, loose: bool = False) -> Pattern:
         return next((part for part in parts if all(listing.has(part) for listing in listings)), None)
 
     traits = _best(_traits(minimized))
+    traits = [trait for trait in traits if loose and trait.words in shared] or traits
     both: tuple[Listing, ...] = (small, large)
     if not any(narrowest(trait, both) for trait in traits):  # Minimizing has slipped to another bug.
         both = (small,)

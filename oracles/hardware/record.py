@@ -99,13 +99,14 @@ def compare_kernels(gpu: Executor, jobs: Iterable[Job], record: Record) -> Itera
             yield job, f"the GPU: {_trouble(real) or 'runs'}; the emulator: {_trouble(mine) or 'runs'}" * differ
             continue
         answer, size = _digest(real.buffers, mine.buffers), len(job.ptx) + sum(len(one.data) for one in job.arguments)
-        if mine.forms - covered and size < room // 50:
+        is_agreed = answer == _digest(mine.buffers, mine.buffers)  # Otherwise ptxas may be what is wrong.
+        if is_agreed and mine.forms - covered and size < room // 50:
             covered, room = covered | mine.forms, room - size
             arguments = [[one.data.hex(), one.is_buffer] for one in job.arguments]
             record.kernels.append(
                 asdict(replace(job, arguments=())) | {"arguments": arguments, "doubt": None, "answer": answer}
             )
-        yield job, "the buffers differ" * (answer != _digest(mine.buffers, mine.buffers))
+        yield job, "the buffers differ" * (not is_agreed)
 
 
 def replay(record: Record) -> Iterator[str]:

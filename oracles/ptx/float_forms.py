@@ -85,7 +85,9 @@ def _multiply(mode: str, ftz: str, sat: str, type_: str, twice: str) -> Form:
 
 
 @row(f"(?:fma|mad){_ROUNDING}(.ftz)?(.sat|.relu)?{_TYPE}")
-def _fma(mode: str, ftz: str, clamp: str, type_: str, twice: str) -> Form:
+def _fma(mode: str, ftz: str, clamp: str, type_: str, twice: str) -> Form | None:
+    if TYPE_BITS[type_] == 16 and mode != "rn":  # Not in the ISA. ptxas takes some, and hardware gives no fma for them.
+        return None
     return _form(type_, twice, 3, lambda whims, a, b, c: ieee.fused(a, b, c, type_, mode), mode, ftz, clamp)
 
 
@@ -109,7 +111,8 @@ def _divide(op: str, mode: str, ftz: str, type_: str) -> Form:
             return ieee.rooted(sources[0], type_, mode)
         return ieee.divided(sources[0] if op == "div" else np.ones_like(sources[0]), sources[-1], type_, mode)
 
-    return _form(type_, "", 2 if op == "div" else 1, compute, mode, ftz)
+    # The ISA has .ftz for f32 alone. ptxas takes it on rcp.f64, where hardware ignores it.
+    return _form(type_, "", 2 if op == "div" else 1, compute, mode, ftz * (type_ == "f32"))
 
 
 _APPROXIMATED: dict[str, Callable[..., Words]] = {
@@ -130,7 +133,7 @@ def _approximate(op: str, ftz: str, type_: str, twice: str) -> Form:
     """The ISA only bounds these, so no bit of the result is known."""
     near = _form(type_, twice, 2 if op == "div" else 1, lambda whims, *sources: _APPROXIMATED[op](*sources), "", ftz)
     return near._replace(
-        compute=lambda whims, *sources: whims.perturbed(near.compute(whims, *sources), True, MASKS["b64"])
+        compute=lambda whims, *sources: whims.perturbed(near.compute(Whims(), *sources), True, MASKS["b64"])
     )
 
 

@@ -1,0 +1,14 @@
+; WARPSMITH: --arch sm_80 -O2 --grid 1 --block 1
+; WARPSMITH: --arg zeros:4
+; WARPSMITH: --arg hex:72000000
+
+target datalayout = "e-p6:32:32-i64:64-i128:128-i256:256-v16:16-v32:32-n16:32:64"
+target triple = "nvptx64-nvidia-cuda"
+
+define ptx_kernel void @k(ptr %out, float %arg) {
+  %ceil = call float @llvm.ceil.f32(float %arg)
+  store float %ceil, ptr %out, align 1
+  ret void
+}
+
+declare float @llvm.ceil.f32(float)
