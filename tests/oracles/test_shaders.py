@@ -1,6 +1,11 @@
 """Resource handles in the reference, the rule of one binding, and what runs a shader."""
 
+import re
+from contextlib import suppress
+
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from fuzz.campaign.profiles import profile_for
 from generators.build import generate
@@ -14,7 +19,9 @@ from oracles.subject import judge_subject, with_any_arguments
 from oracles.toolchain import Setup, Toolchain
 from oracles.vulkan.verdict import read_back
 from warpsmith.backends.targets import DXIL, SPIRV
+from warpsmith.errors import UserError
 from warpsmith.flags import Flags
+from warpsmith.ir.hlsl import foreign_instructions
 from warpsmith.source import subjects_in
 
 
@@ -87,6 +94,21 @@ def test_vulkan_leaves_inexact_floats_open(op, vulkan_gives):
 
     assert result(SPIRV) == vulkan_gives
     assert "?" not in result(DXIL)
+
+
+@settings(max_examples=150)
+@given(st.sampled_from([DXIL, SPIRV]), st.data())
+def test_a_mangled_shader_is_read_or_refused(target, data):
+    words = re.findall(r"\w+|\W", shader(SPILLED.format("a", "c1"), target))
+    places = st.integers(0, len(words) - 1)
+    for _ in range(2):
+        words[data.draw(places)] = data.draw(st.sampled_from(["", "0", "-1", "void", words[data.draw(places)]]))
+    with suppress(UserError):
+        for subject in subjects_in("".join(words)):
+            printed = subject.case.ir(21)
+            assert subjects_in(printed, Flags(kernel=subject.name))[0].case.slots == subject.case.slots
+            bindings.is_forbidden(subject.case.module)
+            list(foreign_instructions(subject.case.module))
 
 
 def module_of(body):

@@ -24,10 +24,11 @@ from warpsmith.ir.types import (
     length,
     members,
     scalar,
-    width,
 )
 
 _SCALARS = (I1, I16, I32, I64, HALF, FLOAT, DOUBLE)
+_MOVES = ("select", "phi", "ret", "extractelement", "insertelement", "shufflevector")
+_ON_BOOLS = (*_MOVES, "and", "or", "xor", "zext", "uitofp", "br")  # For all else a bool is promoted.
 _INTRINSICS = re.compile(
     r"llvm\.(dx|spv|[us]min|[us]max|abs|ctpop|bitreverse|fabs|sqrt|floor|ceil|trunc|roundeven|minnum|maxnum|fmuladd)\."
 )
@@ -58,15 +59,9 @@ def _is_emitted(step: Instruction) -> bool:
         return scalar(step.operands[0].type) == I32
     if step.op == "bitcast":
         return length(step.type) == length(step.operands[0].type)
-    # A bool is promoted before anything but logic is done with it.
-    subject = step.operands[step.op == "call"].type if len(step.operands) > (step.op == "call") else VOID
-    is_logic = step.op in ("and", "or", "xor", "select", "phi", "br", "ret", "zext", "uitofp") or "element" in step.op
-    is_logic |= (
-        step.op == "shufflevector"
-        or step.detail in ("eq", "ne")
-        or (step.op == "call" and not step.callee.startswith("llvm."))
-    )
-    return is_logic or not is_plain(subject) or width(subject) > 1
+    takes_bool = any(scalar(operand.type) == I1 for operand in step.operands[step.op == "call" :][:1])
+    is_own_call = step.op == "call" and not step.callee.startswith("llvm.")
+    return not takes_bool or step.op in _ON_BOOLS or step.detail in ("eq", "ne") or is_own_call
 
 
 def _pointee(step: Instruction) -> Type | None:
