@@ -30,7 +30,7 @@ class ShaderBuilder(Builder):
     def thread(self) -> Local:
         if self.kernel.launch.grid > 1:
             return super().thread()
-        return self.register(self.target.thread_id.replace(".in.group", ""))
+        return self.register(self.target.launch_thread_id)
 
     def resize(self, value: Value, type_: Type, extension: str = "zext") -> Value:
         if scalar(type_) == I1 and scalar(value.type) not in (I1, I32):

@@ -156,9 +156,8 @@ class Toolchain:
         """The options with the PTX version filled in. Raises UserError for one that a tool lacks."""
         compiler, target = self.compiler, codegen.target
         architectures = compiler.capabilities(target).architectures
-        if not self.has_backend(target) and not (
-            target is DXIL and compiler.takes_options
-        ):  # The passes need no backend.
+        can_do_without = target is DXIL and compiler.takes_options  # Its passes are worth testing alone.
+        if not self.has_backend(target) and not can_do_without:
             raise UserError(f"--compiler {compiler.name} has no {target.title} backend")
         if codegen.cpu and codegen.cpu not in architectures:
             known = ", ".join(sorted(architectures, key=lambda name: (len(name.rstrip("af")), name)))

@@ -24,7 +24,6 @@ from oracles.refinement import stage_of
 from oracles.toolchain import Toolchain
 from oracles.verdict import Result, Verdict
 from warpsmith import __version__
-from warpsmith.backends.process import Exit
 from warpsmith.backends.targets import NVPTX, TARGETS, spell_version
 from warpsmith.case import Case
 from warpsmith.flags import spell_argument
@@ -80,14 +79,10 @@ def export(
         if (again.verdict, again.signature) == (result.verdict, result.signature):
             codegen, result = portable.codegen, again
     if result.verdict is Verdict.CRASH and not stage_of(result):
-        task = backend_task(tools, replace(case, codegen=codegen), result.optimized)
-        if codegen.passes and not result.optimized:
-            task = task_for(tools.compiler, case, codegen)._replace(goal="optimize")
-        named = (
-            tools.compiler.run(task._replace(symbolize=True))
-            if tools.has_backend(case.target) or task.goal == "optimize"
-            else Exit(0)
-        )
+        task = task_for(tools.compiler, case, codegen)._replace(goal="optimize")
+        if tools.has_backend(case.target) and (result.optimized or not codegen.passes):
+            task = backend_task(tools, replace(case, codegen=codegen), result.optimized)
+        named = tools.compiler.run(task._replace(symbolize=True))
         result = replace(result, detail=named.errors if named.status else result.detail)
     blame = blame or blame_pass(tools, case, result)
     finding = _Finding(tools, case, result, codegen, summary or result.signature, blame, hear(tools, case, result))

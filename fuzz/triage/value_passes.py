@@ -55,7 +55,7 @@ def keep_one_thread(problem: Problem) -> None:
     for thread in dict.fromkeys([*likely, *range(min(launch.threads, tries))]):
         block, index = divmod(thread, launch.block)
         registers = {target.thread_id: index, target.block_id: block, target.block_size: launch.block}
-        registers.setdefault(target.thread_id.replace(".in.group", ""), thread)
+        registers[target.launch_thread_id] = thread
 
         def fixed(function: Function, registers: dict[str, int] = registers) -> Function:
             calls = [step for step in function.instructions() if step.callee and step.callee in registers]
@@ -182,7 +182,7 @@ def replace_with_arguments(problem: Problem) -> None:
         sample = samples.get((kernel, step.name))
         if isinstance(step.type, PointerType):
             return (sample.data if sample else b"") if step.type.space in spaces else None
-        if step.type == UNMODELLED or _holds_address(step.type):
+        if type(step.type) is Type or _holds_address(step.type):  # A token, or a type that is not modelled.
             return None
         return sample.data if sample else bytes(problem.layout.size(step.type))
 

@@ -48,7 +48,7 @@ class Llc:
             return
         answer = run_tool([self._opt("--passes"), f"-mtriple={triple}", f"-passes={passes}", "-disable-output"])
         if answer.status != 0:
-            raise UserError(f"--passes {passes}: {answer.errors.strip().splitlines()[-1]}")
+            raise UserError(f"--passes {passes}: " + answer.errors.strip().rpartition("\n")[2])
         self._checked_passes.add((passes, triple))
 
     def _opt(self, user: str) -> str:

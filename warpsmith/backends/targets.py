@@ -51,6 +51,7 @@ class Target:
     one_memory: tuple[int, ...] = ()  # Spaces that are views of the same memory.
     is_exact: bool = True  # Vulkan leaves rounding, special floats and the remainder of negative numbers open.
     thread_id: str = ""
+    launch_thread_id: str = ""  # Where one intrinsic counts through all blocks.
     block_id: str = ""
     block_size: str = ""
     barrier: str = ""
@@ -162,6 +163,7 @@ SPIRV = Target(
     private_space=10,
     is_exact=False,
     thread_id="llvm.spv.thread.id.in.group.i32",
+    launch_thread_id="llvm.spv.thread.id.i32",
     block_id="llvm.spv.group.id.i32",
     barrier="llvm.spv.group.memory.barrier.with.group.sync",
 )
@@ -184,6 +186,7 @@ DXIL = Target(
     shader_prefix="llvm.dx",
     private_space=GENERIC,
     thread_id="llvm.dx.thread.id.in.group",
+    launch_thread_id="llvm.dx.thread.id",
     block_id="llvm.dx.group.id",
     barrier="llvm.dx.group.memory.barrier.with.group.sync",
 )
