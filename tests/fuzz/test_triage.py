@@ -64,7 +64,7 @@ def test_a_listed_repro_is_small_defined_and_has_its_pattern(bug):
 
 def test_every_repro_is_listed():
     listed = [bug.repro for path in shipped_lists() for bug in read_list(path)]
-    assert sorted(SHIPPED.parent.rglob("*.ll")) == sorted(listed)
+    assert sorted(SHIPPED.parent.rglob("*.ll")) == sorted({path.resolve() for path in listed})
     assert len(read_lists(shipped_lists())) == len(listed), "two lists use one name"
 
 
