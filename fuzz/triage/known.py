@@ -123,7 +123,8 @@ def _replay_together(tools: Toolchain, bugs: Sequence[Bug], target: Target) -> R
     results = judge_all(tools.emulated(), [(case, None) for case in cases.values()])
     for (bug, case), emulated in zip(cases.items(), results, strict=True):
         result = judge(tools, case) if bug.needs_gpu else emulated
-        if bug.explains(result) and not Listing(case).matches(bug.pattern):
+        # A variant may borrow its repro, which then only says whether the compiler has the bug.
+        if bug.explains(result) and not bug.variant_of and not Listing(case).matches(bug.pattern):
             found.unconfirmed[bug.name] = "its repro does not have its pattern"
         elif bug.explains(result):
             found.active.append(replace(bug, essence=Essence.of(case, result, None)))
