@@ -47,7 +47,6 @@ class Cluster:
             raise UserError("--scheduler needs Dask; install Warpsmith with the extra `dask`") from None
         logging.getLogger("distributed").setLevel(logging.CRITICAL)  # What matters comes as an exception.
         self._address, self._campaign = address, secrets.token_hex(8)
-        self._futures: set[Any] = set()  # Dask forgets a task whose future nobody holds.
         self._size, self._counted_at = 0, -math.inf
         try:
             self._client: Any = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)  # type: ignore[no-untyped-call]
@@ -78,17 +77,16 @@ class Cluster:
     def submit(self, plan: Plan, task: Task, deliver: Deliver) -> None:
         """Dask runs a lost worker's tasks elsewhere. A task has no effect but its answer, so that is safe."""
 
-        def finish(future: Any) -> None:
-            self._futures.discard(future)
+        def wait(future: Any) -> None:
             try:
                 answer = future.result()
             except BaseException as error:  # Cancelling is not an Exception.
                 answer = Lost(f"the cluster lost a task ({type(error).__name__})")
             deliver(answer)
 
+        # Not a callback: those share one thread, and an answer on a dead worker would hold up the rest and our exit.
         future = self._client.submit(_perform, self._campaign, plan, task, pure=False)
-        self._futures.add(future)
-        future.add_done_callback(finish)
+        threading.Thread(target=wait, args=[future], daemon=True).start()
 
     def close(self) -> None:
         with suppress(OSError):
