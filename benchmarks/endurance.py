@@ -38,7 +38,8 @@ class _Witness:
         self._out, self._cases, self._index = out, 0, 0
         self._repros: dict[str, str] = {}
 
-    def look(self) -> str:
+    def look(self, has_stopped: bool = False) -> str:
+        """A campaign that stops by itself gives back the seeds that it had reserved and not used."""
         try:
             store = read_store(self._out)
         except UserError:
@@ -46,7 +47,7 @@ class _Witness:
             return "not started"
         now = {bug.name: bug.repro for bug in store.new_findings}
         assert store.tally.cases >= self._cases
-        assert store.progress.next_index >= self._index
+        assert store.progress.next_index >= (store.tally.cases if has_stopped else self._index)
         for name, text in self._repros.items():  # A smaller repro moves the old one to a variant.
             assert text in [bug.repro.read_text() for bug in read_entries(now[name].parent)], name
         for repro in now.values():
@@ -93,7 +94,8 @@ def dask_kills(out: Path, flags: Flags = None, times: int = 20, seed: int = 0, l
             assert campaign.poll() is None, "the campaign ended"
             print(f"kill {number} after {delay:.1f} s: {witness.look()}", flush=True)
         campaign.terminate()
-        print(f"exit status {campaign.wait()}: {witness.look()}; incidents: {dict(read_store(out).tally.incidents)}")
+        print(f"exit status {campaign.wait(timeout=60)}: {witness.look(has_stopped=True)}")
+        print(f"incidents: {dict(read_store(out).tally.incidents)}")
 
 
 def _resident(root: int) -> float:
