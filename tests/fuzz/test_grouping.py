@@ -124,3 +124,16 @@ def test_any_kernel_has_its_own_pattern(recipe, loose):
 )
 def test_a_signature_matches_its_own_message(verdict, signature):
     assert re.search(message_of(Result(verdict, signature)), f"{verdict}: {signature}")
+
+
+def test_a_bug_on_the_gpu_is_one_finding_by_what_its_shapes_share():
+    def stored(op, align):
+        return kernel(
+            f"%x = load float, ptr %in, align 4\n%r = {op} float %x, %x\nstore float %r, ptr %out, align {align}"
+        )
+
+    only_there = Result(Verdict.WRONG_CODE, "wrong bytes on the GPU only, even at ptxas -O0")
+    assert are_one((stored("fadd", 1), only_there), (stored("fmul", 2), only_there))
+    assert not are_one((stored("fadd", 1), only_there), (stored("fadd", 1), WRONG))
+    pattern = pattern_of(stored("fadd", 2), stored("fadd", 2), loose=True, shared=["unaligned store"])
+    assert [Listing(stored("fdiv", align)).matches(pattern) for align in (1, 2, 4, 16)] == [True, True, False, False]

@@ -20,11 +20,11 @@ from generators.build import draft, generate
 from generators.recipe import seeded_recipe
 from oracles.judge import judge
 from oracles.reference import interpret
-from oracles.subject import with_any_arguments
-from oracles.verdict import Verdict
+from oracles.subject import judge_subject, with_any_arguments
+from oracles.verdict import Result, Verdict
 from warpsmith.errors import UserError
 from warpsmith.flags import Flags
-from warpsmith.source import read_subjects
+from warpsmith.source import read_subjects, subjects_in
 
 BUGS = {bug.name: bug for bug in read_list()}
 
@@ -179,3 +179,41 @@ def test_any_promoted_text_reads_back(tmp_path_factory, summary, pattern):
     read = [(bug.name, bug.finding, bug.summary, list(bug.pattern)) for bug in read_list(path)]
     assert read == [("mine", "mine", summary, pattern), ("mine-2", "mine", summary, pattern)]
     assert path.read_text().startswith("# Mine.\n")
+
+
+def minimized(tools, text):
+    case, result = judge_subject(tools, subjects_in(text)[0])
+    problem = Problem(tools, case, result)
+    minimize(problem)
+    return problem
+
+
+def test_a_repro_does_not_expect_the_zeros_that_uninitialized_memory_has_on_hardware(tools):
+    problem = minimized(tools, BUGS["call-byval-padding"].repro.read_text())
+    assert "66" in [buffer.hex() for buffer in problem.result.expected if buffer]
+
+
+def test_needless_alignments_variables_and_intrinsics_go(tools):
+    text = """; WARPSMITH: --arg zeros:4 --arg zeros:4
+        define ptx_kernel void @k(ptr %out, float %x) {
+          %r = call i1 @llvm.fptoui.sat.i1.f32(float %x)
+          store i1 %r, ptr %out, align 16
+          ret void
+        }"""
+    assert re.search(r"= fptoui .*\n.*store i1 .*align 1\n", minimized(tools, text).case.ir())
+    text = """@g = addrspace(1) global i129 0
+        define ptx_kernel void @k(i129 %x) {
+          store i129 %x, ptr addrspace(1) @g
+          ret void
+        }"""
+    assert minimized(tools, text).case.module.variables == ()
+
+
+def test_a_bug_of_ptxas_is_replayed_only_on_a_gpu_and_explains_nothing_of_llvms(tools):
+    bug, only_there = BUGS["ptxas-narrow-store-of-float"], "wrong bytes on the GPU only, even at ptxas -O0"
+    assert replay(tools, [bug]).as_json() == {"active": [], "fixed": [], "unconfirmed": {}}
+    results = [Result(Verdict.WRONG_CODE, signature) for signature in (only_there, "wrong bytes")]
+    assert [[one.explains(result) for result in results] for one in (bug, BUGS["frem-inexact"])] == [
+        [True, False],
+        [False, True],
+    ]

@@ -9,9 +9,7 @@ from oracles.hardware.record import Record, replay
 RECORDS = sorted((Path(__file__).parents[1] / "data/hardware").glob("*.json.gz"))
 
 
-@pytest.mark.parametrize(
-    "path", RECORDS or [pytest.param(None, marks=pytest.mark.skip("no GPU has made a record yet"))]
-)
+@pytest.mark.parametrize("path", RECORDS, ids=lambda path: path.name)
 def test_the_emulator_gives_the_answers_that_hardware_gave(path):
     record = Record.read(path)
     assert "Stand-in" not in record.hardware
