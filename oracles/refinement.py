@@ -6,6 +6,7 @@ Both run on the reference, so this finds wrong code where nothing can run the co
 from __future__ import annotations
 
 import re
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -21,7 +22,7 @@ from warpsmith.backends.targets import NVPTX
 from warpsmith.case import Case
 from warpsmith.errors import InvalidIR
 from warpsmith.ir.edit import map_functions, map_instructions
-from warpsmith.ir.layout import layout_for
+from warpsmith.ir.layout import Unsized, layout_for
 from warpsmith.ir.model import INTEGER_BINARY, Expression, Function, Instruction, Local
 from warpsmith.ir.parser import parse_module
 from warpsmith.ir.printer import print_instruction
@@ -94,11 +95,12 @@ def _laid_out_otherwise(case: Case, datalayout: str, release: int) -> Type | Non
     if datalayout in ("", ours.text):
         return None
     theirs = layout_for(datalayout)
-    types = [one.type for one in (*case.module.variables, *case.entry.parameters)]
-    types += [step.subject for step in case.module.instructions() if step.subject and step.op != "call"]
-    return next(
-        (one for one in types if (ours.size(one), ours.offsets(one)) != (theirs.size(one), theirs.offsets(one))), None
-    )
+    types = [variable.type for variable in case.module.variables] + [one.type for one in case.entry.parameters]
+    for type_ in types + [step.subject for step in case.module.instructions() if step.subject]:
+        with suppress(Unsized):
+            if (ours.size(type_), ours.offsets(type_)) != (theirs.size(type_), theirs.offsets(type_)):
+                return type_
+    return None
 
 
 def _without_fast(function: Function) -> Function:
