@@ -97,7 +97,7 @@ def _failed(tools: Toolchain, case: Case, ended: Exit, is_original: bool, may_re
         if is_original:
             raise located_error(case.module, tools.release, ended.errors)
         return Result(Verdict.CRASH, "the passes leave IR that is not valid", ended.errors)
-    is_refusal = may_refuse and ended.status == 1 and bindings.is_forbidden(case.module)
+    is_refusal = may_refuse and diagnostics.is_diagnostic(ended) and bindings.is_forbidden(case.module)
     is_declared = is_refusal or diagnostics.is_declared_limit(ended, case.target.name)
     return Result(
         Verdict.UNSUPPORTED if is_declared else Verdict.CRASH, diagnostics.crash_signature(ended), ended.errors

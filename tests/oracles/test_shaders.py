@@ -146,6 +146,7 @@ def test_only_a_new_meeting_of_bindings_breaks_the_rule(before, after, words):
         (FROM_A, "echo dxil", "ok"),
         (FROM_A, "echo error: no unique resource >&2; exit 1", "crash"),
         (CHOSEN.format("a", "b"), "echo error: no unique resource >&2; exit 1", "unsupported"),
+        (CHOSEN.format("a", "b"), "echo LLVM ERROR: unable to legalize instruction >&2; exit 1", "crash"),
         (CHOSEN.format("a", "b"), "kill -SEGV $$", "crash"),
     ],
 )

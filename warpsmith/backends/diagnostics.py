@@ -41,6 +41,11 @@ def rejects_input(ended: Exit) -> bool:
     return _BAD_INPUT.search(ended.errors) is not None
 
 
+def is_diagnostic(ended: Exit) -> bool:
+    """Whether LLVM turned the input down in words for its user, and not with an instruction that it got stuck on."""
+    return ended.status == 1 and not re.search("LLVM ERROR: (unable to|[Cc]annot select|Broken)", ended.errors)
+
+
 def _ending(ended: Exit) -> str:
     status = ended.status or 0
     number = -status if status < 0 else status - 128  # A wrapper script reports a signal as 128 and its number.
