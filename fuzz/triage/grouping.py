@@ -104,8 +104,9 @@ class Essence:
         if mine == theirs or (mine and theirs and (mine < theirs or theirs < mine)):
             return True
         # A trait of several words names a type or a role. With a message or a pass, sharing one is enough.
+        # So is an unusual variable, since the rest of the kernel then only keeps its load from being folded.
         is_located = self.blamed or has_message or self.symptom in ("signal", "wrong on the GPU only")
-        return bool(is_located) and any(" " in trait for trait in mine & theirs)
+        return any(" " in trait and (is_located or trait.endswith(" global")) for trait in mine & theirs)
 
     def is_same_bug(self, other: Essence) -> bool:
         if self.symptom != other.symptom:  # A pass that leaves broken IR trips a check, or else whatever comes next.

@@ -107,7 +107,7 @@ def _layout_kind(type_: Type) -> _Kind:
     if inside:
         is_long = re.search(_LONG_ARRAY, type_.text)
         return _Kind("aggregate", (_LONG_ARRAY, r"[{\[]")[not is_long :])
-    return kinds[0]
+    return kinds[0]._replace(words="16-bit float" * (isinstance(type_, FloatType) and type_.bits == 16))
 
 
 def _trait(rank: Rank, kind: _Kind, role: str, before: str, after: str = "") -> Trait:
@@ -173,7 +173,7 @@ def _of_instruction(step: Instruction) -> Trait:
     if name in ("load", "store", *_PLUMBING):
         kind = _layout_kind(step.subject or subject)
         is_access = name in ("load", "store")
-        qualifiers = [*step.flags, *["atomic"] * bool(step.ordering), *["annotated"] * bool(step.metadata)] * is_access
+        qualifiers = [*step.flags, *["annotated"] * bool(step.metadata)] * is_access
         is_unaligned = is_access and 0 < 8 * step.align < getattr(scalar(subject), "bits", 0) <= 64
         qualifiers += ["unaligned"] * is_unaligned
         flagged += f"(?=.*align [1-{step.align}]\\b)" * is_unaligned
@@ -181,7 +181,7 @@ def _of_instruction(step: Instruction) -> Trait:
         rank = Rank.TRANSPORT if (is_access or name == "extractelement") and kind.words else Rank.PLUMBING
         rank = Rank.OPERATION if qualifiers or is_large or (name, kind.words) == ("load", "i1") else rank
         kind = kind._replace(words=" ".join([*qualifiers, *[kind.words] * (not qualifiers or kind.words == "i1")]))
-        flagged += "(?=.* atomic )" * bool(step.ordering) + r"(?=.*!)" * bool(step.metadata)
+        flagged += "(?=.*!)" * bool(step.metadata)
     else:
         kind, rank = _scalar_kind(scalar(subject)), Rank.OPERATION
         kind = kind._replace(words=kind.words * (kind.words != "odd-width"))
