@@ -115,6 +115,8 @@ def _further_operation(site: Site, source: random.Random) -> list[Instruction]:
     options = [value for value in available if value.type == step.type]
     other = source.choice([*options, numbers.constant(Dice(source.randbytes(16)), step.type)])
     op = source.choice(INTEGER_BINARY if isinstance(scalar(step.type), IntType) else FLOAT_BINARY)
+    if op in ("udiv", "sdiv", "urem", "srem"):  # Any other divisor is too often zero.
+        other = numbers.number(step.type, source.choice((1, 3, 7, 255, -5)))
     return [inner, Instruction(op, step.type, (inner.result, other), step.name)]
 
 
@@ -153,8 +155,8 @@ def _with_one_change(module: Module, source: random.Random) -> Module:
 
 def _with_another_type(text: str, source: random.Random) -> str:
     """One integer width, float format or vector length for another, in the names of intrinsics too."""
-    head, mark, body = text.partition("define ")
-    if not (found := re.findall(r"\bi\d+\b|\b(?:half|float|double)\b|<\d+ x", body)):
+    code, mark, metadata = text.partition("\n!")  # Its numbers mean something else, such as that this is a kernel.
+    if not (found := re.findall(r"\bi\d+\b|\b(?:half|float|double)\b|<\d+ x", code.partition("define ")[2])):
         return text
     old = source.choice(found)
     if old in _FLOAT_SUFFIXES:
@@ -166,8 +168,8 @@ def _with_another_type(text: str, source: random.Random) -> str:
     else:
         changes = {rf"(?<![%@a-z_-]){old}\b(?!:)": f"i{source.choice(_WIDTHS)}"}
     for pattern, replacement in changes.items():
-        head, body = (re.sub(pattern, replacement, part) for part in (head, body))
-    return head + mark + body
+        code = re.sub(pattern, replacement, code)
+    return code + mark + metadata
 
 
 def mutated(module: Module, source: random.Random) -> str:
@@ -175,4 +177,6 @@ def mutated(module: Module, source: random.Random) -> str:
     for _ in range(source.choice((0, 1, 2, 2, 3, 3, 4, 6))):
         module = _with_one_change(module, source)
     text = print_module(module)
-    return _with_another_type(text, source) if is_portable(module) and source.random() < 0.3 else text
+    # Which types may be variadic arguments is the front end's business.
+    may_retype = is_portable(module) and not any(function.variadic for function in module.functions)
+    return _with_another_type(text, source) if may_retype and source.random() < 0.3 else text

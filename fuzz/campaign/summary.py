@@ -27,14 +27,15 @@ def spell_duration(seconds: float) -> str:
 def _coverage_lines(coverage: dict[str, Any]) -> list[str]:
     features, lacking = coverage["features"], coverage["forms_not_emulated"]
     unobserved = [name for name, counts in features.items() if not counts["observed"]]
+    generated = sum(bool(counts["generated"]) for counts in features.values())
+    made = f"features: {generated} of {len(features)} generated, {len(features) - len(unobserved)} observed"
     forms = (
         f"PTX forms: {len(coverage['forms_emitted'])} emitted, {len(coverage['forms_executed'])} executed, "
         f"{len(lacking)} that the emulator lacks" + f" ({_some(lacking)})" * bool(lacking)
     )
     return [
         f"output bits left uncompared: {coverage['uncompared_bits'] / max(coverage['output_bits'], 1):.1%}",
-        f"features: {sum(bool(counts['generated']) for counts in features.values())} of {len(features)} generated, "
-        f"{len(features) - len(unobserved)} observed" + f" (not {_some(unobserved)})" * bool(unobserved),
+        *[made + f" (not {_some(unobserved)})" * bool(unobserved)] * bool(generated),
         *[forms] * bool(coverage["forms_emitted"]),
     ]
 

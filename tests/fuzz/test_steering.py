@@ -98,3 +98,10 @@ def test_files_that_cannot_be_mutated_are_named(tmp_path):
     assert ([path.stem for path in usable], len(skipped)) == (["good"], 3)
     with pytest.raises(UserError, match=r"nothing to mutate.*it is for amdgpu"):
         read_corpus([tmp_path / "other.ll"], NVPTX)
+
+
+def test_a_kernel_by_annotation_stays_one():
+    text = 'define void @f(ptr %p, i32 %x) {\n  store i32 %x, ptr %p\n  ret void\n}\n!nvvm.annotations = !{!0}\n!0 = !{ptr @f, !"kernel", i32 1}'
+    texts = [mutated(subjects_in(text)[0].case.module, random.Random(seed)) for seed in range(40)]
+    assert any("i32 %x" not in one for one in texts)
+    assert all('!"kernel", i32 1' in one for one in texts)
