@@ -92,10 +92,11 @@ def _other_operand(site: Site, source: random.Random) -> list[Instruction]:
 
 
 def _swapped_operands(site: Site, source: random.Random) -> list[Instruction]:
-    *others, first, second = (None, None, *site[1].operands)
-    if first and second and first.type == second.type and site[1].op != "phi":
-        return [site[1]._replace(operands=(*filter(None, others), second, first))]
-    return [site[1]]
+    step = site[1]
+    if len(step.operands) < 2 + (step.op == "call") or step.op == "phi":  # A callee is no operand to swap.
+        return [step]
+    *others, first, second = step.operands
+    return [step._replace(operands=(*others, second, first)) if first.type == second.type else step]
 
 
 def _other_flags(site: Site, source: random.Random) -> list[Instruction]:

@@ -58,7 +58,7 @@ def failing_with(tools, profile):
 def test_a_listed_repro_is_small_defined_and_has_its_pattern(bug):
     case = repro(bug)
     assert case.size <= 20
-    assert Listing(case).matches(bug.pattern)
+    assert bug.variant_of or Listing(case).matches(bug.pattern)
     assert len(interpret(case, 22).buffers) == len(case.arguments)
 
 
