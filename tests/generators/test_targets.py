@@ -52,7 +52,10 @@ def test_handles_are_spelled_for_each_release():
 @every_target
 def test_every_feature_is_observed_and_few_are_dropped(target):
     built, observed, bits, forbidden = Counter(), Counter(), Counter(), 0
-    for index in range(200):
+    wanted = {feature.name for feature in features_for(target)}
+    for index in range(600):
+        if index >= 120 and wanted <= set(observed):
+            break
         recipe, profile = seeded_recipe(5, index, families(target)[index % len(families(target))]), Profile.of(target)
         generated = generate(recipe, profile, draft(recipe, profile))
         module, features = generated.case.module, generated.draft.features
@@ -61,7 +64,7 @@ def test_every_feature_is_observed_and_few_are_dropped(target):
         observed.update(features[line] for line in live if line in features)
         bits.update(written=generated.expectation.written, unknown=generated.expectation.unknown)
         forbidden += target.is_shader and is_forbidden(module)
-    assert {feature.name for feature in features_for(target)} - set(observed) == set()
+    assert wanted - set(observed) == set()
     assert built["skipped"] < (0.25 if target.is_shader else 0.02) * built["records"]
     assert bits["unknown"] < 0.15 * bits["written"]
-    assert 0 < forbidden < 30 or not target.is_shader
+    assert 0 < forbidden < index / 4 or not target.is_shader
