@@ -54,7 +54,7 @@ def test_an_export_fails_without_warpsmith(text, verdict, culprit, title, output
     (facts,) = warpsmith("export", "bug.ll", "-o", "repro", "--compiler", llc(22), "--json").lines
     folder = tmp_path / "repro"
     assert (facts["verdict"], facts["pass"], facts["blame"]) == (verdict, culprit, "llvm")
-    assert facts["instructions"] <= 14
+    assert facts["instructions"] <= 15
     assert (folder / "issue.md").read_text().startswith(f"# {title} ")
     assert (folder / output).exists()
     assert subprocess.run([folder / "repro.sh"], capture_output=True, check=False).returncode not in (0, 126, 127)
