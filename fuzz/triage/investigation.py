@@ -31,9 +31,10 @@ from warpsmith.errors import UserError
 from warpsmith.source import subjects_in
 
 Shrinker = Callable[[Toolchain, Profile, Generated, Result, float], tuple[Generated, Result]]
-SHRINK_SECONDS = 60.0
+_SHRINK_SECONDS = 60.0
 _NARROW_PATTERNS = 2  # A bug that has this many and is met again gets loose ones.
 _REJUDGINGS = 3
+_MOST_INSTRUCTIONS = 30  # A larger kernel has run out of time, and may have any pattern by chance.
 
 
 @dataclass
@@ -106,7 +107,7 @@ class Investigator:
         self, tools: Toolchain, case: Case, generated: Generated | None, result: Result
     ) -> tuple[Generated | None, Problem]:
         """First by whole records, which gives the first of the two, and then by passes over the IR."""
-        deadline, start = time.monotonic() + SHRINK_SECONDS, Listing(case)
+        deadline, start = time.monotonic() + _SHRINK_SECONDS, Listing(case)
         absent = [bug.pattern for bug in self.triage.bugs if bug.explains(result) and not start.matches(bug.pattern)]
 
         def is_allowed(candidate: Case) -> bool:
@@ -124,9 +125,10 @@ class Investigator:
     def _listed(self, failure: Failure, case: Case, result: Result) -> Bug | None:
         """Nothing can be taken out of a minimized kernel without curing it, so to have the pattern is enough."""
         listing, essence = Listing(case), Essence.of(case, result, None)
+        is_minimal = case.size <= _MOST_INSTRUCTIONS
         for bug in self.triage.bugs:
             is_cleared = bug.name == failure.suspect and bug.essence and essence.is_like(bug.essence)
-            if bug.known and bug.explains(result) and (is_cleared or listing.matches(bug.pattern)):
+            if bug.known and bug.explains(result) and (is_cleared or (is_minimal and listing.matches(bug.pattern))):
                 return bug
         return None
 

@@ -264,4 +264,4 @@ def pattern_of(minimized: Case, original: Case, loose: bool = False, shared: Col
         both = (small,)
     details = [*_options(minimized), *(() if loose else _flows(minimized))]
     parts = [narrowest(trait, both) for trait in traits] + [part for part in details if both[-1].has(part)]
-    return tuple(dict.fromkeys(filter(None, parts)))
+    return tuple(dict.fromkeys(filter(None, parts))) or ("^define ",)  # An empty kernel fails.

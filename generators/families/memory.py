@@ -46,7 +46,11 @@ def converted(b: Builder) -> None:
     type_ = b.palette.leaf(b.dice)
     handle = regions.some_handle(b, type_)
     is_float = not is_integer(type_)
-    other = shaped(type_, b.dice.choice(b.palette.all_floats if is_float else (I32, I64, I16, I8)))
+    access_as(b, handle, shaped(type_, b.dice.choice(b.palette.all_floats if is_float else (I32, I64, I16, I8))))
+
+
+def access_as(b: Builder, handle: Handle, other: Type) -> None:
+    type_ = handle.element
     if handle.regions and b.dice.chance(0.4):
         b.store(cast(b, b.dice, b.variable(other), type_) or b.operand(type_), *regions.place(b, handle))
         regions.touch(handle)

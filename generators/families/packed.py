@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from generators import functions, regions
 from generators.builder import Builder, is_integer
-from generators.conversions import cast, shuffle
-from generators.families import floats, integers, vectors
+from generators.conversions import shuffle
+from generators.families import floats, integers, memory, vectors
 from generators.features import feature
 from generators.numbers import number
 from warpsmith.ir.model import Composite, Filler, Value
@@ -69,13 +69,7 @@ def converted_in_memory(b: Builder) -> None:
     type_ = _shape(b)
     elements: tuple[Type, ...] = (I16, I32, I64) if is_integer(type_) else b.palette.all_floats
     other = shaped(type_, b.dice.choice([one for one in elements if width(one) > width(type_)]))
-    handle = regions.keep(b, regions.anywhere(b, type_))
-    if handle.regions and b.dice.chance(0.4):
-        b.store(cast(b, b.dice, b.variable(other), type_) or b.operand(type_), *regions.place(b, handle))
-        regions.touch(handle)
-    else:
-        value = regions.read(b, handle)
-        b.offer(cast(b, b.dice, value, other) or value)
+    memory.access_as(b, regions.keep(b, regions.anywhere(b, type_)), other)
 
 
 @feature("packed", 2)

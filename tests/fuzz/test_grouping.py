@@ -116,7 +116,7 @@ def test_any_kernel_has_its_own_pattern(recipe, loose):
     case = draft(recipe, Profile()).case
     pattern = pattern_of(case, case, loose)
     assert Listing(case).matches(pattern)
-    assert pattern or case.size == 1
+    assert pattern != ("^define ",) or case.size == 1
 
 
 @given(
