@@ -6,7 +6,7 @@ import re
 import socket
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import reduce
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -19,6 +19,7 @@ from generators.features import features_for
 from generators.recipe import Profile
 from oracles.toolchain import Setup, Toolchain
 from warpsmith import __version__
+from warpsmith.backends.compiler import identity
 from warpsmith.backends.targets import Target, target_named
 from warpsmith.errors import UserError
 from warpsmith.flags import Flags
@@ -74,6 +75,28 @@ class Request:
 
 def with_baseline(tools: Toolchain) -> list[Toolchain]:
     return [tools, tools.baseline] if tools.baseline else [tools]
+
+
+@dataclass
+class Contents:
+    """A compiler's files, and the identity that the run expects them to have."""
+
+    name: str
+    files: list[Path]
+    identity: str
+    changed_at: list[float] = field(default_factory=list)
+
+    def check(self) -> None:
+        """Findings from two builds must not pass for one's."""
+        try:
+            times = [path.stat().st_ctime for path in self.files]
+            is_same = times == self.changed_at or identity(self.files) == self.identity
+        except OSError:
+            is_same = False
+        if not is_same:
+            where = f"{self.name} on {socket.gethostname()}"
+            raise UserError(f"{where} was rebuilt, or is another build than the run's, which ends here")
+        self.changed_at = times
 
 
 class Survey(NamedTuple):

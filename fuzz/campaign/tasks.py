@@ -13,7 +13,7 @@ from pathlib import Path
 
 from fuzz.campaign.corpus import mutants
 from fuzz.campaign.feedback import choose
-from fuzz.campaign.plan import Plan, with_baseline
+from fuzz.campaign.plan import Contents, Plan, with_baseline
 from fuzz.campaign.tally import Outcome
 from fuzz.triage.bugs import Bug
 from fuzz.triage.investigation import Investigator, Report
@@ -22,7 +22,6 @@ from generators.build import Generated
 from oracles.judge import compile_case, is_shared, judge, judge_all
 from oracles.reference import Expectation
 from oracles.verdict import Result, Verdict
-from warpsmith.backends.compiler import identity
 from warpsmith.case import Case
 from warpsmith.errors import UserError
 
@@ -87,8 +86,8 @@ class Workbench:
         self._sides = {Side.FOUND: Investigator(triage)}
         if older := triage.tools.baseline:
             self._sides[Side.FIXED] = Investigator(Triage(older, plan.profile, []))
-        self._files = [(one.compiler.name, one.compiler.files()) for one in with_baseline(triage.tools)]
-        self._changed_at: dict[str, list[float]] = {}
+        pairs = zip(with_baseline(triage.tools), plan.identities, strict=True)
+        self._contents = [Contents(one.compiler.name, one.compiler.files(), expected) for one, expected in pairs]
 
     def perform(self, task: Task) -> Answer:
         for side, investigator in self._sides.items():
@@ -103,15 +102,8 @@ class Workbench:
         host, scratch = socket.gethostname(), tempfile.gettempdir()
         if shutil.disk_usage(scratch).free < _LEAST_FREE_BYTES:
             raise UserError(f"the disk of {scratch} on {host} is full; free some space, and run the same command")
-        for (name, files), expected in zip(self._files, self._plan.identities, strict=True):
-            try:
-                times = [path.stat().st_ctime for path in files]
-                is_same = times == self._changed_at.get(name) or identity(files) == expected
-            except OSError:
-                is_same = False
-            if not is_same:
-                raise UserError(f"{name} on {host} was rebuilt, or is another build than the run's, which ends here")
-            self._changed_at[name] = times
+        for contents in self._contents:
+            contents.check()
 
     def _cases(self, batch: Batch) -> Iterator[tuple[Case, Expectation | None, Generated | None]]:
         plan, triage = self._plan, self._sides[Side.FOUND].triage

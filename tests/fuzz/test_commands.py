@@ -166,7 +166,15 @@ def test_a_run_that_executes_nothing_fails(warpsmith, python, llc, script):
     ended = warpsmith("run", "--count", 3, "--seed", 3, "--jobs", 1, "--compiler", wrapper, *EMULATOR)
     assert (ended.returncode, "tested almost nothing" in ended.stderr) == (2, True)
     ended = python(
-        "pytest", ROOT / "fuzz", "-k", "integers", f"--compiler={wrapper}", "--count=1", "--seed=3", *EMULATOR
+        "pytest",
+        ROOT / "fuzz",
+        "-k",
+        "integers",
+        "--target=nvptx",
+        f"--compiler={wrapper}",
+        "--count=1",
+        "--seed=3",
+        *EMULATOR,
     )
     assert (ended.returncode, "executed almost nothing" in ended.stdout) == (1, True)
 
@@ -174,7 +182,17 @@ def test_a_run_that_executes_nothing_fails(warpsmith, python, llc, script):
 def test_pytest_prints_a_small_kernel_and_a_file_that_replays(python, warpsmith, llc, script):
     wrapper = script("llc", f"set -o pipefail; {llc(22)} \"$@\" | sed 's/\\txor.b32/or.b32/'")
     ended = python(
-        "pytest", "-n", 2, ROOT / "fuzz", "-k", "folds", f"--compiler={wrapper}", "--count=16", "--seed=1", *EMULATOR
+        "pytest",
+        "-n",
+        2,
+        ROOT / "fuzz",
+        "-k",
+        "folds",
+        "--target=nvptx",
+        f"--compiler={wrapper}",
+        "--count=16",
+        "--seed=1",
+        *EMULATOR,
     )
     assert ended.returncode == 1
     for expected in (
