@@ -120,7 +120,8 @@ def test_the_sweep_tries_each_finding_on_each_release(shell, llc, tmp_path):
     names = [llc(19), llc(22)]
     assert shell("sweep.sh", "out", *FLAGS, "--count", 2, "--jobs", 1, RELEASES="19 22").returncode == 1
     table = (tmp_path / "out/releases.txt").read_text()
-    assert all(sum(name in line and "wrong-code" in line for line in table.splitlines()) >= 2 for name in names)
+    assert all(table.count(f"{name}: ") == table.count("repro.ll") >= 2 for name in names)
+    assert all(f"{name}: wrong-code" in table for name in names)
 
 
 def test_the_slurm_job_starts_a_cluster_and_leaves_a_report(shell, script, tmp_path):

@@ -179,33 +179,21 @@ def test_a_run_that_executes_nothing_fails(warpsmith, python, llc, script):
     assert (ended.returncode, "executed almost nothing" in ended.stdout) == (1, True)
 
 
-def test_pytest_prints_a_small_kernel_and_a_file_that_replays(python, warpsmith, llc, script):
-    wrapper = script("llc", f"set -o pipefail; {llc(22)} \"$@\" | sed 's/\\txor.b32/or.b32/'")
-    ended = python(
-        "pytest",
-        "-n",
-        2,
-        ROOT / "fuzz",
-        "-k",
-        "folds",
-        "--target=nvptx",
-        f"--compiler={wrapper}",
-        "--count=16",
-        "--seed=1",
-        *EMULATOR,
-    )
+def test_pytest_prints_a_small_kernel_and_a_file_that_replays(python, warpsmith):
+    flags = "--target=nvptx", "--no-known", "--count=16", "--seed=1", *EMULATOR
+    ended = python("pytest", "-n", 2, ROOT / "fuzz/test_nvptx.py", "-k", "i1", *flags)
     assert ended.returncode == 1
     for expected in (
         "define ptx_kernel",
         "; WARPSMITH: --arg",
         "expected ",
         "actual ",
-        f"compiler: {wrapper}",
+        "compiler: llvmlite",
         "executor: emulator",
         "verdicts: ",
     ):
         assert expected in ended.stdout
     saved = re.findall(r"^Saved as (.*)", ended.stdout, re.MULTILINE)
     assert len(saved) == len(set(saved))
-    assert warpsmith("check", saved[0], "--compiler", wrapper, *EMULATOR).returncode == 1
-    assert warpsmith("check", saved[0], "--compiler", llc(22), *EMULATOR).returncode == 0
+    assert all(line["verdict"] != "ok" for line in warpsmith("check", "--json", *saved, *EMULATOR).lines)
+    assert warpsmith("check", saved[0], *EMULATOR).returncode == 1

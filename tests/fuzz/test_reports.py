@@ -142,17 +142,22 @@ def test_a_result_that_comes_and_goes_blames_nobody(llc, script, tmp_path):
     assert (witnesses.flaky, witnesses.blame, witnesses.levels["-O0"]) == (True, "unknown", "ok")
 
 
-def test_a_baseline_leaves_what_is_new_and_what_is_fixed(warpsmith, llc, script):
+def test_a_baseline_leaves_what_is_new_and_what_is_fixed(warpsmith, llc, script, tmp_path):
+    for op, type_ in (("xor", "i32"), ("ashr", "i32"), ("frem", "float")):
+        vector, second = f"<4 x {type_}>", "%b" if op != "ashr" else "<i32 3, i32 5, i32 7, i32 9>"
+        body = f"define {vector} @{op}({vector} %a, {vector} %b) {{\n%r = {op} {vector} %a, {second}\nret {vector} %r\n}}\n"
+        with (tmp_path / "corpus.ll").open("a") as corpus:
+            corpus.write(body)
     new, old = (
         script(name, f"set -o pipefail; {llc(22)} \"$@\" | sed 's/{edit}/'")
         for name, edit in (("new", r"\txor.b32/or.b32"), ("old", r"\tshr.s32/shr.u32"))
     )
-    flags = ["--count", 64, "--seed", 2, "--jobs", 1, "--no-known", "--json", *EMULATOR]
+    flags = ["--corpus", "corpus.ll", "--count", 16, "--seed", 2, "--jobs", 1, "--no-known", "--json", *EMULATOR]
     (same,) = warpsmith("run", "--compiler", llc(22), "--baseline", llc(22), *flags).lines
-    assert same["verdicts"]["ok"] < 64, "the seed should meet bugs that both have"
+    assert same["verdicts"].get("wrong-code"), "the seed should meet bugs that both have"
     assert (same["compiled_differently"], same["findings"], same["fixed"]) == (0, [], [])
     (report,) = warpsmith("run", "--compiler", new, "--baseline", old, *flags).lines
-    assert 0 < report["compiled_differently"] < 64
+    assert 0 < report["compiled_differently"] < 16
     for key, instruction in (("findings", "xor.b32"), ("fixed", "shr.s32")):
         assert report[key]
         for finding in report[key]:

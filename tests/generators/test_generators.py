@@ -25,6 +25,7 @@ from warpsmith.ir.model import Filler
 
 # What each family must leave in the PTX.
 IN_PTX = {
+    "packed": r"\.v[24]\.|16x2|prmt",
     "aggregates": r"ld\.global.*\n.*ld\.global",
     "allocas": r"\balloca\.|stackrestore",
     "byval": r"\.param \.align \d+ \.b8 k_param",
@@ -137,4 +138,4 @@ def test_hypothesis_shrinks_a_recipe_to_the_record_that_matters(needle):
     large = next(
         recipe for index in range(999) if len((recipe := seeded_recipe(2, index)).records) > 15 and has_it(recipe)
     )
-    assert len(shrink_recipe(large, has_it).records) == 1
+    assert len(shrink_recipe(large, has_it).records) <= 1 + (needle == "addrspacecast")  # A cast needs a pointer.
