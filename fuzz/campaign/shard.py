@@ -7,6 +7,7 @@ import random
 import shlex
 import time
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -92,6 +93,10 @@ def _investigate(investigator: Investigator, ledger: Ledger, failure: Failure, r
     return report.rest
 
 
+class _TimeIsUp(BaseException):
+    """Not an Exception, which Hypothesis would take for a failure to shrink."""
+
+
 def shrink_with_hypothesis(
     tools: Toolchain, profile: Profile, failing: Generated, result: Result, deadline: float
 ) -> tuple[Generated, Result]:
@@ -99,18 +104,23 @@ def shrink_with_hypothesis(
     skipped = {failing.recipe.records[at] for at in failing.recipe.skipped}  # By content: their places will change.
     original = replace(failing.recipe, skipped=frozenset())
 
-    @cache  # Hypothesis replays its best recipe, and must get the same answer when the time is up.
+    found = [(failing, result)]
+
+    @cache  # Hypothesis replays its best recipe.
     def failure(recipe: Recipe) -> tuple[Generated, Result] | None:
         if recipe == original:
             return failing, result
         if time.monotonic() > deadline:
-            return None
+            raise _TimeIsUp
         places = frozenset(at for at, record in enumerate(recipe.records) if record in skipped)
         smaller = generate(replace(recipe, skipped=places), profile)
         same = smaller.case.size <= failing.case.size and fails_alike(tools, smaller.case, result, smaller.expectation)
+        found.extend([(smaller, same)] if same else [])
         return (smaller, same) if same else None
 
-    return failure(shrink_recipe(original, lambda recipe: failure(recipe) is not None)) or (failing, result)
+    with suppress(_TimeIsUp):
+        shrink_recipe(original, lambda recipe: failure(recipe) is not None)
+    return min(reversed(found), key=lambda pair: pair[0].case.size)
 
 
 def _failure_report(tools: Toolchain, repro: Path) -> str:
