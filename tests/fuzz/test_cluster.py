@@ -54,7 +54,7 @@ def test_a_campaign_uses_both_workers_and_survives_losing_one(scheduler, two_wor
         campaign, out, lambda store: store.new_findings and all(psutil.Process(one.pid).children() for one in workers)
     )
     workers[0].kill()
-    until(campaign, out, lambda store: store.tally.cases > before.tally.cases + 16)
+    until(campaign, out, lambda store: store.tally.hits.total() > before.tally.hits.total() + 3)
     campaign.send_signal(signal.SIGTERM)
     report = json.loads(campaign.communicate()[0])
     assert campaign.returncode == 1
@@ -62,7 +62,7 @@ def test_a_campaign_uses_both_workers_and_survives_losing_one(scheduler, two_wor
     assert all(Path(one["repro"]).with_name("issue.md").exists() for one in report["findings"])
 
     resumed = background("fuzz", "run", "--scheduler", scheduler.address, "--out", out, "--time", "1h", *FLAGS)
-    until(resumed, out, lambda store: store.tally.cases > report["cases"])
+    until(resumed, out, lambda store: store.progress.seconds > report["seconds"] + 1)
     scheduler.kill()
     assert resumed.wait() == 2
     assert "is gone; the same command resumes" in resumed.log.read_text()
