@@ -10,6 +10,7 @@ from typing import Any
 from fuzz.triage.grouping import Essence
 from fuzz.triage.patterns import Pattern
 from oracles.verdict import Result, Verdict
+from warpsmith.backends.compiler import Compiler
 
 GPU_ONLY = "on the GPU only"
 
@@ -27,6 +28,7 @@ class Bug:
     known: bool = True
     variant_of: str = ""
     essence: Essence | None = None
+    found_on: str = ""  # A compiler's name, if LLVM 22 does not have it.
 
     @property
     def finding(self) -> str:
@@ -36,6 +38,12 @@ class Bug:
     def needs_gpu(self) -> bool:
         """The PTX is right, so the emulator cannot show it."""
         return self.message.endswith(GPU_ONLY)
+
+    def is_claimed_for(self, compiler: Compiler) -> bool:
+        """Whether it is news that the compiler lacks it. A release answers for the bugs of earlier ones."""
+        if release := re.fullmatch(r"(?:llvm:|llc-)(\d+)", self.found_on):
+            return compiler.name != "nvvm" and compiler.release >= int(release[1])
+        return self.found_on in ("", compiler.name)
 
     def explains(self, result: Result) -> bool:
         """A listed bug may crash a build with assertions and miscompile in one without, so its message decides."""

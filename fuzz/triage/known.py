@@ -16,15 +16,16 @@ from oracles.judge import judge, judge_all, verify
 from oracles.subject import with_any_arguments
 from oracles.toolchain import Toolchain
 from oracles.verdict import Verdict
-from warpsmith.backends.targets import NVPTX, Target
+from warpsmith.backends.targets import NVPTX, Target, target_of
 from warpsmith.case import Case, read_text, write_whole
 from warpsmith.errors import InvalidIR, UserError
-from warpsmith.source import read_subjects
+from warpsmith.source import subjects_in
 
 SHIPPED = Path(__file__).parents[1] / "known_bugs" / "list.toml"
 FORMAT = 1
 _REQUIRED = ("name", "summary", "verdict", "message", "pattern")
-_OPTIONAL = ("repro", "variant_of", "note")
+_OPTIONAL = ("repro", "variant_of", "found_on", "note")
+_TRIPLE = re.compile(r'^target triple = "(.*)"', re.MULTILINE)
 
 
 def shipped_lists() -> list[Path]:
@@ -73,8 +74,8 @@ def _entry(entry: dict[str, Any], number: int, terms: dict[str, str], folder: Pa
     except re.error as error:
         raise refuse(f"{error.pattern!r} is not a regular expression: {error}") from None
     name, repro = entry["name"], folder / entry.get("repro", f"{entry['name']}.ll")
-    verdict, variant_of = Verdict(entry["verdict"]), entry.get("variant_of", "")
-    return Bug(name, verdict, entry["message"], pattern, repro, entry["summary"], variant_of=variant_of)
+    origin = {key: entry.get(key, "") for key in ("variant_of", "found_on")}
+    return Bug(name, Verdict(entry["verdict"]), entry["message"], pattern, repro, entry["summary"], **origin)
 
 
 def read_lists(paths: Iterable[Path]) -> list[Bug]:
@@ -96,12 +97,19 @@ class Replay:
 
 def replay(tools: Toolchain, bugs: Sequence[Bug], target: Target = NVPTX) -> Replay:
     """Runs the repros for a target. On the emulator, since every fault on a GPU costs a context."""
+    found = _replay(tools, bugs, target)
+    unclaimed = {bug.name for bug in bugs if not bug.is_claimed_for(tools.compiler)}
+    unconfirmed = {name: reason for name, reason in found.unconfirmed.items() if name not in unclaimed}
+    return Replay(found.active, [name for name in found.fixed if name not in unclaimed], unconfirmed)
+
+
+def _replay(tools: Toolchain, bugs: Sequence[Bug], target: Target) -> Replay:
     try:
         return _replay_together(tools, bugs, target)
     except InvalidIR as error:
         if len(bugs) == 1:
             return Replay(unconfirmed={bugs[0].name: f"this compiler does not read its repro: {error}"})
-    first, second = replay(tools, bugs[: len(bugs) // 2], target), replay(tools, bugs[len(bugs) // 2 :], target)
+    first, second = _replay(tools, bugs[: len(bugs) // 2], target), _replay(tools, bugs[len(bugs) // 2 :], target)
     return Replay(first.active + second.active, first.fixed + second.fixed, first.unconfirmed | second.unconfirmed)
 
 
@@ -111,7 +119,10 @@ def _replay_together(tools: Toolchain, bugs: Sequence[Bug], target: Target) -> R
         if bug.needs_gpu and tools.executor.name != "cuda":
             continue
         try:
-            subject = read_subjects(bug.repro)[0]
+            text = read_text(bug.repro)
+            if (triple := _TRIPLE.search(text)) and target_of(triple[1]) is not target:
+                continue
+            subject = subjects_in(text)[0]
         except UserError as error:
             raise UserError(f"{bug.repro}, the repro of the known bug {bug.name}: {error}") from None
         if subject.case.target is target and tools.accepts(subject.case.codegen):

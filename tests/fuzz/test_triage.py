@@ -80,6 +80,17 @@ def test_a_bug_that_the_compiler_lacks_is_fixed_and_suppresses_nothing(tools):
 
 
 @pytest.mark.parametrize(
+    ("found_on", "is_claimed"), [("llvm:23", False), ("triton", False), ("llvm:21", True), ("llvmlite", True)]
+)
+def test_only_a_compiler_that_a_bug_is_claimed_for_reports_it_as_gone(found_on, is_claimed, tools):
+    frem = replace(BUGS["frem-inexact"], found_on=found_on)
+    fixed = replace(frem, name="fixed", repro=SHIPPED.parents[2] / "tests/data/known-bugs/ldg-i1.ll")
+    found = replay(tools, [fixed, replace(frem, name="other", repro=BUGS["funnel-shift-wide"].repro), frem])
+    assert [bug.name for bug in found.active] == [frem.name]
+    assert [*found.fixed, *found.unconfirmed] == ["fixed", "other"] * is_claimed
+
+
+@pytest.mark.parametrize(
     ("name", "size"), [("float-to-i1", 4), ("kernel-parameter-odd-width", 1), ("funnel-shift-wide", 3)]
 )
 def test_minimizes_to_a_defined_kernel_with_the_same_failure(name, size, tools, failing_with):
