@@ -1,0 +1,54 @@
+"""`python -m fuzz.census`."""
+
+from __future__ import annotations
+
+import resource
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from fuzz.census.measure import measure
+from fuzz.census.page import render
+from fuzz.census.records import Census, Reports, notes_in
+from fuzz.triage.known import SHIPPED, read_lists, shipped_lists
+from oracles.toolchain import Setup
+from oracles.verdict import BAD_USAGE
+from warpsmith.case import write_whole
+from warpsmith.errors import UserError
+
+CENSUS, REPORTS = SHIPPED.with_name("census.json"), SHIPPED.with_name("reports.toml")
+PAGE = SHIPPED.parents[2] / "docs" / "bugs.md"
+
+
+def census(
+    compiler: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="Repeat it. The default is those already measured.")
+    ] = None,
+    again: Annotated[bool, typer.Option("--again", help="Forget those compilers' answers first.")] = False,
+    render_only: Annotated[bool, typer.Option("--render-only", help="Run no compiler.")] = False,
+    page: Annotated[Path, typer.Option(metavar="FILE", help="The page to write.", show_default="docs/bugs.md")] = PAGE,
+) -> None:
+    """Judge the shipped repros that are new or have changed, and write the page of bugs."""
+    bugs, measured, reports = read_lists(shipped_lists()), Census.read(CENSUS), Reports.read(REPORTS)
+    if not render_only:
+        names = compiler or list(measured.builds) or [Setup.compiler]
+        for entry in measured.entries.values() if again else ():
+            entry.outcomes = {name: outcome for name, outcome in entry.outcomes.items() if name not in names}
+        for bug in measure(measured, bugs, names):
+            print(f"measured {bug.name}", flush=True)
+            measured.write(CENSUS)
+        measured.write(CENSUS)
+    write_whole(page, render(bugs, measured, reports, notes_in(shipped_lists()), page.absolute().parent))
+    if unsearched := [bug.name for bug in bugs if not bug.variant_of and bug.name not in reports.upstream]:
+        print(f"not searched for upstream: {', '.join(unsearched)}")
+
+
+if __name__ == "__main__":
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    try:
+        typer.run(census)
+    except UserError as error:
+        print(f"census: {error}", file=sys.stderr)
+        sys.exit(BAD_USAGE)

@@ -1,0 +1,129 @@
+"""Judges the listed repros on compilers, and keeps each answer until its repro, message or compiler changes."""
+
+from __future__ import annotations
+
+import mmap
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
+from dataclasses import asdict, dataclass, replace
+from functools import cache
+from pathlib import Path
+
+from fuzz.census.records import Build, Census, Entry, Outcome, State
+from fuzz.triage.bugs import Bug
+from fuzz.triage.passes import blame_pass
+from fuzz.triage.witnesses import hear
+from oracles.judge import judge
+from oracles.refinement import changed_case
+from oracles.subject import judge_subject
+from oracles.toolchain import Setup, Toolchain
+from oracles.verdict import Result, Verdict
+from warpsmith.backends.targets import sm_number
+from warpsmith.case import Case
+from warpsmith.errors import UserError
+from warpsmith.source import read_subjects
+
+_CAST_ASSERTION = b"argument of incompatible type!"  # No build of LLVM with assertions is without it.
+_NEEDS_ASSERTIONS = re.compile("Assertion|UNREACHABLE executed")
+
+
+def _has_assertions(path: Path) -> bool:
+    with path.open("rb") as file, mmap.mmap(file.fileno(), 0, prot=mmap.PROT_READ) as image:
+        return image.find(_CAST_ASSERTION) >= 0
+
+
+def measure(census: Census, bugs: Sequence[Bug], compilers: Sequence[str]) -> Iterator[Bug]:
+    """Fills in what the census lacks, and yields each bug that it had to judge. Other compilers' answers stay."""
+    census.entries = {bug.name: census.entry_for(bug) for bug in bugs}
+    with ExitStack() as stack:
+
+        @cache
+        def opened(name: str) -> Toolchain:
+            tools = stack.enter_context(Toolchain(Setup(name, executor="emulator")))
+            if name not in census.builds or census.builds[name].identity != tools.identity:
+                has_assertions = any(map(_has_assertions, tools.compiler.files()))
+                census.builds[name] = Build(tools.compiler.version, tools.release, has_assertions, tools.identity)
+                for entry in census.entries.values():
+                    entry.outcomes.pop(name, None)
+            return tools
+
+        for name in compilers:
+            opened(name)
+        for bug in bugs:
+            entry = census.entries[bug.name]
+            if bug.needs_gpu or not (missing := [name for name in compilers if name not in entry.outcomes]):
+                continue
+            home = opened(bug.found_on or Setup.compiler)
+            subject = read_subjects(bug.repro)[0]
+            alike = (opened(name) for name in compilers if census.builds[name].release == home.release)
+            if not (able := next((one for one in (home, *alike) if one.accepts(subject.case.codegen)), None)):
+                raise UserError(f"{bug.repro} has options that {home.compiler.name} lacks; name an llc of its release")
+            trial = _Trial(bug, able, *judge_subject(able, subject))
+            if entry.home not in entry.outcomes:
+                trial.describe(entry)
+            for name in missing:
+                if name not in entry.outcomes:
+                    entry.outcomes[name] = trial.outcome_on(opened(name), census.builds[name])
+            yield bug
+
+
+@dataclass(frozen=True)
+class _Trial:
+    """A repro, with what it does on the compiler that it was found on."""
+
+    bug: Bug
+    home: Toolchain
+    case: Case
+    result: Result
+
+    def describe(self, entry: Entry) -> None:
+        entry.home = self.home.setup.compiler
+        entry.outcomes[entry.home] = self._outcome(self.result)
+        entry.culprit, entry.evidence, entry.witnesses = "", "", {}
+        if self.bug.explains(self.result):
+            blame = blame_pass(self.home, self.case, self.result)
+            entry.culprit, entry.evidence = blame.name or "", blame.how
+            entry.witnesses = asdict(hear(self.home, self.case, self.result))
+
+    def outcome_on(self, tools: Toolchain, build: Build) -> Outcome:
+        if not tools.has_backend(self.case.target) and not (self.case.codegen.passes and tools.compiler.takes_options):
+            return Outcome(State.UNTOLD, f"it is not run on {self.case.target.title}")
+        outcome = self._judged(tools, self.case)
+        if outcome.state is not State.SHOWS and not tools.compiler.takes_options:
+            adapted = self._adapted(tools)
+            outcome = self._judged(tools, adapted)
+            if outcome.state is State.PASSES and self._judged(self.home, adapted).state is not State.SHOWS:
+                return Outcome(State.UNTOLD, "it lacks the options that the bug needs")
+        if outcome.state is State.PASSES and not build.has_assertions and _NEEDS_ASSERTIONS.search(self.result.detail):
+            return Outcome(State.UNCHECKED)
+        return outcome
+
+    def _adapted(self, tools: Toolchain) -> Case:
+        """For a compiler that takes no passes, always optimizes fully, and inlines all that it may."""
+        case = (self.result.optimized and changed_case(self.case, self.result.optimized)) or self.case
+        functions = tuple(
+            one
+            if one.is_kernel or not one.blocks or {"noinline", "alwaysinline"} & set(one.attributes)
+            else replace(one, attributes=(*one.attributes, "noinline"))
+            for one in case.module.functions
+        )
+        codegen = replace(case.codegen, level=3, passes="")
+        if not tools.accepts(codegen):
+            oldest = min(tools.compiler.capabilities(case.target).architectures, key=sm_number)
+            codegen = replace(codegen, arch=max(oldest, codegen.arch, key=sm_number), ptx=None)
+        return replace(case, module=replace(case.module, functions=functions), codegen=codegen)
+
+    def _judged(self, tools: Toolchain, case: Case) -> Outcome:
+        if not tools.accepts(case.codegen):
+            return Outcome(State.UNTOLD, "it lacks the repro's options")
+        try:
+            return self._outcome(judge(tools, case))
+        except UserError:
+            return Outcome(State.UNTOLD, "it does not read the repro")
+
+    def _outcome(self, result: Result) -> Outcome:
+        if result.verdict is Verdict.OK:
+            return Outcome(State.PASSES)
+        state = State.SHOWS if self.bug.explains(result) else State.OTHER if result.verdict.is_finding else State.UNTOLD
+        return Outcome(state, f"{result.verdict}: {result.signature}")

@@ -1,0 +1,153 @@
+"""What is known about the listed bugs beyond their lists: the measurements, and what has been looked up."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import tomllib
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass, field
+from enum import StrEnum
+from pathlib import Path
+from typing import Any
+
+from fuzz.triage.bugs import Bug
+from warpsmith.case import read_text, write_whole
+from warpsmith.errors import UserError
+from warpsmith.flags import MARKER
+
+FORMAT = 1
+
+
+class State(StrEnum):
+    SHOWS = "shows"
+    PASSES = "passes"
+    UNCHECKED = "unchecked"  # It passes, but the bug is a failed assertion and this build has none.
+    OTHER = "other"  # It fails, but not with the entry's message.
+    UNTOLD = "untold"
+
+
+@dataclass(frozen=True)
+class Build:
+    version: str
+    release: int
+    has_assertions: bool
+    identity: str
+
+
+@dataclass(frozen=True)
+class Outcome:
+    state: State
+    what: str = ""  # `verdict: signature`, or why there is no answer.
+
+
+@dataclass
+class Entry:
+    """The measurements of one repro."""
+
+    key: str
+    outcomes: dict[str, Outcome] = field(default_factory=dict)  # By compiler.
+    home: str = ""  # The compiler that it was found on. The rest is from that one.
+    culprit: str = ""  # The pass to blame.
+    evidence: str = ""
+    witnesses: dict[str, Any] = field(default_factory=dict)
+
+
+@dataclass
+class Census:
+    builds: dict[str, Build] = field(default_factory=dict)
+    entries: dict[str, Entry] = field(default_factory=dict)
+
+    def entry_for(self, bug: Bug) -> Entry:
+        """An empty one if the bug has changed since it was measured."""
+        key = _digest("\n".join((source_of(bug), bug.message, bug.found_on)))
+        entry = self.entries.get(bug.name)
+        return entry if entry and entry.key == key else Entry(key)
+
+    @staticmethod
+    def read(path: Path) -> Census:
+        if not path.exists():
+            return Census()
+        try:
+            data = json.loads(read_text(path))
+            if data["format"] != FORMAT:
+                raise ValueError(f"it has format {data['format']}")
+            census = Census({name: Build(**build) for name, build in data["builds"].items()})
+            for name, entry in data["entries"].items():
+                outcomes = {by: Outcome(State(state), what) for by, (state, what) in entry["outcomes"].items()}
+                census.entries[name] = Entry(**entry | {"outcomes": outcomes})
+        except (ValueError, KeyError, TypeError) as error:
+            raise UserError(f"{path} is not a census ({error}); delete it to measure afresh") from None
+        return census
+
+    def write(self, path: Path) -> None:
+        """One line for each entry, so that a diff names the bugs that changed."""
+
+        def table(rows: dict[str, Any]) -> str:
+            return "{\n" + ",\n".join(f"{json.dumps(name)}: {json.dumps(row)}" for name, row in rows.items()) + "\n}"
+
+        builds = {name: asdict(build) for name, build in self.builds.items()}
+        entries = {
+            name: asdict(entry) | {"outcomes": {by: [one.state, one.what] for by, one in entry.outcomes.items()}}
+            for name, entry in sorted(self.entries.items())
+        }
+        write_whole(path, f'{{"format": {FORMAT}, "builds": {table(builds)}, "entries": {table(entries)}}}\n')
+
+
+@dataclass(frozen=True)
+class Lookup:
+    """A search for upstream reports. One without numbers found nothing."""
+
+    same: tuple[int, ...] = ()  # Issues and pull requests of llvm/llvm-project.
+    related: tuple[int, ...] = ()
+    same_cause_as: str = ""  # Another entry, such as the same pass's bug on another target.
+    note: str = ""
+
+
+@dataclass(frozen=True)
+class HardwareRun:
+    repro: str  # The digest of the text that ran.
+    device: str
+    fails: bool
+    note: str = ""
+
+
+@dataclass(frozen=True)
+class Reports:
+    upstream: dict[str, Lookup] = field(default_factory=dict)
+    hardware: dict[str, HardwareRun] = field(default_factory=dict)
+
+    def run_of(self, bug: Bug) -> HardwareRun | None:
+        run = self.hardware.get(bug.name)
+        return run if run and run.repro == repro_digest(bug) else None
+
+    @staticmethod
+    def read(path: Path) -> Reports:
+        try:
+            data = tomllib.loads(read_text(path)) if path.exists() else {}
+            return Reports(
+                {name: Lookup(**row) for name, row in data.get("upstream", {}).items()},
+                {name: HardwareRun(**row) for name, row in data.get("hardware", {}).items()},
+            )
+        except (tomllib.TOMLDecodeError, TypeError) as error:
+            raise UserError(f"{path}: {error}") from None
+
+
+def notes_in(lists: Iterable[Path]) -> dict[str, str]:
+    """By bug. Triage has no use for them, so a `Bug` has none."""
+    entries = (entry for path in lists for entry in tomllib.loads(read_text(path)).get("bug", []))
+    return {entry["name"]: entry["note"] for entry in entries if "note" in entry}
+
+
+def source_of(bug: Bug) -> str:
+    """The repro without its blank lines, and without the comments that are not flags."""
+    lines = read_text(bug.repro).splitlines()
+    return "\n".join(line for line in lines if line.strip() and (MARKER in line or not line.startswith(";")))
+
+
+def repro_digest(bug: Bug) -> str:
+    return _digest(source_of(bug))
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:12]
