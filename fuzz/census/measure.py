@@ -26,6 +26,7 @@ from warpsmith.source import read_subjects
 
 _CAST_ASSERTION = b"argument of incompatible type!"  # No build of LLVM with assertions is without it.
 _NEEDS_ASSERTIONS = re.compile("Assertion|UNREACHABLE executed")
+_FOLDER = re.compile(r"(?<!\S)/\S*/")  # Where a tool is installed is not for publishing.
 
 
 def _has_assertions(path: Path) -> bool:
@@ -126,4 +127,4 @@ class _Trial:
         if result.verdict is Verdict.OK:
             return Outcome(State.PASSES)
         state = State.SHOWS if self.bug.explains(result) else State.OTHER if result.verdict.is_finding else State.UNTOLD
-        return Outcome(state, f"{result.verdict}: {result.signature}")
+        return Outcome(state, f"{result.verdict}: {_FOLDER.sub('', result.signature)}")

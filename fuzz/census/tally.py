@@ -29,13 +29,14 @@ class Row:
     lookup: Lookup | None
     run: HardwareRun | None
     variants: list[Row] = field(default_factory=list)
-    twins: list[Row] = field(default_factory=list)  # Entries of their own that have its cause.
+    twins: list[Row] = field(default_factory=list)  # Other entries that have its cause.
     counted_as: str = ""  # In each of those, this one's name.
 
     def states(self, compiler: str) -> list[State | None]:
         """Of its own repro, and then of its variants' and its twins'."""
         outcome = self.entry.outcomes.get(compiler)
-        others = (state for row in self.variants + self.twins for state in row.states(compiler))
+        kin = [row for row in self.variants if not row.counted_as] + self.twins
+        others = (state for row in kin for state in row.states(compiler))
         return [outcome.state if outcome else None, *others]
 
     def fate(self, compiler: str) -> str:
@@ -87,14 +88,12 @@ def sections_of(bugs: Sequence[Bug], census: Census, reports: Reports) -> dict[s
     titles = (*(target.title for target in TARGETS.values()), *OUTSIDE_LLVM)
     sections: dict[str, list[Row]] = {title: [] for title in titles}
     for row in sorted(rows.values(), key=lambda row: (list(Verdict).index(row.bug.verdict), row.bug.name)):
-        if parent := rows.get(row.bug.variant_of):
-            parent.variants.append(row)
-            continue
         twin = rows.get(row.lookup.same_cause_as) if row.lookup else None
         if twin and not twin.bug.variant_of and not (twin.lookup and twin.lookup.same_cause_as):
             twin.twins.append(row)
             row.counted_as = twin.bug.name
-        sections[row.section].append(row)
+        parent = rows.get(row.bug.variant_of)
+        (parent.variants if parent else sections[row.section]).append(row)
     return {title: members for title, members in sections.items() if members}
 
 
