@@ -6,6 +6,8 @@ import re
 from collections.abc import Callable
 from functools import cache
 
+import numpy as np
+
 from oracles.ptx import forms
 from oracles.ptx.forms import CARRY, MASKS, Form, words_of
 from oracles.ptx.stops import Unsupported
@@ -59,5 +61,23 @@ def _computing(name: str, form: Form) -> Action:
             threads.write_extended(target, words_of(results) & MASKS[form.results[0]], form.results[0])
         else:
             threads.write(target, words_of(results) & MASKS[form.results[0]])
+
+    if converts or takes_three or implicit_source or len(form.results) > 1 or len(form.sources) != 2:
+        return run
+    return _binary(form, run)
+
+
+def _binary(form: Form, general: Action) -> Action:
+    """A short way for the commonest shape of instruction."""
+    compute, (first, second), result = form.compute, form.sources, form.results[0]
+    mask = None if MASKS[result] == MASKS["b64"] else np.array(MASKS[result], np.uint64)
+
+    def run(threads: Threads, *operands: str) -> None:
+        if len(operands) != 3:
+            general(threads, *operands)
+            return
+        target, a, b = operands
+        words = words_of(compute(threads.whims, threads.read(a, first), threads.read(b, second)))
+        threads.write(target, words if mask is None else words & mask)
 
     return run

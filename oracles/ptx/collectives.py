@@ -14,6 +14,7 @@ from oracles.ptx.stops import Fault, Unsupported
 from oracles.ptx.threads import WARP, Threads
 
 
+@functools.cache
 def patience(form: str) -> int:
     """Threads wait before an instruction with more patience while any can run one with less."""
     if form.startswith(("shfl", "vote", "match", "redux", "bar.warp", "call")):

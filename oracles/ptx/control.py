@@ -28,17 +28,6 @@ def function_addresses(program: Program) -> dict[str, int]:
     return {name: _CODE_BASE + 256 * index for index, name in enumerate(program.functions)}
 
 
-def in_frame(function: Function) -> list[Declaration]:
-    """What a call puts on the stack: local variables, and the parameters whose address is taken."""
-    taken = {
-        step.operands[1].partition("+")[0] for step in function.instructions if step.form.startswith(("mov", "cvta"))
-    }
-    inputs = (
-        [] if function.is_entry else [one for one in function.parameters if one.space == "param" and one.name in taken]
-    )
-    return inputs + [variable for variable in function.variables if variable.space == "local"]
-
-
 class Control:
     def __init__(self, program: Program, threads: Threads, steps: int | None) -> None:
         self._threads = threads
@@ -47,7 +36,6 @@ class Control:
         self._budget = steps
         self._steps = np.zeros(threads.count, np.int64)
         self._total = 0
-        self._frames = {name: in_frame(function) for name, function in program.functions.items()}
         self._meet = any(patience(form) and not form.startswith("call") for form in set(program.forms))
         self.forms: set[str] = set()
 
@@ -80,7 +68,7 @@ class Control:
                 frame.parameters[one.name] = np.full((threads.count, one.size), threads.whims.junk & 0xFF, np.uint8)
             elif found := threads.symbols.get(f"{function.name}.{one.name}"):
                 frame.addresses[one.name] = found
-        for one in self._frames[function.name]:
+        for one in function.in_frame:
             addresses = frame.floor = threads.push(min(one.size, 1 << 40), one.align)
             frame.addresses[one.name] = "local", addresses
             if one.space == "param":
@@ -92,30 +80,34 @@ class Control:
 
     def _run(self, function: Function) -> None:
         threads, steps = self._threads, function.instructions
-        waits = {at: patience(step.form) for at, step in enumerate(steps) if self._meet and patience(step.form)}
+        waits = {at: patience(step.form) for at, step in enumerate(steps) if patience(step.form)} if self._meet else {}
         joins = set(function.labels.values()) | set(waits)
         waiting = {0: threads.mask}
         while waiting:
-            start = at = min(waiting, key=lambda at: (waits.get(at, 0), at))
+            start = at = min(waiting, key=lambda at: (waits.get(at, 0), at)) if waits else min(waiting)
             mask = waiting.pop(at)
             threads.select(mask)
             onward: list[tuple[int, Words]] | None = None
-            while onward is None:
-                if at == len(steps):
-                    onward = self._leave([])
-                    break
-                try:
-                    onward = self._step(steps[at], at)
-                except (Fault, Unsupported) as stop:
-                    stop.instruction = stop.instruction or steps[at]
-                    raise
-                at += 1
-                if onward is None and at in joins:
-                    onward = [(at, mask)]
+            try:
+                while onward is None:
+                    if at == len(steps):
+                        onward = self._leave([])
+                        break
+                    form, operands, guard = steps[at]
+                    if not guard and (run := action_for(form)):
+                        run(threads, *operands)
+                    else:
+                        onward = self._step(steps[at], at)
+                    at += 1
+                    if onward is None and at in joins:
+                        onward = [(at, mask)]
+            except (Fault, Unsupported) as stop:
+                stop.instruction = stop.instruction or steps[at]
+                raise
             self.forms.update([step.form for step in steps[start:at]])
             self._spend(mask, at - start)
             for target, movers in onward:
-                if movers.any():
+                if movers is mask or np.count_nonzero(movers):
                     waiting[target] = waiting[target] | movers if target in waiting else movers
 
     def _spend(self, mask: Words, count: int) -> None:
@@ -127,17 +119,14 @@ class Control:
             raise Unsupported(f"it runs longer than the limit of {limits.EMULATOR_STEPS} steps")
 
     def _step(self, step: Instruction, at: int) -> list[tuple[int, Words]] | None:
-        """Runs one instruction. If that ends a straight run, says where which threads go on."""
+        """Runs a guarded instruction, or one for control. If that ends a straight run, says where which threads go on."""
         threads, run = self._threads, action_for(step.form)
-        if run and not step.guard:
-            run(threads, *step.operands)
-            return None
         if not run and not _CONTROL.fullmatch(step.form):
             raise Unsupported(f"the instruction {step.form} is not implemented")
         mask = threads.mask
         if step.guard:
             threads.select(mask & (threads.read(step.guard, "pred") != 0))
-        skipping = [(at + 1, mask & ~threads.mask)]
+        skipping = [(at + 1, mask & ~threads.mask)] if step.guard else []
         if not len(threads.lanes):
             return skipping
         if run:

@@ -10,9 +10,9 @@ import numpy as np
 
 from oracles.buffers import Buffer, Buffers
 from oracles.executor import Doubt, Execution, Job
-from oracles.ptx.control import Control, function_addresses, in_frame
+from oracles.ptx.control import Control, function_addresses
 from oracles.ptx.forms import MASKS, WAYS, Whims
-from oracles.ptx.memory import WINDOWS, Region
+from oracles.ptx.memory import WINDOWS, Region, words_at_each_byte
 from oracles.ptx.stops import Fault, Unsupported
 from oracles.ptx.syntax import NAME, TYPE_BITS, Declaration, Function, Program, integer, parse_ptx
 from oracles.ptx.threads import Threads, literal
@@ -22,7 +22,7 @@ _BUFFER_ALIGNMENT = 256
 _PARAMETER_SLACK = 64  # Reading past the parameters does not fault: it gives junk, which matters only if it is used.
 _ADDRESS = re.compile(rf"(?:(0[xX]\w+)\()?(?:generic\(({NAME})\)|({NAME}))((?:[-+]+\w+)*)\)?")
 
-parsed = lru_cache(32)(parse_ptx)
+parsed = lru_cache(64)(parse_ptx)  # More than a batch, whose forms are counted after all of it has run.
 
 
 class Emulator:
@@ -85,7 +85,7 @@ def _launch(program: Program, job: Job, whims: Whims) -> tuple[Buffers, frozense
         if region.space != "shared":
             data = _initial_bytes(declaration, threads).ljust(region.size, b"\0")[: region.size]
             memory.contents(region)[:] = np.frombuffer(data, np.uint8)
-    threads.initial = memory.bytes.copy() if ".nc" in job.ptx else memory.bytes
+    threads.initial = words_at_each_byte(memory.bytes.copy()) if ".nc" in job.ptx else memory.words
     control = Control(program, threads, job.steps)
     control.call(entry, [])
     return tuple(buffer and Buffer.known(memory.contents(buffer).tobytes()) for buffer in buffers), frozenset(
@@ -123,7 +123,7 @@ def _reserve_variables(program: Program, threads: Threads) -> list[tuple[Declara
 
 def _stack_bytes(program: Program, job: Job) -> int:
     """Room for every frame once, and the job's allowance if that may not be enough."""
-    fixed = sum(one.size + 2 * one.align for function in program.functions.values() for one in in_frame(function))
+    fixed = sum(one.size + 2 * one.align for function in program.functions.values() for one in function.in_frame)
     nested = any(
         step.form.startswith("call")
         for one in program.functions.values()

@@ -22,6 +22,7 @@ CARRY = "carry"  # The type of the implicit operand of the extended-precision in
 MASKS = {name: (1 << bits) - 1 for name, bits in TYPE_BITS.items()} | {CARRY: 1}
 _PATTERNS = (0xA5A5A5A5A5A5A5A5, 0x5A5A5A5A5A5A5A5A, 0, 0xFFFFFFFFFFFFFFFF)
 WAYS = len(_PATTERNS)
+_WORD = np.dtype(np.uint64)
 
 
 @dataclass
@@ -89,11 +90,13 @@ def value_of(words: Words, type_: str) -> Words:
     if type_[0] != "s":
         return words
     spare = 64 - TYPE_BITS[type_]
-    return (words << spare).view(np.int64) >> spare
+    return (words << spare).view(np.int64) >> spare if spare else words.view(np.int64)
 
 
 def words_of(numbers: Words) -> Words:
     """Any integers or booleans, modulo 2**64."""
+    if numbers.dtype is _WORD:
+        return numbers
     return (numbers & MASKS["b64"] if numbers.dtype == object else numbers).astype(np.uint64, copy=False)
 
 

@@ -7,6 +7,7 @@ object is aligned as declared and no better, so a false assumption faults too.
 
 from __future__ import annotations
 
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -21,8 +22,10 @@ _GLOBAL_BASE = 0x7F << 40
 _SLOT_BITS = 20
 _SLOTS = 1 << 32 - _SLOT_BITS
 _NOWHERE = 1 << 62
+_READ_ONLY = ("const", "param")
 _SLACK = 64  # Bytes after each object, for an aligned load that overlaps it or the next.
 _MOST_BYTES = 8 * limits.MEMORY_BYTES
+UNITS = {size: np.dtype(f"<u{size}") for size in (1, 2, 4, 8)}
 
 
 class Region(NamedTuple):
@@ -31,6 +34,43 @@ class Region(NamedTuple):
     size: int
     start: int  # Of the first copy in `Memory.bytes`. Shared memory has a copy per block, and local one per thread.
     stride: int
+
+    def base_in(self, space: str) -> int:
+        """Its address in a space, or with none the generic one."""
+        if not space:
+            return self.address + WINDOWS.get(self.space, 0)
+        return self.address if self.space == space else _NOWHERE
+
+
+class Reach(NamedTuple):
+    """Where a register's addresses lead, worked out once for all the accesses at constant offsets from it."""
+
+    indices: Words  # In `Memory.bytes`.
+    least: int  # Every thread's access is inside the object if it lies between these two offsets.
+    most: int
+    low_bits: int  # Of all the addresses.
+    is_read_only: bool
+
+
+_NO_REACH = Reach(np.zeros(0, np.int64), 0, 0, 0, True)
+
+
+def words_at_each_byte(data: Words) -> dict[int, Words]:
+    """By size, a view of some bytes whose item `i` is the word that starts at byte `i`."""
+    return {size: np.ndarray(len(data) - size + 1, unit, data, strides=(1,)) for size, unit in UNITS.items()}
+
+
+class _Table:
+    """The slots as columns, for threads that go to different objects."""
+
+    def __init__(self, slots: list[Region]) -> None:
+        self.sizes, self.starts = np.array([(slot.size, slot.start) for slot in slots]).T
+        self.lane_strides, self.block_strides = np.array(
+            [[slot.stride * (slot.space == space) for slot in slots] for space in ("local", "shared")]
+        )
+        self.spaces = np.array([slot.space for slot in slots])
+        self.read_only = np.array([slot.space in _READ_ONLY for slot in slots])
+        self.bases = {space: np.array([slot.base_in(space) for slot in slots]) for space in ("", *WINDOWS)}
 
 
 class Memory:
@@ -55,17 +95,11 @@ class Memory:
     def seal(self, junk: int) -> None:
         """Ends the reserving."""
         self.bytes: Words = np.full(self._used, junk & 0xFF, np.uint8)
-        slots = [*self._slots, self._slots[0]]
-        self._sizes, self._starts = np.array([(slot.size, slot.start) for slot in slots]).T
-        self._lane_strides, self._block_strides = np.array(
-            [[slot.stride * (slot.space == space) for slot in slots] for space in ("local", "shared")]
-        )
-        self.spaces = np.array([slot.space for slot in slots])
-        self._read_only = np.array([slot.space in ("const", "param") for slot in slots])
-        self._bases = {
-            space: np.array([slot.address if slot.space == space else _NOWHERE for slot in slots]) for space in WINDOWS
-        }
-        self._bases[""] = np.array([slot.address + WINDOWS.get(slot.space, 0) for slot in slots])
+        self.words = words_at_each_byte(self.bytes)
+
+    @cached_property
+    def table(self) -> _Table:
+        return _Table([*self._slots, self._slots[0]])
 
     def contents(self, region: Region) -> Words:
         return self.bytes[region.start : region.start + region.size]
@@ -74,37 +108,56 @@ class Memory:
         answer: Words = np.minimum(addresses.view(np.int64) >> _SLOT_BITS & _SLOTS - 1, len(self._slots))
         return answer
 
+    def reach(self, addresses: Words, lanes: Words, space: str, stack: Words) -> Reach:
+        """It allows no access unless the threads `lanes` all point near one object. `locate` decides the others."""
+        listed = addresses.tolist()
+        low, high = min(listed), max(listed)
+        slot = low >> _SLOT_BITS & _SLOTS - 1
+        if slot >= len(self._slots) or high >= _NOWHERE:
+            return _NO_REACH
+        region, signed = self._slots[slot], addresses.view(np.int64)
+        base = region.base_in(space)
+        indices, least = signed + (region.start - base), base - low
+        if region.space == "local":
+            indices += region.stride * lanes
+            least = max(least, max((stack[lanes].view(np.int64) - signed).tolist()) + base - region.address)
+        elif region.space == "shared":
+            indices += region.stride * self._blocks[lanes]
+        low_bits = low if low == high else int(np.bitwise_or.reduce(signed))
+        return Reach(indices, least, base + region.size - high, low_bits, region.space in _READ_ONLY)
+
     def locate(self, addresses: Words, lanes: Words, space: str, size: int, kind: str, stack: Words) -> Words:
         """Indices in `bytes` for the threads `lanes`, whose stack pointers are `stack`.
 
         A load or an atomic need only overlap an object, because LLVM widens them up to their alignment.
         """
-        slots, signed = self.slots_of(addresses), addresses.view(np.int64)
-        offsets = signed - self._bases[space][slots]
+        table, slots, signed = self.table, self.slots_of(addresses), addresses.view(np.int64)
+        offsets = signed - table.bases[space][slots]
         least = size if kind == "store" else 1  # Bytes that must be inside.
-        wrong = (offsets < least - size) | (offsets > self._sizes[slots] - least)
+        wrong = (offsets < least - size) | (offsets > table.sizes[slots] - least)
         if size > 1:
             wrong |= signed & size - 1 != 0
         if kind != "load":
-            wrong |= self._read_only[slots]
-        indices: Words = self._starts[slots] + offsets
+            wrong |= table.read_only[slots]
+        indices: Words = table.starts[slots] + offsets
         if space in ("", "local"):
-            strides = self._lane_strides[slots]
+            strides = table.lane_strides[slots]
             wrong |= (strides != 0) & ((signed & 0xFFFFFFFF < stack[lanes].view(np.int64)) | (kind == "atomic"))
             indices += strides * lanes
         if space in ("", "shared"):
-            indices += self._block_strides[slots] * self._blocks[lanes]
+            indices += table.block_strides[slots] * self._blocks[lanes]
         if wrong.any():
             at = int(wrong.argmax())
             raise Fault(self._cause(int(addresses[at]), int(slots[at]), space, size, kind))
         return indices
 
     def _cause(self, address: int, slot: int, space: str, size: int, kind: str) -> str:
-        actual = str(self.spaces[slot])
-        if actual and not 0 <= address - int(self._bases[space][slot]) + (1 << _SLOT_BITS) < 1 << 32:
+        table = self.table
+        actual = str(table.spaces[slot])
+        if actual and not 0 <= address - int(table.bases[space][slot]) + (1 << _SLOT_BITS) < 1 << 32:
             return f"{kind} in the wrong address space"
         if address & size - 1:
             return f"misaligned {kind}"
-        if (kind != "load" and self._read_only[slot]) or (kind == "atomic" and actual == "local"):
+        if (kind != "load" and table.read_only[slot]) or (kind == "atomic" and actual == "local"):
             return f"{kind} in {actual} memory"
         return f"{kind} out of bounds"

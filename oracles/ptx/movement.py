@@ -11,7 +11,7 @@ from oracles.ptx import ieee
 from oracles.ptx.actions import Action, action
 from oracles.ptx.float_forms import finished
 from oracles.ptx.forms import MASKS, Words, value_of, words_of
-from oracles.ptx.memory import WINDOWS
+from oracles.ptx.memory import UNITS, WINDOWS
 from oracles.ptx.stops import Fault
 from oracles.ptx.syntax import TYPE_BITS
 from oracles.ptx.threads import Threads, base_and_offset, elements
@@ -21,12 +21,14 @@ _DATA = "([bus](?:8|16|32|64)|b128|f32|f64)"
 _ORDERING = "(?:.(?:weak|volatile|mmio|relaxed|acquire|release|acq_rel|cta|cluster|gpu|sys))*"
 _CACHING = "(?:.(?:ca|cg|cs|lu|cv|wb|wt|L[12]::(?:evict_[a-z]+|no_allocate|\\d+B)))*"
 _SPACE = "(?:.(global|shared|local|const|param)(?:::(?:cta|entry|func))?)?"
-_UNITS = {1: np.uint8, 2: np.uint16, 4: np.uint32, 8: np.uint64}
 
 
 @action("mov.(pred|[bus](?:16|32|64)|b128|f32|f64)")
 def _move(type_: str) -> Action:
     def run(threads: Threads, target: str, source: str) -> None:
+        if target[0] != "{" and source[0] != "{" and type_ != "b128":
+            threads.write(target, threads.read(source, type_))
+            return
         targets, sources = elements(target), elements(source)
         part = f"b{TYPE_BITS[type_] // max(len(targets), len(sources))}" if "{" in target + source else type_
         words = threads.read(sources[0], part)
@@ -43,32 +45,45 @@ def _move(type_: str) -> Action:
     return run
 
 
-def _addresses(threads: Threads, text: str, space: str) -> tuple[Words, str]:
-    """The running threads' addresses, and the space that they are in."""
-    name, offset = base_and_offset(text)
-    addresses = threads.read(name, "b64") + (offset & MASKS["b64"])
+def _space_of(threads: Threads, name: str, space: str) -> str:
     if not space and (variable := threads.variable(name)):
         space = variable[0]  # A variable's name in a generic access stands for its generic address.
     if space == "param" and not threads.frame.function.is_entry:
-        space = "local"  # Where a function's parameter goes once its address is taken.
-    return addresses if threads.everyone else addresses[threads.lanes], space
+        return "local"  # Where a function's parameter goes once its address is taken.
+    return space
 
 
-def _locate(threads: Threads, text: str, space: str, size: int, kind: str) -> Words:
-    addresses, space = _addresses(threads, text, space)
-    return threads.memory.locate(addresses, threads.lanes, space, size, kind, threads.stack)
+def _addresses(threads: Threads, name: str, offset: int) -> Words:
+    """Those of the running threads."""
+    addresses = threads.read(name, "b64") + (offset & MASKS["b64"]) if offset else threads.read(name, "b64")
+    return addresses if threads.everyone else addresses[threads.lanes]
+
+
+def _locate(threads: Threads, name: str, offset: int, space: str, size: int, kind: str) -> Words:
+    if name[0] != "%" or space == "param":
+        space = _space_of(threads, name, space)
+    register = threads.read(name, "b64")
+    known = threads.reaches.get((id(register), space))
+    if known is None or known[1] is not threads.stack:
+        found = threads.memory.reach(_addresses(threads, name, 0), threads.lanes, space, threads.stack)
+        known = threads.reaches[id(register), space] = register, threads.stack, found
+    indices, least, most, low_bits, is_read_only = known[2]
+    is_allowed = kind == "load" or (kind == "store" and not is_read_only)
+    if is_allowed and least <= offset <= most - size and not (low_bits | offset) & size - 1:
+        return indices + offset if offset else indices
+    return threads.memory.locate(_addresses(threads, name, offset), threads.lanes, space, size, kind, threads.stack)
 
 
 def _from_bytes(data: Words, size: int) -> Words:
     """One row of bytes per thread, as one row of words per element."""
-    words = np.ascontiguousarray(data).view(_UNITS[min(size, 8)]).T.astype(np.uint64)
+    words = np.ascontiguousarray(data).view(UNITS[min(size, 8)]).T.astype(np.uint64)
     return words if size <= 8 else words[::2].astype(object) | words[1::2].astype(object) << 64
 
 
 def _to_bytes(rows: list[Words], size: int) -> Words:
     if size > 8:
         rows = [words_of(words.astype(object) >> at) for words in rows for at in (0, 64)]
-    return np.stack(rows, axis=1).astype(_UNITS[min(size, 8)]).view(np.uint8)
+    return np.stack(rows, axis=1).astype(UNITS[min(size, 8)]).view(np.uint8)
 
 
 def _spread(threads: Threads, words: Words) -> Words:
@@ -80,63 +95,76 @@ def _spread(threads: Threads, words: Words) -> Words:
     return spread
 
 
-def _named_parameter(threads: Threads, address: str, space: str) -> tuple[Words, int] | None:
+def _parameter_words(held: Words, offset: int, size: int) -> Words:
     """A call's parameters are not in memory: ptxas keeps them in registers, with no alignment to speak of."""
-    name, offset = base_and_offset(address)
-    return (threads.frame.parameters[name], offset) if space == "param" and name in threads.frame.parameters else None
+    return held[:, offset : offset + size].view(UNITS[size])[:, 0]
+
+
+def _load_parameter(threads: Threads, held: Words, offset: int, size: int) -> Words:
+    if not 0 <= offset <= held.shape[1] - size:
+        span = np.arange(offset, offset + size)
+        inside, junk = (span >= 0) & (span < held.shape[1]), np.uint8(threads.whims.junk & 0xFF)
+        held, offset = np.where(inside, held.take(span, axis=1, mode="clip"), junk), 0
+    return _parameter_words(held, offset, size).astype(np.uint64)
 
 
 @action(f"ldu?{_ORDERING}{_SPACE}{_CACHING}(.nc)?{_CACHING}(?:.v([248]))?.{_DATA}")
 def _load(space: str, stale: str, count: str, type_: str) -> Action:
-    size = TYPE_BITS[type_] // 8
-    span = np.arange(size * int(count or 1))
+    size, total = min(TYPE_BITS[type_] // 8, 8), TYPE_BITS[type_] // 8 * int(count or 1)
+    places = range(0, total, size)
 
     def run(threads: Threads, target: str, address: str) -> None:
-        if parameter := _named_parameter(threads, address, space):
-            held, offset = parameter
-            inside = (span + offset >= 0) & (span + offset < held.shape[1])
-            data = np.where(inside, held.take(span + offset, axis=1, mode="clip"), np.uint8(threads.whims.junk & 0xFF))
-            rows = list(_from_bytes(data, size))
+        name, offset = base_and_offset(address)
+        if space == "param" and (held := threads.frame.parameters.get(name)) is not None:
+            rows = [_load_parameter(threads, held, offset + at, size) for at in places]
         else:
-            indices = _locate(threads, address, space, len(span), "load")
-            data = (threads.initial if stale and not threads.whims.liberty & 1 else threads.memory.bytes)[
-                indices[:, None] + span
+            indices = _locate(threads, name, offset, space, total, "load")
+            words = (threads.initial if stale and not threads.whims.liberty & 1 else threads.memory.words)[size]
+            if total == size and target[0] != "{":
+                threads.write_extended(target, _spread(threads, words[indices].astype(np.uint64)), type_)
+                return
+            rows = [_spread(threads, words[at:][indices].astype(np.uint64)) for at in places]
+        if type_ == "b128":
+            rows = [
+                low.astype(object) | high.astype(object) << 64 for low, high in zip(rows[::2], rows[1::2], strict=True)
             ]
-            rows = [_spread(threads, words) for words in _from_bytes(data, size)]
-        for name, words in zip(elements(target), rows, strict=True):
-            threads.write_extended(name, words, type_)
+        for register, row in zip(elements(target), rows, strict=True):
+            threads.write_extended(register, row, type_)
 
     return run
 
 
 @action(f"st{_ORDERING}{_SPACE}{_CACHING}(?:.v([248]))?.{_DATA}")
 def _store(space: str, count: str, type_: str) -> Action:
-    size = TYPE_BITS[type_] // 8
-    span = np.arange(size * int(count or 1))
+    size, total = min(TYPE_BITS[type_] // 8, 8), TYPE_BITS[type_] // 8 * int(count or 1)
+    places = range(0, total, size)
 
     def run(threads: Threads, address: str, source: str) -> None:
-        data = _to_bytes([threads.read("0" if text == "_" else text, type_) for text in elements(source)], size)[
-            threads.lanes
-        ]
-        if parameter := _named_parameter(threads, address, space):
-            held, offset = parameter
-            if not 0 <= offset <= held.shape[1] - len(span):
+        name, offset = base_and_offset(address)
+        texts = elements(source)
+        rows = [threads.read("0" if text == "_" else text, type_) for text in texts]
+        if type_ == "b128":
+            rows = [words_of(words.astype(object) >> at) for words in rows for at in (0, 64)]
+        if not threads.everyone:
+            rows = [words[threads.lanes] for words in rows]
+        if space == "param" and (held := threads.frame.parameters.get(name)) is not None:
+            if not 0 <= offset <= held.shape[1] - total:
                 raise Fault("store past the end of a parameter")
-            held[threads.lanes, offset : offset + len(span)] = data
-        else:
-            order = slice(
-                None, None, -1 if threads.whims.liberty & 1 else 1
-            )  # The last of several racing stores stays.
-            if "_" not in elements(source):
-                threads.memory.bytes[_locate(threads, address, space, len(span), "store")[order, None] + span] = data[
-                    order
-                ]
-                return
-            _locate(threads, address, space, len(span), "load")  # The whole must be aligned; only the rest in bounds.
-            name, offset = base_and_offset(address)
-            for at in [at * size for at, text in enumerate(elements(source)) if text != "_"]:
-                indices = _locate(threads, f"[{name}+{offset + at}]", space, size, "store")
-                threads.memory.bytes[indices[order, None] + span[:size]] = data[order, at : at + size]
+            for at, words in zip(places, rows, strict=True):
+                _parameter_words(held, offset + at, size)[... if threads.everyone else threads.lanes] = words
+            return
+        has_gaps = "_" in texts  # Then the whole must be aligned, and only the rest in bounds.
+        indices = _locate(threads, name, offset, space, total, "load" if has_gaps else "store")
+        memory = threads.memory.words[size]
+        for at, words in zip(places, rows, strict=True):
+            if has_gaps and texts[at * len(texts) // total] == "_":
+                continue
+            if has_gaps:
+                _locate(threads, name, offset + at, space, size, "store")
+            if threads.whims.liberty & 1:  # The last of several racing stores stays.
+                memory[indices[::-1] + at] = words[::-1]
+            else:
+                memory[indices + at if at else indices] = words
 
     return run
 
@@ -201,8 +229,9 @@ def _atomic(opcode: str, space: str, op: str, type_: str) -> Action:
 
     def run(threads: Threads, *operands: str) -> None:
         address, *sources = operands[opcode == "atom" :]
-        memory, indices = threads.memory, _locate(threads, address, space, size, "atomic")
-        in_global = memory.spaces[memory.slots_of(_addresses(threads, address, space)[0])] == "global"
+        name, offset = base_and_offset(address)
+        memory, indices = threads.memory, _locate(threads, name, offset, space, size, "atomic")
+        in_global = memory.table.spaces[memory.slots_of(_addresses(threads, name, offset))] == "global"
         values = [threads.read(text, type_)[threads.lanes] for text in sources]
         seen = np.zeros(len(indices), object if size > 8 else np.uint64)
         waiting = np.arange(len(indices))[:: -1 if threads.whims.liberty & 1 else 1]

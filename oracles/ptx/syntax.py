@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import re
 from dataclasses import dataclass, field
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from oracles.ptx.stops import Unsupported
@@ -18,12 +19,13 @@ _IGNORED = re.compile(
     r"//[^\n]*|/\*.*?\*/|\.(?:loc|file)\s[^\n]*|\.pragma[^;]*;|\.section\s[^{]*\{[^}]*\}|\.attribute\([^)]*\)",
     re.DOTALL,
 )
+_NAME = re.compile(NAME)
 _HEADER = re.compile(r"\s*\.(version|target|address_size)\s+([\w.]+)(?:\s*,\s*\w+)*")
 _FUNCTION = re.compile(
     rf"\s*(?:\.(?:visible|extern|weak)\s+)*\.(entry|func)\s*(?:\(([^)]*)\))?\s*({NAME})\s*(?:\(([^)]*)\))?([^{{;]*)([{{;])"
 )
 _STATEMENT = re.compile(rf"\s*(?:([{{}}])|({NAME})\s*:(?!:)|(?:@(!?\s*{NAME})\s+)?([.\w:]+)\s*([^;]*);)")
-_OPERAND = re.compile(r"(?:\{[^}]*\}|\[[^\]]*\]|\([^)]*\)|[^,{\[(])+")
+_OPERAND = re.compile(r"(?:[^,{\[(]++|\{[^}]*\}|\[[^\]]*\]|\([^)]*\))+")
 _DECLARATOR = re.compile(rf"\s*({NAME})\s*(?:<(\d+)>)?((?:\s*\[\s*\w*\s*\])*)\s*")
 _QUALIFIERS = re.compile(r"(?:\s*\.align\s+\w+|\s*\.[\w:]+)+")
 _SPACES = ("reg", "param", "local", "shared", "const", "global")
@@ -66,6 +68,16 @@ class Function:
     registers: dict[str, int] = field(default_factory=dict)  # Bits, by name or by the prefix of numbered ones.
     variables: list[Declaration] = field(default_factory=list)
 
+    @cached_property
+    def in_frame(self) -> list[Declaration]:
+        """What a call puts on the stack: local variables, and the parameters whose address is taken."""
+        local = [variable for variable in self.variables if variable.space == "local"]
+        if self.is_entry:
+            return local
+        moves = [step for step in self.instructions if step.form.startswith(("mov", "cvta"))]
+        taken = {step.operands[1].partition("+")[0] for step in moves}
+        return [one for one in self.parameters if one.space == "param" and one.name in taken] + local
+
     def register_bits(self, name: str) -> int | None:
         return self.registers.get(name) or self.registers.get(name.rstrip("0123456789") + "<>")
 
@@ -87,7 +99,7 @@ class Program:
             raise Unsupported(f"the PTX has no kernel named {name}")
         return found[0]
 
-    @property
+    @cached_property
     def forms(self) -> list[str]:
         return [step.form for function in self.functions.values() for step in function.instructions]
 
@@ -103,6 +115,12 @@ def _count(text: str) -> int:
     if (number := integer(text)) is None:
         raise Unsupported(f"cannot read the number '{text[:40]}'")
     return number
+
+
+@lru_cache(2048)
+def _plain_declarations(text: str) -> tuple[Declaration, ...]:
+    """For parameters and registers, which are much the same in every kernel."""
+    return tuple(_declarations(text))
 
 
 def _declarations(text: str) -> list[Declaration]:
@@ -142,7 +160,7 @@ def parse_ptx(text: str) -> Program:
             program.header[match[1]], at = match[2], match.end()
         elif match := _FUNCTION.match(text, at):
             results, parameters = (
-                [one for part in (listed or "").split(",") if part.strip() for one in _declarations(part)]
+                [one for part in (listed or "").split(",") if part.strip() for one in _plain_declarations(part)]
                 for listed in (match[2], match[4])
             )
             function = Function(match[3], match[1] == "entry", parameters, results, match[5], match[6] == "{")
@@ -163,7 +181,10 @@ def _parse_body(function: Function, text: str, at: int) -> int:
     function.registers.update({one.name: TYPE_BITS[one.type] for one in declared if one.space == "reg"})
 
     def renamed(match: re.Match[str]) -> str:
-        return next((scope[match[0]] for scope in reversed(scopes) if match[0] in scope), match[0])
+        for scope in reversed(scopes):
+            if match[0] in scope:
+                return scope[match[0]]
+        return match[0]
 
     label = ""
     while match := _STATEMENT.match(text, at):
@@ -181,9 +202,8 @@ def _parse_body(function: Function, text: str, at: int) -> int:
             label, function.labels[new_label] = new_label, len(function.instructions)
         elif form[0] != ".":
             if scopes:
-                rest, guard = re.sub(NAME, renamed, rest), guard and re.sub(NAME, renamed, guard)
-            operands = tuple(_OPERAND.findall("".join(rest.split())))
-            function.instructions.append(Instruction(form, operands, guard.replace(" ", "") if guard else ""))
+                rest, guard = _NAME.sub(renamed, rest), guard and _NAME.sub(renamed, guard)
+            function.instructions.append(Instruction(form, _operands(rest), guard.replace(" ", "") if guard else ""))
         elif form == ".branchtargets":
             function.branch_targets[label] = "".join(rest.split()).split(",")
         elif form in (".callprototype", ".calltargets"):
@@ -193,8 +213,13 @@ def _parse_body(function: Function, text: str, at: int) -> int:
     raise Unsupported(f"cannot read the PTX at '{text[at:].strip()[:60]}'")
 
 
+@lru_cache(1 << 13)
+def _operands(text: str) -> tuple[str, ...]:
+    return tuple(_OPERAND.findall("".join(text.split())))
+
+
 def _declare(function: Function, text: str, scope: dict[str, str] | None, serial: int) -> None:
-    for declaration in _declarations(text):
+    for declaration in _plain_declarations(text):
         name, bits = declaration.name, TYPE_BITS[declaration.type]
         if name.endswith("<>"):
             if name in function.registers or name[-3].isdigit():

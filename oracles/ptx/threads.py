@@ -11,7 +11,7 @@ import numpy as np
 
 from oracles.ptx import ieee
 from oracles.ptx.forms import MASKS, Whims, Words, value_of, words_of
-from oracles.ptx.memory import Memory
+from oracles.ptx.memory import Memory, Reach
 from oracles.ptx.stops import Unsupported
 from oracles.ptx.syntax import TYPE_BITS, Function, integer
 from warpsmith.case import Launch
@@ -27,6 +27,7 @@ class Frame:
     registers: dict[str, Words] = field(default_factory=dict)
     parameters: dict[str, Words] = field(default_factory=dict)  # Bytes, one row per thread.
     addresses: dict[str, tuple[str, Words | int]] = field(default_factory=dict)  # Each variable's space, and where.
+    fixed: dict[tuple[str, str], Words] = field(default_factory=dict)  # The other operands, by text and type.
 
 
 @lru_cache(1 << 14)
@@ -54,16 +55,23 @@ def base_and_offset(text: str) -> tuple[str, int]:
     return match[1], offset
 
 
+@lru_cache(1 << 12)
+def _filled(bits: int, count: int) -> Words:
+    words = np.full(count, bits, object if bits >> 64 else np.uint64)
+    words.flags.writeable = False
+    return words
+
+
 def elements(text: str) -> list[str]:
     """The operands inside braces or parentheses, or a lone one."""
-    return [part for part in text.strip("{}()").split(",") if part]
+    return [part for part in text.strip("{}()").split(",") if part] if text[0] in "{(" else [text]
 
 
 class Threads:
     frame: Frame
     stack: Words  # Each thread's stack pointer, as a local address. It grows down to `stack_limit`.
     stack_limit: int
-    initial: Words  # Memory as the launch found it, which is what the non-coherent cache may hold.
+    initial: dict[int, Words]  # Memory as the launch found it, which is what the non-coherent cache may hold.
 
     def __init__(self, launch: Launch, whims: Whims) -> None:
         self.launch = launch
@@ -74,33 +82,44 @@ class Threads:
         self.blocks, self.ids = np.divmod(np.arange(self.count), launch.block)
         self.alive: Words = np.ones(self.count, bool)
         self.depth = 0
-        self.select(self.alive)
-        self._filled: dict[int, Words] = {}
+        self.mask = self.alive
+        self.lanes = self.alive.nonzero()[0]
+        self.everyone = True
+        self.reaches: dict[tuple[int, str], tuple[Words, Words, Reach]] = {}  # With the register and the stack.
 
     def select(self, mask: Words) -> None:
-        self.mask = mask
-        self.lanes = mask.nonzero()[0]
+        if mask is self.mask:
+            return
+        was_everyone, self.mask, self.lanes = self.everyone, mask, mask.nonzero()[0]
         self.everyone = len(self.lanes) == self.count
+        if not (was_everyone and self.everyone):
+            self.reaches.clear()
 
     def filled(self, bits: int) -> Words:
-        if bits not in self._filled:
-            self._filled[bits] = np.full(self.count, bits, object if bits >> 64 else np.uint64)
-        return self._filled[bits]
+        return _filled(bits, self.count)
 
     def read(self, text: str, type_: str) -> Words:
         """A source operand. A register may be wider than the type only in ld, st and cvt, which cut it themselves."""
         if (words := self.frame.registers.get(text)) is not None:
             return words
-        if (bits := literal(text, type_)) is not None:
-            return self.filled(bits)
+        if (words := self.frame.fixed.get((text, type_))) is not None:
+            return words
         if text[0] == "!":
             return self.read(text[1:], type_) ^ 1
+        words = self.frame.fixed[text, type_] = self._fixed(text, type_)
+        return words
+
+    def _fixed(self, text: str, type_: str) -> Words:
+        if text[0] != "%" and (bits := literal(text, type_)) is not None:
+            return self.filled(bits)
         if size := self.frame.function.register_bits(text) or text == "carry":
             return self.filled(self.whims.junk & (1 << size) - 1)
-        if (special := self._special(text)) is not None:
+        if text[0] == "%" and (special := self._special(text)) is not None:
             return words_of(np.zeros(self.count, np.int64) + special) & MASKS[type_]
         name, offset = base_and_offset(text)
         if found := self.variable(name):
+            if isinstance(found[1], int):
+                return self.filled(found[1] + offset & MASKS["b64"] & MASKS[type_])
             return words_of(self.filled(offset & MASKS["b64"]) + found[1]) & MASKS[type_]
         raise Unsupported(f"the operand {text} is not implemented")
 
