@@ -9,6 +9,12 @@ from pathlib import Path
 from warpsmith.backends.compiler import Task
 from warpsmith.backends.engines import Facts, Failure, features_of
 
+# Triton inlines every function that does not say otherwise, which would leave no call to test.
+_PARENTHESES = r"\((?:[^()]|\((?:[^()]|\([^()]*\))*\))*\)"
+_HEADER = re.compile(
+    rf'^define (?!.*\b(?:always|no)inline\b)[^@]*@(?:"[^"]*"|[^("]*){_PARENTHESES}(?: \w*unnamed_addr)?', re.MULTILINE
+)
+
 
 class Engine:
     def __init__(self, path: str, options: list[str]) -> None:
@@ -30,5 +36,5 @@ class Engine:
         if task.codegen.passes:
             raise Failure("Triton cannot run passes on LLVM IR")
         no_fusing = {"enable_fp_fusion": False, "is_object": False, "canonicalize_gep": False}
-        ir = task.ir or f'target triple = "{task.triple}"'
+        ir = _HEADER.sub(r"\g<0> noinline", task.ir) or f'target triple = "{task.triple}"'
         return str(self._llvm.translate_to_asm(ir, task.triple, task.codegen.arch, features_of(task), [], **no_fusing))
