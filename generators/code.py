@@ -52,7 +52,9 @@ class Code:
 
     def emit(self, op: str, type_: Type, *operands: Value, early: bool = False, **fields: Any) -> Local:
         """Appends to the current block, or if `early` to the prologue."""
-        self.use(*operands)
+        for value in operands:
+            if type(value) is Local and value.name in self.unused:
+                del self.unused[value.name]
         name = "" if type_ is VOID else self.kernel.name("v")
         (self.prologue if early else self._current).append(
             Instruction(op, type_, operands, name, line=self.line, **fields)

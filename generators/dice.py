@@ -14,17 +14,22 @@ T = TypeVar("T")
 
 
 class Dice:
+    __slots__ = ("_at", "_data", "seed")
+
     def __init__(self, data: bytes) -> None:
         self.seed = data
         self._data = data
         self._at = 0
 
     def byte(self) -> int:
-        if self._at == len(self._data):
-            more = hashlib.shake_128(self._data).digest(len(self._data) + 64)
+        at = self._at
+        self._at = at + 1
+        try:
+            return self._data[at]
+        except IndexError:
+            more = hashlib.shake_128(self._data).digest(at + 64)
             self._data += more if any(self._data) else bytes(len(more))
-        self._at += 1
-        return self._data[self._at - 1]
+            return self._data[at]
 
     def bits(self, count: int) -> int:
         return int.from_bytes(bytes(self.byte() for _ in range((count + 7) // 8)), "little") % (1 << count)

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache
 from typing import TYPE_CHECKING, NamedTuple
 
 from warpsmith.backends.targets import AMDGPU, DXIL, NVPTX, SPIRV, Target
@@ -30,10 +31,7 @@ class Feature(NamedTuple):
     family: str
     weight: int  # Within its family.
     build: Build
-
-    @property
-    def name(self) -> str:
-        return f"{self.family}.{self.build.__name__}"
+    name: str
 
 
 FEATURES: list[Feature] = []
@@ -41,11 +39,29 @@ FEATURES: list[Feature] = []
 
 def feature(family: str, weight: int = 1) -> Callable[[Build], Build]:
     def register(build: Build) -> Build:
-        FEATURES.append(Feature(family, weight, build))
+        FEATURES.append(Feature(family, weight, build, f"{family}.{build.__name__}"))
         return build
 
     return register
 
 
 def features_for(target: Target) -> list[Feature]:
-    return [one for one in FEATURES if target in _ONLY_FOR.get(one.name, _ONLY_FOR.get(one.family, (target,)))]
+    return list(_features_for(target, len(FEATURES)))
+
+
+def features_by_family(target: Target) -> Mapping[str, Sequence[Feature]]:
+    return _by_family(target, len(FEATURES))
+
+
+@cache
+def _features_for(target: Target, registered: int) -> list[Feature]:
+    offered = FEATURES[:registered]
+    return [one for one in offered if target in _ONLY_FOR.get(one.name, _ONLY_FOR.get(one.family, (target,)))]
+
+
+@cache
+def _by_family(target: Target, registered: int) -> dict[str, list[Feature]]:
+    found: dict[str, list[Feature]] = {}
+    for one in _features_for(target, registered):
+        found.setdefault(one.family, []).append(one)
+    return found

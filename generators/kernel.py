@@ -15,7 +15,7 @@ import numpy as np
 from generators import numbers
 from generators.buffers import Buffers
 from generators.dice import Dice
-from generators.features import CORE, Feature, features_for
+from generators.features import CORE, Feature, features_by_family, features_for
 from generators.numbers import UNWRITTEN, Rows
 from generators.palette import Palette
 from generators.recipe import MIXED, Profile, Recipe
@@ -53,7 +53,7 @@ _GLOBAL_ISEL_SHARE = 0.25
 
 
 def families(target: Target = NVPTX) -> list[str]:
-    return list(dict.fromkeys(entry.family for entry in features_for(target)))
+    return list(features_by_family(target))
 
 
 @dataclass
@@ -91,10 +91,9 @@ class Kernel:
         self.launch = Launch(*dice.choice(_LAUNCHES))
         self._data_seed = bytes([dice.byte()])
         self.skips_lowering = self.target is NVPTX and not dice.chance(_LOWERING_SHARE)
-        self._offered = features_for(self.target)
         self._serials: Counter[bytes] = Counter()
         self.options = Dice(recipe.header[len(recipe.header) // 2 :])  # Apart, so that the choices above shrink alone.
-        favoured = [entry for entry in self._offered if entry.name in recipe.favoured]
+        favoured = [entry for entry in features_for(self.target) if entry.name in recipe.favoured]
         chosen = self._families(self.options)
         chosen += dict.fromkeys(entry.family for entry in favoured if entry.family not in (CORE, *chosen))
         self.palette = Palette(self.options, chosen, profile)
@@ -124,10 +123,11 @@ class Kernel:
         """The features to draw from, each as often as it should come. Every family gets about the same share."""
         table: list[Feature] = []
         for family in (CORE, *chosen):
-            entries = [entry for entry in self._offered if entry.family == family]
+            entries = features_by_family(self.target)[family]
             entries = [entry for entry in entries if not dice.chance(1 - _FEATURE_SHARE)] or entries
             share = (3 if family == self.recipe.family else 1) * 48 / sum(entry.weight for entry in entries)
-            table += [entry for entry in entries for _ in range(round(entry.weight * share))]
+            for entry in entries:
+                table += [entry] * round(entry.weight * share)
         return table
 
     def name(self, prefix: str) -> str:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import hashlib
-from functools import cache
+from functools import cache, lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -51,6 +51,7 @@ def boundaries(type_: Type) -> tuple[int, ...]:
     return tuple(number % (1 << bits) for number in numbers)
 
 
+@lru_cache(4096)
 def number(type_: Type, value: int) -> Value:
     """An integer constant, in every element if the type is a vector."""
     if isinstance(type_, VectorType):
@@ -81,6 +82,7 @@ def noise(key: bytes, rows: int, size: int) -> Rows:
     return np.frombuffer(hashlib.shake_128(key).digest(rows * size), np.uint8).reshape(rows, size)
 
 
+@lru_cache(256)  # A kernel is often built again, without a few of its records.
 def inputs(key: bytes, type_: Type, layout: Layout, rows: int, below: int = 0) -> Rows:
     """`rows` different values of a type, as memory holds them. Padding is random: a union may use it."""
     if not is_aggregate(type_):

@@ -11,24 +11,19 @@ from __future__ import annotations
 
 import bisect
 import itertools
-import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
-from functools import cached_property, lru_cache
+from functools import cached_property
 
+from fuzz.triage.searching import search_for
 from oracles.reference.semantics import intrinsic_name
 from warpsmith.backends.targets import spell_version
 from warpsmith.case import Case
 from warpsmith.ir.model import Instruction, Local
-from warpsmith.ir.printer import print_header, print_instruction, print_variable
+from warpsmith.ir.printer import print_header, print_instructions, print_variable
 
 Pattern = tuple[str, ...]
 FLOW = " -> "
-
-
-@lru_cache(maxsize=4096)
-def _compiled(part: str) -> re.Pattern[str]:
-    return re.compile(part, re.MULTILINE)
 
 
 def operation(step: Instruction) -> str:
@@ -49,14 +44,14 @@ def uses(case: Case) -> Iterator[tuple[Instruction, Instruction]]:
 class _Text:
     def __init__(self, lines: Iterable[tuple[str, int]]) -> None:
         self._lines = list(lines)
-        self.whole = "\n".join(line for line, _ in self._lines)
+        self.whole = "\n".join([line for line, _ in self._lines])
 
     @cached_property
     def _ends(self) -> list[int]:
         return list(itertools.accumulate(len(line) + 1 for line, _ in self._lines))
 
     def records(self, part: str) -> set[int]:
-        matches = _compiled(part).finditer(self.whole) if self._lines else ()
+        matches = search_for(part).compiled.finditer(self.whole) if self._lines else ()
         return {self._lines[bisect.bisect_right(self._ends, match.start())][1] for match in matches}
 
 
@@ -76,7 +71,7 @@ class Listing:
 
     def has(self, part: str) -> bool:
         if part not in self._found:
-            self._found[part] = _compiled(part).search(self._text_for(part).whole) is not None
+            self._found[part] = search_for(part).finds(self._text_for(part).whole)
         return self._found[part]
 
     def matches(self, pattern: Pattern) -> bool:
@@ -109,5 +104,5 @@ def _lines(case: Case, owners: Mapping[str, int]) -> Iterator[tuple[str, int]]:
         for text in function.attributes:
             if text[0] == '"':
                 yield print_header(replace(bare, attributes=(text,))), owners.get(text.partition("=")[0], 0)
-        for step in function.instructions():
-            yield print_instruction(step), step.line
+        for block in function.blocks:
+            yield from zip(print_instructions(block), [step.line for step in block.instructions], strict=True)

@@ -119,7 +119,7 @@ class Control:
             raise Unsupported(f"it runs longer than the limit of {limits.EMULATOR_STEPS} steps")
 
     def _step(self, step: Instruction, at: int) -> list[tuple[int, Words]] | None:
-        """Runs a guarded instruction, or one for control. If that ends a straight run, says where which threads go on."""
+        """Runs a guarded or a control instruction. If that ends a straight run, says where which threads go on."""
         threads, run = self._threads, action_for(step.form)
         if not run and not _CONTROL.fullmatch(step.form):
             raise Unsupported(f"the instruction {step.form} is not implemented")

@@ -25,16 +25,21 @@ def reach(state: State, step: Instruction, pointer: Lanes, space: int, size: int
     starts = state.memory.locate(
         pointer, state.mask, size, align, space, kind not in ("read", "invariant", "atomic load")
     )
+    where = starts[:, None] + (_BYTES[:size] if size <= len(_BYTES) else np.arange(size))
     running = state.running
-    state.accesses.append(Access(starts[running], size, running, state.epochs[running], kind, step))
-    return starts[:, None] + (_BYTES[:size] if size <= len(_BYTES) else np.arange(size))
+    if len(running) == state.count:
+        state.accesses.append(Access(where, size, running, state.epochs, kind, step))
+    else:
+        state.accesses.append(Access(where[running], size, running, state.epochs[running], kind, step))
+    return where
 
 
 def read(state: State, where: Array, type_: Type) -> Datum:
     found = state.memory.cells[where]
-    if found.size and found.max() >> 32:
-        found = _without_foreign_addresses(state, found)
-    return cells.decode(found, type_, state.layout)
+    present = cells.bits_in(found)
+    if present >> 32:
+        return cells.decode(_without_foreign_addresses(state, found), type_, state.layout)
+    return cells.decode(found, type_, state.layout, present)
 
 
 def _without_foreign_addresses(state: State, found: Array) -> Array:
@@ -61,7 +66,8 @@ def reach_typed(state: State, step: Instruction, pointer: Lanes, operand: Value,
 
 
 def load(state: State, step: Instruction, pointer: Lanes) -> Datum:
-    kind = "invariant" if any(text.startswith("!invariant.load") for text in step.metadata) else "read"
+    is_invariant = step.metadata and any(text.startswith("!invariant.load") for text in step.metadata)
+    kind = "invariant" if is_invariant else "read"
     return read(state, reach_typed(state, step, pointer, step.operands[0], step.type, kind), step.type)
 
 
@@ -99,7 +105,7 @@ def pop(state: State, after: Array | int = 0) -> None:
         freed = (numbers > after) & state.mask
         memory.revoke(numbers[freed])
         state.stack -= (memory.size[numbers] + memory.align[numbers]) * freed
-        if (remaining := numbers * ~freed).any():
+        if np.count_nonzero(remaining := numbers * ~freed):
             kept.append(remaining)
     state.frame.allocas = kept
 
@@ -110,10 +116,7 @@ def _alloca(state: State, step: Instruction, count: Lanes | None = None) -> Lane
     if count is not None:
         sizes = np.minimum(state.certain(count, "the size of an alloca"), limits.MEMORY_BYTES).astype(np.int64) * sizes
     pointer = push(state, sizes, step.align or state.layout.align(step.subject), space_of(step.type))
-    if any(
-        call.op == "call" and call.callee.startswith("llvm.lifetime.start") and call.operands[-1] == step.result
-        for call in state.frame.function.instructions()
-    ):
+    if (state.frame.function.name, step.name) in state.started_later:
         state.memory.revoke(state.frame.allocas[-1])  # Dead until its lifetime starts.
     return pointer
 
@@ -127,10 +130,12 @@ def _object_numbers(state: State, pointer: Lanes, use: str) -> Array:
 def _lifetime(state: State, step: Instruction, *operands: Lanes) -> None:
     memory = state.memory
     numbers = _object_numbers(state, operands[-1], "a lifetime marker")[state.running]
-    for number in numbers:
-        memory.contents(number)[:] = cells.UNKNOWN
+    for start, size in zip(memory.start[numbers].tolist(), memory.size[numbers].tolist(), strict=True):
+        memory.cells[start : start + size] = cells.UNKNOWN
     if (memory.space[numbers] == state.target.local_space).all():
-        memory.readable[numbers] = memory.writable[numbers] = memory.size[numbers] * ("start" in step.callee)
+        memory.revoke(numbers)
+        if "start" in step.callee:
+            memory.readable[numbers] = memory.writable[numbers] = memory.size[numbers]
 
 
 def _restore(state: State, step: Instruction, saved: Lanes) -> None:

@@ -37,7 +37,9 @@ def _to_bytes(rows: Array, bits: int) -> Array:
         packed = packed | rows[index] << index * bits
     if size <= 8:
         return np.ascontiguousarray(packed)[:, None].view(np.uint8)[:, :size]
-    return np.frombuffer(b"".join(number.to_bytes(size, "little") for number in packed), np.uint8).reshape(-1, size)
+    return np.frombuffer(b"".join([one.to_bytes(size, "little") for one in packed.tolist()]), np.uint8).reshape(
+        -1, size
+    )
 
 
 def _from_bytes(cells: Array, bits: int, count: int) -> Array:
@@ -49,8 +51,11 @@ def _from_bytes(cells: Array, bits: int, count: int) -> Array:
         padded[:, : data.shape[1]] = data
         packed = padded.view(np.uint64)[:, 0]
     else:
-        packed = np.array([int.from_bytes(row.tobytes(), "little") for row in data], object)
-    return np.stack([wrap(packed >> index * bits, bits) for index in range(count)])
+        raw, size = data.tobytes(), data.shape[1]
+        packed = np.array([int.from_bytes(raw[at : at + size], "little") for at in range(0, len(raw), size)], object)
+    if count == 1:
+        return wrap(packed, bits)[None]
+    return np.array([wrap(packed >> index * bits, bits) for index in range(count)])
 
 
 def encode(value: Datum, type_: Type, layout: Layout, lanes: int) -> Array:
@@ -78,17 +83,28 @@ def _encode_leaf(value: Lanes, bits: int, count: int) -> Array:
     return cells
 
 
-def decode(cells: Array, type_: Type, layout: Layout) -> Datum:
+def bits_in(cells: Array) -> int:
+    """Those that any of the cells has."""
+    return int(np.bitwise_or.reduce(cells, axis=None))
+
+
+def decode(cells: Array, type_: Type, layout: Layout, present: int | None = None) -> Datum:
+    """`present` is `bits_in(cells)`, if the caller has that."""
     if not is_aggregate(type_):
-        return decode_leaf(cells, type_, layout)
-    pairs = zip(layout.offsets(type_), members(type_), strict=True)
-    return tuple(decode(cells[:, offset : offset + layout.store_size(inner)], inner, layout) for offset, inner in pairs)
+        return decode_leaf(cells, type_, layout, present)
+    present = present if present is not None and present <= 0xFF else None  # Only plain bytes hold for every part.
+    return tuple(
+        decode(cells[:, offset : offset + layout.store_size(inner)], inner, layout, present)
+        for offset, inner in zip(layout.offsets(type_), members(type_), strict=True)
+    )
 
 
-def decode_leaf(cells: Array, type_: Type, layout: Layout) -> Lanes:
+def decode_leaf(cells: Array, type_: Type, layout: Layout, present: int | None = None) -> Lanes:
     bits, count = layout.bits(scalar(type_)), length(type_)
+    present = bits_in(cells) if present is None else present
+    if present <= 0xFF and bits in _WHOLE and not isinstance(type_, VectorType):
+        return Lanes(cells.astype(np.uint8, order="C").view(_WHOLE[bits])[:, 0].astype(np.uint64))
     value = Lanes(_from_bytes(cells, bits, count))
-    present = int(np.bitwise_or.reduce(cells, axis=None))
     if present & UNKNOWN:
         value.unknown = _from_bytes(cells >> 8, bits, count)
     if present & POISON:
@@ -104,11 +120,11 @@ def decode_leaf(cells: Array, type_: Type, layout: Layout) -> Lanes:
         last, spare = cells[:, -1], 0xFF & 0xFF << partial
         defined = (last >> _PARTIAL_SHIFT & 7 == partial) | (last & (spare | spare << 8) == 0)
         value = value.poisoned(~defined)
-    if value.unknown is not None and not value.unknown.any():
+    if value.unknown is not None and not np.count_nonzero(value.unknown):
         value.unknown = None
     return value if isinstance(type_, VectorType) else value.row(0)
 
 
 def unknown_bits(cells: Array) -> Array:
     """The mask of bits that an observer cannot rely on."""
-    return np.where(cells & POISON, 0xFF, cells >> 8).astype(np.uint8)
+    return (cells >> 8).astype(np.uint8) | (cells >> 19).astype(np.uint8) % 2 * 0xFF

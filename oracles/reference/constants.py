@@ -21,6 +21,7 @@ class Constants:
     def __init__(self, state: State) -> None:
         self._state = state
         self._scalars: dict[tuple[str, int], Lanes] = {}
+        self._addresses: dict[tuple[str, int], Lanes] = {}
         self._objects: dict[str, Array | int] = {}
         self.functions: dict[int, Function] = {}  # By object number.
         self._dynamic_shared: Array | None = None
@@ -96,7 +97,10 @@ class Constants:
                 self._scalars[key] = state.full(value.type, value.bits)
             return self._scalars[key]
         if isinstance(value, Symbol) and value.name in self._objects:
-            return state.address(self._objects[value.name], space_of(value.type))
+            key = value.name, space_of(value.type)
+            if key not in self._addresses:
+                self._addresses[key] = state.address(self._objects[value.name], key[1])
+            return self._addresses[key]
         if isinstance(value, Filler):
             return state.filler(value.type, value.kind)
         if isinstance(value, Composite):

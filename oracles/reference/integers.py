@@ -37,6 +37,8 @@ def _overflows(numbers: Array, sign: str, bits: int) -> Array:
 
 def _wrap_failures(step: Instruction, bits: int, exact: Callable[[Reading], Array]) -> Array | None:
     """Where `nuw` or `nsw` fails. `exact` gives the unbounded result under one reading of the operands."""
+    if not step.flags:
+        return None
     signs = [sign for sign in "us" if f"n{sign}w" in step.flags]
     return either(*[_overflows(exact(_READINGS[sign]), sign, bits) for sign in signs])
 
@@ -111,7 +113,7 @@ def compare(state: State, step: Instruction, a: Lanes, b: Lanes) -> Lanes:
     bits = width(step.operands[0].type)
     sign = 1 << bits - 1
     bias = sign if step.detail[0] == "s" else 0  # Flipping the sign bit turns signed order into unsigned.
-    holds = _ORDERS[step.detail[-2:]](a.bits ^ bias, b.bits ^ bias)
+    holds = _ORDERS[step.detail[-2:]](*(a.bits ^ bias, b.bits ^ bias) if bias else (a.bits, b.bits))
     result = Lanes(holds.astype(np.uint64), None, either(a.poison, b.poison))
     if (unknown := either(a.unknown, b.unknown)) is not None:
         differ = (a.bits ^ b.bits) & (unknown ^ ones(bits))
@@ -124,6 +126,8 @@ def resize(state: State, step: Instruction, a: Lanes) -> Lanes:
     source, bits = width(step.operands[0].type), width(step.type)
 
     def convert(value: Array) -> Array:
+        if step.op == "sext" and bits <= 64:
+            return wrap((value ^ 1 << source - 1) - (1 << source - 1), bits)
         return wrap(signed(value, source) if step.op == "sext" else value, bits)
 
     result = Lanes(convert(a.bits), None if a.unknown is None else convert(a.unknown), a.poison)
@@ -175,7 +179,8 @@ def _saturating(sign: str, op: str) -> Semantics:
 
 
 def _clamp(numbers: Array, low: int, high: int) -> Array:
-    return each(lambda number: min(max(number, low), high), numbers)
+    answer: Array = np.minimum(np.maximum(numbers, low), high)
+    return answer
 
 
 def _with_overflow(sign: str, op: str) -> Semantics:

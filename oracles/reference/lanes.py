@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 
 Array: TypeAlias = NDArray[Any]
 ALL_64 = (1 << 64) - 1
+_MASKS = [np.array((1 << width) - 1, np.uint64) for width in range(64)]  # numpy converts a Python integer each time.
 
 
 class Lanes:
@@ -22,9 +23,10 @@ class Lanes:
 
     Where `origin` is not zero, the value is an address: `bits` is its offset in the object that
     `origin` names. Pointers have one, and so do handles, and integers of a pointer's size that were made from one.
+    A pointer that is a constant away from another has that one, and the distance, as its `base`.
     """
 
-    __slots__ = ("bits", "origin", "poison", "unknown")
+    __slots__ = ("base", "bits", "origin", "poison", "unknown")
 
     def __init__(
         self, bits: Array, unknown: Array | None = None, poison: Array | None = None, origin: Array | None = None
@@ -33,9 +35,12 @@ class Lanes:
         self.unknown = unknown
         self.poison = poison
         self.origin = origin
+        self.base: tuple[Lanes, int] | None = None
 
     def map(self, move: Callable[[Array], Array]) -> Lanes:
         """Rearranges elements or lanes, and all that is known about them."""
+        if self.is_plain:
+            return Lanes(move(self.bits))
         parts = (self.unknown, self.poison, self.origin)
         return Lanes(move(self.bits), *(None if part is None else move(part) for part in parts))
 
@@ -43,22 +48,27 @@ class Lanes:
         return self.map(lambda part: part[index])
 
     @property
+    def is_plain(self) -> bool:
+        return self.unknown is None and self.poison is None and self.origin is None
+
+    @property
     def vague(self) -> Array | None:
         """The elements with any unknown bit."""
         return None if self.unknown is None else self.unknown != 0
 
     def poisoned(self, where: Array | None) -> Lanes:
-        if where is None or not where.any():
+        if where is None or not np.count_nonzero(where):
             return self
-        where = np.broadcast_to(where, self.bits.shape)
+        if where.shape != self.bits.shape:
+            where = np.broadcast_to(where, self.bits.shape)
         return Lanes(self.bits, self.unknown, either(self.poison, where), self.origin)
 
     def blurred(self, where: Array | None, bits: int) -> Lanes:
         """The same, with `bits` unknown in the elements `where`."""
-        if where is None or not where.any():
+        if where is None or not np.count_nonzero(where):
             return self
-        unknown = np.zeros_like(self.bits)
-        unknown[np.broadcast_to(where, unknown.shape)] = bits
+        unknown = np.zeros(self.bits.shape, self.bits.dtype)
+        unknown[where if where.shape == unknown.shape else np.broadcast_to(where, unknown.shape)] = bits
         origin = None if self.origin is None else np.where(where, 0, self.origin)
         return Lanes(self.bits, either(self.unknown, unknown), self.poison, origin)
 
@@ -98,7 +108,7 @@ def wrap(numbers: Array, width: int) -> Array:
         answer: Array = (numbers.astype(object, copy=False) & ones(width)).astype(storage(width), copy=False)
         return answer
     bits = numbers.astype(np.uint64, copy=False)
-    return bits if width == 64 else bits & ones(width)
+    return bits if width == 64 else bits & _MASKS[width]
 
 
 def each(function: Callable[..., Any], *arrays: Array) -> Array:
@@ -108,7 +118,10 @@ def each(function: Callable[..., Any], *arrays: Array) -> Array:
 
 
 def _filled(parts: Sequence[Array | None], likes: Sequence[Array], kind: Any) -> list[Array] | None:
-    if all(part is None for part in parts):
+    for part in parts:
+        if part is not None:
+            break
+    else:
         return None
     return [np.zeros(like.shape, kind) if part is None else part for part, like in zip(parts, likes, strict=True)]
 
@@ -123,6 +136,8 @@ def combine(join: Callable[[list[Array]], Array], values: Sequence[Lanes]) -> La
 
 
 def pick(where: Array, chosen: Lanes, otherwise: Lanes) -> Lanes:
+    if chosen.is_plain and otherwise.is_plain:
+        return Lanes(np.where(where, chosen.bits, otherwise.bits))
     return combine(lambda parts: np.where(where, *parts), (chosen, otherwise))
 
 

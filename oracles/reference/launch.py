@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
@@ -11,11 +12,11 @@ from oracles.reference import access, cells
 from oracles.reference.annotations import restricted
 from oracles.reference.lanes import Array, Datum
 from oracles.reference.machine import Machine
-from oracles.reference.races import check_accesses
+from oracles.reference.races import check_accesses, written_cells
 from oracles.reference.state import Contention, Frame, State, Watcher
 from oracles.reference.stops import Indeterminate, Stop, Undefined
 from warpsmith import limits
-from warpsmith.backends.targets import OPENCL
+from warpsmith.backends.targets import OPENCL, Target
 from warpsmith.case import Case
 from warpsmith.ir.dialect import NEWEST
 from warpsmith.ir.layout import Layout, Unsized
@@ -62,19 +63,16 @@ def interpret(
             state = State(case, layout, lenient, most_steps)
             state.watcher = watcher
             numbers = run_kernel(state)
-            if contention := check_accesses(state):
+            if contention := check_accesses(state, written := written_cells(state)):
                 state = State(case, layout, lenient, most_steps)
                 state.contention, state.watcher = contention, watcher
                 numbers = run_kernel(state)
+                written = written_cells(state)
             variants = _variants(case, layout, contention) if state.choices and not state.broken_flags else ()
     except Unsized as error:
         raise Indeterminate(f"{error} is not modelled") from None
-    written = np.zeros(state.memory.used, bool)
-    for entry in state.accesses:
-        if entry.kind not in ("read", "invariant", "atomic load"):
-            written[entry.starts[:, None] + np.arange(entry.size)] = True
     spans = [(state.memory.start[number], state.memory.size[number]) for number in numbers if number]
-    bits = 8 * sum(int(written[start : start + size].sum()) for start, size in spans)
+    bits = 8 * sum(int(np.count_nonzero(written[start : start + size])) for start, size in spans)
     broken = frozenset(state.broken_flags)
     poison = tuple(state.memory.contents(number) & cells.POISON != 0 if number else None for number in numbers)
     costs = state.work, state.visits, state.stack_peak, state.call_depth
@@ -93,19 +91,25 @@ def _check_launch(case: Case) -> None:
 
 
 def _check_types(case: Case, layout: Layout) -> None:
-    spaces = case.target.spaces
-    types: set[Type] = {parameter.type for parameter in case.entry.parameters}
+    types = {parameter.type.text: parameter.type for parameter in case.entry.parameters}
     for step in case.module.instructions():
-        types.add(step.type)
-        types.update(operand.type for operand in step.operands if type(operand) is not Local)
-    for type_ in types - {VOID, METADATA, TOKEN, UNMODELLED}:
-        if layout.store_size(type_) > limits.VALUE_BYTES or leaf_count(type_) > 8 * limits.VALUE_BYTES:
-            raise Indeterminate(
-                f"a value of type {type_.text[:60]} is larger than the limit of {limits.VALUE_BYTES} bytes"
-            )
-        for element in scalars_in(type_):
-            if isinstance(element, PointerType) and element.space not in spaces:
-                raise Indeterminate(f"address space {element.space} is not modelled")
+        types[step.type.text] = step.type
+        for operand in step.operands:
+            if type(operand) is not Local:
+                types[operand.type.text] = operand.type
+    for type_ in types.values():
+        _check_type(type_, case.target, layout)
+
+
+@lru_cache(4096)
+def _check_type(type_: Type, target: Target, layout: Layout) -> None:
+    if type_ in (VOID, METADATA, TOKEN, UNMODELLED):
+        return
+    if layout.store_size(type_) > limits.VALUE_BYTES or leaf_count(type_) > 8 * limits.VALUE_BYTES:
+        raise Indeterminate(f"a value of type {type_.text[:60]} is larger than the limit of {limits.VALUE_BYTES} bytes")
+    for element in scalars_in(type_):
+        if isinstance(element, PointerType) and element.space not in target.spaces:
+            raise Indeterminate(f"address space {element.space} is not modelled")
 
 
 def run_kernel(state: State) -> list[int]:
@@ -123,11 +127,13 @@ def run_kernel(state: State) -> list[int]:
 
 
 def _argument(state: State, parameter: Parameter, data: bytes) -> Datum:
-    memory, contents = state.memory, np.frombuffer(data, np.uint8).astype(np.uint64)
+    memory, contents = state.memory, np.frombuffer(data, np.uint8)
     stated = int(attribute(parameter.attributes, "align") or 0)
     if not isinstance(parameter.type, PointerType):
         size = state.layout.store_size(parameter.type)
-        return cells.decode(np.tile(contents[:size], (state.count, 1)), parameter.type, state.layout)
+        return cells.decode(
+            contents[None, :size].astype(np.uint64).repeat(state.count, 0), parameter.type, state.layout
+        )
     space = space_of(parameter.type)
     home = space or state.target.global_space
     is_for_one = home in (state.target.shared_space, state.target.local_space)  # Only one block has what is given.

@@ -86,7 +86,7 @@ class Machine:
         body, entered = self._body(state.frame.function), state.mask
         waiting = {0: entered}
         while waiting:
-            index = min(waiting, key=lambda index: body.segments[index].rank)
+            index = min(waiting, key=lambda index: body.segments[index].rank) if self._threads_meet else min(waiting)
             state.run_only(waiting.pop(index))
             for target, mask in self._run_segment(body, index):
                 waiting[target] = waiting[target] | mask if target in waiting else mask
@@ -119,7 +119,9 @@ class Machine:
     def _execute(self, step: Instruction) -> Datum | None:
         result: Datum | None
         if semantics := INSTRUCTIONS.get(step.op):
-            result = semantics(self.state, step, *map(self._value, step.operands))
+            values, constant = self.state.frame.values, self.constants.value
+            operands = [values[one.name] if type(one) is Local else constant(one) for one in step.operands]
+            result = semantics(self.state, step, *operands)
         elif is_annotation(step):
             result = None
         elif step.op != "call":
@@ -153,7 +155,7 @@ class Machine:
             cases = zip(step.labels[1:], step.operands[1:], strict=True)
             edges = [(label, mask & (bits == self._bits(case, "a case"))) for label, case in cases]
             edges.append((step.labels[0], mask & ~np.any([lanes for _, lanes in edges], axis=0)))
-        return [edge for edge in edges if edge[1].any()]
+        return [edge for edge in edges if np.count_nonzero(edge[1])]
 
     def _cross(self, body: _Body, source: str, target: str, mask: Array) -> tuple[int, Array]:
         if phis := body.phis[target]:

@@ -13,7 +13,7 @@ import numpy as np
 
 from oracles.reference.cells import UNKNOWN
 from oracles.reference.lanes import Array, Lanes, ones
-from oracles.reference.stops import Blunder, Indeterminate, Undefined
+from oracles.reference.stops import Blunder, Indeterminate, Misaligned, Undefined
 from warpsmith import limits
 from warpsmith.ir.layout import Layout
 from warpsmith.ir.model import Instruction
@@ -22,18 +22,29 @@ from warpsmith.ir.types import pointer as pointer_type
 SPACE_BITS = 4
 EVERYONE = -1
 _WORD = 4
+_MOST_REACHES = 256
 _COLUMNS = ("start", "size", "readable", "writable", "align", "space", "owner")
 
 
 class Access(NamedTuple):
-    """`size` bytes at each of `starts`, by the lane at the same index, since its `epochs`th barrier."""
+    """`size` bytes in each row of `cells`, by the lane at the same index, since its `epochs`th barrier."""
 
-    starts: Array
+    cells: Array
     size: int
     lanes: Array
     epochs: Array
     kind: str  # read, invariant or write; or `atomic` and the operation.
     step: Instruction
+
+
+class _Reach(NamedTuple):
+    """What a pointer allows in all lanes, worked out once for all the accesses at constant distances from it."""
+
+    starts: Array
+    space: int
+    least: int  # The distances between which every lane stays inside its object.
+    most: int
+    low_bits: int  # Of all the offsets, and of the alignments of all the objects.
 
 
 @cache
@@ -53,10 +64,12 @@ class Memory:
     def __init__(self, layout: Layout) -> None:
         self.address_masks = _address_masks(layout)  # By space: the bits that a pointer has.
         self.used = limits.VALUE_BYTES  # Lanes that are not running read from here.
-        self.cells: Array = np.zeros(4 * self.used, np.uint64)
+        self.cells: Array = np.empty(16 * self.used, np.uint64)
+        self.cells[: self.used] = 0
         self.count = 1
         self._set_table(np.zeros((len(_COLUMNS), 512), np.int64))
         self.align[0] = 1
+        self._reaches: dict[tuple[Lanes, bool], _Reach | None] = {}  # For reading or for writing.
 
     def _set_table(self, table: Array) -> None:
         self._table = table
@@ -65,30 +78,37 @@ class Memory:
 
     def allocate(self, sizes: Array, align: int, space: int, owners: Array | int = EVERYONE) -> Array:
         """Makes an uninitialized object of each size, and gives their numbers."""
-        first, self.count = self.count, self.count + len(sizes)
-        ends = self.used + np.cumsum(sizes)
-        if ends[-1] + self.count * 8 > limits.MEMORY_BYTES:
-            raise Indeterminate(f"it needs more memory than the limit of {limits.MEMORY_BYTES >> 20} MiB")
-        if ends[-1] > len(self.cells):
-            self.cells = np.concatenate([self.cells[: self.used], np.empty(2 * ends[-1] - self.used, np.uint64)])
-        if self.count > len(self.start):
-            self._set_table(np.concatenate([self._table, np.zeros((len(_COLUMNS), self.count), np.int64)], axis=1))
-        self.cells[self.used : ends[-1]] = UNKNOWN
-        self.used = int(ends[-1])
-        new = slice(first, self.count)
+        ends = self.used + sizes.cumsum()
+        new = self._make_room(len(sizes), int(ends[-1]))
         self.start[new] = ends - sizes
         self.size[new] = self.readable[new] = self.writable[new] = sizes
         self.align[new], self.space[new], self.owner[new] = align, space, owners
-        return np.arange(first, self.count)
+        return np.arange(new.start, new.stop)
 
     def allocate_one(self, size: int, align: int, space: int) -> int:
-        return int(self.allocate(np.array([min(size, limits.MEMORY_BYTES)]), align, space)[0])
+        start, size = self.used, min(size, limits.MEMORY_BYTES)
+        number: int = self._make_room(1, start + size).start
+        self._table[:, number] = start, size, size, size, align, space, EVERYONE
+        return number
+
+    def _make_room(self, objects: int, end: int) -> slice:
+        first, self.count = self.count, self.count + objects
+        if end + self.count * 8 > limits.MEMORY_BYTES:
+            raise Indeterminate(f"it needs more memory than the limit of {limits.MEMORY_BYTES >> 20} MiB")
+        if end > len(self.cells):
+            old, self.cells = self.cells, np.empty(2 * end, np.uint64)
+            self.cells[: self.used] = old[: self.used]
+        if self.count > len(self.start):
+            self._set_table(np.concatenate([self._table, np.zeros((len(_COLUMNS), self.count), np.int64)], axis=1))
+        self.cells[self.used : end], self.used = UNKNOWN, end
+        return slice(first, self.count)
 
     def contents(self, number: int) -> Array:
         return self.cells[self.start[number] : self.start[number] + self.size[number]]
 
     def revoke(self, numbers: Array | int) -> None:
         self.readable[numbers] = self.writable[numbers] = 0
+        self._reaches.clear()
 
     def in_bounds(self, pointer: Lanes, slack: int = 0) -> Array:
         """Where a pointer is inside its object, or with a slack of 1 just past its end."""
@@ -108,6 +128,15 @@ class Memory:
 
     def locate(self, pointer: Lanes, mask: Array, size: int | Array, align: int, space: int, write: bool) -> Array:
         """The index in `cells` of each running lane's access, after checking that it is defined."""
+        base, distance = pointer.base or (pointer, 0)
+        if (base, write) not in self._reaches:
+            if len(self._reaches) > _MOST_REACHES:  # A long loop makes new pointers without end.
+                self._reaches.clear()
+            self._reaches[base, write] = self._reach(base, write)
+        if (reach := self._reaches[base, write]) and isinstance(size, int):
+            is_inside = reach.space == space and reach.least <= distance <= reach.most - size
+            if is_inside and not (reach.low_bits | distance) & align - 1:
+                return reach.starts + distance if distance else reach.starts
         origin = np.zeros(len(mask), np.int64) if pointer.origin is None else pointer.origin
         numbers, offsets = origin >> SPACE_BITS, pointer.bits.view(np.int64)
         room = (self.writable if write else self.readable)[numbers] - size
@@ -117,10 +146,21 @@ class Memory:
         if pointer.poison is not None:
             wrong |= pointer.poison
         wrong &= mask
-        if wrong.any():
+        if np.count_nonzero(wrong):
             raise self._complaint(pointer, origin, wrong, size, align, space, write)
         starts: Array = (self.start[numbers] + offsets) * mask
         return starts
+
+    def _reach(self, pointer: Lanes, write: bool) -> _Reach | None:
+        if pointer.origin is None or pointer.poison is not None:
+            return None
+        spaces = set((pointer.origin & ones(SPACE_BITS)).tolist())
+        numbers, offsets = pointer.origin >> SPACE_BITS, pointer.bits.view(np.int64)
+        if len(spaces) > 1 or (lowest := min(offsets.tolist())) < 0:
+            return None
+        most = min(((self.writable if write else self.readable)[numbers] - offsets).tolist())
+        low_bits = int(np.bitwise_or.reduce(offsets | self.align[numbers]))
+        return _Reach(self.start[numbers] + offsets, spaces.pop(), -lowest, most, low_bits) if most > 0 else None
 
     def _complaint(
         self, pointer: Lanes, origin: Array, wrong: Array, sizes: int | Array, align: int, space: int, write: bool
@@ -141,5 +181,6 @@ class Memory:
             kind = Undefined if -size < offset < self.size[number] + _WORD else Blunder
             return kind(f"{access} at offset {offset} of an object of {self.size[number]} bytes", wrong)
         if (offset | self.align[number]) & align - 1:
-            return Undefined(f"{access} at an address that need not be aligned to {align}", wrong)
+            kind = Misaligned if offset & min(align, self.align[number]) - 1 else Undefined
+            return kind(f"{access} at an address that need not be aligned to {align}", wrong)
         return Undefined(f"{access} in an object that is {'read-only' if self.readable[number] else 'dead'}", wrong)

@@ -10,7 +10,7 @@ from oracles.reference.memory import SPACE_BITS
 from oracles.reference.state import Semantics, State
 from oracles.reference.stops import Indeterminate
 from warpsmith.backends.targets import GENERIC
-from warpsmith.ir.model import Instruction, Local
+from warpsmith.ir.model import Constant, Instruction, Local
 from warpsmith.ir.types import (
     PointerType,
     StructType,
@@ -38,9 +38,22 @@ def _index(bits: Array, size: int) -> Array:
     return (bits ^ 1 << size - 1) - (1 << size - 1)
 
 
+def _constant_distance(state: State, step: Instruction) -> int | None:
+    """For the commonest address, one constant index."""
+    if len(step.operands) != 2 or type(index := step.operands[1]) is not Constant or type(step.type) is not PointerType:
+        return None
+    assert step.subject is not None
+    return index.bits * state.layout.size(step.subject) if index.bits < 1 << min(width(index.type) - 1, 31) else None
+
+
 def _element_pointer(state: State, step: Instruction, base: Lanes, *indices: Lanes) -> Lanes:
     memory, type_ = state.memory, step.subject
     assert type_ is not None
+    if not step.flags and base.unknown is None and (distance := _constant_distance(state, step)) is not None:
+        bits = base.bits + (distance & ALL_64) & memory.address_masks[space_of(step.type)]
+        moved_pointer, (first, before) = Lanes(bits, None, base.poison, base.origin), base.base or (base, 0)
+        moved_pointer.base = first, before + distance
+        return moved_pointer
     if isinstance(step.type, VectorType):
         base = base.map(lambda part: np.broadcast_to(part, (step.type.count, state.count)))  # type: ignore[attr-defined]
     offsets, poison, vague = base.bits, base.poison, None
@@ -91,7 +104,8 @@ def change_space(state: State, step: Instruction, pointer: Lanes) -> Lanes:
     if space == GENERIC:
         return result
     homes = target.one_memory if space in target.one_memory else (space,)
-    return result.poisoned((numbers != 0) & ~np.isin(state.memory.space[numbers], homes))
+    actual = state.memory.space[numbers]
+    return result.poisoned((numbers != 0) & np.logical_and.reduce([actual != home for home in homes]))
 
 
 def change_space_of_object(state: State, step: Instruction, pointer: Lanes) -> Lanes:

@@ -18,24 +18,38 @@ from oracles.reference.stops import Indeterminate, Undefined
 _READS = ("read", "invariant", "atomic load")
 
 
-def check_accesses(state: State) -> Contention | None:
+def written_cells(state: State) -> Array:
+    written = np.zeros(state.memory.used, bool)
+    for access in state.accesses:
+        if access.kind not in _READS:
+            written[access.cells] = True
+    return written
+
+
+def check_accesses(state: State, written: Array) -> Contention | None:
     """Raises for a data race or a broken `!invariant.load`, and says where atomics contend."""
     log = state.accesses
     if state.count == 1 and all(access.kind != "invariant" for access in log):
         return None
-    cells = [access.starts[:, None] + np.arange(access.size) for access in log]
-    written = np.zeros(state.memory.used, bool)
-    for access, where in zip(log, cells, strict=True):
-        if access.kind not in _READS:
-            written[where] = True
-    pairs = [(access, where) for access, where in zip(log, cells, strict=True) if written[where].any()]
+    pairs = [(one, one.cells) for one in log if one.kind not in _READS or np.count_nonzero(written[one.cells])]
     for access, _ in pairs:
         if access.kind == "invariant":
             raise Undefined("an !invariant.load reads memory that the kernel writes", None, access.step)
+    if not pairs or _each_keeps_to_itself(state, pairs):
+        return None
     contention = Contention(np.zeros_like(written), np.zeros_like(written))
     for group in _concurrent(state, pairs):
         _check_group(state, group, contention)
     return contention if contention.shared.any() else None
+
+
+def _each_keeps_to_itself(state: State, pairs: list[tuple[Access, Array]]) -> bool:
+    """The usual case, in which no cell is reached by two lanes."""
+    cells = np.concatenate([where.ravel() for _, where in pairs])
+    lanes = np.concatenate([access.lanes.repeat(access.size) for access, _ in pairs]).astype(np.int16)
+    last = np.empty(state.memory.used, np.int16)
+    last[cells] = lanes
+    return not np.count_nonzero(last[cells] != lanes)
 
 
 Group = list[tuple[Access, Array, Array]]  # With the cells and who reaches them: a lane, or a block.

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -71,9 +72,19 @@ class State:
         self.lenient = lenient
         self.broken_flags: set[tuple[str, str]] = set()
 
+    @cached_property
+    def started_later(self) -> set[tuple[str, str]]:
+        """The functions and names of the allocas that have a lifetime marker."""
+        return {
+            (function.name, getattr(step.operands[-1], "name", ""))
+            for function in self.case.module.functions
+            for step in function.instructions()
+            if step.op == "call" and step.callee.startswith("llvm.lifetime.start")
+        }
+
     def run_only(self, mask: Array) -> None:
-        self.mask = mask
-        self.running = mask.nonzero()[0]
+        if mask is not self.mask:
+            self.mask, self.running = mask, mask.nonzero()[0]
 
     def spend(self, steps: int) -> None:
         self.steps += steps
@@ -90,10 +101,12 @@ class State:
         if where is None:
             return None
         lanes: Array = (where.any(axis=0) if where.ndim > 1 else where) & self.mask
-        return lanes if lanes.any() else None
+        return lanes if np.count_nonzero(lanes) else None
 
     def certain(self, value: Lanes, use: str) -> Array:
         """The bits of a value that decides what happens next, so that it must be known."""
+        if value.is_plain:
+            return value.bits
         if value.poison is not None:
             self.require(value.poison, f"uses poison as {use}", Blunder)
         if (lanes := self.among_running(self.memory.numeric(value).vague)) is not None:
@@ -113,8 +126,9 @@ class State:
         return result.poisoned(failed)
 
     def full(self, type_: Type, bits: int) -> Lanes:
-        shape = (type_.count, self.count) if isinstance(type_, VectorType) else self.count
-        return Lanes(np.full(shape, bits, storage(width(type_))))
+        if isinstance(type_, VectorType):
+            return Lanes(np.full((type_.count, self.count), bits, storage(width(type_))))
+        return Lanes(_repeated(bits, self.count, width(type_) > 64))
 
     def filler(self, type_: Type, kind: str) -> Datum:
         if is_aggregate(type_):
@@ -127,7 +141,14 @@ class State:
     def address(self, numbers: Array | int, space: int) -> Lanes:
         """A pointer to the start of each lane's object."""
         origin = np.zeros(self.count, np.int64) + (numbers << SPACE_BITS | space)
-        return Lanes(np.zeros(self.count, np.uint64), origin=origin)
+        return Lanes(_repeated(0, self.count, False), origin=origin)
+
+
+@lru_cache(4096)
+def _repeated(bits: int, count: int, is_wide: bool) -> Array:
+    array = np.full(count, bits, object if is_wide else np.uint64)
+    array.flags.writeable = False
+    return array
 
 
 def doubt(*values: Lanes) -> Array | None:

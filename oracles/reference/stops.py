@@ -27,5 +27,9 @@ class Blunder(Undefined):
     """
 
 
+class Misaligned(Undefined):
+    """An access that is misaligned wherever its object lies."""
+
+
 class Indeterminate(Stop):
     """The reference cannot tell what the kernel does."""

@@ -7,6 +7,7 @@ is a promise about values, and a module without a promise still computes the sam
 from __future__ import annotations
 
 import re
+from functools import lru_cache
 
 from warpsmith.ir.model import FAST_MATH, Attributes
 
@@ -77,11 +78,21 @@ _OPERATION_SINCE = {
 }
 
 
+_LAST_CHANGE = max(*_FLAG_SINCE.values(), *_ATTRIBUTE_SINCE.values(), *(since for since, _ in _OLD_NAMES.values()))
+
+
+def spelling_of(release: int) -> int:
+    """The same number for all the newest releases, which are printed alike."""
+    return min(release, _LAST_CHANGE)
+
+
 def flags_for(release: int, op: str, flags: tuple[str, ...]) -> list[str]:
     return [flag for flag in flags if _FLAG_SINCE.get((op, flag), OLDEST) <= release]
 
 
 def attributes_for(release: int, attributes: Attributes) -> list[str]:
+    if release >= _LAST_CHANGE:
+        return list(attributes)
     return [text for text in attributes if _ATTRIBUTE_SINCE.get(re.split(r"[ (]", text)[0], OLDEST) <= release]
 
 
@@ -90,6 +101,7 @@ def name_for(release: int, name: str) -> str:
     return name if release >= since else old
 
 
+@lru_cache(4096)
 def first_release(operation: str) -> int:
     """The first release with an intrinsic, named with or without its types, or an atomicrmw operation."""
     while operation and operation not in _OPERATION_SINCE:

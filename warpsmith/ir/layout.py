@@ -53,7 +53,7 @@ class Layout:
 
     def bits(self, type_: Type) -> int:
         """Bits in a scalar, a handle or a vector, whose elements are packed with no padding."""
-        if isinstance(type_, IntType | FloatType):
+        if isinstance(type_, (IntType, FloatType)):
             return type_.bits
         if isinstance(type_, PointerType):
             return self._pointer_bits.get(type_.space, self._pointer_bits[0])

@@ -10,6 +10,7 @@ import math
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import NamedTuple
 
 from warpsmith.ir.types import VOID, FunctionType, PointerType, Type, pointer
@@ -127,6 +128,7 @@ class Instruction(NamedTuple):
 class Block:
     label: str
     instructions: tuple[Instruction, ...]
+    printed: dict[int, list[str]] = field(default_factory=dict, init=False, repr=False, compare=False)  # A cache.
 
     @property
     def successors(self) -> tuple[str, ...]:
@@ -177,8 +179,7 @@ class Function:
         )
 
     def instructions(self) -> Iterator[Instruction]:
-        for block in self.blocks:
-            yield from block.instructions
+        return chain.from_iterable([block.instructions for block in self.blocks])
 
 
 @dataclass(frozen=True, slots=True)
@@ -216,8 +217,7 @@ class Module:
         return next(function for function in self.functions if function.name == name)
 
     def instructions(self) -> Iterator[Instruction]:
-        for function in self.functions:
-            yield from function.instructions()
+        return chain.from_iterable([block.instructions for function in self.functions for block in function.blocks])
 
 
 def attribute(attributes: Attributes, name: str) -> str | None:

@@ -166,7 +166,8 @@ class InstructionParser(ValueParser):
             ordering.append(self.carried([tokens.take(), *tokens.group()]))
         while tokens.peek() in _ORDERINGS and not tokens.starts_line:
             ordering.append(tokens.take())
-        step = step._replace(ordering=" ".join(ordering))
+        if ordering:
+            step = step._replace(ordering=" ".join(ordering))
         while tokens.accept(","):
             if tokens.accept("align"):
                 step = step._replace(align=tokens.number())

@@ -29,6 +29,10 @@ from warpsmith.ir.tokens import LOOKAHEAD, Tokens, join
 from warpsmith.ir.types import ArrayType, FloatType, FunctionType, IntType, PointerType, StructType, Type, VectorType
 
 _PLAIN_TYPES = {"void", "label", "metadata", "token", "x86_fp80", "ppc_fp128", "x86_mmx", "x86_amx"}
+_TYPE_WORDS = {"ptr", "{", "[", "<", "target", *_PLAIN_TYPES, *types.FLOATS}
+_COMMON_TYPES: dict[str, Type] = {
+    one.text: one for one in (types.PTR, types.I1, types.I8, types.I16, types.I32, types.I64, *types.FLOATS.values())
+}
 _EXPRESSIONS = {*CASTS, *INTEGER_BINARY, "getelementptr", "select", "icmp", "fcmp"}
 _EXPRESSIONS |= {"extractelement", "insertelement", "shufflevector"}
 _CARRIED_VALUES = {"asm", "blockaddress", "dso_local_equivalent", "no_cfi", "none", "ptrauth"}
@@ -75,14 +79,13 @@ class ValueParser:
 
     def at_type(self) -> bool:
         word = self.tokens.peek()
-        return (
-            word in ("ptr", "{", "[", "<", "target", *_PLAIN_TYPES, *types.FLOATS)
-            or word.startswith("%")
-            or _INTEGER_TYPE.fullmatch(word) is not None
-        )
+        return word in _TYPE_WORDS or word.startswith("%") or _INTEGER_TYPE.fullmatch(word) is not None
 
     def type(self) -> Type:
         tokens = self.tokens
+        if (common := _COMMON_TYPES.get(tokens.peek())) and tokens.peek(1) not in ("*", "addrspace", "("):
+            tokens.take()
+            return common
         with tokens.nested():
             # A typed pointer's pointee is dropped unread: it may be the struct that is being defined.
             is_pointee = tokens.peek() in self._type_positions and tokens.peek(1) in ("*", "addrspace")
@@ -173,7 +176,7 @@ class ValueParser:
         found: list[str] = []
         while not (same_line and tokens.starts_line):
             word = tokens.peek()
-            if re.fullmatch(r"#\d+", word):
+            if word[:1] == "#" and word[1:].isdigit():
                 found += self._attribute_group(tokens.take())
             elif word.startswith('"'):
                 found.append(tokens.take() + ("=" + tokens.take() if tokens.accept("=") else ""))

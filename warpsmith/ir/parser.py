@@ -160,7 +160,8 @@ class _ModuleParser(InstructionParser):
                 spelled = tokens.peek()[1:] if tokens.peek(1) == "=" else ""
                 step = self.instruction()
                 has_result = spelled or step.type not in (VOID, UNMODELLED)
-                steps.append(step._replace(name=self._numbered(spelled)) if has_result else step)
+                name = self._numbered(spelled) if has_result else step.name
+                steps.append(step if name == step.name else step._replace(name=name))
             blocks.append(Block(label, tuple(steps)))
         return tuple(blocks)
 

@@ -12,6 +12,7 @@ from warpsmith.ir.model import (
     FLOAT_BINARY,
     INTEGER_BINARY,
     Attributes,
+    Block,
     Composite,
     Constant,
     Expression,
@@ -28,6 +29,7 @@ from warpsmith.ir.model import (
 from warpsmith.ir.types import I8, ArrayType, FloatType, FunctionType, IntType, StructType, space_of
 
 _TYPE_ONCE = frozenset((*INTEGER_BINARY, *FLOAT_BINARY, "icmp", "fcmp"))
+_CASTS = frozenset(CASTS)
 _TAIL_MARKERS = ("tail", "musttail", "notail")
 
 
@@ -104,8 +106,16 @@ def print_function(function: Function, release: int = NEWEST) -> str:
     for block in function.blocks:
         if len(function.blocks) > 1:
             lines.append(f"{spell_name(block.label)}:")
-        lines += ["  " + print_instruction(instruction, release) for instruction in block.instructions]
+        lines += ["  " + line for line in print_instructions(block, release)]
     return "\n".join([*lines, "}"])
+
+
+def print_instructions(block: Block, release: int = NEWEST) -> list[str]:
+    """A kernel is printed to be matched with known bugs, to be compiled and to be counted, so the lines are kept."""
+    release = dialect.spelling_of(release)
+    if release not in block.printed:
+        block.printed[release] = [print_instruction(step, release) for step in block.instructions]
+    return block.printed[release]
 
 
 def print_value(value: Value, release: int = NEWEST) -> str:
@@ -144,6 +154,8 @@ def print_value(value: Value, release: int = NEWEST) -> str:
 
 
 def _typed(values: tuple[Value, ...], release: int) -> str:
+    if len(values) == 1:
+        return f"{values[0].type.text} {print_value(values[0], release)}"
     return ", ".join([f"{value.type.text} {print_value(value, release)}" for value in values])
 
 
@@ -172,7 +184,15 @@ def _body(step: Instruction, release: int) -> str:
         return _call(step, release)
     if op == "verbatim":
         return step.detail
-    opcode = _opcode(step, release)
+    opcode = _opcode(step, release) if step.flags or step.detail else op
+    if op == "load":
+        return f"{opcode} {step.type.text}, {_typed(operands, release)}"
+    if op == "store":
+        return f"{opcode} {_typed(operands, release)}"
+    if op in _CASTS:
+        return f"{opcode} {_typed(operands, release)} to {step.type.text}"
+    if step.subject is not None:
+        return f"{opcode} {step.subject.text}{', ' * bool(operands)}{_typed(operands, release)}"
     if op in _TYPE_ONCE:
         left, right = operands
         return f"{opcode} {left.type.text} {print_value(left, release)}, {print_value(right, release)}"
@@ -186,13 +206,7 @@ def _body(step: Instruction, release: int) -> str:
         )
         return f"switch {_typed(operands[:1], release)}, label {labels[0]} [ {''.join(cases)}]"
     parts = [_typed(operands, release)] if operands else []
-    if op in CASTS:
-        return f"{opcode} {parts[0]} to {step.type.text}"
-    if op == "load":
-        parts.insert(0, step.type.text)
-    elif step.subject is not None:
-        parts.insert(0, step.subject.text)
-    elif op == "va_arg":
+    if op == "va_arg":
         parts.append(step.type.text)
     elif op == "ret" and not operands:
         parts.append("void")

@@ -14,14 +14,14 @@ END = ""
 LOOKAHEAD = 5
 # `\s` takes in non-breaking spaces, and a Markdown fence counts as a comment: both come with pasted IR.
 _TOKEN = re.compile(
-    r"""(?P<blank>(?:\s|;[^\n]*|```[^\n]*|/\*[\s\S]*?\*/)+)
+    r"""(?P<blank>(?:\s++|;[^\n]*|```[^\n]*|/\*[\s\S]*?\*/)+)
       | (?P<token>
             [%@$!c]?"[^"]*"
           | [-+]?\d+\.\d*(?:[eE][-+]?\d+)?(?![-\w$.:])
           | [-+](?:inf|qnan|s?nan\(0x[0-9a-fA-F]+\))(?![-\w$.:])
           | [%@!\#^]?[-a-zA-Z$._0-9\\]+
           | [][(){}<>=,*:!|]
-        )
+        )[ ]*
       | (?P<stray>.)""",
     re.VERBOSE,
 )
@@ -37,14 +37,15 @@ class Tokens:
         self._depth = 0
         line = 1
         for match in _TOKEN.finditer(text):
-            word = match[0]
+            word = match[match.lastindex or 0]
             if match.lastgroup == "token":
                 self.words.append(word)
                 self.lines.append(line)
             elif match.lastgroup == "stray":
                 what = "a string that is never closed" if word == '"' else f"unexpected character {_described(word)}"
                 raise InvalidIR(what, line)
-            line += word.count("\n")
+            if "\n" in word:
+                line += word.count("\n")
         self.words += [END] * LOOKAHEAD
         self.lines += [self.lines[-1] if self.lines else 1] * LOOKAHEAD
 

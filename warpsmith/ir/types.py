@@ -142,8 +142,8 @@ def shaped(like: Type, element: Type) -> Type:
 
 def width(type_: Type) -> int:
     """Bits in one element. A pointer counts as 64: only a layout knows if it has fewer."""
-    element = scalar(type_)
-    return element.bits if isinstance(element, IntType | FloatType) else 64
+    element = type_.element if isinstance(type_, VectorType) else type_
+    return element.bits if isinstance(element, (IntType, FloatType)) else 64
 
 
 def length(type_: Type) -> int:
@@ -161,18 +161,18 @@ def is_address(type_: Type) -> bool:
 
 
 def is_aggregate(type_: Type) -> bool:
-    return isinstance(type_, ArrayType | StructType)
+    return isinstance(type_, (ArrayType, StructType))
 
 
 def members(type_: Type) -> tuple[Type, ...]:
     """The type of each field or element."""
     if isinstance(type_, StructType):
         return type_.fields
-    return (type_.element,) * type_.count if isinstance(type_, ArrayType | VectorType) else ()
+    return (type_.element,) * type_.count if isinstance(type_, (ArrayType, VectorType)) else ()
 
 
 def member(type_: Type, index: int) -> Type:
-    if isinstance(type_, ArrayType | VectorType):
+    if isinstance(type_, (ArrayType, VectorType)):
         return type_.element
     return members(type_)[index]
 
@@ -182,7 +182,7 @@ def scalars_in(type_: Type) -> Iterator[Type]:
     if isinstance(type_, StructType):
         for field in type_.fields:
             yield from scalars_in(field)
-    elif isinstance(type_, ArrayType | VectorType):
+    elif isinstance(type_, (ArrayType, VectorType)):
         yield from scalars_in(type_.element)
     else:
         yield type_
@@ -199,6 +199,6 @@ def mangled(type_: Type) -> str:
 
 def leaf_count(type_: Type) -> int:
     """How many scalars a value has, with an empty aggregate counted as one."""
-    if isinstance(type_, ArrayType | VectorType):
+    if isinstance(type_, (ArrayType, VectorType)):
         return max(1, type_.count * leaf_count(type_.element))
     return max(1, sum(map(leaf_count, members(type_))))
