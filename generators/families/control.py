@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from generators.builder import Builder
 from generators.features import feature
 from generators.numbers import number
+from warpsmith.backends.targets import NVPTX
 from warpsmith.ir.model import Constant, Value
 from warpsmith.ir.types import I32, VOID, width
 
@@ -80,8 +81,27 @@ def if_else(b: Builder) -> None:
     )
 
 
+def _ruled_out(b: Builder) -> None:
+    """An input whose range the compiler is told of: by an assumption, or by a path that is unreachable."""
+    type_ = b.dice.choice(b.palette.integers)
+    below = min(b.dice.choice((2, 5, 32, 128, 256, 1 << 16, 1 << 31)), (1 << width(type_)) - 1)
+    value = b.fresh(type_, below)
+    holds = b.compare("ult", value, below)
+    if b.dice.chance(0.5):
+        b.call("llvm.assume", VOID, holds)
+    else:
+        onward, never = b.new_label(), b.new_label()
+        b.branch(holds, onward, never)
+        b.start(never)
+        b.emit("unreachable", VOID)
+        b.start(onward)
+    b.offer(value)
+
+
 @feature("control", 2)
 def if_then(b: Builder) -> None:
+    if b.target is NVPTX and b.dice.chance(0.3):
+        _ruled_out(b)
     value, condition = b.anything(), b.condition()
     inside, join = b.new_label(), b.new_label()
     skipping = b.branch(condition, *(inside, join)[:: b.dice.choice((1, -1))])

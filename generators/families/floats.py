@@ -6,8 +6,9 @@ from generators.builder import Builder
 from generators.conversions import cast
 from generators.features import feature
 from generators.numbers import number
+from warpsmith.backends.targets import NVPTX
 from warpsmith.ir.model import Value
-from warpsmith.ir.types import FLOAT, I1, I32, integer, mangled, shaped, width
+from warpsmith.ir.types import FLOAT, I1, I32, StructType, integer, mangled, shaped, width
 
 PREDICATES = (
     "oeq",
@@ -29,6 +30,7 @@ PREDICATES = (
 )
 _UNARY = ("fabs", "sqrt", "floor", "ceil", "trunc", "rint", "nearbyint", "round", "roundeven")
 _MIN_MAX = ("minnum", "maxnum", "minimum", "maximum", "minimumnum", "maximumnum")
+_FIRST_WITH_FREXP, _FIRST_TO_CANONICALIZE = 19, 21
 _MODES = (
     "preserve-sign,preserve-sign",
     "preserve-sign,preserve-sign",
@@ -51,10 +53,29 @@ def arithmetic(b: Builder) -> None:
     b.offer(b.emit(op, value.type, *operands, flags=fast_math(b)))
 
 
-@feature("floats", 3)
+def _on_representation(b: Builder, value: Value) -> None:
+    """ldexp, frexp and canonicalize, which PTX has no instructions for."""
+    dice, type_ = b.dice, value.type
+    exponents, way = shaped(type_, I32), dice.below(5)
+    overloads = f"{mangled(type_)}.{mangled(exponents)}"
+    if way == 4 and b.kernel.profile.release >= _FIRST_TO_CANONICALIZE:
+        b.offer(b.intrinsic("llvm.canonicalize", value))
+    elif way < 2:
+        reach = dice.choice((16, 64, 512, 4096))
+        power = b.binary("sub", b.fresh(exponents, 2 * reach), reach) if dice.chance(0.5) else b.operand(exponents)
+        b.offer(b.call(f"llvm.ldexp.{overloads}", type_, value, power, flags=fast_math(b)))
+    else:
+        pair = b.call(f"llvm.frexp.{overloads}", StructType([type_, exponents]), value)
+        for index in dice.choice(((0, 1), (0,), (1,))):
+            b.offer(b.emit("extractvalue", (type_, exponents)[index], pair, indices=(index,)))
+
+
+@feature("floats", 4)
 def unary(b: Builder) -> None:
     value = b.real()
-    if b.dice.chance(0.2):
+    if b.target is NVPTX and b.kernel.profile.release >= _FIRST_WITH_FREXP and b.dice.chance(0.25):
+        _on_representation(b, value)
+    elif b.dice.chance(0.2):
         b.offer(b.emit("fneg", value.type, value, flags=fast_math(b)))
     else:
         b.offer(b.intrinsic(f"llvm.{b.dice.choice(_UNARY)}", value, flags=fast_math(b)))
@@ -129,6 +150,40 @@ def as_bits(b: Builder) -> None:
     bits = b.emit("bitcast", shaped(value.type, integer(width(value.type))), value)
     changed = b.binary(b.dice.choice(("xor", "and", "or")), bits, b.operand(bits.type))
     b.offer(b.emit("bitcast", value.type, changed) if b.dice.chance(0.5) else changed)
+
+
+def _signed(b: Builder, value: Value) -> Value:
+    way = b.dice.below(4)
+    value = b.intrinsic("llvm.fabs", value) if way >= 2 else value
+    return b.emit("fneg", value.type, value, flags=fast_math(b)) if way % 2 else value
+
+
+@feature("floats", 3)
+def reused_operands(b: Builder) -> None:
+    """A small expression over two values with their signs changed, perhaps computed in another format."""
+    dice, value = b.dice, b.real()
+    type_, terms = value.type, [value, b.operand(value.type)]
+    if dice.chance(0.3):
+        type_ = shaped(value.type, dice.choice(b.palette.all_floats))
+        type_ = value.type if width(type_) == width(value.type) else type_
+        terms = [cast(b, dice, term, type_) or term for term in terms]
+
+    def test(first: Value) -> Value:
+        second, detail = dice.choice((*terms, number(type_, 0), b.constant(type_))), dice.choice(PREDICATES)
+        return b.emit("fcmp", shaped(type_, I1), first, second, detail=detail, flags=fast_math(b))
+
+    for _ in range(dice.between(1, 3)):
+        left, right = (_signed(b, term) for term in (terms[-1], dice.choice(terms))[:: dice.choice((1, -1))])
+        op = dice.choice(("fadd", "fsub", "fmul", "fdiv", "select", "select", "minnum", "maxnum"))
+        if op == "select":
+            holds = test(terms[0])
+            holds = b.binary(dice.choice(("and", "or")), holds, test(terms[1])) if dice.chance(0.3) else holds
+            terms.append(b.emit(op, type_, holds, left, right, flags=fast_math(b)))
+        elif op.endswith("num"):
+            terms.append(b.intrinsic(f"llvm.{op}", left, right, flags=fast_math(b)))
+        else:
+            terms.append(b.emit(op, type_, left, right, flags=fast_math(b)))
+    b.offer(cast(b, dice, _signed(b, terms[-1]), value.type) or terms[-1])
 
 
 @feature("floats", 1)

@@ -7,7 +7,7 @@ from generators.families.integers import flags_for
 from generators.features import feature
 from generators.numbers import number
 from warpsmith.ir.model import Value
-from warpsmith.ir.types import I1, I16, I32, I64, integer, shaped, width
+from warpsmith.ir.types import I1, I8, I16, I32, I64, integer, shaped, width
 
 
 def _word(b: Builder) -> Value:
@@ -139,3 +139,68 @@ def conditional_term(b: Builder) -> None:
     factor = b.resize(test, value.type, _extension(b)) if b.dice.chance(0.3) else chosen
     product = b.binary("mul", value, b.binary("add", factor, 1) if b.dice.chance(0.3) else factor)
     b.offer(b.binary(b.dice.choice(("add", "sub")), product, b.operand(value.type)))
+
+
+@feature("folds", 3)
+def moved_bytes(b: Builder) -> None:
+    """A word that is put together from bytes of one or two others, as permutations and swaps are written out."""
+    dice, value = b.dice, _word(b)
+    sources, count = (value, b.operand(value.type)), max(width(value.type) // 8, 1)
+    result: Value | None = None
+    for _ in range(dice.between(2, 4)):
+        source, start, end = dice.choice(sources), 8 * dice.below(count), 8 * dice.below(count)
+        mask = dice.choice((0xFF, 0xFF, 0xFFFF, 0xFF00FF))
+        if dice.chance(0.3) and not b.target.is_shader:
+            byte = b.resize(b.binary("lshr", source, start), shaped(value.type, I8))
+            piece = b.binary("shl", b.resize(byte, value.type, _extension(b)), end)
+        else:
+            op = "shl" if end > start else dice.choice(("lshr", "ashr"))
+            piece = b.binary("and", b.binary(op, source, abs(end - start)), mask << end)
+        result = b.binary(dice.choice(("or", "or", "xor", "add")), result, piece) if result else piece
+    b.offer(result or value)
+
+
+@feature("folds", 2)
+def wide_and_back(b: Builder) -> None:
+    """Averages, absolute differences, carries and saturation, computed in a wider type."""
+    dice, value = b.dice, _word(b)
+    bits, extension = width(value.type), _extension(b)
+    wide = shaped(value.type, integer(min(2 * bits, 256)))
+    first, second = (b.resize(one, wide, extension) for one in (value, b.operand(value.type)))
+    total: Value = b.binary(dice.choice(("add", "sub", "add", "mul")), first, second)
+    way = dice.below(4)
+    if way < 2:
+        total = b.binary("add", total, 1) if dice.chance(0.4) else total
+        total = b.binary(dice.choice(("lshr", "ashr")), total, min((1, bits)[way], width(wide) - 1))
+    elif way == 2:
+        total = b.intrinsic("llvm.abs", total, number(I1, 0))
+    else:
+        low, high = dice.choice(((0, (1 << bits) - 1), (-(1 << bits - 1), (1 << bits - 1) - 1)))
+        limits = [("smax", low), (dice.choice(("smin", "smin", "umin")), high)][:: dice.choice((1, -1))]
+        for op, limit in limits[dice.chance(0.2) :]:
+            total = b.intrinsic(f"llvm.{op}", total, number(wide, limit))
+    b.offer(b.resize(total, value.type))
+
+
+@feature("folds", 3)
+def tested_result(b: Builder) -> None:
+    """Comparisons of what one operation makes of a value: bit tests, ranges, divisibility and overflow checks."""
+    dice, value = b.dice, _word(b)
+    bits = width(value.type)
+
+    def test() -> Value:
+        op = dice.choice(("and", "add", "urem", "srem", "shl", "lshr", "ashr", "xor", "sub", "or", "mul"))
+        if op in ("shl", "lshr", "ashr"):
+            other = b.constant(value.type, bits)
+        elif op in ("urem", "srem"):
+            other = b.constant(value.type) if not b.careful else number(value.type, 1)
+        else:
+            other = b.operand(value.type) if dice.chance(0.4) else b.constant(value.type)
+        result = b.binary(op, value, other, *flags_for(b, op)) if dice.chance(0.8) else value
+        against = dice.choice((number(value.type, 0), b.constant(value.type), other, value))
+        return b.compare(dice.choice((*PREDICATES, "eq", "ne", "eq")), result, against)
+
+    holds = b.binary(dice.choice(("and", "or", "xor")), test(), test()) if dice.chance(0.4) else test()
+    if dice.chance(0.5):
+        holds = b.select(holds, *[dice.choice((value, b.constant(value.type), b.constant(value.type))) for _ in "ab"])
+    b.offer(holds)

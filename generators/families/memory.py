@@ -10,7 +10,7 @@ from generators.features import feature
 from generators.numbers import number
 from warpsmith.ir.layout import common_alignment
 from warpsmith.ir.model import Value
-from warpsmith.ir.types import I8, I16, I32, I64, PTR, ArrayType, StructType, Type, integer, shaped
+from warpsmith.ir.types import I8, I16, I32, I64, PTR, ArrayType, StructType, Type, VectorType, integer, shaped, width
 
 
 def _plain(b: Builder) -> Type:
@@ -68,6 +68,51 @@ def punned(b: Builder) -> None:
     stored, loaded = (_at(b, handle, b.dice.below(size - b.layout.store_size(type_) + 1)) for type_ in types)
     b.store(b.operand(types[0]), *stored)
     b.offer(b.load(types[1], *loaded))
+
+
+@feature("memory", 2)
+def piecewise(b: Builder) -> None:
+    """A word that is stored or loaded in pieces, in either byte order, for the combiner to merge."""
+    dice = b.dice
+    piece, count = dice.choice(((I8, 2), (I8, 4), (I16, 2), (I32, 2), (I16, 4), (I8, 3)))
+    size, is_store = piece.bits // 8, dice.chance(0.5)
+    word = dice.choice([type_ for type_ in (I16, I32, I64) if type_.bits >= count * piece.bits])
+    handle = _bytes(b, count * size, writable=is_store)
+    places = list(range(count))[:: dice.choice((1, -1))]
+    if dice.chance(0.15):
+        places[dice.below(count)] = dice.below(count)
+    value = b.variable(word) if is_store else number(word, 0)
+    for at, place in enumerate(places):
+        address = _at(b, handle, place * size)
+        if is_store:
+            b.store(b.resize(b.binary(dice.choice(("lshr", "ashr")), value, at * piece.bits), piece), *address)
+            regions.touch(handle)
+        else:
+            part = b.resize(b.load(piece, *address), word, "sext" if dice.chance(0.15) else "zext")
+            value = b.binary("or", value, b.binary("shl", part, at * piece.bits)) if at else part
+    if not is_store:
+        b.offer(value)
+
+
+@feature("memory", 2)
+def updated(b: Builder) -> None:
+    """A load, a change to some bits or one element, and a store to the same place, which can be narrowed."""
+    dice, type_ = b.dice, b.palette.integer(b.dice)
+    handle = regions.some_handle(b, type_, writable=True)
+    address = regions.place(b, handle)
+    value = b.load(type_, *address)
+    if dice.chance(0.2):
+        regions.write(b, handle)
+    if isinstance(type_, VectorType) and dice.chance(0.6):
+        value = b.emit("insertelement", type_, value, b.operand(type_.element), b.index(type_.count))
+    else:
+        start = 8 * dice.below(max(width(type_) // 8, 1))
+        mask, op = dice.choice((0xFF, 0xFFFF, 0xFFFFFFFF, 0x10)) << start, dice.choice(("and", "or", "xor"))
+        value = b.binary(op, value, ~mask if op == "and" else mask)
+        if op == "and" and dice.chance(0.7):
+            value = b.binary("or", value, b.binary("and", b.binary("shl", b.variable(type_), start), mask))
+    b.store(value, *address)
+    regions.touch(handle)
 
 
 @feature("memory", 3)

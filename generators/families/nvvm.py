@@ -2,9 +2,26 @@
 
 from __future__ import annotations
 
-from generators.builder import Builder
+from generators import regions
+from generators.builder import Builder, is_integer
 from generators.features import feature
-from warpsmith.ir.types import BFLOAT, DOUBLE, FLOAT, HALF, I1, I16, I32, I64, Type, VectorType, length
+from generators.numbers import number
+from warpsmith.ir.types import (
+    BFLOAT,
+    DOUBLE,
+    FLOAT,
+    HALF,
+    I1,
+    I8,
+    I16,
+    I32,
+    I64,
+    Type,
+    VectorType,
+    length,
+    mangled,
+    space_of,
+)
 
 _MODES = ("rn", "rz", "rm", "rp")
 _INTEGERS: dict[str, Type] = {"i": I32, "ui": I32, "ll": I64, "ull": I64, "s": I16, "us": I16}
@@ -12,6 +29,7 @@ _FLOATS: dict[str, Type] = {"f": FLOAT, "d": DOUBLE}
 _ARITY = {"add": 2, "mul": 2, "div": 2, "fma": 3, "sqrt": 1, "rcp": 1}
 _NARROWINGS: dict[str, Type] = {"f2bf16": BFLOAT, "ff2bf16x2": VectorType(2, BFLOAT), "ff2f16x2": VectorType(2, HALF)}
 _FIRST_WITH_BFLOAT_RESULTS = 18
+_FIRST_WITH_OVERLOADED_FABS = 21
 _SIGNS = ("u.u", "u.s", "s.u", "s.s")
 # Name, result, operands, and the oldest PTX that has the instruction. An i1 operand must be a constant.
 _INTEGER_ROWS: list[tuple[str, Type, tuple[Type, ...], tuple[int, int]]] = [
@@ -82,7 +100,10 @@ def min_max_saturate(b: Builder) -> None:
 @feature("nvvm", 1)
 def whole_numbers_and_halves(b: Builder) -> None:
     (ftz, kind), way = _format(b), b.dice.below(4)
-    if way < 2:
+    if way == 1 and b.kernel.sm >= 80 and b.kernel.profile.release >= _FIRST_WITH_OVERLOADED_FABS:
+        type_ = b.dice.choice((FLOAT, HALF, VectorType(2, HALF), *(DOUBLE, BFLOAT, VectorType(2, BFLOAT)) * (not ftz)))
+        _call(b, f"fabs{ftz}.{mangled(type_)}", type_, type_)
+    elif way < 2:
         _call(b, f"{b.dice.choice(('floor', 'ceil', 'trunc', 'fabs'))}{ftz}.{kind}", _FLOATS[kind], _FLOATS[kind])
     elif way == 2:
         _call(b, f"d2i.{b.dice.choice(('lo', 'hi'))}", I32, DOUBLE)
@@ -97,3 +118,13 @@ def narrowing(b: Builder) -> None:
         return
     name, result = b.dice.choice(list(_NARROWINGS.items()))
     _call(b, f"{name}.{b.dice.choice(_MODES[:2])}{'.relu' * b.dice.chance(0.4)}", result, *[FLOAT] * length(result))
+
+
+@feature("nvvm", 1)
+def read_only_load(b: Builder) -> None:
+    """What `__ldg` becomes, for the types that CUDA has it for."""
+    element, count = b.dice.choice((I32, I8, I16, I64, FLOAT, DOUBLE, HALF)), b.dice.choice((1, 1, 2, 4))
+    type_ = VectorType(count, element) if 1 < count <= 16 // b.layout.size(element) else element
+    address, align = regions.place(b, regions.buffer(b, type_, 2, writable=False))
+    name = f"llvm.nvvm.ldg.global.{'i' if is_integer(type_) else 'f'}.{mangled(type_)}.p{space_of(address.type)}"
+    b.offer(b.call(name, type_, address, number(I32, min(align, b.layout.align(type_)))))

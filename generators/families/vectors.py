@@ -7,8 +7,9 @@ from generators.conversions import shuffle
 from generators.families.floats import fast_math
 from generators.features import feature
 from generators.numbers import number
+from warpsmith.backends.targets import NVPTX
 from warpsmith.ir.model import Filler, Value
-from warpsmith.ir.types import I32, VectorType, integer, length, mangled, scalar, width
+from warpsmith.ir.types import I32, I64, VectorType, integer, length, mangled, scalar, width
 
 _INTEGER_REDUCTIONS = ("add", "mul", "and", "or", "xor", "smin", "smax", "umin", "umax")
 _FLOAT_REDUCTIONS = ("fadd", "fmul", "fmin", "fmax", "fminimum", "fmaximum")
@@ -20,9 +21,25 @@ def _vector(b: Builder) -> Value:
     )
 
 
+def _by_intrinsic(b: Builder, value: Value) -> Value:
+    """The vector reversed, a slice of it, or the vector with a slice replaced."""
+    count, way = length(value.type), b.dice.below(3)
+    if way == 0 and b.kernel.has("llvm.vector.reverse"):
+        return b.intrinsic("llvm.vector.reverse", value)
+    part = VectorType(b.dice.between(1, max(count // 2, 1)), scalar(value.type))
+    start = number(I64, part.count * b.dice.below(count // part.count))
+    if way == 1:
+        return b.call(f"llvm.vector.extract.{mangled(part)}.{mangled(value.type)}", part, value, start)
+    name = f"llvm.vector.insert.{mangled(value.type)}.{mangled(part)}"
+    return b.call(name, value.type, value, b.operand(part), start)
+
+
 @feature("vectors", 3)
 def permute(b: Builder) -> None:
     dice, value = b.dice, _vector(b)
+    if b.target is NVPTX and dice.chance(0.15):
+        b.offer(_by_intrinsic(b, value))
+        return
     count = length(value.type)
     alone = dice.chance(0.4)
     reach = count if alone else 2 * count
