@@ -1,14 +1,12 @@
-; RUN: llc < %s -mtriple=nvptx64-nvidia-cuda -mcpu=sm_80 -mattr=+ptx75 -O2
-; RUN: %if ptxas %{ llc < %s -mtriple=nvptx64-nvidia-cuda -mcpu=sm_80 -mattr=+ptx75 -O2 | %ptxas-verify -arch=sm_80 %}
 ; WARPSMITH: --arch sm_80 -O2 --grid 1 --block 1
-; WARPSMITH: --arg zeros:12
 ; WARPSMITH: --arg zeros:16
 
 target datalayout = "e-p6:32:32-i64:64-i128:128-i256:256-v16:16-v32:32-n16:32:64"
 target triple = "nvptx64-nvidia-cuda"
 
-define ptx_kernel void @k(ptr %out, i96 %arg) {
-  %sdiv = sdiv exact i96 %arg, 2
+define ptx_kernel void @k(ptr %out) {
+  %load = load i96, ptr %out, align 16
+  %sdiv = sdiv exact i96 %load, 2
   store i96 %sdiv, ptr %out, align 16
   ret void
 }

@@ -29,6 +29,7 @@ class Bug:
     variant_of: str = ""
     essence: Essence | None = None
     found_on: str = ""  # A compiler's name, if LLVM 22 does not have it.
+    minimized: Pattern = ()  # Too wide to steer by, but telling in a kernel that has only what it needs.
 
     @property
     def finding(self) -> str:
@@ -58,6 +59,7 @@ class Bug:
     def from_json(data: dict[str, Any], root: Path) -> Bug:
         essence = data["essence"] and Essence(**data["essence"] | {"traits": tuple(data["essence"]["traits"])})
         typed: dict[str, Any] = {"verdict": Verdict(data["verdict"]), "pattern": tuple(data["pattern"])}
+        typed["minimized"] = tuple(data.get("minimized", ()))
         return Bug(**data | typed | dict[str, Any](repro=root / data["repro"], essence=essence))
 
 

@@ -128,7 +128,8 @@ class Investigator:
         is_minimal = case.size <= _MOST_INSTRUCTIONS
         for bug in self.triage.bugs:
             is_cleared = bug.name == failure.suspect and bug.essence and essence.is_like(bug.essence)
-            if bug.known and bug.explains(result) and (is_cleared or (is_minimal and listing.matches(bug.pattern))):
+            patterns = filter(None, (bug.pattern, bug.minimized) * is_minimal)
+            if bug.known and bug.explains(result) and (is_cleared or any(map(listing.matches, patterns))):
                 return bug
         return None
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import re
 import tomllib
 from collections.abc import Iterable, Sequence
@@ -16,7 +17,7 @@ from oracles.judge import judge, judge_all, verify
 from oracles.subject import with_any_arguments
 from oracles.toolchain import Toolchain
 from oracles.verdict import Verdict
-from warpsmith.backends.targets import NVPTX, Target, target_of
+from warpsmith.backends.targets import NVPTX, Codegen, Target, target_of
 from warpsmith.case import Case, read_text, write_whole
 from warpsmith.errors import InvalidIR, UserError
 from warpsmith.source import subjects_in
@@ -24,7 +25,9 @@ from warpsmith.source import subjects_in
 SHIPPED = Path(__file__).parents[1] / "known_bugs" / "list.toml"
 FORMAT = 1
 _REQUIRED = ("name", "summary", "verdict", "message", "pattern")
-_OPTIONAL = ("repro", "variant_of", "found_on", "note")
+_OPTIONAL = ("repro", "variant_of", "found_on", "minimized", "note")
+_PATTERNS = ("pattern", "minimized")
+_LACKING = "these tools lack its options"
 _TRIPLE = re.compile(r'^target triple = "(.*)"', re.MULTILINE)
 
 
@@ -58,24 +61,30 @@ def _entry(entry: dict[str, Any], number: int, terms: dict[str, str], folder: Pa
         raise refuse(f"`{missing[0]}` is missing")
     if unknown := set(entry) - {*_REQUIRED, *_OPTIONAL}:
         raise refuse(f"`{min(unknown)}` is not a key of an entry")
-    if wrong := [key for key, value in entry.items() if key != "pattern" and not isinstance(value, str)]:
+    if wrong := [key for key, value in entry.items() if key not in _PATTERNS and not isinstance(value, str)]:
         raise refuse(f"`{wrong[0]}` must be a string")
-    parts = entry["pattern"]
-    if not isinstance(parts, list) or not parts or not all(isinstance(part, str) and part for part in parts):
-        raise refuse("`pattern` must be a list of one or more regular expressions")
+    for key in filter(entry.__contains__, _PATTERNS):
+        parts = entry[key]
+        if not isinstance(parts, list) or not parts or not all(isinstance(part, str) and part for part in parts):
+            raise refuse(f"`{key}` must be a list of one or more regular expressions")
     if entry["verdict"] not in (findings := [verdict.value for verdict in Verdict if verdict.is_finding]):
         raise refuse(f"`verdict` must be one of {', '.join(findings)}")
     try:
-        pattern = tuple(re.sub(r"\{([a-z_]+)\}", lambda match: f"(?:{terms[match[1]]})", part) for part in parts)
-        for part in (entry["message"], *pattern):
+        pattern, minimized = (
+            tuple(re.sub(r"\{([a-z_]+)\}", lambda match: f"(?:{terms[match[1]]})", part) for part in entry.get(key, ()))
+            for key in _PATTERNS
+        )
+        for part in (entry["message"], *pattern, *minimized):
             re.compile(part)
     except KeyError as error:
         raise refuse(f"[terms] does not define {error}") from None
     except re.error as error:
         raise refuse(f"{error.pattern!r} is not a regular expression: {error}") from None
     name, repro = entry["name"], folder / entry.get("repro", f"{entry['name']}.ll")
-    origin = {key: entry.get(key, "") for key in ("variant_of", "found_on")}
-    return Bug(name, Verdict(entry["verdict"]), entry["message"], pattern, repro, entry["summary"], **origin)
+    rest = {key: entry.get(key, "") for key in ("variant_of", "found_on")}
+    return Bug(
+        name, Verdict(entry["verdict"]), entry["message"], pattern, repro, entry["summary"], minimized=minimized, **rest
+    )
 
 
 def read_lists(paths: Iterable[Path]) -> list[Bug]:
@@ -98,9 +107,10 @@ class Replay:
 def replay(tools: Toolchain, bugs: Sequence[Bug], target: Target = NVPTX) -> Replay:
     """Runs the repros for a target. On the emulator, since every fault on a GPU costs a context."""
     found = _replay(tools, bugs, target)
-    unclaimed = {bug.name for bug in bugs if not bug.is_claimed_for(tools.compiler)}
-    unconfirmed = {name: reason for name, reason in found.unconfirmed.items() if name not in unclaimed}
-    return Replay(found.active, [name for name in found.fixed if name not in unclaimed], unconfirmed)
+    present = {bug.finding for bug in found.active}  # In some shape.
+    quiet = {bug.name for bug in bugs if bug.name in present or not bug.is_claimed_for(tools.compiler)}
+    unconfirmed = {name: reason for name, reason in found.unconfirmed.items() if name not in quiet}
+    return Replay(found.active, [name for name in found.fixed if name not in quiet], unconfirmed)
 
 
 def _replay(tools: Toolchain, bugs: Sequence[Bug], target: Target) -> Replay:
@@ -113,8 +123,14 @@ def _replay(tools: Toolchain, bugs: Sequence[Bug], target: Target) -> Replay:
     return Replay(first.active + second.active, first.fixed + second.fixed, first.unconfirmed | second.unconfirmed)
 
 
+def _nearest_options(tools: Toolchain, case: Case) -> Codegen | None:
+    """The repro's own. For tools that lack them, such as NVVM, the first architecture that they have."""
+    others = (replace(case.codegen, arch=arch, ptx=None) for arch in case.target.architectures)
+    return next(filter(tools.accepts, itertools.chain([case.codegen], others)), None)
+
+
 def _replay_together(tools: Toolchain, bugs: Sequence[Bug], target: Target) -> Replay:
-    found, cases = Replay(), dict[Bug, Case]()
+    found, cases, moved = Replay(), dict[Bug, Case](), set[Bug]()
     for bug in bugs:
         if bug.needs_gpu and tools.executor.name != "cuda":
             continue
@@ -125,17 +141,24 @@ def _replay_together(tools: Toolchain, bugs: Sequence[Bug], target: Target) -> R
             subject = subjects_in(text)[0]
         except UserError as error:
             raise UserError(f"{bug.repro}, the repro of the known bug {bug.name}: {error}") from None
-        if subject.case.target is target and tools.accepts(subject.case.codegen):
+        if subject.case.target is not target:
+            continue
+        if codegen := _nearest_options(tools, subject.case):
+            moved |= {bug} if codegen != subject.case.codegen else set()
+            subject = replace(subject, case=replace(subject.case, codegen=codegen))
             if subject.flags.arguments is None:  # They are made up by running the reference, which needs valid IR.
                 verify(tools.compiler, subject.case)
             cases[bug] = with_any_arguments(subject, tools.release)
-        elif subject.case.target is target:
-            found.unconfirmed[bug.name] = "these tools lack its options"
+        else:
+            found.unconfirmed[bug.name] = _LACKING
     results = judge_all(tools.emulated(), [(case, None) for case in cases.values()])
     for (bug, case), emulated in zip(cases.items(), results, strict=True):
         result = judge(tools, case) if bug.needs_gpu else emulated
         # A variant may borrow its repro, which then only says whether the compiler has the bug.
-        if bug.explains(result) and not bug.variant_of and not Listing(case).matches(bug.pattern):
+        has_pattern = bool(bug.variant_of) or Listing(case).matches(bug.pattern)
+        if bug in moved and not (bug.explains(result) and has_pattern):
+            found.unconfirmed[bug.name] = _LACKING
+        elif bug.explains(result) and not has_pattern:
             found.unconfirmed[bug.name] = "its repro does not have its pattern"
         elif bug.explains(result):
             found.active.append(replace(bug, essence=Essence.of(case, result, None)))

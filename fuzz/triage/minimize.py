@@ -30,6 +30,7 @@ _EVERY_ROUND: list[Callable[[Problem], None]] = [
 _WHEN_STUCK: list[Callable[[Problem], None]] = [
     detail_passes.apply_pipeline,
     symbol_passes.replace_variables,
+    symbol_passes.only_read_a_variable,
     symbol_passes.replace_intrinsics,
     detail_passes.drop_flags,
     detail_passes.natural_alignments,

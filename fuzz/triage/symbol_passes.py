@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 import re
+from dataclasses import replace
 
 from fuzz.triage.cases import located, with_argument, with_function, with_instruction
 from fuzz.triage.problem import Problem
+from oracles.verdict import Verdict
 from warpsmith import limits
 from warpsmith.backends.targets import GENERIC
 from warpsmith.ir import edit
-from warpsmith.ir.model import Instruction, Value
+from warpsmith.ir.model import Block, Instruction, Value
 from warpsmith.ir.references import parts_of
-from warpsmith.ir.types import PointerType
+from warpsmith.ir.types import I8, PointerType
 
 
 def replace_variables(problem: Problem) -> None:
@@ -32,6 +34,19 @@ def replace_variables(problem: Problem) -> None:
 
         if buffers:
             problem.attempt(with_function(case, edit.map_instructions(case.entry, change)))
+
+
+def only_read_a_variable(problem: Problem) -> None:
+    """If a variable is enough to fail, whatever else kept it in the module would be taken for a cause."""
+    case = problem.case
+    if problem.result.verdict is Verdict.WRONG_CODE or case.target.is_shader:
+        return
+    for variable in case.module.variables:
+        body = Block("entry", (Instruction("load", I8, (variable.address,), "load", align=1), Instruction("ret")))
+        bare = replace(with_function(case, replace(case.entry, parameters=(), blocks=(body,))), arguments=())
+        is_bare = case.size == bare.size and next(iter(case.entry.instructions())).op == "load"
+        if not is_bare and problem.attempt(bare, any_size=bare.size <= case.size):
+            return
 
 
 def replace_intrinsics(problem: Problem) -> None:

@@ -14,7 +14,7 @@ from typing import NamedTuple
 from fuzz.triage.patterns import FLOW, Listing, Pattern, operation, uses
 from warpsmith.backends.targets import spell_version
 from warpsmith.case import Case
-from warpsmith.ir.model import Constant, Expression, Filler, Function, Instruction, Local, Variable
+from warpsmith.ir.model import Composite, Constant, Expression, Filler, Function, Instruction, Local, Variable
 from warpsmith.ir.references import parts_of
 from warpsmith.ir.types import (
     VOID,
@@ -122,7 +122,8 @@ def _of_variable(variable: Variable) -> Trait:
     kind = _layout_kind(variable.type)
     if computed and kind.words in ("", "aggregate"):
         return Trait(Rank.TRANSPORT, "global with an address", (rf"^@.*\b{computed[0]} .*@", r"^@.*\(.*@"))
-    is_plain = kind.words in ("", "aggregate", "vector")
+    # Vectors that minimizing could neither zero nor turn into scalars are needed.
+    is_plain = kind.words in ("", "aggregate", *["vector"] * (not isinstance(variable.initializer, Composite)))
     return _trait(Rank.PLUMBING if is_plain else Rank.OPERATION, kind, "global", r"^@.*(?:global|constant) .*")
 
 

@@ -148,7 +148,7 @@ def types_in(case: Case) -> list[Type]:
     return list(dict.fromkeys(filter(None, found)))
 
 
-def _retypings(layout: Layout, type_: Type) -> Iterator[Retyping]:
+def _retypings(layout: Layout, type_: Type, is_initialized: bool) -> Iterator[Retyping]:
     def only(new: Type) -> Callable[[Type], Type]:
         return lambda old: new if old == type_ else old
 
@@ -167,9 +167,10 @@ def _retypings(layout: Layout, type_: Type) -> Iterator[Retyping]:
             )
     elif isinstance(type_, ArrayType):
         yield from (
-            Retyping(layout, only(ArrayType(count, type_.element)))
-            for count in (1, type_.count // 2)
+            Retyping(layout, only(ArrayType(count, type_.element)), first)
+            for count in dict.fromkeys((1, type_.count // 2))
             if 0 < count < type_.count
+            for first in range(0, type_.count - count + 1, count)[: _MOST_SLICES if is_initialized else 1]
         )
     elif isinstance(type_, StructType) and len(type_.fields) > 1:
         yield Retyping(layout, only(StructType(type_.fields[:-1], type_.packed)))
@@ -190,7 +191,8 @@ def narrow_types(problem: Problem) -> None:
         (one for one in types_in(problem.case) if one not in names), key=lambda type_: -len(type_.text)
     ):
         if type_ in types_in(problem.case) and types.leaf_count(type_) < 1 << 16:
-            for retyping in _retypings(problem.layout, type_):
+            variables = [one for one in problem.case.module.variables if isinstance(one.initializer, Composite)]
+            for retyping in _retypings(problem.layout, type_, any(one.type == type_ for one in variables)):
                 try:
                     if problem.attempt(retyping.case(problem.case), surely_valid=False):
                         break

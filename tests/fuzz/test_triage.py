@@ -228,3 +228,39 @@ def test_a_bug_of_ptxas_is_replayed_only_on_a_gpu_and_explains_nothing_of_llvms(
         [True, False],
         [False, True],
     ]
+
+
+def test_a_bug_in_an_initializer_keeps_only_the_variable(tools):
+    text = """; WARPSMITH: --arg zeros:0 --arg zeros:1
+        @g = global [4 x [1 x fp128]] [[1 x fp128] zeroinitializer, [1 x fp128] zeroinitializer,
+            [1 x fp128] [fp128 0xL00000000000000003FFF000000000000], [1 x fp128] zeroinitializer]
+        define ptx_kernel void @k(ptr %in, i1 %c) {
+          %p = select i1 %c, ptr @g, ptr %in
+          ret void
+        }"""
+    case = minimized(tools, text).case
+    assert [step.op for step in case.entry.instructions()] == ["load", "ret"]
+    assert [variable.type.text for variable in case.module.variables] == ["[1 x fp128]"]
+
+
+def test_a_bug_with_an_active_variant_is_not_fixed(tools):
+    frem = BUGS["frem-inexact"]
+    gone = replace(frem, name="gone", repro=SHIPPED.parents[2] / "tests/data/known-bugs/ldg-i1.ll")
+    found = replay(tools, [gone, replace(frem, variant_of="gone")])
+    assert found.as_json() == {"active": [frem.name], "fixed": [], "unconfirmed": {}}
+
+
+def test_a_repro_is_tried_on_an_architecture_that_the_tools_have(tools, monkeypatch):
+    monkeypatch.setattr(tools, "accepts", lambda codegen: codegen.arch == "sm_100")
+    found = replay(tools, [BUGS["frem-inexact"], BUGS["bfloat-fma-rounds-twice"]])
+    assert ([bug.name for bug in found.active], found.fixed) == (["frem-inexact"], [])
+    assert found.unconfirmed == {"bfloat-fma-rounds-twice": "these tools lack its options"}
+
+
+def test_a_pattern_for_minimized_kernels_recognizes_without_steering(tools, profile, failing_with):
+    listed = BUGS["float-to-i1"]
+    triage = Triage(tools, profile, [replace(listed, pattern=("nothing",), minimized=listed.pattern)])
+    generated, result = next(failing_with("float-to-i1"))
+    assert Listing(triage.generate(generated.recipe).case).matches(listed.pattern)
+    hits, failure = triage.explain(generated, result)
+    assert (hits, Investigator(triage).investigate(failure).hits) == ([], [listed.name])
