@@ -101,7 +101,7 @@ def min_max_saturate(b: Builder) -> None:
 def whole_numbers_and_halves(b: Builder) -> None:
     (ftz, kind), way = _format(b), b.dice.below(4)
     if way == 1 and b.kernel.sm >= 80 and b.kernel.profile.release >= _FIRST_WITH_OVERLOADED_FABS:
-        type_ = b.dice.choice((FLOAT, HALF, VectorType(2, HALF), *(DOUBLE, BFLOAT, VectorType(2, BFLOAT)) * (not ftz)))
+        type_ = b.dice.choice((FLOAT, *(DOUBLE, HALF, BFLOAT, *_NARROWINGS.values()) * (not ftz)))
         _call(b, f"fabs{ftz}.{mangled(type_)}", type_, type_)
     elif way < 2:
         _call(b, f"{b.dice.choice(('floor', 'ceil', 'trunc', 'fabs'))}{ftz}.{kind}", _FLOATS[kind], _FLOATS[kind])
