@@ -4,7 +4,7 @@
 target datalayout = "e-p6:32:32-i64:64-i128:128-i256:256-v16:16-v32:32-n16:32:64"
 target triple = "nvptx64-nvidia-cuda"
 
-define i1 @f(i8 %arg) noinline {
+define i1 @f(i8 %arg) {
 entry:
   br label %bb
 bb:

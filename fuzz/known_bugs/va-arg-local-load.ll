@@ -6,7 +6,7 @@
 target datalayout = "e-p6:32:32-i64:64-i128:128-i256:256-v16:16-v32:32-n16:32:64"
 target triple = "nvptx64-nvidia-cuda"
 
-define void @f(ptr %out, ...) noinline {
+define void @f(ptr %out, ...) {
   call void @llvm.va_start.p0(ptr %out)
   %va_arg = va_arg ptr %out, i32
   store i32 %va_arg, ptr %out, align 4

@@ -30,6 +30,7 @@ class Bug:
     essence: Essence | None = None
     found_on: str = ""  # A compiler's name, if LLVM 22 does not have it.
     minimized: Pattern = ()  # Too wide to steer by, but telling in a kernel that has only what it needs.
+    is_avoided: bool = True  # Not if few of the kernels that have its pattern fail.
 
     @property
     def finding(self) -> str:

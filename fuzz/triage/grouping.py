@@ -32,6 +32,8 @@ _NAMES_ITS_CAUSE = re.compile(
 )
 _SHOWS_THE_RESULT = re.compile(r"(?!volatile|atomic|unaligned).* store")
 _SAYS_LITTLE = re.compile(r"^hang|Parsing error|(cast|isa)<\w*>")
+_A_CHECK = re.compile(r"^crash: .*(Assertion|\.cpp$)")
+_DOES_MUCH = re.compile(r"isel|select|legaliz|instcombine|printer")  # In these, many bugs meet one check.
 # Operations that differ only in sign or direction, and that backends therefore handle in one place.
 _TWINS = (
     (r"fpto[us]i(\.sat)?", "fptoi"),
@@ -118,4 +120,6 @@ class Essence:
         if self.symptom == "signal" and self.traits == other.traits:  # Damage to memory shows in any later pass.
             return True
         breaks_one_rule = self.symptom.startswith("invalid-output") and self.blamed is not None
-        return self.blamed == other.blamed and (breaks_one_rule or self.is_like(other))
+        trips_one_check = _A_CHECK.search(self.symptom) and not _SAYS_LITTLE.search(self.symptom)
+        trips_one_check = trips_one_check and self.blamed is not None and not _DOES_MUCH.search(self.blamed)
+        return self.blamed == other.blamed and bool(breaks_one_rule or trips_one_check or self.is_like(other))

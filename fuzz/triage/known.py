@@ -25,7 +25,7 @@ from warpsmith.source import subjects_in
 SHIPPED = Path(__file__).parents[1] / "known_bugs" / "list.toml"
 FORMAT = 1
 _REQUIRED = ("name", "summary", "verdict", "message", "pattern")
-_OPTIONAL = ("repro", "variant_of", "found_on", "minimized", "note")
+_OPTIONAL = ("repro", "variant_of", "found_on", "minimized", "avoid", "note")
 _PATTERNS = ("pattern", "minimized")
 _LACKING = "these tools lack its options"
 _TRIPLE = re.compile(r'^target triple = "(.*)"', re.MULTILINE)
@@ -61,7 +61,11 @@ def _entry(entry: dict[str, Any], number: int, terms: dict[str, str], folder: Pa
         raise refuse(f"`{missing[0]}` is missing")
     if unknown := set(entry) - {*_REQUIRED, *_OPTIONAL}:
         raise refuse(f"`{min(unknown)}` is not a key of an entry")
-    if wrong := [key for key, value in entry.items() if key not in _PATTERNS and not isinstance(value, str)]:
+    if not isinstance(entry.get("avoid", True), bool):
+        raise refuse("`avoid` must be true or false")
+    if wrong := [
+        key for key, value in entry.items() if key not in (*_PATTERNS, "avoid") and not isinstance(value, str)
+    ]:
         raise refuse(f"`{wrong[0]}` must be a string")
     for key in filter(entry.__contains__, _PATTERNS):
         parts = entry[key]
@@ -81,10 +85,9 @@ def _entry(entry: dict[str, Any], number: int, terms: dict[str, str], folder: Pa
     except re.error as error:
         raise refuse(f"{error.pattern!r} is not a regular expression: {error}") from None
     name, repro = entry["name"], folder / entry.get("repro", f"{entry['name']}.ll")
-    rest = {key: entry.get(key, "") for key in ("variant_of", "found_on")}
-    return Bug(
-        name, Verdict(entry["verdict"]), entry["message"], pattern, repro, entry["summary"], minimized=minimized, **rest
-    )
+    rest: dict[str, Any] = {"minimized": minimized, "is_avoided": entry.get("avoid", True)}
+    rest |= {key: entry.get(key, "") for key in ("variant_of", "found_on")}
+    return Bug(name, Verdict(entry["verdict"]), entry["message"], pattern, repro, entry["summary"], **rest)
 
 
 def read_lists(paths: Iterable[Path]) -> list[Bug]:

@@ -65,7 +65,8 @@ class Retyping:
         if ".resource." in step.callee:  # LLVM works out the overloads itself.
             operands = (Symbol(operands[0].type, intrinsic_name(step.callee)), *operands[1:])
         elif step.callee.startswith("llvm."):
-            overloads = {types.mangled(one.type): types.mangled(self.type(one.type)) for one in (step, *step.operands)}
+            named = [*types.members(step.type)[:2], *(one.type for one in (step, *step.operands))]
+            overloads = {types.mangled(one): types.mangled(self.type(one)) for one in named}
             operands = (
                 Symbol(operands[0].type, ".".join(overloads.get(word, word) for word in step.callee.split("."))),
                 *operands[1:],

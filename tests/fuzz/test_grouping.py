@@ -137,3 +137,17 @@ def test_a_bug_on_the_gpu_is_one_finding_by_what_its_shapes_share():
     assert not are_one((stored("fadd", 1), only_there), (stored("fadd", 1), WRONG))
     pattern = pattern_of(stored("fadd", 2), stored("fadd", 2), loose=True, shared=["unaligned store"])
     assert [Listing(stored("fdiv", align)).matches(pattern) for align in (1, 2, 4, 16)] == [True, True, False, False]
+
+
+@pytest.mark.parametrize(("blamed", "is_one"), [("codegenprepare", True), ("nvptx-isel", False), (None, False)])
+def test_one_assertion_in_one_small_pass_is_one_bug(blamed, is_one):
+    failed = crash("Create Assertion `castIsValid(op, S, Ty)' failed")
+    assert are_one((binary("mul"), failed, blamed), (binary("udiv"), failed, blamed)) == is_one
+
+
+def test_a_variable_of_vectors_is_the_cause_whatever_reads_it():
+    head = "@g = global [1 x <2 x half>] [<2 x half> <half 1.0, half 1.0>]"
+    load = "%x = load <2 x half>, ptr @g\n"
+    stored = kernel(load + "store <2 x half> %x, ptr %out", head)
+    extended = kernel(load + "%r = fpext <2 x half> %x to <2 x float>\nstore <2 x float> %r, ptr %out", head)
+    assert are_one((stored, WRONG), (extended, WRONG))

@@ -264,3 +264,9 @@ def test_a_pattern_for_minimized_kernels_recognizes_without_steering(tools, prof
     assert Listing(triage.generate(generated.recipe).case).matches(listed.pattern)
     hits, failure = triage.explain(generated, result)
     assert (hits, Investigator(triage).investigate(failure).hits) == ([], [listed.name])
+
+
+def test_an_intrinsic_that_returns_a_pair_is_renamed_with_its_types(tools):
+    text = BUGS["frexp-vector-split"].repro.read_text().replace("<2 x", "<8 x").replace(".v2", ".v8")
+    text = re.sub(r"; WARPSMITH: --arg .*\n", "", text)
+    assert "@llvm.frexp.v2bf16.v2i32(" in minimized(tools, text).case.ir()
