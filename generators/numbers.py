@@ -28,6 +28,7 @@ from warpsmith.ir.types import (
 Rows = NDArray[np.uint8]  # One row of bytes for each thread.
 UNWRITTEN = 0x5C  # Fills the output, so that a missing or stray store of zero shows.
 _ORDINARY = (0.0, 1.0, 2.0, 0.5, 1.5, 2.5, 3.0, 0.1, 1 / 3, 0.75, 10.0, 0.49999997, 127.5, 255.0, 256.0, 65504.0)
+_STYLES = 512
 _POWERS = (7, 15, 16, 23, 24, 31, 32, 52, 63, 64)
 
 
@@ -116,7 +117,6 @@ def _leaf(key: bytes, type_: Type, rows: int, below: int) -> Rows:
     return elements.reshape(rows, -1)
 
 
-@cache
 def _table(type_: Type, below: int) -> Rows:
     values: list[int] | tuple[int, ...] = boundaries(type_)
     if below and isinstance(type_, FloatType):
@@ -129,19 +129,32 @@ def _table(type_: Type, below: int) -> Rows:
     return np.frombuffer(data, np.uint8).reshape(-1, size)
 
 
-def _scalars(key: bytes, type_: Type, rows: int, below: int) -> Rows:
+@lru_cache(1024)
+def _styles(type_: Type, below: int) -> tuple[Rows, Rows]:
+    """Each row is a way to make a value: some fixed bits, and a mask of those that are random."""
     table, bits = _table(type_, below), width(type_)
-    raw = noise(key, rows, table.shape[1] + 2)
-    special: Rows = table[raw[:, 0].astype(np.intp) % len(table)]
+    fixed = table[np.arange(_STYLES) % len(table)]
+    free = np.zeros_like(fixed)
     if below:
-        return special
-    style, data = raw[:, 1:2], raw[:, 2:].copy()
+        return fixed, free
+    fixed[_STYLES // 2 :], free[_STYLES // 2 :] = 0, 0xFF
     if isinstance(type_, FloatType):  # Mostly near 1, so that sums round and cancel.
-        near = data[:, -1] & (0x80 | (0x0F if bits == 16 and type_.fraction > 7 else 0x01 * (bits < 64)))
-        data[:, -1] = np.where(style[:, 0] & 3, near | 0x40, data[:, -1])
+        near = slice(_STYLES * 5 // 8, None)
+        fixed[near, -1] = 0x40
+        free[near, -1] = 0x80 | (0x0F if bits == 16 and type_.fraction > 7 else 0x01 * (bits < 64))
         if bits >= 64:
-            data[:, -2] &= np.where(style[:, 0] & 3, 0x3F if bits == 64 else 0x03, 0xFF).astype(np.uint8)
+            free[near, -2] = 0x3F if bits == 64 else 0x03
     else:
-        data[:, 1:] *= style & 3 != 0
-        data[:, -1] &= 0xFF >> -bits % 8
-    return np.where(style < 128, special, data)
+        free[_STYLES * 7 // 8 :, 1:] = 0
+        free[:, -1] &= 0xFF >> -bits % 8
+    return fixed, free
+
+
+def _scalars(key: bytes, type_: Type, rows: int, below: int) -> Rows:
+    fixed, free = _styles(type_, below)
+    raw = hashlib.shake_128(key).digest(rows * (2 + fixed.shape[1] * (not below)))
+    styles = np.frombuffer(raw, "<u2", rows) % _STYLES
+    if below:
+        return fixed.take(styles, axis=0)
+    random = np.frombuffer(raw, np.uint8, offset=2 * rows).reshape(rows, -1)
+    return fixed.take(styles, axis=0) | free.take(styles, axis=0) & random

@@ -17,7 +17,7 @@ HEADER_BYTES = 16
 RECORD_BYTES = 16
 MOST_RECORDS = 60
 MIXED = "mixed"
-BATCH = 16  # Seeded recipes come in runs of this many with one architecture, so that ptxas can take them together.
+BATCH = 32  # Seeded recipes come in runs of this many with one architecture, so that ptxas can take them together.
 _DEFAULT = ("default<O1>", "default<O2>", "default<O3>")
 # Parts of the default pipelines that move and merge accesses. Alone, they get code that is not simplified yet.
 _MERGING = (

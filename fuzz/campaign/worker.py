@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import errno
+import gc
 import os
 import sys
 import threading
@@ -13,6 +14,7 @@ from fuzz.campaign.crew import kill_tree
 from fuzz.campaign.tasks import Answer, Batch, Lost, Task, Workbench
 from warpsmith.errors import InvalidIR, UserError
 
+_ALLOCATIONS_PER_COLLECTION = 50_000
 _IDLE_SECONDS = 300  # On a cluster, nobody ends the workers of a campaign that was killed.
 
 
@@ -41,6 +43,8 @@ def main() -> None:
             plan, folder = connection.recv()
             task = connection.recv()
             bench = Workbench(plan, folder)
+            gc.freeze()  # Kernels make few cycles, and the collector would walk all the modules again and again.
+            gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)
             while True:
                 connection.send(_answer(bench, task))
                 if not connection.poll(_IDLE_SECONDS):
