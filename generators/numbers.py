@@ -154,7 +154,7 @@ def _scalars(key: bytes, type_: Type, rows: int, below: int) -> Rows:
     fixed, free = _styles(type_, below)
     raw = hashlib.shake_128(key).digest(rows * (2 + fixed.shape[1] * (not below)))
     styles = np.frombuffer(raw, "<u2", rows) % _STYLES
-    if below:
-        return fixed.take(styles, axis=0)
-    random = np.frombuffer(raw, np.uint8, offset=2 * rows).reshape(rows, -1)
-    return fixed.take(styles, axis=0) | free.take(styles, axis=0) & random
+    values: Rows = fixed.take(styles, axis=0)
+    if not below:
+        values |= free.take(styles, axis=0) & np.frombuffer(raw, np.uint8, offset=2 * rows).reshape(rows, -1)
+    return values

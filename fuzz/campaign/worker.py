@@ -23,6 +23,12 @@ def _end_with_parent() -> None:
     kill_tree(os.getpid())
 
 
+def collect_garbage_rarely() -> None:
+    """Kernels make few cycles, and the collector would walk all the modules again and again."""
+    gc.freeze()
+    gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)
+
+
 def _answer(bench: Workbench, task: Task) -> Answer:
     try:
         return bench.perform(task)
@@ -43,8 +49,7 @@ def main() -> None:
             plan, folder = connection.recv()
             task = connection.recv()
             bench = Workbench(plan, folder)
-            gc.freeze()  # Kernels make few cycles, and the collector would walk all the modules again and again.
-            gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)
+            collect_garbage_rarely()
             while True:
                 connection.send(_answer(bench, task))
                 if not connection.poll(_IDLE_SECONDS):
