@@ -68,8 +68,7 @@ class Investigator:
         triage, tools = self.triage, self.triage.tools
         case = with_any_arguments(subjects_in(failure.text)[0], tools.release)
         # Alone, from its text, and with nothing carried over from generating it.
-        results = (judge(tools, case) for _ in range(_REJUDGINGS))
-        result = next((one for one in results if one.verdict.is_finding), None)
+        result = _failure_of(tools, case)
         if result is None or is_shared(tools, case, result):
             return Report(is_unconfirmed=result is None)
         failing = generate(failure.recipe, pinned(triage.profile, case)) if failure.recipe else None
@@ -81,6 +80,8 @@ class Investigator:
             if hits or rest is None or rest.suspect or rest.recipe != failing.recipe:
                 return Report(hits, rest=rest)
         reduced, problem = self._minimized(failing.case if failing else case, failing, result)
+        if problem.case.size > _MOST_INSTRUCTIONS and not _failure_of(tools, problem.case):
+            return Report(is_unconfirmed=True)  # It depends on the compiler's past, which is why it did not shrink.
         report = self._classified(failure, reduced.case if reduced else case, problem)
         features = set(reduced.draft.features.values()) if reduced else set()
         report.arms = (*sorted(features), *set(settings_of(case)) & set(settings_of(problem.case)))
@@ -152,6 +153,11 @@ class Investigator:
                 export(tools, case, result, failure.text, Path(folder), summary, blame)
                 files = {path.name: path.read_text() for path in Path(folder).iterdir()}
         return Report(discovery=Discovery(result.verdict, summary, message_of(result), pattern, essence, files))
+
+
+def _failure_of(tools: Toolchain, case: Case) -> Result | None:
+    results = (judge(tools, case) for _ in range(_REJUDGINGS))
+    return next((one for one in results if one.verdict.is_finding), None)
 
 
 def _alike(first: Result, second: Result) -> bool:

@@ -8,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fuzz.campaign.profiles import profile_for
+from fuzz.triage import investigation
 from fuzz.triage.investigation import Investigator
 from fuzz.triage.known import SHIPPED, add_to_list, read_list, read_lists, replay, shipped_lists
 from fuzz.triage.ledger import Ledger
@@ -270,3 +271,14 @@ def test_an_intrinsic_that_returns_a_pair_is_renamed_with_its_types(tools):
     text = BUGS["frexp-vector-split"].repro.read_text().replace("<2 x", "<8 x").replace(".v2", ".v8")
     text = re.sub(r"; WARPSMITH: --arg .*\n", "", text)
     assert "@llvm.frexp.v2bf16.v2i32(" in minimized(tools, text).case.ir()
+
+
+def test_a_failure_that_stops_while_it_is_minimized_is_no_finding(tools, profile, monkeypatch):
+    case = next(one.case for index in range(99) if (one := generate(seeded_recipe(4, index), profile)).case.size > 40)
+    crash = Result(Verdict.CRASH, "only once")
+    results = iter([crash])
+    monkeypatch.setattr(investigation, "judge", lambda *_: next(results, Result(Verdict.OK, "")))
+    monkeypatch.setattr(investigation, "minimize", lambda problem: None)
+    triage = Triage(tools, profile, [])
+    report = Investigator(triage).investigate(triage.failure(case, crash))
+    assert (report.is_unconfirmed, report.discovery) == (True, None)
