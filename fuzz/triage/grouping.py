@@ -40,6 +40,8 @@ _TWINS = (
     (r"[us]itofp", "itofp"),
     (r"fsh[lr]", "fsh"),
     (r"[us](div|rem)", "div"),
+    (r"[us](?=\w+\.with\.overflow)", ""),
+    (r"vector\.(insert|extract)", r"\1element"),
 )
 # Cousins count as one only where more than the operation is alike.
 _COUSINS = (
@@ -100,6 +102,7 @@ class Essence:
         """Whether the kernels have the same operations and types, apart from some that only one needed."""
         has_message = self.symptom not in _CLASSES
         twins = (*_TWINS, *[(r"odd-width|wide", "unusual")] * has_message)
+        twins += (("padded vector", "vector"),) * (has_message or self.symptom == "signal")
         mine, theirs = ({_masked(trait, twins) for trait in one._causes} for one in (self, other))
         if self.blamed or min(len(mine), len(theirs)) > 1:
             mine, theirs = ({_masked(trait, _COUSINS) for trait in traits} for traits in (mine, theirs))

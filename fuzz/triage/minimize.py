@@ -29,6 +29,7 @@ _EVERY_ROUND: list[Callable[[Problem], None]] = [
 ]
 _WHEN_STUCK: list[Callable[[Problem], None]] = [
     detail_passes.apply_pipeline,
+    value_passes.return_any_value,
     symbol_passes.replace_variables,
     symbol_passes.only_read_a_variable,
     symbol_passes.replace_intrinsics,

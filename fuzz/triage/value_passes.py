@@ -105,6 +105,17 @@ def return_first_wrong_value(problem: Problem) -> None:
             return
 
 
+def return_any_value(problem: Problem) -> None:
+    """Ends the kernel at each value in turn. Storing them all at once cures a fold that needs a single use."""
+    case = problem.case
+    if not problem.result.signature.startswith(WRONG_BYTES) or case.launch.threads > 1 or case.target.is_shader:
+        return
+    for step in case.entry.instructions():
+        is_data = step.name and step.op != "phi" and type(step.type) is not Type and not _holds_address(step.type)
+        if is_data and problem.attempt_tidied(_ending_with(problem, step.line, step.result, keep=True)):
+            return
+
+
 def _ending_with(problem: Problem, line: int, value: Value, keep: bool) -> Case:
     """The kernel stores `value` and returns, after the instruction at `line` or in its place."""
     case, out = with_buffer(problem.case, value.type, b"\x5c" * problem.layout.size(value.type), writable=True)

@@ -151,3 +151,17 @@ def test_a_variable_of_vectors_is_the_cause_whatever_reads_it():
     stored = kernel(load + "store <2 x half> %x, ptr %out", head)
     extended = kernel(load + "%r = fpext <2 x half> %x to <2 x float>\nstore <2 x float> %r, ptr %out", head)
     assert are_one((stored, WRONG), (extended, WRONG))
+
+
+def test_a_crash_is_one_bug_whatever_the_sign_or_the_length():
+    def overflow(sign):
+        return computing(
+            "i32", f"%r = call {{ i32, i1 }} @llvm.{sign}mul.with.overflow.i32(i32 %x, i32 %x)", "{ i32, i1 }"
+        )
+
+    def splat(count):
+        return kernel("%r = load i8, ptr @g", f"@g = global [1 x <{count} x half>] [<{count} x half> splat (half 1.0)]")
+
+    assert are_one((overflow("u"), LIBRARY), (overflow("s"), LIBRARY))
+    assert are_one((splat(2), crash("SIGILL")), (splat(3), crash("SIGILL")))
+    assert not are_one((splat(2), WRONG), (splat(3), WRONG))

@@ -17,6 +17,7 @@ from fuzz.triage.patterns import Listing
 from fuzz.triage.problem import Problem
 from fuzz.triage.traits import pattern_of
 from fuzz.triage.triage import Failure, Triage, without_bugs
+from fuzz.triage.value_passes import return_any_value
 from generators.build import draft, generate
 from generators.recipe import seeded_recipe
 from oracles.judge import judge
@@ -282,3 +283,20 @@ def test_a_failure_that_stops_while_it_is_minimized_is_no_finding(tools, profile
     triage = Triage(tools, profile, [])
     report = Investigator(triage).investigate(triage.failure(case, crash))
     assert (report.is_unconfirmed, report.discovery) == (True, None)
+
+
+def test_a_wrong_value_that_only_picks_an_address_is_stored_itself(tools):
+    text = """; WARPSMITH: --arg hex:0102 --arg hex:ff7fa4b800805555fb431000...
+        define ptx_kernel void @k(ptr %out, ptr %in) {
+          %words = load <33 x i16>, ptr %in, align 128
+          %packed = bitcast <33 x i16> %words to <44 x i12>
+          %one = extractelement <44 x i12> %packed, i32 7
+          %odd = icmp ult i12 %one, 1024
+          %index = zext i1 %odd to i64
+          %place = getelementptr i8, ptr %out, i64 %index
+          store i8 7, ptr %place
+          ret void
+        }""".replace("...", "00" * 116)
+    problem = Problem(tools, *judge_subject(tools, subjects_in(text)[0]))
+    return_any_value(problem)
+    assert [step.op for step in problem.case.entry.instructions()][2:] == ["extractelement", "store", "ret"]
