@@ -152,18 +152,27 @@ class Builder(Code):
             self.scopes[-1].values.append((self.tag, value))
             self.unused[value.name] = value, self.line
 
-    def _nearest(self, candidates: list[tuple[int, T]]) -> T | None:
+    def _nearest(self, lists: list[list[tuple[int, T]]], suits: Callable[[T], bool]) -> T | None:
         """The newest, which makes chains for folds, or the one whose tag is nearest to a drawn one."""
         newest, tag = not self.dice.chance(0.5), self.dice.byte()
-        if not candidates:
+        if newest:
+            for entries in reversed(lists):
+                for _, candidate in reversed(entries):
+                    if suits(candidate):
+                        return candidate
             return None
-        return (candidates[-1] if newest else min(candidates, key=lambda entry: (entry[0] - tag) % 256))[1]
+        found, least = None, 256
+        for entries in lists:
+            for own, candidate in entries:
+                if (own - tag) % 256 < least and suits(candidate):
+                    found, least = candidate, (own - tag) % 256
+        return found
 
     def find(self, kind: Kind) -> Local | None:
-        return self._nearest([entry for scope in self.scopes for entry in scope.values if kind(entry[1].type)])
+        return self._nearest([scope.values for scope in self.scopes], lambda value: kind(value.type))
 
     def find_handle(self, suits: Callable[[Handle], bool]) -> Handle | None:
-        return self._nearest([entry for scope in self.scopes for entry in scope.handles if suits(entry[1])])
+        return self._nearest([scope.handles for scope in self.scopes], suits)
 
     def source(self, kind: Kind, make: Callable[[Dice], Type]) -> Value:
         """A value of any type of a kind, which is not a constant. `make` gives a type for a new one."""
@@ -184,7 +193,7 @@ class Builder(Code):
 
     def variable(self, type_: Type) -> Value:
         """A value of the type that is not a constant: one in scope, a converted one, or a new input."""
-        found = self.find(lambda other: other == type_)
+        found = self.find(type_.__eq__)
         if found and not self.dice.chance(0.3):
             return found
         if self.dice.chance(0.3) and (other := self.find(lambda _: True)):

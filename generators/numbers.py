@@ -83,7 +83,7 @@ def noise(key: bytes, rows: int, size: int) -> Rows:
     return np.frombuffer(hashlib.shake_128(key).digest(rows * size), np.uint8).reshape(rows, size)
 
 
-@lru_cache(256)  # A kernel is often built again, without a few of its records.
+@lru_cache(512)  # A kernel is often built again, without a few of its records.
 def inputs(key: bytes, type_: Type, layout: Layout, rows: int, below: int = 0) -> Rows:
     """`rows` different values of a type, as memory holds them. Padding is random: a union may use it."""
     if not is_aggregate(type_):

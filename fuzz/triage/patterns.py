@@ -11,11 +11,12 @@ from __future__ import annotations
 
 import bisect
 import itertools
+import math
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import cached_property
 
-from fuzz.triage.searching import search_for
+from fuzz.triage.searching import Text, search_for
 from oracles.reference.semantics import intrinsic_name
 from warpsmith.backends.targets import spell_version
 from warpsmith.case import Case
@@ -28,7 +29,8 @@ FLOW = " -> "
 
 def operation(step: Instruction) -> str:
     """The opcode, or an intrinsic's name without `llvm.` and its types."""
-    return intrinsic_name(step.callee).removeprefix("llvm.") if step.callee.startswith("llvm.") else step.op
+    is_intrinsic = step.op == "call" and step.callee.startswith("llvm.")
+    return intrinsic_name(step.callee).removeprefix("llvm.") if is_intrinsic else step.op
 
 
 def uses(case: Case) -> Iterator[tuple[Instruction, Instruction]]:
@@ -41,18 +43,23 @@ def uses(case: Case) -> Iterator[tuple[Instruction, Instruction]]:
                     yield definitions[operand.name], step
 
 
-class _Text:
+class _Text(Text):
     def __init__(self, lines: Iterable[tuple[str, int]]) -> None:
         self._lines = list(lines)
-        self.whole = "\n".join([line for line, _ in self._lines])
+        super().__init__("\n".join([line for line, _ in self._lines]))
 
     @cached_property
     def _ends(self) -> list[int]:
         return list(itertools.accumulate(len(line) + 1 for line, _ in self._lines))
 
-    def records(self, part: str) -> set[int]:
-        matches = search_for(part).compiled.finditer(self.whole) if self._lines else ()
-        return {self._lines[bisect.bisect_right(self._ends, match.start())][1] for match in matches}
+    def records(self, part: str, fewer_than: float) -> set[int] | None:
+        """Those where a part matches, or None if they are not so few or if no record made one of the lines."""
+        found = set()
+        for at in search_for(part).starts(self) if self._lines else ():
+            found.add(self._lines[bisect.bisect_right(self._ends, at)][1])
+            if 0 in found or len(found) >= fewer_than:
+                return None
+        return found
 
 
 class Listing:
@@ -64,14 +71,14 @@ class Listing:
 
     @cached_property
     def _flow(self) -> _Text:
-        return _Text((operation(value) + FLOW + operation(user), user.line) for value, user in uses(self._case))
+        return _Text([(operation(value) + FLOW + operation(user), user.line) for value, user in uses(self._case)])
 
     def _text_for(self, part: str) -> _Text:
         return self._flow if FLOW in part else self._code
 
     def has(self, part: str) -> bool:
         if part not in self._found:
-            self._found[part] = search_for(part).finds(self._text_for(part).whole)
+            self._found[part] = search_for(part).finds(self._text_for(part))
         return self._found[part]
 
     def matches(self, pattern: Pattern) -> bool:
@@ -79,8 +86,10 @@ class Listing:
 
     def records_to_drop(self, pattern: Pattern) -> set[int]:
         """The fewest records without which one part of a matching pattern matches nothing."""
-        found = (self._text_for(part).records(part) for part in pattern)
-        return min((records for records in found if 0 not in records), key=len, default=set())
+        fewest: set[int] = set()
+        for part in pattern:
+            fewest = self._text_for(part).records(part, len(fewest) or math.inf) or fewest
+        return fewest
 
 
 def _lines(case: Case, owners: Mapping[str, int]) -> Iterator[tuple[str, int]]:
@@ -100,7 +109,7 @@ def _lines(case: Case, owners: Mapping[str, int]) -> Iterator[tuple[str, int]]:
         )
         yield print_header(bare), function.line
         for parameter in function.parameters:
-            yield print_header(replace(bare, parameters=(parameter,))), owners.get(parameter.name, 0)
+            yield print_header(bare, parameters=(parameter,)), owners.get(parameter.name, 0)
         for text in function.attributes:
             if text[0] == '"':
                 yield print_header(replace(bare, attributes=(text,))), owners.get(text.partition("=")[0], 0)

@@ -110,8 +110,7 @@ class Memory:
 
     def reach(self, addresses: Words, lanes: Words, space: str, stack: Words) -> Reach:
         """It allows no access unless the threads `lanes` all point near one object. `locate` decides the others."""
-        listed = addresses.tolist()
-        low, high = min(listed), max(listed)
+        low, high = addresses.item(addresses.argmin()), addresses.item(addresses.argmax())  # Quicker than min().
         slot = low >> _SLOT_BITS & _SLOTS - 1
         if slot >= len(self._slots) or high >= _NOWHERE:
             return _NO_REACH
@@ -120,7 +119,8 @@ class Memory:
         indices, least = signed + (region.start - base), base - low
         if region.space == "local":
             indices += region.stride * lanes
-            least = max(least, max((stack[lanes].view(np.int64) - signed).tolist()) + base - region.address)
+            below = stack[lanes].view(np.int64) - signed
+            least = max(least, below.item(below.argmax()) + base - region.address)
         elif region.space == "shared":
             indices += region.stride * self._blocks[lanes]
         low_bits = low if low == high else int(np.bitwise_or.reduce(signed))

@@ -104,6 +104,7 @@ class Program:
         return [step.form for function in self.functions.values() for step in function.instructions]
 
 
+@lru_cache(4096)
 def integer(text: str) -> int | None:
     """The value of an integer literal."""
     if not (match := re.fullmatch(r"([-+]?)(0[xX][0-9a-fA-F]+|0[bB][01]+|0[0-7]*|[1-9]\d{0,30})U?", text)):

@@ -154,13 +154,14 @@ class Memory:
     def _reach(self, pointer: Lanes, write: bool) -> _Reach | None:
         if pointer.origin is None or pointer.poison is not None:
             return None
-        spaces = set((pointer.origin & ones(SPACE_BITS)).tolist())
-        numbers, offsets = pointer.origin >> SPACE_BITS, pointer.bits.view(np.int64)
-        if len(spaces) > 1 or (lowest := min(offsets.tolist())) < 0:
+        origin, offsets = pointer.origin, pointer.bits.view(np.int64)
+        numbers, space = origin >> SPACE_BITS, origin.item(0) & ones(SPACE_BITS)
+        room = (self.writable if write else self.readable)[numbers] - offsets
+        lowest, most = offsets.item(offsets.argmin()), room.item(room.argmin())  # Quicker than min().
+        if lowest < 0 or most <= 0 or np.count_nonzero((origin ^ space) & ones(SPACE_BITS)):
             return None
-        most = min(((self.writable if write else self.readable)[numbers] - offsets).tolist())
         low_bits = int(np.bitwise_or.reduce(offsets | self.align[numbers]))
-        return _Reach(self.start[numbers] + offsets, spaces.pop(), -lowest, most, low_bits) if most > 0 else None
+        return _Reach(self.start[numbers] + offsets, space, -lowest, most, low_bits)
 
     def _complaint(
         self, pointer: Lanes, origin: Array, wrong: Array, sizes: int | Array, align: int, space: int, write: bool

@@ -3,7 +3,7 @@ import re
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from fuzz.triage.searching import Search
+from fuzz.triage.searching import Search, Text
 
 ATOMS = ["a", "b", "ab", "ba", " ", ".", r"\n", r"\s", r"\S", r"\w", "[^a]", "[ab]", r"[\t-~]", r"\012"]
 ANCHORS = ["^", "$", r"\b", r"\A", r"\Z", "(?<!a)", r"(?<=\n)"]
@@ -29,4 +29,6 @@ pieces = st.recursive(
 def test_a_search_finds_what_its_expression_does(flags, expression, texts):
     search = Search(flags + expression)
     for text in texts:
-        assert search.finds(text) == bool(re.search(flags + expression, text, re.MULTILINE))
+        assert search.finds(Text(text)) == bool(re.search(flags + expression, text, re.MULTILINE))
+        lines = {text.count("\n", 0, at) for at in range(len(text) + 1) if search.compiled.match(text, at)}
+        assert {text.count("\n", 0, at) for at in search.starts(Text(text))} == lines

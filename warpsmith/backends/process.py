@@ -15,7 +15,7 @@ from pathlib import Path
 from warpsmith import limits
 from warpsmith.errors import UserError
 
-_POLL_SECONDS = 0.5
+_POLL_SECONDS = 1.0  # Longer than ptxas takes for a batch, since a look at the memory reads all of /proc.
 
 
 @dataclass(frozen=True)

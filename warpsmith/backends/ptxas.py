@@ -84,6 +84,8 @@ def _with_distinct_names(texts: Sequence[str]) -> list[str]:
     counts = Counter(name for names in defined for name in names)
     renamed = []
     for index, (text, names) in enumerate(zip(texts, defined, strict=True)):
-        clashing = "|".join(name for name in names if counts[name] > 1)
-        renamed.append(re.sub(rf"(?<![%.$\w])({clashing})(?![$\w])", rf"\1_{index}", text) if clashing else text)
+        for name in names:
+            if counts[name] > 1:  # An expression that starts with a literal is searched for ten times as fast.
+                text = re.sub(rf"{name}(?<![%.$\w]{name})(?![$\w])", f"{name}_{index}", text)  # noqa: PLW2901
+        renamed.append(text)
     return renamed

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from functools import lru_cache
 
 from warpsmith.ir import dialect
 from warpsmith.ir.dialect import NEWEST
@@ -26,7 +27,7 @@ from warpsmith.ir.model import (
     Value,
     Variable,
 )
-from warpsmith.ir.types import I8, ArrayType, FloatType, FunctionType, IntType, StructType, space_of
+from warpsmith.ir.types import I8, ArrayType, FloatType, IntType, StructType, Type, space_of
 
 _TYPE_ONCE = frozenset((*INTEGER_BINARY, *FLOAT_BINARY, "icmp", "fcmp"))
 _CASTS = frozenset(CASTS)
@@ -36,30 +37,30 @@ _TAIL_MARKERS = ("tail", "musttail", "notail")
 def print_module(module: Module, release: int = NEWEST) -> str:
     header = [f'target datalayout = "{module.datalayout}"'] * bool(module.datalayout)
     header += [f'target triple = "{module.triple}"'] * bool(module.triple)
-    declared = [function for function in module.functions if not function.blocks] + _undeclared(module)
+    declared = [function for function in module.functions if not function.blocks]
     sections = [
         header,
         [print_variable(variable, release) for variable in module.variables],
         *([print_function(function, release)] for function in module.functions if function.blocks),
-        [print_header(function, release) for function in declared],
+        [print_header(function, release) for function in declared] + _undeclared(module, release),
         [text for _, text in module.others] + _annotations(module),
     ]
     return "\n\n".join("\n".join(section) for section in sections if section) + "\n"
 
 
-def _undeclared(module: Module) -> list[Function]:
+def _undeclared(module: Module, release: int) -> list[str]:
     """Declarations for the intrinsics that are called without one, which older releases need."""
     known = {function.name for function in module.functions}
-    missing: dict[str, set[FunctionType]] = {}
+    missing: dict[str, set[tuple[Type, ...]]] = {}
     for call in module.instructions():
-        if call.op == "call" and call.callee.startswith("llvm.") and call.callee not in known:
-            signature = FunctionType(call.type, [operand.type for operand in call.operands[1:]])
-            missing.setdefault(call.callee, set()).add(signature)
-    return [
-        Function(name, signature.result, tuple(Parameter(type_, "") for type_ in signature.parameters))
-        for name, (signature, *overloads) in missing.items()
-        if not overloads
-    ]
+        if call.op == "call" and (name := call.callee).startswith("llvm.") and name not in known:
+            missing.setdefault(name, set()).add((call.type, *[operand.type for operand in call.operands[1:]]))
+    return [_declaration(name, types, release) for name, (types, *overloads) in missing.items() if not overloads]
+
+
+@lru_cache(4096)
+def _declaration(name: str, types: tuple[Type, ...], release: int) -> str:
+    return print_header(Function(name, types[0], tuple(Parameter(type_, "") for type_ in types[1:])), release)
 
 
 def _annotations(module: Module) -> list[str]:
@@ -83,13 +84,16 @@ def print_variable(variable: Variable, release: int = NEWEST) -> str:
 
 
 def print_parameter(parameter: Parameter, release: int = NEWEST) -> str:
+    if parameter.name and not parameter.attributes and parameter.byval is None:
+        return f"{parameter.type.text} %{spell_name(parameter.name)}"
     words = [parameter.type.text, *[f"byval({parameter.byval})"] * (parameter.byval is not None)]
     words += dialect.attributes_for(release, parameter.attributes)
     return " ".join([*words, f"%{spell_name(parameter.name)}"] if parameter.name else words)
 
 
-def print_header(function: Function, release: int = NEWEST) -> str:
-    listed = [print_parameter(parameter, release) for parameter in function.parameters] + ["..."] * function.variadic
+def print_header(function: Function, release: int = NEWEST, parameters: tuple[Parameter, ...] = ()) -> str:
+    """With `parameters` in place of its own, if there are any."""
+    listed = [print_parameter(one, release) for one in parameters or function.parameters] + ["..."] * function.variadic
     return " ".join(
         [
             "define" if function.blocks else "declare",
@@ -156,6 +160,9 @@ def print_value(value: Value, release: int = NEWEST) -> str:
 def _typed(values: tuple[Value, ...], release: int) -> str:
     if len(values) == 1:
         return f"{values[0].type.text} {print_value(values[0], release)}"
+    if len(values) == 2:
+        a, b = values
+        return f"{a.type.text} {print_value(a, release)}, {b.type.text} {print_value(b, release)}"
     return ", ".join([f"{value.type.text} {print_value(value, release)}" for value in values])
 
 

@@ -151,7 +151,7 @@ def length(type_: Type) -> int:
 
 
 def space_of(type_: Type) -> int:
-    element = scalar(type_)
+    element = type_.element if isinstance(type_, VectorType) else type_
     assert isinstance(element, PointerType), type_
     return element.space
 
