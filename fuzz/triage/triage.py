@@ -79,7 +79,9 @@ class Triage:
         """A finding's pattern is a guess, and is avoided only while the kernels that have it often fail."""
         if (recipe.header[-1] + 1) % _UNSTEERED == 0:
             return []
-        return [bug for bug in self.bugs if bug.known or self._reliability(bug) > _LEAST_RELIABILITY]
+        return [
+            bug for bug in self.bugs if (bug.is_avoided if bug.known else self._reliability(bug) > _LEAST_RELIABILITY)
+        ]
 
     def generate(self, recipe: Recipe, profile: Profile | None = None) -> Generated:
         """Builds a recipe, most of the time without what is known to fail."""

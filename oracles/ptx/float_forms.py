@@ -155,7 +155,9 @@ def _extreme(op: str, ftz: str, keeps_nan: str, xorsign: str, type_: str, twice:
         for b in sources[1:]:  # From sm_100 there may be three.
             a, negative = result, np.signbit(result) != np.signbit(b)
             a, b = (abs(a), abs(b)) if xorsign else (a, b)  # noqa: PLW2901
-            result = {"min": (np.fmin, np.minimum), "max": (np.fmax, np.maximum)}[op][bool(keeps_nan)](a, b)
+            result = np.minimum(a, b) if op == "min" else np.maximum(a, b)
+            if not keeps_nan:  # Not numpy's fmin, whose answer for a signalling NaN depends on the array's length.
+                result = np.where(np.isnan(a), b, np.where(np.isnan(b), a, result))
             zeros = -(-a - b) if op == "min" else a + b
             result = np.where((a == 0) & (b == 0), zeros, result)
             result = np.where(negative, -result, result) if xorsign else result

@@ -94,8 +94,8 @@ def _integers() -> dict[str, Semantics]:
     return table
 
 
-def _flushed(numbers: Array) -> Array:
-    return np.where(abs(numbers) < floats.smallest_normal(FLOAT), np.copysign(0.0, numbers), numbers)
+def _flushed(numbers: Array, type_: FloatType = FLOAT) -> Array:
+    return np.where(abs(numbers) < floats.smallest_normal(type_), np.copysign(0.0, numbers), numbers)
 
 
 def _float(compute: Callable[..., Array], flush: bool, *options: str) -> Semantics:
@@ -105,10 +105,11 @@ def _float(compute: Callable[..., Array], flush: bool, *options: str) -> Semanti
         operands = floats.operands_of(state, step, values)
         flush_inputs = flush and step.operands[1].type == FLOAT
         inputs = [_flushed(operand.numbers) if flush_inputs else operand.numbers for operand in operands]
-        numbers = compute(*inputs, floats.format_of(step.type), *options)
+        type_ = floats.format_of(step.type)
+        numbers = compute(*inputs, type_, *options)
         if flush:  # The ISA does not say whether a result is tiny before rounding or after.
-            operands.append(operands[0]._replace(opaque=abs(numbers) == floats.smallest_normal(FLOAT)))
-        return floats.result_of(state, step, _flushed(numbers) if flush else numbers, operands)
+            operands.append(operands[0]._replace(opaque=abs(numbers) == floats.smallest_normal(type_)))
+        return floats.result_of(state, step, _flushed(numbers, type_) if flush else numbers, operands)
 
     return semantics
 

@@ -4,11 +4,14 @@ from __future__ import annotations
 
 import re
 import struct
+from decimal import Decimal
+from fractions import Fraction
 from functools import lru_cache
 
 from warpsmith.ir.types import BFLOAT, DOUBLE, FP128, HALF, FloatType
 
 _PLAIN_NAME = re.compile(r"[-a-zA-Z$._][-a-zA-Z$._0-9]*")
+_MOST_DECIMAL_EXPONENT = 5000  # Past the range of every format.
 _HEX_PREFIXES = {HALF: "0xH", BFLOAT: "0xR"}
 
 
@@ -50,8 +53,8 @@ def read_float(type_: FloatType, text: str) -> int | None:
         return int(text[3:], 16) if _HEX_PREFIXES.get(type_) == text[:3] else None
     if re.fullmatch(r"0x[0-9a-fA-F]{1,16}", text):
         return _reformat(int(text, 16), DOUBLE, type_)
-    if re.fullmatch(r"[-+]?\d+\.\d*([eE][-+]?\d+)?", text):
-        return _reformat(struct.unpack("<Q", struct.pack("<d", float(text)))[0], DOUBLE, type_, rounds=True)
+    if re.fullmatch(r"[-+]?\d+\.\d*([eE][-+]?\d{1,9})?", text):
+        return _nearest(Decimal(text), type_)
     if special := re.fullmatch(r"([-+])(?:(inf)|qnan|(s?)nan\(0x([0-9a-fA-F]+)\))", text):  # From LLVM 23.
         sign, infinite, signalling, payload = special.groups()
         fraction = 0 if infinite else int(payload or "0", 16) % type_.quiet | type_.quiet * (not signalling)
@@ -59,7 +62,19 @@ def read_float(type_: FloatType, text: str) -> int | None:
     return None
 
 
-def _reformat(bits: int, source: FloatType, target: FloatType, rounds: bool = False) -> int | None:
+def _nearest(number: Decimal, type_: FloatType) -> int | None:
+    """The bits of the nearest value, or None if the number is too large."""
+    sign = type_.sign * number.is_signed()
+    if not number or abs(number.adjusted()) > _MOST_DECIMAL_EXPONENT:
+        return None if number and number.adjusted() > 0 else sign
+    size = abs(Fraction(number))
+    exponent = size.numerator.bit_length() - size.denominator.bit_length()
+    biased = max(exponent - (size < Fraction(2) ** exponent) + type_.bias, 1)
+    magnitude = (biased - 1 << type_.fraction) + round(size / Fraction(2) ** (biased - type_.bias - type_.fraction))
+    return sign | magnitude if magnitude < type_.infinity else None
+
+
+def _reformat(bits: int, source: FloatType, target: FloatType) -> int | None:
     """The same value in another format, NaN payloads included, or None if it is not exact there."""
     sign = target.sign if bits & source.sign else 0
     exponent, fraction = divmod(bits & source.sign - 1, 1 << source.fraction)
@@ -73,7 +88,5 @@ def _reformat(bits: int, source: FloatType, target: FloatType, rounds: bool = Fa
     biased = max(scale + significand.bit_length() - 1 + target.bias, 1)
     shift = scale - (biased - target.bias - target.fraction)
     moved, lost = (significand << shift, 0) if shift >= 0 else divmod(significand, 1 << -shift)
-    if rounds and lost:
-        moved, lost = moved + (2 * lost + moved % 2 > 1 << -shift), 0
     magnitude = (biased - 1 << target.fraction) + moved
     return None if lost or magnitude >= target.infinity else sign | magnitude
