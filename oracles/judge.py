@@ -19,7 +19,10 @@ from warpsmith.backends.engines import BROKEN_OUTPUT
 from warpsmith.backends.targets import NVPTX, SPIRV
 from warpsmith.case import Case
 
+NOTHING_RUNS = "nothing runs"
+
 __all__ = [
+    "NOTHING_RUNS",
     "WRONG_BYTES",
     "build_all",
     "compare",
@@ -115,7 +118,7 @@ def _lowered(tools: Toolchain, case: Case, optimized: str, expectation: Expectat
 def _weighed(case: Case, opinions: list[Result]) -> Result:
     """A finding; or else the opinion on what is nearest to the compiler's output."""
     if not opinions:
-        return Result(Verdict.INCONCLUSIVE, f"nothing runs {case.target.output}, and there are no --passes to check")
+        return Result(Verdict.INCONCLUSIVE, f"{NOTHING_RUNS} {case.target.output}, and there are no --passes to check")
     deciding = opinions[0] if case.target in (NVPTX, SPIRV) and not opinions[-1].verdict.is_finding else opinions[-1]
     return replace(deciding, executor=deciding.executor or next(filter(None, (one.executor for one in opinions)), ""))
 

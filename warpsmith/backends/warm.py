@@ -38,7 +38,7 @@ class Warm:
 
     def capabilities(self, target: Target) -> Capabilities:
         if target not in self._capabilities:
-            is_reachable = self.takes_options or target is NVPTX  # Triton and NVVM cannot be told to do the rest.
+            is_reachable = target.name in (self._facts.targets or (target.name,))
             asking = Task("", target.triple, Codegen(""), "verify")
             self._capabilities[target] = Capabilities.from_help(
                 self._ask(asking).errors if is_reachable else NO_BACKEND

@@ -17,6 +17,7 @@ class Facts(NamedTuple):
     verifies: bool = True
     takes_options: bool = True
     capabilities: Capabilities | None = None  # If LLVM's own help does not give them.
+    targets: tuple[str, ...] = ()  # The only ones that it can be told to compile for, if not all that it has.
 
 
 class Failure(Exception):

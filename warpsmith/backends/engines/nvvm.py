@@ -21,6 +21,12 @@ _DATALAYOUT = (  # It takes only its own spelling.
 _EMPTY = "define ptx_kernel void @k() {\nret void\n}"
 
 
+def _complaint(log: str) -> str:
+    """The first one, without the function, block and instruction that come before it."""
+    lines = re.sub(r"(?:error: )?Error: .*': *|^\s*context:.*", "", log, flags=re.MULTILINE).strip().splitlines()
+    return lines[0].strip() if lines else log.strip()
+
+
 class Engine:
     def __init__(self, path: str, options: list[str]) -> None:
         package = importlib.util.find_spec("nvidia")
@@ -33,7 +39,7 @@ class Engine:
         (build,), (isa,) = re.findall(r"\bV(\d+\.[\d.]+)", ptx), re.findall(r"\.version (\d+)\.(\d)", ptx)
         capabilities = Capabilities(_ARCHITECTURES, frozenset([(int(isa[0]), int(isa[1]))]))
         self.facts = Facts(
-            f"{_DIALECT} dialect, NVVM {build}", _DIALECT, library, False, False, capabilities=capabilities
+            f"{_DIALECT} dialect, NVVM {build}", _DIALECT, library, False, False, capabilities, (NVPTX.name,)
         )
 
     def _text(self, kind: str, program: c_void_p) -> str:
@@ -60,7 +66,8 @@ class Engine:
         try:
             self._library.nvvmAddModuleToProgram(program, source, c_size_t(len(source)), b"module")
             if self._library.nvvmVerifyProgram(program, len(words), options):
-                raise Failure(f"error: NVVM does not take this IR: {self._text('ProgramLog', program)}")
+                log = self._text("ProgramLog", program)
+                raise Failure(f"error: NVVM does not take this IR: {_complaint(log)}\n{log}")
             if self._library.nvvmCompileProgram(program, len(words), options):
                 raise Failure(f"error: {self._text('ProgramLog', program)}")
             return self._text("CompiledResult", program)

@@ -30,11 +30,15 @@ class Engine:
                 raise Failure("this Triton's private API is not known; install Triton 3.9")
             number, release = version[1].decode(), int(version[2])
             del version  # It holds on to the mapping.
-        self.facts = Facts(f"{number}, always at -O3", release, libtriton.__file__, verifies=False, takes_options=False)
+        self.facts = Facts(
+            f"{number}, always at -O3", release, libtriton.__file__, False, False, None, ("nvptx", "amdgpu")
+        )
 
     def run(self, task: Task) -> str:
         if task.codegen.passes:
             raise Failure("Triton cannot run passes on LLVM IR")
         no_fusing = {"enable_fp_fusion": False, "is_object": False, "canonicalize_gep": False}
         ir = _HEADER.sub(r"\g<0> noinline", task.ir) or f'target triple = "{task.triple}"'
-        return str(self._llvm.translate_to_asm(ir, task.triple, task.codegen.arch, features_of(task), [], **no_fusing))
+        switches = [option.lstrip("-") for option in task.codegen.backend_options]  # It can only turn options on.
+        machine = task.triple, task.codegen.arch, features_of(task)
+        return str(self._llvm.translate_to_asm(ir, *machine, switches, **no_fusing))
