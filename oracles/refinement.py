@@ -12,7 +12,7 @@ from dataclasses import replace
 import numpy as np
 
 from oracles.comparison import wrong_bytes
-from oracles.reference import Blunder, Expectation, Stop, interpret
+from oracles.reference import Blunder, Expectation, Misaligned, Stop, interpret
 from oracles.reference.amdgcn import ONE_OF_SEVERAL
 from oracles.reference.lanes import Datum, Lanes
 from oracles.reference.state import State
@@ -27,7 +27,7 @@ from warpsmith.ir.model import INTEGER_BINARY, Expression, Function, Instruction
 from warpsmith.ir.parser import parse_module
 from warpsmith.ir.printer import print_instruction
 from warpsmith.ir.references import only_what_is_used, parts_of
-from warpsmith.ir.types import Type, is_address, scalar
+from warpsmith.ir.types import Type, is_address, pointer, scalar
 
 EXECUTOR = "passes"
 STAGES = {"passes": "after the passes", "lowering": "after the backend's IR passes", "spirv": "in the SPIR-V"}
@@ -72,10 +72,10 @@ def refine(case: Case, expectation: Expectation, ir: str, release: int, stage: s
     try:
         after = interpret(changed, release, most_steps=most_steps)
     except Stop as stop:
-        if not isinstance(stop, Blunder) or not _poison_is_sure(changed, release):
+        if not isinstance(stop, Blunder | Misaligned) or not _poison_is_sure(changed, release):
             return Result(Verdict.INCONCLUSIVE, f"{when}, {_in_general(stop.reason)}")
         where = f", at `{print_instruction(stop.step)}`" if stop.step else ""
-        signature = f"undefined behaviour {when}"
+        signature = f"{_offence(case, stop)} {when}"
         return replace(compared, verdict=Verdict.WRONG_CODE, signature=signature, detail=stop.reason + where)
     compared = replace(compared, actual=after.buffers)
     if any(map(len, wrong_bytes(expectation, after.buffers))):
@@ -87,6 +87,13 @@ def refine(case: Case, expectation: Expectation, ir: str, release: int, stage: s
             detail = f"Byte {lost[0]} of %{parameter.name} was {before.data[lost[0]]:02x}, and is now poison."
             return replace(compared, verdict=Verdict.WRONG_CODE, signature=f"poison {when}", detail=detail)
     return compared
+
+
+def _offence(case: Case, stop: Stop) -> str:
+    if not isinstance(stop, Misaligned):
+        return "undefined behaviour"
+    is_shared = stop.step and any(one.type == pointer(case.target.shared_space) for one in stop.step.operands)
+    return "misaligned access" + " to shared memory" * bool(is_shared)
 
 
 def _laid_out_otherwise(case: Case, datalayout: str, release: int) -> Type | None:

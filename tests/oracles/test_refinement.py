@@ -44,6 +44,19 @@ SUM = f"%r = add i32 %x, 1; {STORE}"
         (SUM, f"{SUM}; store i32 0, ptr null", "wrong-code", "undefined behaviour"),
         (SUM, f"{SUM}; %q = udiv i32 1, 0", "wrong-code", "undefined behaviour"),
         (SUM, f"{SUM}; %p = getelementptr i8, ptr %out, i32 64; store i8 0, ptr %p", "wrong-code", "undefined"),
+        (SUM, f"{SUM}; %p = getelementptr i8, ptr %out, i32 2; %v = load i32, ptr %p", "wrong-code", "misaligned"),
+        (
+            SUM,
+            f"{SUM}; %p = getelementptr i32, ptr addrspace(3) @lds, i32 0; store i16 0, ptr addrspace(3) %p, align 64",
+            "inconclusive",
+            "need not be aligned",
+        ),
+        (
+            SUM,
+            f"{SUM}; %p = getelementptr i16, ptr addrspace(3) @lds, i32 1; store i16 0, ptr addrspace(3) %p, align 4",
+            "wrong-code",
+            "misaligned access to shared memory",
+        ),
         # A widened access, and a flag that holds although the reference cannot show it.
         (SUM, f"{SUM}; %w = load <4 x i32>, ptr %out", "inconclusive", "reads N bytes"),
         (
