@@ -207,3 +207,11 @@ def test_without_a_driver_the_verdict_says_what_to_install(vulkan, monkeypatch):
     assert result.verdict == "inconclusive"
     assert "mesa-vulkan-drivers" in result.signature
     assert "vulkan" not in result.oracles
+
+
+@pytest.mark.parametrize(
+    ("address", "is_foreign"), [("[3 x i32], ptr @g, i32 0, i32 2", False), ("i8, ptr @g, i64 8", True)]
+)
+def test_a_constant_address_must_be_typed_too(address, is_foreign):
+    text = shader(f"store i32 0, ptr getelementptr ({address})") + "\n@g = internal global [3 x i32] zeroinitializer"
+    assert [step.op for step in foreign_instructions(subjects_in(text)[0].case.module)] == ["store"] * is_foreign

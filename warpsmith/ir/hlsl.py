@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
-from warpsmith.ir.model import Constant, Filler, Instruction, Module, Value
+from warpsmith.ir.model import Constant, Expression, Filler, Instruction, Module, Value
 from warpsmith.ir.types import (
     DOUBLE,
     FLOAT,
@@ -39,6 +40,7 @@ def is_plain(type_: Type) -> bool:
     return scalar(type_) in _SCALARS and (not isinstance(type_, VectorType) or 2 <= type_.count <= 4)
 
 
+@lru_cache(maxsize=1024)
 def _is_known(type_: Type) -> bool:
     if isinstance(type_, ArrayType | StructType):
         return all(map(_is_known, set(members(type_))))
@@ -89,4 +91,7 @@ def foreign_instructions(module: Module) -> Iterator[Instruction]:
     for function in module.functions:
         pointees: dict[Value, Type | None] = {variable.address: variable.type for variable in module.variables}
         pointees |= {step.result: _pointee(step) for step in function.instructions() if step.name}
-        yield from (step for step in function.instructions() if not (_is_emitted(step) and _is_typed(step, pointees)))
+        for step in function.instructions():
+            computed = [operand.instruction for operand in step.operands if isinstance(operand, Expression)]
+            if not all(_is_emitted(one) and _is_typed(one, pointees) for one in (step, *computed)):
+                yield step
