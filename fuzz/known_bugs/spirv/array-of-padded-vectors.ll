@@ -14,11 +14,11 @@ define void @k() "hlsl.shader"="compute" "hlsl.numthreads"="1,1,1" {
   %alloca = alloca [4 x <3 x i32>], align 16
   %handle1 = call target("spirv.VulkanBuffer", [0 x i32], 12, 0) @llvm.spv.resource.handlefrombinding(i32 0, i32 1, i32 1, i32 0, ptr @g)
   %gep = getelementptr [4 x <3 x i32>], ptr %alloca, i32 0, i32 3
-  store <3 x i32> zeroinitializer, ptr %gep, align 16
+  store <3 x i32> zeroinitializer, ptr %gep, align 4
   %getpointer1 = call ptr addrspace(11) @llvm.spv.resource.getpointer(target("spirv.VulkanBuffer", [0 x i32], 12, 0) %handle1, i32 9)
   %load = load i32, ptr addrspace(11) %getpointer1, align 4
   %gep1 = getelementptr [4 x <3 x i32>], ptr %alloca, i32 0, i32 %load
-  %load1 = load <3 x i32>, ptr %gep1, align 16
-  store <3 x i32> %load1, ptr addrspace(11) %getpointer, align 16
+  %load1 = load <3 x i32>, ptr %gep1, align 4
+  store <3 x i32> %load1, ptr addrspace(11) %getpointer, align 4
   ret void
 }

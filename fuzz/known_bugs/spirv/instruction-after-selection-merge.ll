@@ -1,32 +1,28 @@
 ; WARPSMITH: -O2 --grid 1 --block 1
 ; WARPSMITH: --arg zeros:4
+; WARPSMITH: --arg zeros:24
 
-target datalayout = "e-i64:64-v16:16-v24:32-v32:32-v48:64-v96:128-v192:256-v256:256-v512:512-v1024:1024-n8:16:32:64-G10"
+target datalayout = "e-ve-i64:64-n8:16:32:64-G10"
 target triple = "spirv-unknown-vulkan1.3-compute"
 
-@g = private constant [3 x i8] c"b3\00"
+@g = private constant [3 x i8] c"r2\00"
+@g1 = private constant [3 x i8] c"b5\00"
 
 define void @k() "hlsl.shader"="compute" "hlsl.numthreads"="1,1,1" {
 entry:
-  %handle = call target("spirv.VulkanBuffer", [0 x <2 x half>], 12, 1) @llvm.spv.resource.handlefrombinding(i32 0, i32 0, i32 1, i32 0, ptr @g)
-  %getpointer = call ptr addrspace(11) @llvm.spv.resource.getpointer(target("spirv.VulkanBuffer", [0 x <2 x half>], 12, 1) %handle, i32 0)
-  %bitreverse = call i32 @llvm.bitreverse.i32(i32 0)
-  %icmp = icmp slt i32 %bitreverse, 7
-  br i1 %icmp, label %bb, label %bb1
+  %handle = call target("spirv.VulkanBuffer", [0 x i32], 12, 0) @llvm.spv.resource.handlefrombinding(i32 0, i32 0, i32 1, i32 0, ptr @g1)
+  %getpointer = call ptr addrspace(11) @llvm.spv.resource.getpointer(target("spirv.VulkanBuffer", [0 x i32], 12, 0) %handle, i32 0)
+  %handle1 = call target("spirv.VulkanBuffer", [0 x double], 12, 1) @llvm.spv.resource.handlefrombinding(i32 0, i32 1, i32 1, i32 0, ptr @g)
+  %load = load i32, ptr addrspace(11) %getpointer, align 4
+  switch i32 %load, label %bb [ i32 65537, label %bb1 ]
 bb:
-  %and = and i32 %bitreverse, 1
-  %getpointer1 = call ptr addrspace(11) @llvm.spv.resource.getpointer(target("spirv.VulkanBuffer", [0 x <2 x half>], 12, 1) %handle, i32 %and)
-  %gep = getelementptr <2 x half>, ptr addrspace(11) %getpointer1, i32 0, i32 0
-  store half zeroinitializer, ptr addrspace(11) %gep, align 2
+  %fneg = fneg double -5.5
+  %getpointer1 = call ptr addrspace(11) @llvm.spv.resource.getpointer(target("spirv.VulkanBuffer", [0 x double], 12, 1) %handle1, i32 0)
+  store double %fneg, ptr addrspace(11) %getpointer1, align 8
   br label %bb1
 bb1:
-  %and1 = and i32 %bitreverse, 1
-  %getpointer2 = call ptr addrspace(11) @llvm.spv.resource.getpointer(target("spirv.VulkanBuffer", [0 x <2 x half>], 12, 1) %handle, i32 %and1)
-  %load = load <2 x half>, ptr addrspace(11) %getpointer2, align 2
-  store <2 x half> %load, ptr addrspace(11) %getpointer, align 4
+  %fneg1 = fneg double -5.5
+  %getpointer2 = call ptr addrspace(11) @llvm.spv.resource.getpointer(target("spirv.VulkanBuffer", [0 x double], 12, 1) %handle1, i32 2)
+  store double %fneg1, ptr addrspace(11) %getpointer2, align 8
   ret void
 }
-
-declare target("spirv.VulkanBuffer", [0 x <2 x half>], 12, 1) @llvm.spv.resource.handlefrombinding(i32, i32, i32, i32, ptr)
-declare ptr addrspace(11) @llvm.spv.resource.getpointer(target("spirv.VulkanBuffer", [0 x <2 x half>], 12, 1), i32)
-declare i32 @llvm.bitreverse.i32(i32)
