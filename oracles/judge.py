@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from oracles.building import backend_task, build_all, compile_case, lowering, task_for, validate_all, verify
 from oracles.comparison import WRONG_BYTES, wrong_bytes
+from oracles.cuda.executor import Cuda
 from oracles.executor import Argument, Doubt, Execution, Job
 from oracles.ptx.emulator import Emulator
 from oracles.reference import Expectation, Stop, Undefined, interpret
@@ -47,11 +48,23 @@ def judge(tools: Toolchain, case: Case, expectation: Expectation | None = None) 
 def judge_all(tools: Toolchain, cases: Sequence[tuple[Case, Expectation | None]]) -> list[Result]:
     """Judges cases, with their expectations where those are already known. Raises InvalidIR."""
     built = build_all(tools, [case for case, _ in cases])
-    pairs = zip(cases, built, strict=True)
+    shared = _run_together(tools.executor, cases, built) if isinstance(tools.executor, Cuda) else {}
     return [
-        run_built(tools, case, result, known) if result.verdict is Verdict.OK else result
-        for (case, known), result in pairs
+        run_built(tools, case, result, known, shared=shared.get(at)) if result.verdict is Verdict.OK else result
+        for at, ((case, known), result) in enumerate(zip(cases, built, strict=True))
     ]
+
+
+def _run_together(
+    gpu: Cuda, cases: Sequence[tuple[Case, Expectation | None]], built: list[Result]
+) -> dict[int, Execution]:
+    jobs = {
+        at: job_for(case, result.ptx, known)
+        for at, ((case, known), result) in enumerate(zip(cases, built, strict=True))
+        if case.target is NVPTX and known and result.verdict is Verdict.OK
+    }
+    ran = gpu.run_together(list(jobs.values()))
+    return {at: ran[position] for position, at in enumerate(jobs) if position in ran}
 
 
 def no_answer(stop: Stop) -> Result:
@@ -69,16 +82,24 @@ def job_for(case: Case, ptx: str, expectation: Expectation) -> Job:
 
 
 def run_built(
-    tools: Toolchain, case: Case, built: Result, expectation: Expectation | None = None, last: str | None = "lowering"
+    tools: Toolchain,
+    case: Case,
+    built: Result,
+    expectation: Expectation | None = None,
+    last: str | None = "lowering",
+    shared: Execution | None = None,
 ) -> Result:
-    """The verdict on a case that has valid output. `last` is the last stage for the pass oracle to look at, if any."""
+    """The verdict on a case that has valid output.
+
+    `last` is the last stage for the pass oracle to look at, if any. `shared` is its run in a module with others.
+    """
     try:
         expectation = expectation or interpret(case, tools.release)
     except Stop as stop:
         opinions = [no_answer(stop)]
     else:
         opinions = []
-        for opinion in _opinions(tools, case, built, expectation, last):
+        for opinion in _opinions(tools, case, built, expectation, last, shared):
             opinions.append(opinion)
             if opinion.verdict.is_finding:
                 break
@@ -93,11 +114,11 @@ def run_built(
 
 
 def _opinions(
-    tools: Toolchain, case: Case, built: Result, expectation: Expectation, last: str | None
+    tools: Toolchain, case: Case, built: Result, expectation: Expectation, last: str | None, shared: Execution | None
 ) -> Iterator[Result]:
     """The executor's, and then the pass oracle's on each stage."""
     if case.target is NVPTX:
-        yield _run_ptx(tools, case, built.ptx, expectation)
+        yield _run_ptx(tools, case, built.ptx, expectation, shared)
     elif case.target is SPIRV:
         yield run_on_vulkan(tools.vulkan, case, built.binary, expectation, tools.release)
     if last and built.optimized:
@@ -123,9 +144,14 @@ def _weighed(case: Case, opinions: list[Result]) -> Result:
     return replace(deciding, executor=deciding.executor or next(filter(None, (one.executor for one in opinions)), ""))
 
 
-def _run_ptx(tools: Toolchain, case: Case, ptx: str, expectation: Expectation) -> Result:
+def _run_ptx(tools: Toolchain, case: Case, ptx: str, expectation: Expectation, shared: Execution | None) -> Result:
     job = job_for(case, ptx, expectation)
-    result = compare(expectation, job, tools.executor.run(job))
+    result = first = compare(expectation, job, shared or tools.executor.run(job))
+    if shared and first.verdict is not Verdict.OK:
+        result = compare(expectation, job, tools.executor.run(job))
+        if result.verdict is Verdict.OK:
+            reason = f"{first.signature}, but only in a module with other kernels"
+            return replace(result, verdict=Verdict.INCONCLUSIVE, signature=reason, executor="")
     is_on_gpu = result.verdict is Verdict.WRONG_CODE and result.executor != "emulator"
     if is_on_gpu and compare(expectation, job, Emulator().run(job)).verdict is Verdict.OK:
         # The PTX is right by the ISA, so this is not LLVM's: it is ptxas's, or the emulator's.

@@ -114,5 +114,5 @@ def stand_in(tmp_path, monkeypatch, script, tools):
     folder = str(ROOT / "tests/stand_in")
     monkeypatch.syspath_prepend(folder)
     monkeypatch.setenv("PYTHONPATH", folder)
-    body = f'{tools.ptxas.path} "$@" || exit\n[ "${{@: -2:1}}" != -o ] || {{ printf "\\0SOURCE"; cat "${{@: -3:1}}"; }} >> "${{@: -1}}"'
+    body = f'{tools.ptxas.path} "$@" || exit\n[ "${{@: -2:1}}" != -o ] || {{ printf "\\0SOURCE"; for file; do [[ $file != *.ptx ]] || cat "$file"; done; }} >> "${{@: -1}}"'
     return StandIn(script("ptxas", body), tmp_path / "cuda.log", monkeypatch)

@@ -26,12 +26,12 @@ from fuzz.cli import options
 from fuzz.triage.bugs import Bug
 from fuzz.triage.known import read_list
 from fuzz.triage.triage import Triage
-from generators.recipe import seeded_recipe
+from generators.recipe import BATCH, seeded_recipe
 from oracles.cuda.executor import Cuda
 from oracles.executor import Job
 from oracles.hardware import probes
 from oracles.hardware.record import Record, compare_forms, compare_kernels
-from oracles.judge import build_all, job_for
+from oracles.judge import build_all, job_for, judge_all
 from oracles.subject import judge_subject
 from oracles.toolchain import Setup
 from oracles.verdict import FINDING, Verdict
@@ -84,6 +84,7 @@ def selftest(
                 "known wrong code",
                 {bug.name: _on_gpu(triage, bug) for bug in read_list() if bug.verdict is Verdict.WRONG_CODE},
             )
+            step("speed of one worker", _speed(triage, tools.executor, seed, seconds / 3))
     step("campaign", _campaign(plan, seconds, Path(tempfile.mkdtemp(prefix="campaign-", dir=out))))
     if pytest:
         fuzzing = [
@@ -138,6 +139,24 @@ def _on_gpu(triage: Triage, bug: Bug) -> str:
         return "not for these tools"
     _, result = judge_subject(triage.tools, subject)
     return f"{result.verdict} on {result.executor or 'nothing'}"
+
+
+def _speed(triage: Triage, gpu: Cuda, seed: int, seconds: float) -> dict[str, Any]:
+    """Generating and judging, with no minimizing."""
+    started, cases, on_gpu = time.monotonic(), 0, 0
+    gpu.spent.clear()
+    while not cases or time.monotonic() < started + seconds:
+        batch = [triage.generate(seeded_recipe(seed + 2, index)) for index in range(cases, cases + BATCH)]
+        results = judge_all(triage.tools, [(one.case, one.expectation) for one in batch])
+        cases, on_gpu = cases + BATCH, on_gpu + sum(result.executor == gpu.name for result in results)
+    elapsed = time.monotonic() - started
+    shares = {name: round(spent / elapsed, 3) for name, spent in gpu.spent.items()}
+    return {
+        "cases per second": round(cases / elapsed, 1),
+        "cases": cases,
+        "on the GPU": on_gpu,
+        "share of time": shares,
+    }
 
 
 def _campaign(plan: Plan, seconds: float, out: Path) -> dict[str, Any]:

@@ -5,7 +5,9 @@ Nothing here makes CuPy compile, so NVRTC need not be installed.
 
 from __future__ import annotations
 
+import time
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import cupy
@@ -37,12 +39,15 @@ class Device:
         self._capacity = 1 << 20
         self._arena = runtime.malloc(self._capacity)
         self._stack = 0
+        self._module: Any = None
 
     def run(self, request: Request, before_launch: Callable[[], None]) -> Reply:
+        started = time.monotonic()
         try:
-            return self._run(request, before_launch)
+            reply = self._run(request, before_launch)
         except _ERRORS as error:
-            return Reply(status=error.status, message=str(error))
+            reply = Reply(status=error.status, message=str(error))
+        return replace(reply, seconds=time.monotonic() - started)
 
     def _run(self, request: Request, before_launch: Callable[[], None]) -> Reply:
         starts, end = [], _GUARD
@@ -56,9 +61,12 @@ class Device:
             if argument.is_buffer:
                 host[span] = np.frombuffer(argument.data, np.uint8)
         self._reserve(end, request.stack)
-        module = cupy.cuda.Module()  # A new one each time: loading is what gives variables their initial values.
-        module.load(request.image)
-        kernel = module.get_function(request.kernel)
+        if (
+            request.image
+        ):  # Loading is what gives variables their initial values, so no kernel runs twice from one load.
+            self._module = cupy.cuda.Module()
+            self._module.load(request.image)
+        kernel = self._module.get_function(request.kernel)
         # numpy.void passes any bytes by value, NaN payloads and struct padding included.
         values = tuple(
             np.uint64(self._arena + span.start) if one.is_buffer else np.void(one.data) for span, one in placed

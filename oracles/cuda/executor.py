@@ -5,7 +5,11 @@ from __future__ import annotations
 import importlib.util
 import re
 import tempfile
-from dataclasses import dataclass
+import time
+from collections import defaultdict
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from oracles.buffers import Buffer
@@ -43,6 +47,11 @@ class Gpu:
     sm: int
 
 
+def _arch_of(job: Job) -> str:
+    target = re.search(r"\.target\s+(sm_\d+[af]?)", job.ptx)
+    return target[1] if target else "sm_0"
+
+
 class Cuda:
     def __init__(self, ptxas: Ptxas | None, folder: Path | None = None, seconds: float = limits.GPU_SECONDS) -> None:
         """Executors that are given the same `folder` share their contexts."""
@@ -60,13 +69,15 @@ class Cuda:
         assembler = f"ptxas {self.ptxas.version}" if self.ptxas else "the driver's compiler"
         names = ", ".join(f"{gpu.name} (sm_{gpu.sm})" for gpu in self.gpus)
         self.description = f"cuda on {names}, CUDA {cuda[0]}.{cuda[1]}, with {assembler}"
+        self.spent: defaultdict[str, float] = defaultdict(
+            float
+        )  # Seconds of `run_together`: in ptxas, in CUDA, and waiting for a context.
         self._seconds = seconds
         self._own_folder = None if folder else tempfile.TemporaryDirectory(prefix="warpsmith-")
         self._pool = Pool(folder or Path(self._own_folder.name))  # type: ignore[union-attr]
 
     def run(self, job: Job) -> Execution:
-        target = re.search(r"\.target\s+(sm_\d+[af]?)", job.ptx)
-        arch = target[1] if target else "sm_0"
+        arch = _arch_of(job)
         able = [index for index, gpu in enumerate(self.gpus) if self._can_run(gpu, arch)]
         if not able:
             return Emulator().run(job)
@@ -91,6 +102,38 @@ class Cuda:
         if reply is None or reply.status == _WATCHDOG:  # Another worker's hung kernel may have starved this one.
             reply = self._pool.run(index, request)
         return self._execution(job, reply)
+
+    def run_together(self, jobs: Sequence[Job]) -> dict[int, Execution]:
+        """Runs what it can from one module, with one start of ptxas and one load. The answers are by index.
+
+        Sharing a module can change a kernel's code and addresses, so only a run alone may show that it is wrong.
+        """
+        index = self._pool.next_gpu(range(len(self.gpus)))
+        gpu = self.gpus[index]
+        archs = [_arch_of(job) for job in jobs]
+        chosen = [at for at, arch in enumerate(archs) if arch[-1].isdigit() and self._can_run(gpu, arch)]
+        if not self.ptxas or len(chosen) < 2:
+            return {}
+        started = time.monotonic()
+        texts, image = self.ptxas.assemble_together([jobs[at].ptx for at in chosen], f"sm_{gpu.sm}")
+        self.spent["ptxas"] += time.monotonic() - started
+        waiting: list[tuple[int, Request]] = []
+        for at, text in zip(chosen, texts, strict=True) if image else ():
+            with suppress(Unsupported):
+                waiting.append((at, self._request(replace(jobs[at], ptx=text), b"")))
+        runs = {}
+        while waiting:
+            first, *rest = [request for _, request in waiting]
+            started = time.monotonic()
+            replies = self._pool.run_some(index, [replace(first, image=image), *rest])
+            in_cuda = sum(reply.seconds for reply in replies if reply)
+            self.spent["CUDA"] += in_cuda
+            self.spent["waiting"] += time.monotonic() - started - in_cuda
+            for (at, _), reply in zip(waiting, replies, strict=False):
+                if reply and (not reply.status or reply.status in _FAULTS):  # A hang may be another worker's.
+                    runs[at] = self._execution(jobs[at], reply)
+            del waiting[: len(replies)]
+        return runs
 
     @staticmethod
     def _can_run(gpu: Gpu, arch: str) -> bool:

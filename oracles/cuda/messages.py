@@ -12,7 +12,7 @@ LAUNCHING = "launching"  # Sent once the module is loaded, so that the deadline 
 
 @dataclass(frozen=True)
 class Request:
-    image: bytes  # A cubin, or PTX for the driver to compile.
+    image: bytes  # A cubin, or PTX for the driver to compile. With none, the kernel is in the last request's.
     kernel: str
     launch: Launch
     arguments: tuple[Argument, ...]  # Those by value have exactly the size that the kernel declares.
@@ -26,3 +26,4 @@ class Reply:
     overrun: bool = False  # The kernel changed the guard bytes around a buffer.
     status: int = 0  # A CUDA error code.
     message: str = ""
+    seconds: float = 0.0  # In CUDA's calls: loading, copying and running.

@@ -1,7 +1,7 @@
 """A bounded number of CUDA contexts, shared by any number of workers.
 
 A context costs hundreds of MiB. Each lives in a server process behind a socket in a private folder,
-and a worker holds that socket's lock file for one launch. Whoever finds no server starts one.
+and a worker holds that socket's lock file for one launch or one batch. Whoever finds no server starts one.
 """
 
 from __future__ import annotations
@@ -63,26 +63,40 @@ class Pool:
 
     def run(self, gpu: int, request: Request) -> Reply | None:
         """The server's reply, or None if the kernel was still running at its deadline."""
+        return self.run_some(gpu, [request])[0]
+
+    def run_some(self, gpu: int, requests: Sequence[Request]) -> list[Reply | None]:
+        """The replies to the first requests, at least one. It stops after a failure, or if the server retires."""
+        replies: list[Reply | None] = []
+        is_busy = False
         with self._slot(gpu) as slot:
             connection, server = self._connect(slot, gpu)
             with connection:
                 try:
-                    connection.send(request)
-                    if not connection.poll(_LOAD_SECONDS):
-                        return Reply(status=-1, message=f"loading took more than {_LOAD_SECONDS} seconds")
-                    reply = connection.recv()
-                    if reply == LAUNCHING:
-                        if not connection.poll(request.seconds):
-                            return None
+                    for request in requests:
+                        is_busy = True
+                        connection.send(request)
+                        if not connection.poll(_LOAD_SECONDS):
+                            return [
+                                *replies,
+                                Reply(status=-1, message=f"loading took more than {_LOAD_SECONDS} seconds"),
+                            ]
                         reply = connection.recv()
-                    server = 0
+                        if reply == LAUNCHING:
+                            if not connection.poll(request.seconds):
+                                return [*replies, None]
+                            reply = connection.recv()
+                        is_busy = False
+                        replies.append(reply)
+                        if reply.status:
+                            break
                 except (EOFError, ConnectionError):
-                    return Reply(status=-1, message="the process that holds the CUDA context died")
+                    is_busy = not replies  # Otherwise it has retired, or else the next try will show that it died.
+                    return replies or [Reply(status=-1, message="the process that holds the CUDA context died")]
                 finally:
-                    if server:  # No host call cancels a kernel.
+                    if is_busy:  # No host call cancels a kernel.
                         _kill(server, slot, connection)
-            assert isinstance(reply, Reply)
-            return reply
+        return replies
 
     @contextmanager
     def _slot(self, gpu: int) -> Iterator[Path]:

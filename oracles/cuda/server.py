@@ -32,17 +32,18 @@ def _serve(listener: socket.socket, index: int) -> None:
     while launches < _LAUNCHES and path.exists() and time.monotonic() < last_used + _IDLE_SECONDS:
         with suppress(TimeoutError, EOFError, ConnectionError), Connection(listener.accept()[0].detach()) as client:
             client.send(os.getpid())
-            request = client.recv()
-            # The client kills this process if the kernel hangs. Should the client be gone, the alarm does.
-            signal.alarm(int(request.seconds) + _GRACE_SECONDS)
-            try:
-                reply = device.run(request, lambda: client.send(LAUNCHING))
-            finally:
-                signal.alarm(0)
-            launches, last_used = launches + 1 if reply.status in _HARMLESS else _LAUNCHES, time.monotonic()
-            if launches >= _LAUNCHES:
-                listener.close()  # Before the reply, so that the next client starts a new server.
-            client.send(reply)
+            while launches < _LAUNCHES:  # Or until the client hangs up.
+                request = client.recv()
+                # The client kills this process if the kernel hangs. Should the client be gone, the alarm does.
+                signal.alarm(int(request.seconds) + _GRACE_SECONDS)
+                try:
+                    reply = device.run(request, lambda: client.send(LAUNCHING))
+                finally:
+                    signal.alarm(0)
+                launches, last_used = launches + 1 if reply.status in _HARMLESS else _LAUNCHES, time.monotonic()
+                if launches >= _LAUNCHES:
+                    listener.close()  # Before the reply, so that the next client starts a new server.
+                client.send(reply)
 
 
 def main() -> None:

@@ -5,6 +5,7 @@ import signal
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -12,8 +13,13 @@ import pytest
 from oracles.cuda.executor import Cuda, NoGpu
 from oracles.cuda.pool import CONTEXTS_PER_GPU
 from oracles.executor import Argument, Job
+from oracles.judge import judge_all
+from oracles.reference import interpret
+from oracles.subject import with_any_arguments
+from oracles.toolchain import Setup, Toolchain
 from warpsmith.backends.ptxas import Ptxas
 from warpsmith.case import Launch
+from warpsmith.source import subjects_in
 
 
 def job(arch="sm_80", body="", size=4):
@@ -69,6 +75,25 @@ def test_a_context_is_kept_until_it_is_ruined_or_killed(stand_in):
     assert len(stand_in.events("context")) == 3
 
 
+def test_a_batch_shares_one_module_and_goes_on_after_a_fault(stand_in):
+    jobs = [job(), job(body="st.u32 [%a+1], 0;"), job("sm_100"), job(size=8), job(size=5)]
+    with opened(stand_in) as cuda:
+        runs = cuda.run_together([replace(one, ptx=one.ptx.replace("\n    ", "\n")) for one in jobs])
+    answers = {at: run.fault or run.buffers[0].hex() for at, run in runs.items()}
+    assert answers == {0: "07000000", 1: "misaligned address (CUDA error 716)", 3: "0700000000000000", 4: "0700000000"}
+    assert [len(stand_in.events(kind)) for kind in ("launch", "load", "context")] == [4, 2, 2]
+
+
+@pytest.mark.parametrize(("quirk", "verdict"), [("quirks", "wrong-code"), ("linking_quirks", "inconclusive")])
+def test_only_a_run_alone_makes_a_finding(stand_in, quirk, verdict):
+    stand_in.configure(**{quirk: [["shr.s32", "shr.u32"]]})
+    text = "; WARPSMITH: --arg zeros:4 --arg hex:000000f0\ndefine ptx_kernel void @k(ptr %out, i32 %x) {\n%r = OP i32 %x, 3\nstore i32 %r, ptr %out\nret void\n}"
+    cases = [with_any_arguments(subjects_in(text.replace("OP", op))[0], 22) for op in ("lshr", "ashr")]
+    with Toolchain(Setup(ptxas=stand_in.ptxas, executor="cuda")) as tools:
+        results = judge_all(tools, [(case, interpret(case)) for case in cases])
+    assert [result.verdict for result in results] == ["ok", verdict]
+
+
 def test_a_gpu_that_is_out_of_memory_is_no_finding(stand_in):
     with opened(stand_in, most_stack=2048) as cuda:
         run = cuda.run(job(body="alloca.u64 %b, 64;"))
@@ -83,6 +108,7 @@ def test_a_campaign_runs_on_cuda_by_default(stand_in, warpsmith):
     assert report["executor"].startswith("cuda on Stand-in GPU")
     assert report["executed_by"]["cuda"] >= 28
     assert len(stand_in.events("launch")) >= 28
+    assert len(stand_in.events("launch")) - len(stand_in.events("load")) >= 24
 
 
 def test_a_mismatch_that_the_emulator_does_not_share_is_not_charged_to_llvm(stand_in, warpsmith, tmp_path):

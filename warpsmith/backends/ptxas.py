@@ -48,6 +48,11 @@ class Ptxas:
         """How ptxas ended, and the cubin if it made one."""
         return self._run([ptx], arch, level)
 
+    def assemble_together(self, texts: Sequence[str], arch: str, level: int = 3) -> tuple[list[str], bytes]:
+        """The texts as they were renamed, and one cubin with all their kernels unless ptxas made none to load."""
+        renamed = _with_distinct_names(texts)
+        return renamed, b"" if any(map(_NEEDS_LINKING.search, texts)) else self._run(renamed, arch, level)[1]
+
     def validate(self, texts: Sequence[str], arch: str) -> list[Exit]:
         """How ptxas ends on each text.
 

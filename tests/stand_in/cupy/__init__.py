@@ -117,11 +117,15 @@ class Module:
             raise CUDADriverError(209)
         for old, new in _CONFIG.get("quirks", []):  # Hardware that does not do what the emulator does.
             self._ptx = self._ptx.replace(old, new)
+        for old, new in _CONFIG.get("linking_quirks", []) * (self._ptx.count(".version ") > 1):
+            self._ptx = self._ptx.replace(old, new)
 
     def get_function(self, name):
-        if name not in parse_ptx(self._ptx).functions:
+        files = re.split(r"(?=\.version )", self._ptx)[1:]  # ptxas may have linked several.
+        own = [text for text in files if re.search(rf"\.entry {re.escape(name)}\s*\(", text)]
+        if not own:
             raise CUDADriverError(500)
-        return Function(self._ptx, name)
+        return Function(own[0], name)
 
 
 class Function:
