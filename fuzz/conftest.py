@@ -18,6 +18,7 @@ from fuzz.campaign.session import Session
 from fuzz.campaign.shard import Budget, fuzz_shard, shrink_with_hypothesis
 from fuzz.campaign.summary import summary_lines
 from fuzz.campaign.tally import Tally
+from fuzz.campaign.worker import collect_garbage_rarely
 from fuzz.triage.investigation import Investigator
 from fuzz.triage.known import read_lists
 from oracles.toolchain import EXECUTORS, Setup
@@ -122,6 +123,8 @@ def fuzz(request: pytest.FixtureRequest, budget: Budget) -> Iterator[Callable[[s
         investigator = Investigator(session.plan(target).triage(), shrink_with_hypothesis)
     except UserError as error:
         pytest.exit(str(error), returncode=2)
+
+    collect_garbage_rarely()
 
     def run(family: str, shard: int) -> None:
         reports, seed = [], f"{session.seed} {family} {shard}"

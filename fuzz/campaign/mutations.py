@@ -7,7 +7,7 @@ import re
 from collections.abc import Callable
 
 from generators import numbers
-from generators.builder import PREDICATES
+from generators.builder import PREDICATES, is_integer, is_real
 from generators.dice import Dice
 from generators.families import floats
 from warpsmith.ir import edit
@@ -23,7 +23,7 @@ from warpsmith.ir.model import (
     Verbatim,
 )
 from warpsmith.ir.printer import print_module
-from warpsmith.ir.types import PTR, FloatType, IntType, Type, scalar, width
+from warpsmith.ir.types import PTR, IntType, Type, scalar
 
 _ALIKE = (
     INTEGER_BINARY,
@@ -63,7 +63,7 @@ def is_portable(module: Module) -> bool:
 
 
 def _is_number(type_: Type) -> bool:
-    return isinstance(scalar(type_), IntType | FloatType) and (isinstance(scalar(type_), IntType) or width(type_) <= 64)
+    return is_integer(type_) or is_real(type_)
 
 
 def _other_operation(site: Site, source: random.Random) -> list[Instruction]:

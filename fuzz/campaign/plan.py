@@ -60,7 +60,7 @@ class Request:
         """This machine's tools, with the baseline's as their `baseline`."""
         with ExitStack() as stack:
             tools = stack.enter_context(Toolchain(replace(self.setup, folder=folder or self.setup.folder)))
-            oracles = tools.oracles(self.target)
+            oracles = tools.oracles(self.target) if self.required else {}
             for name in self.required:
                 if name not in oracles:
                     raise UserError(f"--require takes {', '.join(oracles)} for {self.target.name}, not '{name}'")

@@ -8,7 +8,7 @@ import shlex
 import time
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
@@ -36,9 +36,13 @@ _BATCH = 8
 _HYPOTHESIS_SECONDS = 5.0  # By then it has deleted the records that it can; the IR passes go on from there.
 
 
-class Budget(NamedTuple):
+@dataclass
+class Budget:
+    """For each of a worker's tests."""
+
     seconds: float  # Not counting the time for shrinking.
     cases: float
+    overdrawn: float = 0.0  # A test ends with a whole batch, and the next ones make up for that.
 
 
 class Record(NamedTuple):
@@ -49,7 +53,8 @@ class Record(NamedTuple):
 
 def fuzz_shard(investigator: Investigator, ledger: Ledger, family: str, seed: str, budget: Budget) -> Iterator[Record]:
     """Judges at least one batch of kernels."""
-    triage, source, deadline = investigator.triage, random.Random(seed), time.monotonic() + budget.seconds
+    triage, source = investigator.triage, random.Random(seed)
+    deadline = time.monotonic() + budget.seconds - budget.overdrawn
     for judged in itertools.count(_BATCH, _BATCH):
         _catch_up(triage, ledger)
         recipes = draw_recipes(source, family, _BATCH)
@@ -67,6 +72,7 @@ def fuzz_shard(investigator: Investigator, ledger: Ledger, family: str, seed: st
             deadline += time.monotonic() - started
             yield record
         if time.monotonic() > deadline or judged >= budget.cases:
+            budget.overdrawn = max(time.monotonic() - deadline, 0.0)
             return
 
 

@@ -51,6 +51,10 @@ class Reach(NamedTuple):
     low_bits: int  # Of all the addresses.
     is_read_only: bool
 
+    def allows(self, offset: int, size: int, kind: str) -> bool:
+        is_permitted = kind == "load" or (kind == "store" and not self.is_read_only)
+        return is_permitted and self.least <= offset <= self.most - size and not (self.low_bits | offset) & size - 1
+
 
 _NO_REACH = Reach(np.zeros(0, np.int64), 0, 0, 0, True)
 

@@ -67,10 +67,8 @@ def _locate(threads: Threads, name: str, offset: int, space: str, size: int, kin
     if known is None or known[1] is not threads.stack:
         found = threads.memory.reach(_addresses(threads, name, 0), threads.lanes, space, threads.stack)
         known = threads.reaches[id(register), space] = register, threads.stack, found
-    indices, least, most, low_bits, is_read_only = known[2]
-    is_allowed = kind == "load" or (kind == "store" and not is_read_only)
-    if is_allowed and least <= offset <= most - size and not (low_bits | offset) & size - 1:
-        return indices + offset if offset else indices
+    if (reach := known[2]).allows(offset, size, kind):
+        return reach.indices + offset if offset else reach.indices
     return threads.memory.locate(_addresses(threads, name, offset), threads.lanes, space, size, kind, threads.stack)
 
 

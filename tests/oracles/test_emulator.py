@@ -1,11 +1,15 @@
 """The emulator against values worked out from the PTX ISA. Arithmetic on floats is in test_floats."""
 
+import itertools
+
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from oracles.executor import Argument, Doubt, Job
 from oracles.ptx.emulator import Emulator
+from oracles.ptx.memory import WINDOWS, Memory
 from oracles.ptx.parameters import pointer_parameters
 from oracles.ptx.stops import Unsupported
 from oracles.ptx.syntax import parse_ptx
@@ -169,3 +173,32 @@ def test_a_long_float_literal_initializes_16_bits_as_ptxas_does(spelled, tools):
         tools.ptxas.assemble(module("", text), "sm_90")[1] for text in (before, before.replace(spelled, "1"))
     )
     assert bytes(ours for ours, other in zip(cubin, plain, strict=True) if ours != other) == emulated
+
+
+@pytest.mark.parametrize("threads", [1, 3, 32])
+@pytest.mark.parametrize("operands", ["%h, %g", "%g, %h"])
+def test_max_drops_a_signalling_nan_in_any_launch(operands, threads):
+    body = f".reg .b16 %g; mov.b16 %h, 0xFD00; mov.b16 %g, 0x3C00; max.f16 %h, {operands}; st.b16 [%out], %h;"
+    assert run(body, size=2, threads=threads).buffers[0].hex() == "003c"
+
+
+@given(
+    st.sampled_from(["", "global", "shared", "local", "const"]),
+    st.sampled_from(["global", "shared", "local", "const"]),
+    st.lists(st.integers(-4, 12).map(lambda word: 4 * word) | st.integers(-8, 48), min_size=4, max_size=4),
+    st.sampled_from([0, 8]),
+)
+def test_what_a_reach_allows_the_full_check_allows_too(space, home, offsets, taken):
+    memory, lanes = Memory(Launch(2, 2)), np.array([0, 1, 3])
+    region, _ = memory.reserve(home, 40, 8), memory.reserve(home, 40, 8)
+    memory.seal(0)
+    start = region.address + (0 if space else WINDOWS[home])
+    addresses = np.array([start + offsets[lane] for lane in lanes], np.uint64)
+    stack = np.array([region.address + taken * (lane % 2) for lane in range(4)], np.uint64)
+    reach = memory.reach(addresses, lanes, space, stack)
+    for size, offset in itertools.product((1, 4, 8), range(-8, 48)):
+        if reach.allows(offset, size, "store"):
+            indices = memory.locate(addresses + np.uint64(offset % 2**64), lanes, space, size, "store", stack)
+            assert indices.tolist() == (reach.indices + offset).tolist()
+    is_plain = space in ("", home) and home != "const" and all(8 <= offsets[lane] < 40 for lane in lanes)
+    assert reach.allows(0, 1, "store") or not is_plain

@@ -38,6 +38,7 @@ def test_selftest_finds_where_hardware_differs_and_records_its_answers(stand_in,
     assert ended.returncode == 1
     assert [problem.split()[0] for problem in report["forms"]["problems"]] == ["shr.s16"]
     assert report["kernels"]["problems"] == []
+    assert set(report["speed of one worker"]["share of time"]) == {"ptxas", "CUDA", "waiting"}
     assert report["known wrong code"]["frem-inexact"] == "wrong-code on cuda"
     record = Record.read(tmp_path / "report/hardware-record.json.gz")
     assert len(record.forms) == 9

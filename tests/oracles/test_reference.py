@@ -36,6 +36,7 @@ def expect(body, before="", launch=None, size=4):
         ("%u = shl i32 undef, 16; %r = add i32 %u, 258", "0201????"),
         ("%c = freeze i1 undef; %r = select i1 %c, i32 256, i32 257", "??010000"),
         ("%r = srem i32 -7, 2", "ffffffff"),
+        ("%h = call half @llvm.nvvm.fabs.ftz.f16(half 0xH8001); store half %h, ptr %out", "00000000"),
         ("%w = mul i200 -1, 3; %h = ashr i200 %w, 190; %r = trunc i200 %h to i32", "ffffffff"),
         ("%b = load i1, ptr %in; %r = sext i1 %b to i32", "ffffffff"),
         ("%p = getelementptr i8, ptr %in, i32 1; %b = load i1, ptr %p; %r = zext i1 %b to i32", "????????"),
@@ -166,3 +167,22 @@ def test_fusing_has_two_right_answers():
     ):
         expectation = expect(body + "; %r = bitcast float %f to i32")
         assert sorted(variant[0].hex() for variant in expectation.variants) == ["00000000", "00008033"]
+
+
+SLOT = "%a = alloca [8 x i8], align 4; store i32 1, ptr %a; %p = getelementptr i8, ptr %a, i64 4; store i32 1, ptr %p;"
+
+
+@pytest.mark.parametrize(
+    ("body", "reason"),
+    [
+        ("%q = getelementptr i8, ptr %p, i64 4; store i32 2, ptr %q", "offset 8 of an object of 8"),
+        ("%q = getelementptr i8, ptr %p, i64 -5; store i8 2, ptr %q", "offset -1"),
+        ("%q = getelementptr i8, ptr %a, i64 2; store i32 2, ptr %q", "aligned to 4"),
+        ("store i64 2, ptr %a, align 8", "aligned to 8"),
+        ("call void @llvm.lifetime.end.p0(ptr %a); store i32 2, ptr %p", "dead"),
+        ("%x = load i8, ptr %in; store i8 2, ptr %in", "read-only"),
+    ],
+)
+def test_a_pointer_that_has_been_used_is_still_checked(body, reason):
+    with pytest.raises(Undefined, match=reason):
+        expect(SLOT + body)

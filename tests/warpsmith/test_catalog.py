@@ -14,6 +14,7 @@ from oracles.toolchain import Setup, Toolchain
 from warpsmith.backends import releases
 from warpsmith.backends.catalog import installed_compilers, open_compiler
 from warpsmith.backends.compiler import identity
+from warpsmith.backends.engines.triton import with_noinline
 from warpsmith.errors import InvalidIR, UserError
 from warpsmith.flags import Flags
 from warpsmith.source import read_subjects, subjects_in
@@ -85,6 +86,33 @@ def test_triton_works_or_says_how_to_install_it():
     else:
         with pytest.raises(UserError, match="extra `triton`"):
             judged("triton", subject)
+
+
+def test_nvvm_says_what_it_does_not_take():
+    text = "define ptx_kernel void @k(ptr %p) {\n%x = load atomic i32, ptr %p unordered, align 4\nret void\n}"
+    result = judged("nvvm", subjects_in(text, Flags(arch="sm_100"))[0])
+    assert (result.verdict, result.signature.rpartition(": ")[2]) == (
+        "unsupported",
+        "Atomic loads/stores are not supported",
+    )
+
+
+@pytest.mark.parametrize(
+    ("header", "expected"),
+    [
+        (
+            'define i8 @"f(1"(ptr byval({ ptr addrspace(1) }) %p) {',
+            'define i8 @"f(1"(ptr byval({ ptr addrspace(1) }) %p) noinline {',
+        ),
+        (
+            "define range(i8 0, 2) i8 @f() local_unnamed_addr memory(none) {",
+            "define range(i8 0, 2) i8 @f() local_unnamed_addr noinline memory(none) {",
+        ),
+        ("define void @f() alwaysinline {", "define void @f() alwaysinline {"),
+    ],
+)
+def test_triton_is_kept_from_inlining(header, expected):
+    assert with_noinline(header) == expected
 
 
 def test_a_rebuild_is_noticed_and_a_touch_is_not(tmp_path):

@@ -1,5 +1,6 @@
 """The parser and the printer, against each other and against LLVM."""
 
+import math
 import re
 import struct
 
@@ -119,6 +120,28 @@ def test_damaged_text_is_read_or_refused_with_a_line(data):
 def test_every_float_constant_survives(type_, bits, zeros):
     bits = (bits << zeros) % 2**type_.bits
     assert read_float(type_, spell_float(type_, bits)) == bits
+
+
+@given(st.floats(allow_nan=False, allow_infinity=False), st.integers(1, 25))
+def test_a_decimal_is_rounded_to_nearest(number, digits):
+    text = f"{number:.{digits}e}"
+    expected = None if math.isinf(float(text)) else int.from_bytes(struct.pack(">d", float(text)))
+    assert read_float(FLOATS["double"], text) == expected
+
+
+@pytest.mark.parametrize(
+    ("type_", "text", "bits"),
+    [
+        ("fp128", "-6.475180e-4966", 1 << 127 | 1),
+        ("fp128", "1.0000000000000000000000000000000002", 0x3FFF << 112 | 1),
+        ("half", "1.00048828125000000000001", 0x3C01),
+        ("half", "65520.0", None),
+        ("float", "1.0e-999999999", 0),
+        ("float", "1.0e999999999", None),
+    ],
+)
+def test_a_decimal_does_not_go_through_a_double(type_, text, bits):
+    assert read_float(FLOATS[type_], text) == bits
 
 
 @given(st.floats(width=32, allow_nan=False))

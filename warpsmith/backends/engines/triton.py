@@ -9,11 +9,15 @@ from pathlib import Path
 from warpsmith.backends.compiler import Task
 from warpsmith.backends.engines import Facts, Failure, features_of
 
-# Triton inlines every function that does not say otherwise, which would leave no call to test.
 _PARENTHESES = r"\((?:[^()]|\((?:[^()]|\([^()]*\))*\))*\)"
 _HEADER = re.compile(
     rf'^define (?!.*\b(?:always|no)inline\b)[^@]*@(?:"[^"]*"|[^("]*){_PARENTHESES}(?: \w*unnamed_addr)?', re.MULTILINE
 )
+
+
+def with_noinline(ir: str) -> str:
+    """Triton inlines every function that does not say otherwise, which would leave no call to test."""
+    return _HEADER.sub(r"\g<0> noinline", ir)
 
 
 class Engine:
@@ -38,7 +42,7 @@ class Engine:
         if task.codegen.passes:
             raise Failure("Triton cannot run passes on LLVM IR")
         no_fusing = {"enable_fp_fusion": False, "is_object": False, "canonicalize_gep": False}
-        ir = _HEADER.sub(r"\g<0> noinline", task.ir) or f'target triple = "{task.triple}"'
+        ir = with_noinline(task.ir) or f'target triple = "{task.triple}"'
         switches = [option.lstrip("-") for option in task.codegen.backend_options]  # It can only turn options on.
         machine = task.triple, task.codegen.arch, features_of(task)
         return str(self._llvm.translate_to_asm(ir, *machine, switches, **no_fusing))
