@@ -11,6 +11,7 @@ from importlib import resources
 from warpsmith.backends.process import Exit
 
 _BAD_INPUT = re.compile(r"<stdin>:\d+:\d+: error|input module (is broken|cannot be verified)")
+_WARNING = re.compile(r"^(?:\S+: )?(?:WARNING|warning): .*\n", re.MULTILINE)
 _MESSAGES = (
     r"Cannot select: (?:\w+: )?(?:(?P<type>\S+) = )?(?P<node>intrinsic \S+|[\w:]+)",
     r"(?P<function>\w+)\([^\n]*: (?P<assertion>Assertion `.*' failed)",
@@ -30,7 +31,7 @@ _HEAP = re.compile(
 _VARYING = (
     (r"(in static initializer|Undefined external symbol \"__[a-z]+?)(?:(?<=r):.*|(?:[hsdt][fi])+\d?\")", r"\1"),
     (r"0x[0-9a-f]+|\bt\d+\b", "_"),
-    (r"\s*(in|on) function .*", ""),
+    (r"\s*\(?(in|on) function:? .*", ""),
     (r"(?<![\w.])\d+\b", "N"),
     (r"\s+", " "),
 )
@@ -56,9 +57,9 @@ def crash_signature(ended: Exit) -> str:
     """The message with all that varies masked, or the signal; and the pass that was running."""
     if _HEAP.search(ended.errors):
         return "heap corruption"
-    message = _ending(ended)
+    message, errors = _ending(ended), _WARNING.sub("", ended.errors)
     for index, pattern in enumerate(_MESSAGES):
-        if match := re.search(pattern, ended.errors, re.MULTILINE):
+        if match := re.search(pattern, errors, re.MULTILINE):
             message = "Cannot select: " * (index == 0) + " ".join(filter(None, match.groups()))
             break
     for varying, mask in _VARYING:
