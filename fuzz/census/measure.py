@@ -14,18 +14,18 @@ from fuzz.census.records import Build, Census, Entry, Outcome, State
 from fuzz.triage.bugs import Bug
 from fuzz.triage.passes import blame_pass
 from fuzz.triage.witnesses import hear
-from oracles.judge import judge
+from oracles.judge import NOTHING_RUNS, judge
 from oracles.refinement import changed_case
 from oracles.subject import judge_subject
 from oracles.toolchain import Setup, Toolchain
 from oracles.verdict import Result, Verdict
-from warpsmith.backends.targets import sm_number
+from warpsmith.backends.targets import NVPTX, sm_number
 from warpsmith.case import Case
 from warpsmith.errors import UserError
 from warpsmith.source import read_subjects
 
 _CAST_ASSERTION = b"argument of incompatible type!"  # No build of LLVM with assertions is without it.
-_NEEDS_ASSERTIONS = re.compile("Assertion|UNREACHABLE executed")
+_NEEDS_ASSERTIONS = re.compile("Assertion|UNREACHABLE executed|instruction is not legal")
 _FOLDER = re.compile(r"(?<!\S)/\S*/")  # Where a tool is installed is not for publishing.
 
 
@@ -57,7 +57,7 @@ def measure(census: Census, bugs: Sequence[Bug], compilers: Sequence[str]) -> It
                 continue
             home = opened(bug.found_on or Setup.compiler)
             subject = read_subjects(bug.repro)[0]
-            alike = (opened(name) for name in compilers if census.builds[name].release == home.release)
+            alike = (opened(name) for name, build in list(census.builds.items()) if build.release == home.release)
             if not (able := next((one for one in (home, *alike) if one.accepts(subject.case.codegen)), None)):
                 raise UserError(f"{bug.repro} has options that {home.compiler.name} lacks; name an llc of its release")
             trial = _Trial(bug, able, *judge_subject(able, subject))
@@ -92,6 +92,8 @@ class _Trial:
             return Outcome(State.UNTOLD, f"it is not run on {self.case.target.title}")
         outcome = self._judged(tools, self.case)
         if outcome.state is not State.SHOWS and not tools.compiler.takes_options:
+            if "lowering" in self.result.oracles:
+                return Outcome(State.UNTOLD, "it cannot be stopped after its IR passes")
             adapted = self._adapted(tools)
             outcome = self._judged(tools, adapted)
             if outcome.state is State.PASSES and self._judged(self.home, adapted).state is not State.SHOWS:
@@ -110,7 +112,7 @@ class _Trial:
             for one in case.module.functions
         )
         codegen = replace(case.codegen, level=3, passes="")
-        if not tools.accepts(codegen):
+        if case.target is NVPTX and not tools.accepts(codegen):
             oldest = min(tools.compiler.capabilities(case.target).architectures, key=sm_number)
             codegen = replace(codegen, arch=max(oldest, codegen.arch, key=sm_number), ptx=None)
         return replace(case, module=replace(case.module, functions=functions), codegen=codegen)
@@ -124,7 +126,8 @@ class _Trial:
             return Outcome(State.UNTOLD, "it does not read the repro")
 
     def _outcome(self, result: Result) -> Outcome:
-        if result.verdict is Verdict.OK:
+        compiles = result.signature.startswith(NOTHING_RUNS)
+        if result.verdict is Verdict.OK or (compiles and self.bug.verdict is Verdict.CRASH):
             return Outcome(State.PASSES)
         state = State.SHOWS if self.bug.explains(result) else State.OTHER if result.verdict.is_finding else State.UNTOLD
         return Outcome(state, f"{result.verdict}: {_FOLDER.sub('', result.signature)}")
