@@ -1,12 +1,12 @@
 import pytest
 
-from oracles.judge import compile_case
+from oracles.building import compile_case, lowering
 from oracles.toolchain import Setup, Toolchain
 from oracles.verdict import Verdict
 from warpsmith.backends import diagnostics
 from warpsmith.backends.compiler import Task
 from warpsmith.backends.process import Exit
-from warpsmith.backends.targets import NVPTX, Codegen
+from warpsmith.backends.targets import AMDGPU, NVPTX, Codegen
 from warpsmith.source import subjects_in
 
 FINE = "define ptx_kernel void @k(ptr %out) {\nstore i32 1, ptr %out\nret void\n}"
@@ -68,3 +68,13 @@ def test_options_reach_the_compiler(tools):
 def test_signatures_and_declared_limits(status, errors, signature, declared):
     ended = Exit(status, errors=errors)
     assert (diagnostics.crash_signature(ended), diagnostics.is_declared_limit(ended)) == (signature, declared)
+
+
+def test_a_library_s_options_do_not_reach_the_next_task(tools):
+    ir = f'target triple = "{AMDGPU.triple}"\ndefine i32 @f(i32 %x) {{\n%r = mul i32 %x, 7\nret i32 %r\n}}'
+    dag = Task(ir, AMDGPU.triple, Codegen("gfx90a", level=0))
+    others = [dag._replace(codegen=Codegen("gfx90a", level=0, global_isel=True)), lowering(dag, tools.release)]
+    answers = [tools.compiler.run(task) for task in [dag, *others] * 2 + [dag, dag, others[0], others[0]]]
+    first = answers[:3]
+    assert len({answer.output for answer in first}) == 3
+    assert answers == first * 2 + [first[0], first[0], first[1], first[1]]

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from warpsmith.backends.compiler import NO_BACKEND, Capabilities, Task
 from warpsmith.backends.diagnostics import rejects_input
-from warpsmith.backends.engines import Facts
+from warpsmith.backends.engines import ASK_AGAIN, Facts
 from warpsmith.backends.process import Exit, kill_group, python_child
 from warpsmith.backends.targets import NVPTX, Codegen, Target
 from warpsmith.errors import UserError
@@ -104,7 +104,7 @@ class Warm:
             self._connection.send(task)
             if self._connection.poll(task.seconds):
                 status, output = self._connection.recv()
-                return Exit(status, output, self._take_errors())
+                return self._ask(task) if status == ASK_AGAIN else Exit(status, output, self._take_errors())
         except BaseException:  # An answer that came later would be taken for the next task's.
             self._stop()
             raise

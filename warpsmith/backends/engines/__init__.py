@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from warpsmith.backends.compiler import NO_BACKEND, Capabilities, Task
 
+ASK_AGAIN = 1000  # In place of an exit status, from a process that leaves the task to its successor.
 BROKEN_INPUT = "input module is broken"  # As llc says it.
 BROKEN_OUTPUT = "LLVM ERROR: lowered module is broken"  # llc verifies that as it compiles; a library does not.
 

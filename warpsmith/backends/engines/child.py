@@ -1,8 +1,8 @@
 """The process that a library compiler runs in.
 
 LLVM aborts on a failed assertion, leaks on every pipeline and never forgets an option, so this process
-only loads it and forks. The fork compiles until it dies or has done its share, and the next costs a
-millisecond.
+only loads it and forks. The fork compiles until it dies, has done its share, or has an option that a
+task lacks. A new one costs about as much as a compile.
 """
 
 from __future__ import annotations
@@ -16,22 +16,29 @@ from typing import Any
 
 from warpsmith import limits
 from warpsmith.backends.compiler import Task
-from warpsmith.backends.engines import Failure
+from warpsmith.backends.engines import ASK_AGAIN, Failure
 
 _TASKS_PER_FORK = 200
 _RETIRED, _CLOSED = 100, 101
 
 
 def _leaves_traces(task: Task) -> bool:
-    """The SPIR-V backend keeps state between modules, which makes the next one invalid."""
-    has_compiled = task.goal in ("lower", "compile") and bool(task.all_backend_options or task.makes_object)
-    return has_compiled or bool(task.pass_options) or task.symbolize or not task.codegen.arch
+    """The SPIR-V backend keeps state between modules, which makes the next one invalid. So do options that count."""
+    has_compiled = task.goal in ("lower", "compile") and task.codegen.target.is_binary
+    has_others = any(not option.startswith("-stop-before") for option in task.backend_options)
+    return has_compiled or has_others or bool(task.pass_options) or task.symbolize or not task.codegen.arch
 
 
 def _serve(connection: Connection, engine: Any) -> int:
+    in_force: set[str] = set()
     try:
         for _ in range(_TASKS_PER_FORK):
             task: Task = connection.recv()
+            if task.goal in ("lower", "compile") or not task.codegen.arch:
+                if not in_force <= set(task.all_backend_options):
+                    connection.send((ASK_AGAIN, ""))
+                    break
+                in_force.update(task.all_backend_options)
             if task.symbolize:
                 del os.environ["LLVM_DISABLE_SYMBOLIZATION"]
             try:
