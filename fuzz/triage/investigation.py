@@ -17,7 +17,7 @@ from fuzz.triage.grouping import Essence, message_of, summary_of, symptom_of
 from fuzz.triage.minimize import drop_records, minimize
 from fuzz.triage.passes import blame_pass
 from fuzz.triage.patterns import Listing
-from fuzz.triage.problem import Problem
+from fuzz.triage.problem import Problem, still_hangs
 from fuzz.triage.traits import pattern_of, pattern_of_types
 from fuzz.triage.triage import Failure, Triage, pinned, settings_of
 from generators.build import Generated, generate
@@ -25,7 +25,7 @@ from generators.recipe import Profile
 from oracles.judge import is_shared, judge
 from oracles.subject import with_any_arguments
 from oracles.toolchain import Toolchain
-from oracles.verdict import Result
+from oracles.verdict import Result, Verdict
 from warpsmith.case import Case
 from warpsmith.errors import UserError
 from warpsmith.source import subjects_in
@@ -68,19 +68,19 @@ class Investigator:
         triage, tools = self.triage, self.triage.tools
         case = with_any_arguments(subjects_in(failure.text)[0], tools.release)
         # Alone, from its text, and with nothing carried over from generating it.
-        result = _failure_of(tools, case)
+        result = _failure_of(tools, case, failure.verdict)
         if result is None or is_shared(tools, case, result):
             return Report(is_unconfirmed=result is None)
         failing = generate(failure.recipe, pinned(triage.profile, case)) if failure.recipe else None
         if failing and failing.case.text(tools.release) != failure.text:  # Its repairs can depend on their order.
-            again = judge(tools, failing.case, failing.expectation)
+            again = _judged(tools, failing.case, result.verdict)
             failing = failing if (again.verdict, again.signature) == (result.verdict, result.signature) else None
         if failing and not failure.suspect:  # Other failures may have been minimized since this one was saved.
             hits, rest = triage.explain(failing, result)
             if hits or rest is None or rest.suspect or rest.recipe != failing.recipe:
                 return Report(hits, rest=rest)
         reduced, problem = self._minimized(failing.case if failing else case, failing, result)
-        if problem.case.size > _MOST_INSTRUCTIONS and not _failure_of(tools, problem.case):
+        if problem.case.size > _MOST_INSTRUCTIONS and not _failure_of(tools, problem.case, result.verdict):
             return Report(is_unconfirmed=True)  # It depends on the compiler's past, which is why it did not shrink.
         report = self._classified(failure, reduced.case if reduced else case, problem)
         features = set(reduced.draft.features.values()) if reduced else set()
@@ -98,9 +98,11 @@ class Investigator:
         stand_in = (self._library or tools).emulated()
         stand_in.validates_wrong_code = False
         is_other = self._library is not None or result.executor == "cuda"
-        if stand_in.accepts(case.codegen) and _alike(likewise := judge(stand_in, case) if is_other else result, result):
+        can_stand_in = stand_in.accepts(case.codegen)
+        likewise = _judged(stand_in, case, result.verdict) if can_stand_in and is_other else result
+        if can_stand_in and _alike(likewise, result):
             reduced, problem = self._shrunk(stand_in, case, generated, likewise)
-            if _alike(real := judge(tools, problem.case), result):
+            if _alike(real := _judged(tools, problem.case, result.verdict), result):
                 return reduced, Problem(tools, problem.case, real)
         return self._shrunk(tools, case, generated, result)
 
@@ -155,8 +157,12 @@ class Investigator:
         return Report(discovery=Discovery(result.verdict, summary, message_of(result), pattern, essence, files))
 
 
-def _failure_of(tools: Toolchain, case: Case) -> Result | None:
-    results = (judge(tools, case) for _ in range(_REJUDGINGS))
+def _judged(tools: Toolchain, case: Case, earlier: Verdict) -> Result:
+    return (earlier is Verdict.HANG and still_hangs(tools, case)) or judge(tools, case)
+
+
+def _failure_of(tools: Toolchain, case: Case, earlier: Verdict) -> Result | None:
+    results = (_judged(tools, case, earlier) for _ in range(_REJUDGINGS))
     return next((one for one in results if one.verdict.is_finding), None)
 
 

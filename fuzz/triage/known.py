@@ -13,10 +13,11 @@ from typing import Any
 from fuzz.triage.bugs import Bug
 from fuzz.triage.grouping import Essence
 from fuzz.triage.patterns import Listing
+from fuzz.triage.problem import still_hangs
 from oracles.judge import judge, judge_all, verify
 from oracles.subject import with_any_arguments
 from oracles.toolchain import Toolchain
-from oracles.verdict import Verdict
+from oracles.verdict import Result, Verdict
 from warpsmith.backends.targets import NVPTX, Codegen, Target, target_of
 from warpsmith.case import Case, read_text, write_whole
 from warpsmith.errors import InvalidIR, UserError
@@ -154,9 +155,13 @@ def _replay_together(tools: Toolchain, bugs: Sequence[Bug], target: Target) -> R
             cases[bug] = with_any_arguments(subject, tools.release)
         else:
             found.unconfirmed[bug.name] = _LACKING
-    results = judge_all(tools.emulated(), [(case, None) for case in cases.values()])
-    for (bug, case), emulated in zip(cases.items(), results, strict=True):
-        result = judge(tools, case) if bug.needs_gpu else emulated
+    # A repro is small, so one that may hang need not be given the full time.
+    may_hang = [bug for bug in cases if bug.explains(Result(Verdict.HANG, ""))]
+    results = {bug: hung for bug in may_hang if (hung := still_hangs(tools, cases[bug]))}
+    rest = [bug for bug in cases if bug not in results]
+    results |= zip(rest, judge_all(tools.emulated(), [(cases[bug], None) for bug in rest]), strict=True)
+    for bug, case in cases.items():
+        result = judge(tools, case) if bug.needs_gpu else results[bug]
         # A variant may borrow its repro, which then only says whether the compiler has the bug.
         has_pattern = bool(bug.variant_of) or Listing(case).matches(bug.pattern)
         if bug in moved and not (bug.explains(result) and has_pattern):

@@ -7,6 +7,7 @@ import re
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
+from fuzz.triage.problem import HANG_SECONDS
 from oracles.building import broken_binding_rule, lowering, output_of, task_for, validate_all
 from oracles.comparison import wrong_bytes
 from oracles.judge import run_built
@@ -89,11 +90,13 @@ def blame_pass(tools: Toolchain, case: Case, result: Result) -> Blame:
         return Blame(None, "the PTX is right")
     tools = tools.emulated()
     task = task_for(tools.compiler, case, tools.resolve(case.codegen))
+    seconds = 2 * HANG_SECONDS if result.verdict is Verdict.HANG else task.seconds
     if case.codegen.passes:
-        ended = tools.compiler.run(task._replace(goal="optimize", pass_options=_PRINT))
-        culprit = _wrong_after(tools, case, ended.errors)[0] if result.verdict is Verdict.WRONG_CODE else None
+        ended = tools.compiler.run(task._replace(goal="optimize", pass_options=_PRINT, seconds=seconds))
+        is_wrong = result.verdict is Verdict.WRONG_CODE
+        culprit, suspect = _wrong_after(tools, case, ended.errors) if is_wrong else (None, None)
         if ended.status != 0 or culprit:
-            return culprit or _first_to_break(tools, task, ended) or _last_started(ended)
+            return culprit or _first_to_break(tools, task, ended, ended.status == 1) or _last_started(ended)
         if case.target.is_shader and (merger := _first_to_merge(case, ended.errors)):
             return merger
         if stage_of(result) == "passes":
@@ -103,10 +106,14 @@ def blame_pass(tools: Toolchain, case: Case, result: Result) -> Blame:
                 return _by_bisection(tools, case, result, "pass_options", {}) or Blame(
                     None, "the pipeline's output is already wrong"
                 )
+            # A pass that leaves the result open is to blame if the failure also comes and goes with it.
+            needed = _by_bisection(tools, case, result, "pass_options", {}) if suspect and suspect.name else None
+            if suspect and needed and needed.name == suspect.name:
+                return suspect
             task = task_for(tools.compiler, optimized, replace(task.codegen, passes=""))
     if not tools.has_backend(case.target):
         return Blame(None, "no pass shows what it does to the IR")
-    task = task._replace(backend_options=_PRINT)
+    task = task._replace(backend_options=_PRINT, seconds=seconds)
     ended = tools.compiler.run(lowering(task, tools.release) if stage_of(result) else task)
     if result.verdict in (Verdict.CRASH, Verdict.HANG):
         return _first_to_break(tools, task, ended) or _last_started(ended)
@@ -137,9 +144,9 @@ def _first_to_merge(case: Case, errors: str) -> Blame | None:
     return culprit
 
 
-def _first_to_break(tools: Toolchain, task: Task, ended: Exit) -> Blame | None:
+def _first_to_break(tools: Toolchain, task: Task, ended: Exit, is_suspect: bool = False) -> Blame | None:
     """The verifier runs only now and then, so the pass that it catches is an earlier one."""
-    if not re.search(f"Broken (function|module) found|{BROKEN_OUTPUT}", ended.errors):
+    if not is_suspect and not re.search(f"Broken (function|module) found|{BROKEN_OUTPUT}", ended.errors):
         return None
     dumps = [dump for dump in _dumps(ended.errors)[:-1] if dump.is_after and dump.ir]
 

@@ -24,7 +24,7 @@ from warpsmith.ir.references import only_what_is_used
 
 T = TypeVar("T")
 OPTIONS = ("passes", "ptx", "global_isel", "arch", "level")
-_HANG_SECONDS = 2.0  # While shrinking a hang. The result is checked again with the full time.
+HANG_SECONDS = 2.0  # For a case that is expected to hang. A minimized one is checked again with the full time.
 
 
 class OutOfTime(Exception):
@@ -32,7 +32,13 @@ class OutOfTime(Exception):
 
 
 def _compiled(tools: Toolchain, case: Case, like: Result) -> Result:
-    return compile_case(tools, case, _HANG_SECONDS if like.verdict is Verdict.HANG else limits.COMPILE_SECONDS)
+    return compile_case(tools, case, HANG_SECONDS if like.verdict is Verdict.HANG else limits.COMPILE_SECONDS)
+
+
+def still_hangs(tools: Toolchain, case: Case) -> Result | None:
+    """A quick look, for a case that has hung before."""
+    result = compile_case(tools, case, HANG_SECONDS)
+    return result if result.verdict is Verdict.HANG else None
 
 
 def fails_alike(

@@ -13,8 +13,9 @@ from fuzz.triage.investigation import Investigator
 from fuzz.triage.known import SHIPPED, add_to_list, read_list, read_lists, replay, shipped_lists
 from fuzz.triage.ledger import Ledger
 from fuzz.triage.minimize import minimize
+from fuzz.triage.passes import blame_pass
 from fuzz.triage.patterns import Listing
-from fuzz.triage.problem import Problem
+from fuzz.triage.problem import HANG_SECONDS, Problem
 from fuzz.triage.traits import pattern_of
 from fuzz.triage.triage import Failure, Triage, without_bugs
 from fuzz.triage.value_passes import return_any_value
@@ -24,6 +25,7 @@ from oracles.judge import judge
 from oracles.reference import interpret
 from oracles.subject import judge_subject, with_any_arguments
 from oracles.verdict import Result, Verdict
+from warpsmith.backends.process import Exit
 from warpsmith.errors import UserError
 from warpsmith.flags import Flags
 from warpsmith.source import read_subjects, subjects_in
@@ -300,3 +302,18 @@ def test_a_wrong_value_that_only_picks_an_address_is_stored_itself(tools):
     problem = Problem(tools, *judge_subject(tools, subjects_in(text)[0]))
     return_any_value(problem)
     assert [step.op for step in problem.case.entry.instructions()][2:] == ["extractelement", "store", "ret"]
+
+
+@pytest.mark.parametrize(
+    ("name", "blamed"), [("dxil/handle-in-alloca", "sroa"), ("narrowed-packed-vector-load", "vector-combine")]
+)
+def test_a_pass_is_blamed_for_invalid_ir_and_for_a_result_that_it_leaves_open(name, blamed, tools):
+    case, result = judge_subject(tools, read_subjects(SHIPPED.parent / f"{name}.ll")[0])
+    assert blame_pass(tools, case, result).name == blamed
+
+
+def test_a_listed_hang_is_replayed_without_the_full_time(tools, monkeypatch):
+    limits = []
+    monkeypatch.setattr(tools.compiler, "run", lambda task: limits.append(task.seconds) or Exit(None, "", ""))
+    assert len(replay(tools, [replace(BUGS["frem-inexact"], message="^hang")]).active) == 1
+    assert limits == [HANG_SECONDS]
