@@ -112,7 +112,8 @@ class Tally:
         """Where no oracle could run a kernel, the checks on its compile are all that was asked for."""
         unrunnable = f"{Verdict.INCONCLUSIVE}: {NOTHING_RUNS}"
         compiled_only = sum(count for reason, count in self.reasons.items() if reason.startswith(unrunnable))
-        return self.executed + compiled_only > _LEAST_EXECUTED * self.cases
+        compared = self.verdicts[Verdict.OK] + self.verdicts[Verdict.WRONG_CODE]  # Not those that only the passes ran.
+        return compared + compiled_only > _LEAST_EXECUTED * self.cases
 
     def add(self, outcome: Outcome) -> None:
         if self._seen[outcome.identity % _REMEMBERED] == outcome.identity:

@@ -10,6 +10,7 @@ from fuzz.campaign.corpus import read_corpus
 from fuzz.campaign.feedback import Feedback, choose
 from fuzz.campaign.mutations import mutated
 from generators.build import draft
+from generators.features import features_for
 from generators.recipe import Profile
 from oracles.judge import verify
 from warpsmith.backends.targets import NVPTX
@@ -33,8 +34,8 @@ declare i32 @llvm.nvvm.redux.sync.add(i32, i32)
 """
 
 
-def shares(weights, focus=()):
-    drafts = [draft(*choose(Profile(), 0, index, weights, focus)) for index in range(240)]
+def shares(weights, focus=(), count=240):
+    drafts = [draft(*choose(Profile(), 0, index, weights, focus)) for index in range(count)]
     features = Counter(name for one in drafts for name in one.features.values())
     return {name: count / features.total() for name, count in features.items()}, Counter(
         one.case.codegen.level for one in drafts
@@ -45,10 +46,8 @@ def test_effort_moves_to_what_pays_and_away_when_that_stops():
     feedback, paying = Feedback(), ("vectors.reduce", "level=1")
     for kernel in range(1000):
         feedback.observe(paying if kernel % 10 == 0 else ("calls.direct", "level=2"), kernel % 20 < 2)
-    (before, levels_before), (after, levels_after) = (
-        shares({}),
-        shares(dict.fromkeys(shares({})[0], 1.0) | feedback.weights()),
-    )
+    before, levels_before = shares({}, count=800)
+    after, levels_after = shares({one.name: 1.0 for one in features_for(NVPTX)} | feedback.weights(), count=800)
     assert after["vectors.reduce"] > 2 * before["vectors.reduce"]
     assert levels_after[1] > 2 * levels_before[1]
     for kernel in range(30_000):
