@@ -62,22 +62,22 @@ def _computing(name: str, form: Form) -> Action:
         else:
             threads.write(target, words_of(results) & MASKS[form.results[0]])
 
-    if converts or takes_three or implicit_source or len(form.results) > 1 or len(form.sources) != 2:
+    if converts or takes_three or implicit_source or implicit_result:
         return run
-    return _binary(form, run)
+    return _plain(form, run)
 
 
-def _binary(form: Form, general: Action) -> Action:
-    """A short way for the commonest shape of instruction."""
-    compute, (first, second), result = form.compute, form.sources, form.results[0]
-    mask = None if MASKS[result] == MASKS["b64"] else np.array(MASKS[result], np.uint64)
+def _plain(form: Form, general: Action) -> Action:
+    """A short way for the commonest case: as many operands as the form has, and one register for the result."""
+    compute, types, has_more = form.compute, form.sources, len(form.results) > 1
+    mask = None if MASKS[form.results[0]] == MASKS["b64"] else np.array(MASKS[form.results[0]], np.uint64)
 
-    def run(threads: Threads, *operands: str) -> None:
-        if len(operands) != 3:
-            general(threads, *operands)
+    def run(threads: Threads, target: str, *operands: str) -> None:
+        if len(operands) != len(types) or (has_more and "|" in target):
+            general(threads, target, *operands)
             return
-        target, a, b = operands
-        words = words_of(compute(threads.whims, threads.read(a, first), threads.read(b, second)))
+        results = compute(threads.whims, *map(threads.read, operands, types))
+        words = words_of(results[0] if has_more else results)
         threads.write(target, words if mask is None else words & mask)
 
     return run

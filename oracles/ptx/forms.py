@@ -22,6 +22,7 @@ CARRY = "carry"  # The type of the implicit operand of the extended-precision in
 MASKS = {name: (1 << bits) - 1 for name, bits in TYPE_BITS.items()} | {CARRY: 1}
 _PATTERNS = (0xA5A5A5A5A5A5A5A5, 0x5A5A5A5A5A5A5A5A, 0, 0xFFFFFFFFFFFFFFFF)
 WAYS = len(_PATTERNS)
+_SIGNED = {"s8": np.int8, "s16": np.int16, "s32": np.int32}
 _WORD = np.dtype(np.uint64)
 
 
@@ -89,8 +90,7 @@ def value_of(words: Words, type_: str) -> Words:
     """The numbers that the words stand for: `int64` for a signed type."""
     if type_[0] != "s":
         return words
-    spare = 64 - TYPE_BITS[type_]
-    return (words << spare).view(np.int64) >> spare if spare else words.view(np.int64)
+    return words.astype(_SIGNED[type_]).astype(np.int64) if type_ != "s64" else words.view(np.int64)
 
 
 def words_of(numbers: Words) -> Words:

@@ -15,6 +15,7 @@ from oracles.ptx.syntax import TYPE_BITS
 INTEGER = "[us](?:16|32|64)"
 _BITWISE = {"and": operator.and_, "or": operator.or_, "xor": operator.xor}
 _ONE = np.uint64(1)
+_POSITIONS = np.arange(4, dtype=np.uint64)[:, None]  # Of the bytes in a word, one row for each.
 
 
 def _saturated(numbers: Words) -> Words:
@@ -264,11 +265,9 @@ _BYTE_MODES = {
 @row("prmt.b32(?:.(f4e|b4e|rc8|ecl|ecr|rc16))?")
 def _permute(mode: str) -> Form:
     def compute(a: Words, b: Words, c: Words) -> Words:
-        both, result = b << 32 | a, np.zeros_like(a)
-        for at in range(4):
-            selector = _BYTE_MODES[mode](at, c & 3) if mode else c >> 4 * at
-            byte = both >> (selector & 7) * 8 & 0xFF
-            result |= np.where(selector & 8, (byte >> 7) * 0xFF, byte) << 8 * at
-        return result
+        selectors = _BYTE_MODES[mode](_POSITIONS, c & 3) if mode else c >> 4 * _POSITIONS
+        bytes_ = (b << 32 | a) >> (selectors & 7) * 8 & 0xFF
+        joined: Words = np.bitwise_or.reduce(np.where(selectors & 8, (bytes_ >> 7) * 0xFF, bytes_) << 8 * _POSITIONS)
+        return joined
 
     return same("b32", 3, compute)

@@ -138,7 +138,8 @@ class Threads:
 
     def write(self, name: str, words: Words) -> None:
         if not self.everyone and name != "_":
-            words = np.where(self.mask, words, self.read(name, "b64"))
+            before = self.frame.registers.get(name)
+            words = np.where(self.mask, words, self.read(name, "b64") if before is None else before)
         self.frame.registers[name] = words
 
     def write_extended(self, name: str, words: Words, type_: str) -> None:
