@@ -78,5 +78,6 @@ TEMPLATES = {
 }
 # A shift's amount may have any width.
 SHIFTS = {"ShiftLeftLogical": "shl", "ShiftRightLogical": "lshr", "ShiftRightArithmetic": "ashr"}
+CARRIES = {"IAddCarry": "uadd.with.overflow", "ISubBorrow": "usub.with.overflow"}
 RESIZES = {"UConvert": ("trunc", "zext"), "SConvert": ("trunc", "sext"), "FConvert": ("fptrunc", "fpext")}
 BUILT_INS = {"GlobalInvocationId": "thread.id", "LocalInvocationId": "thread.id.in.group", "WorkgroupId": "group.id"}

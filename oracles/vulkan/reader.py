@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from oracles.vulkan.opcodes import BUILT_INS, RESIZES, SHIFTS, TEMPLATES
+from oracles.vulkan.opcodes import BUILT_INS, CARRIES, RESIZES, SHIFTS, TEMPLATES
 from warpsmith.backends import spirv_tools
 from warpsmith.backends.targets import SPIRV
 from warpsmith.ir import types
@@ -257,6 +257,8 @@ class _Reader:
         if op in SHIFTS:
             amount = self._resized(words[1], type_, RESIZES["UConvert"]).removeprefix(f"{type_} ")
             return self._emit(type_, f"{SHIFTS[op]} {self._typed(words[0])}, {amount}")
+        if op in CARRIES:
+            return self._with_carry(CARRIES[op], type_, words)
         match op:
             case "AccessChain" | "InBoundsAccessChain":
                 return self._chain(words[0], words[1:])
@@ -274,6 +276,14 @@ class _Reader:
                     type_, [components.get(int(at), f"{types.scalar(type_)} undef") for at in words[2:]]
                 )
         raise Unreadable(op)
+
+    def _with_carry(self, callee: str, type_: Type, words: list[str]) -> str:
+        """SPIR-V's carry has the type of the sum."""
+        number = self._type_of(words[0])
+        pair = types.StructType([number, types.shaped(number, types.I1)])
+        both = self._emit(pair, f"call {pair} @llvm.{callee}({', '.join(map(self._typed, words))})")
+        carry = self._emit(number, f"zext {self._extracted(pair, both, ['1'])} to {number}")
+        return self._assembled(type_, [self._extracted(pair, both, ["0"]), carry])
 
     def _components(self, names: list[str]) -> list[str]:
         paths = ((name, [[str(at)] for at in range(len(types.members(self._type_of(name))))] or [[]]) for name in names)

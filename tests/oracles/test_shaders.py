@@ -215,3 +215,12 @@ def test_without_a_driver_the_verdict_says_what_to_install(vulkan, monkeypatch):
 def test_a_constant_address_must_be_typed_too(address, is_foreign):
     text = shader(f"store i32 0, ptr getelementptr ({address})") + "\n@g = internal global [3 x i32] zeroinitializer"
     assert [step.op for step in foreign_instructions(subjects_in(text)[0].case.module)] == ["store"] * is_foreign
+
+
+@pytest.mark.parametrize("name", ["uadd", "usub"])
+def test_a_carry_is_read_back(name, tools, vulkan):
+    body = f"%p = POINTER(%a, i32 %t); %x = load i32, PTR %p; %pair = call {{i32, i1}} @llvm.{name}.with.overflow.i32(i32 %x, i32 %x2)"
+    body = f"%x2 = mul i32 %t, -1; {body}; %c = extractvalue {{i32, i1}} %pair, 1; %v = zext i1 %c to i32; store i32 %v, PTR %p"
+    case, result = judge_subject(tools, subjects_in(shader(body, SPIRV, ARGUMENTS))[0])
+    assert re.search("OpIAddCarry|OpISubBorrow", result.ptx)
+    assert read_back(case, result.binary, interpret(case, 22), 22).verdict == "ok"
