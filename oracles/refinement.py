@@ -72,7 +72,7 @@ def refine(case: Case, expectation: Expectation, ir: str, release: int, stage: s
     try:
         after = interpret(changed, release, most_steps=most_steps)
     except Stop as stop:
-        if not isinstance(stop, Blunder | Misaligned) or not _poison_is_sure(changed, release):
+        if not (isinstance(stop, Misaligned) or (isinstance(stop, Blunder) and _poison_is_sure(changed, release))):
             return Result(Verdict.INCONCLUSIVE, f"{when}, {_in_general(stop.reason)}")
         where = f", at `{print_instruction(stop.step)}`" if stop.step else ""
         signature = f"{_offence(case, stop)} {when}"
