@@ -16,10 +16,10 @@ from oracles.reference.constants import Constants
 from oracles.reference.lanes import Array, Datum, Lanes, merge
 from oracles.reference.semantics import INSTRUCTIONS, INTRINSICS, PATIENCE, intrinsic_name, is_annotation
 from oracles.reference.state import Frame, State
-from oracles.reference.stops import Blunder, Indeterminate, Stop, Undefined
+from oracles.reference.stops import Blunder, Indeterminate, Misaligned, Stop, Undefined
 from warpsmith import limits
 from warpsmith.ir.flow import reverse_postorder
-from warpsmith.ir.model import TERMINATORS, Function, Instruction, Local, Value, attribute
+from warpsmith.ir.model import TERMINATORS, Function, Instruction, Local, Parameter, Value, attribute
 from warpsmith.ir.types import space_of
 
 _LAST = max(PATIENCE.values())
@@ -208,12 +208,7 @@ class Machine:
             )
             if parameter.byval is not None:
                 assert isinstance(argument, Lanes)
-                stated = (
-                    attribute(where, "align") for where in (parameter.attributes, step.attributes.of_argument(index))
-                )
-                align = max([int(text) for text in stated if text], default=state.layout.align(parameter.byval))
-                copy = access.copy_to_stack(state, step, argument, space_of(parameter.type), parameter.byval, align)
-                state.frame.values[parameter.name] = copy
+                state.frame.values[parameter.name] = self._copied(step, index, parameter, argument)
         if callee.variadic:
             types = [operand.type for operand in step.operands[1 + fixed :]]
             state.frame.variadic = access.pack_variadic(state, step, arguments[fixed:], types)
@@ -221,6 +216,18 @@ class Machine:
         self._depth -= 1
         state.frame = caller
         return result
+
+    def _copied(self, call: Instruction, index: int, parameter: Parameter, source: Lanes) -> Lanes:
+        assert parameter.byval is not None
+        stated = [attribute(where, "align") for where in (parameter.attributes, call.attributes.of_argument(index))]
+        align = max([int(text) for text in stated if text], default=self.state.layout.align(parameter.byval))
+        try:
+            return access.copy_to_stack(self.state, call, source, space_of(parameter.type), parameter.byval, align)
+        except Misaligned as stop:
+            if stated[1] == str(align):
+                raise
+            # NVPTX raises the callee's alignment alone. It means that of the copy, and reads by the call's.
+            raise Undefined(stop.reason, stop.lanes) from None
 
 
 def _convention(attributes: tuple[str, ...]) -> str:

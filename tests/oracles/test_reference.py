@@ -2,7 +2,7 @@
 
 import pytest
 
-from oracles.reference import Indeterminate, Undefined, interpret
+from oracles.reference import Indeterminate, Misaligned, Undefined, interpret
 from warpsmith.case import Case, Launch
 from warpsmith.ir.parser import parse_module
 
@@ -186,3 +186,13 @@ SLOT = "%a = alloca [8 x i8], align 4; store i32 1, ptr %a; %p = getelementptr i
 def test_a_pointer_that_has_been_used_is_still_checked(body, reason):
     with pytest.raises(Undefined, match=reason):
         expect(SLOT + body)
+
+
+@pytest.mark.parametrize(("at_call", "kind"), [(4, Undefined), (16, Misaligned)])
+def test_only_the_call_makes_a_byval_source_certainly_misaligned(at_call, kind):
+    callee = "define internal void @f(ptr byval(i32) align 16 %p) {\nret void\n}"
+    with pytest.raises(Undefined) as raised:
+        expect(
+            f"%p = getelementptr i8, ptr %out, i64 4; call void @f(ptr byval(i32) align {at_call} %p)", callee, size=8
+        )
+    assert raised.type is kind
