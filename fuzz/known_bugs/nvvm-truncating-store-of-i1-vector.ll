@@ -1,0 +1,12 @@
+; WARPSMITH: --arch sm_100 -O2 --grid 1 --block 1
+; WARPSMITH: --arg zeros:1
+; WARPSMITH: --arg zeros:8
+
+target datalayout = "e-p6:32:32-i64:64-i128:128-i256:256-v16:16-v32:32-n16:32:64"
+target triple = "nvptx64-nvidia-cuda"
+
+define ptx_kernel void @k(ptr %out, <2 x i32> %arg) {
+  %trunc = trunc <2 x i32> %arg to <2 x i1>
+  store <2 x i1> %trunc, ptr %out, align 1
+  ret void
+}
