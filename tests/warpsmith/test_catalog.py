@@ -9,6 +9,10 @@ from pathlib import Path
 import pytest
 
 from fuzz.campaign.plan import Contents
+from fuzz.campaign.profiles import profile_for
+from generators.build import generate
+from generators.recipe import seeded_recipe
+from oracles.judge import compile_case
 from oracles.subject import judge_subject
 from oracles.toolchain import Setup, Toolchain
 from warpsmith.backends import releases
@@ -125,3 +129,12 @@ def test_a_rebuild_is_noticed_and_a_touch_is_not(tmp_path):
     program.write_text("two")
     with pytest.raises(UserError, match="rebuilt"):
         contents.check()
+
+
+def test_nvvm_compiles_alike_whatever_came_before():
+    with Toolchain(Setup("nvvm", executor="emulator")) as tools:
+        profile = profile_for(tools, Flags(level=3))
+        cases = [generate(seeded_recipe(0, index, "byval"), profile).case for index in range(8)]
+        before = [compile_case(tools, case).ptx for case in cases]
+        compile_case(tools, subjects_in(TWICE, Flags(arch="sm_100", level=0))[0].case)
+        assert [compile_case(tools, case).ptx for case in cases] == before

@@ -19,6 +19,7 @@ class Facts(NamedTuple):
     takes_options: bool = True
     capabilities: Capabilities | None = None  # If LLVM's own help does not give them.
     targets: tuple[str, ...] = ()  # The only ones that it can be told to compile for, if not all that it has.
+    remembers_o0: bool = False  # After a compile at -O0, the process gets other levels wrong.
 
 
 class Failure(Exception):

@@ -35,10 +35,11 @@ def _serve(connection: Connection, engine: Any) -> int:
         for _ in range(_TASKS_PER_FORK):
             task: Task = connection.recv()
             if task.goal in ("lower", "compile") or not task.codegen.arch:
-                if not in_force <= set(task.all_backend_options):
+                lasting = {*task.all_backend_options, *["-O0"] * (engine.facts.remembers_o0 and not task.codegen.level)}
+                if not in_force <= lasting:
                     connection.send((ASK_AGAIN, ""))
                     break
-                in_force.update(task.all_backend_options)
+                in_force = lasting
             if task.symbolize:
                 del os.environ["LLVM_DISABLE_SYMBOLIZATION"]
             try:

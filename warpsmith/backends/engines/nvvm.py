@@ -39,7 +39,14 @@ class Engine:
         (build,), (isa,) = re.findall(r"\bV(\d+\.[\d.]+)", ptx), re.findall(r"\.version (\d+)\.(\d)", ptx)
         capabilities = Capabilities(_ARCHITECTURES, frozenset([(int(isa[0]), int(isa[1]))]))
         self.facts = Facts(
-            f"{_DIALECT} dialect, NVVM {build}", _DIALECT, library, False, False, capabilities, (NVPTX.name,)
+            f"{_DIALECT} dialect, NVVM {build}",
+            _DIALECT,
+            library,
+            False,
+            False,
+            capabilities,
+            (NVPTX.name,),
+            remembers_o0=True,
         )
 
     def _text(self, kind: str, program: c_void_p) -> str:
