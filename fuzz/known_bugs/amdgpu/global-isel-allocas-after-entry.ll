@@ -1,0 +1,20 @@
+; WARPSMITH: --arch gfx90a --isel global -O2 --grid 1 --block 1
+; WARPSMITH: --arg zeros:0
+; WARPSMITH: --arg zeros:1
+
+target datalayout = "e-m:e-p:64:64-p1:64:64-p2:32:32-p3:32:32-p4:64:64-p5:32:32-p6:32:32-p7:160:256:256:32-p8:128:128:128:48-p9:192:256:256:32-i64:64-v16:16-v24:32-v32:32-v48:64-v96:128-v192:256-v256:256-v512:512-v1024:1024-v2048:2048-n32:64-S32-A5-G1-ni:7:8:9"
+target triple = "amdgcn-amd-amdhsa"
+
+define amdgpu_kernel void @k(ptr addrspace(1) %in, ptr addrspace(1) %in1) {
+entry:
+  br label %bb
+bb:
+  %alloca = alloca i32, i8 5, align 1, addrspace(5)
+  store i32 0, ptr addrspace(5) %alloca, align 1
+  %alloca1 = alloca [4 x i8], align 2, addrspace(5)
+  %addrspacecast = addrspacecast ptr addrspace(5) %alloca1 to ptr
+  %load = load i8, ptr addrspace(1) %in1, align 1
+  %gep = getelementptr [4 x i8], ptr %addrspacecast, i32 0, i8 %load
+  store i8 63, ptr %gep, align 1
+  ret void
+}
