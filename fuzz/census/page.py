@@ -14,7 +14,7 @@ from fuzz.census import tally
 from fuzz.census.records import Census, Reports, State, source_of
 from fuzz.census.tally import Line, Row
 from fuzz.triage.bugs import Bug
-from fuzz.triage.export import _fenced
+from fuzz.triage.export import fenced
 from fuzz.triage.witnesses import NOT_RUN
 from oracles.verdict import Verdict
 
@@ -106,7 +106,7 @@ def render(bugs: Sequence[Bug], census: Census, reports: Reports, notes: dict[st
         "links": lambda numbers: _Markdown(", ".join(map(_link, numbers))),
         "releases": lambda row: _releases(row, list(builds)),
         "witnesses": _witnesses,
-        "source": lambda row: _Markdown(_fenced(source_of(row.bug), "llvm")),
+        "source": lambda row: _Markdown(fenced(source_of(row.bug), "llvm")),
         "path": lambda row: Path(os.path.relpath(row.bug.repro, folder)).as_posix(),
     }
     return environment.get_template("bugs.md").render(

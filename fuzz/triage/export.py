@@ -152,7 +152,7 @@ def _facts(finding: _Finding) -> dict[str, object]:
     }
 
 
-def _fenced(text: str, language: str = "") -> str:
+def fenced(text: str, language: str = "") -> str:
     fence = "`" * max(3, 1 + max(map(len, re.findall("`+", text)), default=0))
     return f"{fence}{language}\n{text.strip()}\n{fence}"
 
@@ -196,22 +196,22 @@ def _issue(finding: _Finding) -> str:
     title = re.sub(r"([\\`*_<>\[\]])", r"\\\1", finding.summary)
     parts = [
         f"# [{case.target.title}] {headlines.get(result.verdict, 'Miscompile')}: {title}",
-        _fenced(case.ir(tools.release), "llvm"),
-        _fenced(" | ".join(filter(None, (finding.command(), finding.validator))), "sh"),
+        fenced(case.ir(tools.release), "llvm"),
+        fenced(" | ".join(filter(None, (finding.command(), finding.validator))), "sh"),
     ]
     if result.verdict is Verdict.WRONG_CODE:
         pairs = zip(case.parameters, case.arguments, strict=True)
         inputs = [f"%{one.name}: {data.hex(' ') or 'no bytes'}" for one, data in pairs]
         launch = f"With a grid of {case.launch.grid} and a block of {case.launch.block},"
         launch += " and these bytes as arguments (for a pointer or a binding, its buffer):"
-        parts += [launch, _fenced("\n".join(inputs) or "none"), "the result is wrong:"]
-        parts.append(_fenced("\n".join(evidence(result, case.parameters))))
+        parts += [launch, fenced("\n".join(inputs) or "none"), "the result is wrong:"]
+        parts.append(fenced("\n".join(evidence(result, case.parameters))))
     else:
-        parts += [f"Expected: {_expected(finding)}. Actual:", _fenced(_excerpt(result.detail) or result.signature)]
+        parts += [f"Expected: {_expected(finding)}. Actual:", fenced(_excerpt(result.detail) or result.signature)]
     if result.verdict is Verdict.WRONG_CODE or finding.breaks_binding_rule:
         name, text = finding.output
         code = text[max(text.find("define "), 0) :] if finding.shows_ir else text[max(text.find("= OpFunction"), 0) :]
-        parts.append(_fenced(_excerpt(code), name.partition(".")[2].replace("ll", "llvm")))
+        parts.append(fenced(_excerpt(code), name.partition(".")[2].replace("ll", "llvm")))
     versions = tools.describe(case.target)
     notes = [
         f"LLVM {tools.compiler.version}"

@@ -16,6 +16,7 @@ from oracles.ptx.stops import Fault
 from oracles.ptx.syntax import TYPE_BITS
 from oracles.ptx.threads import Threads, base_and_offset, elements
 
+_MOST_REACHES = 256
 _DATA = "([bus](?:8|16|32|64)|b128|f32|f64)"
 # One thread runs at a time and memory is always up to date, so ordering, scope and caching change nothing.
 _ORDERING = "(?:.(?:weak|volatile|mmio|relaxed|acquire|release|acq_rel|cta|cluster|gpu|sys))*"
@@ -65,6 +66,8 @@ def _locate(threads: Threads, name: str, offset: int, space: str, size: int, kin
     register = threads.read(name, "b64")
     known = threads.reaches.get((id(register), space))
     if known is None or known[1] is not threads.stack:
+        if len(threads.reaches) > _MOST_REACHES:  # A long loop makes new addresses without end.
+            threads.reaches.clear()
         found = threads.memory.reach(_addresses(threads, name, 0), threads.lanes, space, threads.stack)
         known = threads.reaches[id(register), space] = register, threads.stack, found
     if (reach := known[2]).allows(offset, size, kind):
