@@ -1,3 +1,7 @@
+import time
+from contextlib import suppress
+
+import psutil
 import pytest
 
 from oracles.building import compile_case, lowering
@@ -39,8 +43,11 @@ def test_a_hung_wrapper_is_killed_with_its_children(llc, script, tmp_path):
     wrapper = script("llc", f'[[ "$*" == *-O2* ]] || exec {llc(22)} "$@"\nsleep 600 & echo $! > {tmp_path}/pid; wait')
     with Toolchain(Setup(wrapper, executor="emulator")) as tools:
         assert compiled(tools, FINE, seconds=1).verdict is Verdict.HANG
-    stat = tmp_path.root + f"proc/{(tmp_path / 'pid').read_text().strip()}/stat"
-    assert not (tmp_path / stat).exists() or ") Z " in (tmp_path / stat).read_text()
+    with suppress(psutil.NoSuchProcess):
+        child, deadline = psutil.Process(int((tmp_path / "pid").read_text())), time.monotonic() + 20
+        while child.status() != psutil.STATUS_ZOMBIE:  # A killed process lives until it is next scheduled.
+            assert time.monotonic() < deadline
+            time.sleep(0.01)
 
 
 def test_ptxas_rejects_only_the_bad_texts_of_a_batch(tools):
