@@ -42,40 +42,42 @@ def buried(path: Path, count: int, seed: int = 0) -> Case:
     *own, last = case.entry.parameters  # Stores that might alias would keep the kernel's own loads apart.
     case = with_function(case, replace(case.entry, parameters=(*own, replace(last, attributes=("noalias",)))))
     (block,) = case.entry.blocks
-    steps = [Instruction("load", I32, (noise,), "n0", align=4)]
-    values, total = [steps[0].result], count + len(block.instructions)
+    instructions = [Instruction("load", I32, (noise,), "n0", align=4)]
+    values, total = [instructions[0].result], count + len(block.instructions)
 
     def add(op: str, *operands: Local | Constant, subject: IntType | None = None) -> Local:
-        steps.append(Instruction(op, PTR if subject else I32, operands, f"n{len(steps)}", subject=subject))
-        return steps[-1].result
+        instructions.append(
+            Instruction(op, PTR if subject else I32, operands, f"n{len(instructions)}", subject=subject)
+        )
+        return instructions[-1].result
 
     def publish() -> None:
-        steps.append(
+        instructions.append(
             Instruction(
                 "store",
                 VOID,
-                (values[-1], add("getelementptr", out, Constant(I32, len(steps) % count), subject=I32)),
+                (values[-1], add("getelementptr", out, Constant(I32, len(instructions) % count), subject=I32)),
                 align=4,
             )
         )
 
-    last_store = max(at for at, step in enumerate(block.instructions) if step.op == "store")
-    for at, step in enumerate(block.instructions[:-1]):
-        stored = step.operands[0]
+    last_store = max(at for at, instruction in enumerate(block.instructions) if instruction.op == "store")
+    for at, instruction in enumerate(block.instructions[:-1]):
+        stored = instruction.operands[0]
         if at == last_store and isinstance(stored, Local) and isinstance(stored.type, IntType):
             word = stored if stored.type == I32 else add("trunc" if stored.type.bits > 32 else "zext", stored)
             values.append(add("add", values[-1], word))
             publish()
         else:
-            steps.append(step)
-        while len(steps) < total * (at + 1) // (len(block.instructions) - 1):
+            instructions.append(instruction)
+        while len(instructions) < total * (at + 1) // (len(block.instructions) - 1):
             others: list[Local | Constant] = [*values[-8:-1], Constant(I32, source.getrandbits(32) | 1)]
             values.append(add(source.choice(_OPERATIONS), values[-1], source.choice(others)))
             if source.random() < 0.1:
                 publish()
     publish()
     return with_function(
-        case, replace(case.entry, blocks=(replace(block, instructions=(*steps, block.instructions[-1])),))
+        case, replace(case.entry, blocks=(replace(block, instructions=(*instructions, block.instructions[-1])),))
     )
 
 

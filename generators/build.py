@@ -25,7 +25,7 @@ _FREE_TRIES = 3  # How often threads may borrow another's inputs before the code
 
 @dataclass(frozen=True)
 class Draft:
-    """A case that is valid but may be undefined. In it, `line` is the record that made a thing, from 1."""
+    """A case that is valid but may be undefined. In it, `record` says which record made a thing, from 1."""
 
     recipe: Recipe
     case: Case
@@ -47,7 +47,9 @@ def draft(recipe: Recipe, profile: Profile, careful: Collection[int] = ()) -> Dr
     while True:
         built = _build(recipe, profile, careful)
         foreign = (
-            {step.line - 1 for step in foreign_instructions(built.case.module)} if profile.target.is_shader else ()
+            {instruction.record - 1 for instruction in foreign_instructions(built.case.module)}
+            if profile.target.is_shader
+            else ()
         )
         if not foreign:
             return built
@@ -59,7 +61,7 @@ def _build(recipe: Recipe, profile: Profile, careful: Collection[int]) -> Draft:
     b = ShaderBuilder(kernel) if kernel.target.is_shader else Builder(kernel)
     b.build(len(recipe.records))
     b.close_scope()
-    b.line = 0
+    b.record = 0
     b.emit("ret", VOID)
     entry, arguments = _shader_entry(b) if kernel.target.is_shader else _kernel_entry(b)
     shared = tuple(f"{key}={value}" for key, value in kernel.attributes.items())
@@ -115,11 +117,11 @@ def generate(recipe: Recipe, profile: Profile | None = None, first: Draft | None
             if tries and (borrowed := _with_borrowed_inputs(current, stop.lanes)):
                 current, tries = borrowed, tries - 1
                 continue
-            line = stop.step.line if stop.step else 0
-            if line and line not in careful:
-                careful.add(line)
+            record = stop.instruction.record if stop.instruction else 0
+            if record and record not in careful:
+                careful.add(record)
             else:  # Guarding did not help, or nothing in particular is to blame.
-                recipe = replace(recipe, skipped=recipe.skipped | {(line or max(current.features)) - 1})
+                recipe = replace(recipe, skipped=recipe.skipped | {(record or max(current.features)) - 1})
             current, tries = draft(recipe, profile, careful), _FREE_TRIES
         else:
             case = _without_flags(current.case, expectation.broken_flags)
@@ -142,8 +144,8 @@ def _without_flags(case: Case, broken: Collection[tuple[str, str]]) -> Case:
             Block(
                 block.label,
                 tuple(
-                    step._replace(flags=()) if (function.name, step.name) in broken else step
-                    for step in block.instructions
+                    instruction._replace(flags=()) if (function.name, instruction.name) in broken else instruction
+                    for instruction in block.instructions
                 ),
             )
             for block in function.blocks

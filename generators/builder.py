@@ -84,7 +84,7 @@ class Builder(Code):
         self.palette, self.layout, self.target = kernel.palette, kernel.layout, kernel.target
         self.dice: Dice = caller.dice if caller else Dice(b"\0")
         self.tag: int = caller.tag if caller else 0
-        self.line = caller.line if caller else 0
+        self.record = caller.record if caller else 0
         self.depth: int = caller.depth + 1 if caller else 0
         self.uniform = caller is None  # Every thread of the launch gets here together.
         self.scopes = [Scope()]
@@ -96,21 +96,21 @@ class Builder(Code):
     @property
     def careful(self) -> bool:
         """Whether this record was undefined when it was built freely, and must now guard its operands."""
-        return self.line in self.kernel.careful
+        return self.record in self.kernel.careful
 
     def build(self, count: int) -> None:
         """Builds the next records here."""
-        kernel, resume = self.kernel, (self.dice, self.tag, self.line)
+        kernel, resume = self.kernel, (self.dice, self.tag, self.record)
         end = min(kernel.position + count, len(kernel.recipe.records))
         while kernel.position < end:
             kernel.position += 1
             if kernel.position - 1 not in kernel.recipe.skipped:
-                self.line, self.dice = kernel.position, Dice(kernel.recipe.records[kernel.position - 1])
+                self.record, self.dice = kernel.position, Dice(kernel.recipe.records[kernel.position - 1])
                 chosen = kernel.features[(self.dice.byte() << 8 | self.dice.byte()) * len(kernel.features) >> 16]
                 self.tag = self.dice.byte()
-                kernel.used[self.line] = chosen.name
+                kernel.used[self.record] = chosen.name
                 chosen.build(self)
-        self.dice, self.tag, self.line = resume
+        self.dice, self.tag, self.record = resume
 
     def body(self, most: int = 3) -> None:
         """Builds a few of the next records, as the inside of a branch, a loop or a function."""
@@ -127,21 +127,21 @@ class Builder(Code):
         self.uniform = was_uniform and (self.uniform or not uniform)
 
     def close_scope(self) -> None:
-        scope, resume = self.scopes[-1], (self.dice, self.line)
+        scope, resume = self.scopes[-1], (self.dice, self.record)
         for closer in reversed(scope.closers):
             closer()
         for _, value in scope.values:
             if value.name in self.unused:
-                self.line = self.unused[value.name][1]
-                self.dice = Dice(self.kernel.recipe.records[self.line - 1][::-1])
+                self.record = self.unused[value.name][1]
+                self.dice = Dice(self.kernel.recipe.records[self.record - 1][::-1])
                 self.observe(value)
-        self.dice, self.line = resume
+        self.dice, self.record = resume
 
     def at_scope_end(self, action: Callable[[], None]) -> None:
-        dice, tag, line = Dice(self.dice.seed[::-1]), self.tag, self.line
+        dice, tag, record = Dice(self.dice.seed[::-1]), self.tag, self.record
 
         def closer() -> None:
-            self.dice, self.tag, self.line = dice, tag, line
+            self.dice, self.tag, self.record = dice, tag, record
             action()
 
         self.scopes[-1].closers.append(closer)
@@ -150,7 +150,7 @@ class Builder(Code):
         """Lets later records use a value. It gets an output slot if none does."""
         if type(value) is Local:
             self.scopes[-1].values.append((self.tag, value))
-            self.unused[value.name] = value, self.line
+            self.unused[value.name] = value, self.record
 
     def _nearest(self, lists: list[list[tuple[int, T]]], suits: Callable[[T], bool]) -> T | None:
         """The newest, which makes chains for folds, or the one whose tag is nearest to a drawn one."""
@@ -230,10 +230,10 @@ class Builder(Code):
     ) -> Local:
         """A new parameter of this function, for a value that the caller makes."""
         assert self.caller is not None
-        resume = self.caller.dice, self.caller.line
-        self.caller.dice, self.caller.line = self.dice, self.line
+        resume = self.caller.dice, self.caller.record
+        self.caller.dice, self.caller.record = self.dice, self.record
         argument = make(self.caller)
-        self.caller.dice, self.caller.line = resume
+        self.caller.dice, self.caller.record = resume
         if isinstance(argument.type, IntType) and argument.type.bits < 32 and self.dice.chance(0.4):
             attributes += (self.dice.choice(("zeroext", "signext")),)
         self.arguments.append(argument)
@@ -248,7 +248,7 @@ class Builder(Code):
         return self._parameter(Parameter(type_, name, attributes, byval))
 
     def _parameter(self, parameter: Parameter) -> Local:
-        self.kernel.owners[parameter.name] = self.line
+        self.kernel.owners[parameter.name] = self.record
         self.parameters.append(parameter)
         return parameter.value
 

@@ -27,7 +27,7 @@ class OpenPhi:
 class Code:
     def __init__(self, kernel: Kernel) -> None:
         self.kernel = kernel
-        self.line = 0  # The record being built, counted from 1. Instructions carry it in place of a line number.
+        self.record = 0  # The record being built, counted from 1.
         self.prologue: list[Instruction] = []  # Goes first in the entry block.
         self.label = "entry"
         self._blocks: dict[str, list[Instruction]] = {self.label: []}
@@ -36,7 +36,8 @@ class Code:
 
     def blocks(self) -> tuple[Block, ...]:
         return tuple(
-            Block(label, (*self.prologue * (label == "entry"), *steps)) for label, steps in self._blocks.items()
+            Block(label, (*self.prologue * (label == "entry"), *instructions))
+            for label, instructions in self._blocks.items()
         )
 
     def new_label(self) -> str:
@@ -57,7 +58,7 @@ class Code:
                 del self.unused[value.name]
         name = "" if type_ is VOID else self.kernel.name("v")
         (self.prologue if early else self._current).append(
-            Instruction(op, type_, operands, name, line=self.line, **fields)
+            Instruction(op, type_, operands, name, record=self.record, **fields)
         )
         return Local(type_, name)
 
@@ -66,7 +67,7 @@ class Code:
 
     def compare(self, predicate: str, a: Value, b: Value | int) -> Local:
         return self.emit(
-            "icmp", shaped(a.type, I1), a, number(a.type, b) if isinstance(b, int) else b, detail=predicate
+            "icmp", shaped(a.type, I1), a, number(a.type, b) if isinstance(b, int) else b, predicate=predicate
         )
 
     def select(self, condition: Value, a: Value, b: Value) -> Local:

@@ -50,7 +50,7 @@ def finish(inner: Builder, result: Value | None, name: str = "", variadic: bool 
         prefix += (dice.choice(("zeroext", "signext")),)
     attributes = ("alwaysinline",) if kernel.target.is_shader else ("noinline",) * (not dice.chance(0.15))
     function = Function(
-        name, type_, tuple(inner.parameters), inner.blocks(), prefix, attributes, variadic, line=inner.line
+        name, type_, tuple(inner.parameters), inner.blocks(), prefix, attributes, variadic, record=inner.record
     )
     kernel.functions.append(function)
     return function

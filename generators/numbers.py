@@ -47,8 +47,10 @@ def boundaries(type_: Type) -> tuple[int, ...]:
         return (*sizes, *[size | type_.sign for size in sizes], type_.infinity | type_.quiet, (1 << bits) - 1)
     edges = [edge for edge in (4, 8, 16, 24, 32, 64, 128) if edge < bits] + [bits]
     numbers = [0, 1, -1, 2, 3, 4, 5, 7, 8, -2, 0, 1, -1, bits - 1, bits, bits + 1, 31, 32, 63, 64, (1 << bits) // 3]
-    numbers += [(1 << edge - less) + step for edge in edges for less in (0, 1) for step in (0, -1, 1)]
-    numbers += [-(1 << edge - 1) + step for edge in edges for step in (0, -1)] + [(1 << edge) + 4 for edge in edges]
+    numbers += [(1 << edge - less) + instruction for edge in edges for less in (0, 1) for instruction in (0, -1, 1)]
+    numbers += [-(1 << edge - 1) + instruction for edge in edges for instruction in (0, -1)] + [
+        (1 << edge) + 4 for edge in edges
+    ]
     return tuple(number % (1 << bits) for number in numbers)
 
 

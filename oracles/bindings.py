@@ -19,32 +19,42 @@ _ADDRESS_AT = {"load": 0, "store": 1, "atomicrmw": 0, "cmpxchg": 0}
 class Merge(NamedTuple):
     """An instruction at which several bindings meet, on their way to an access."""
 
-    step: Instruction
+    instruction: Instruction
     bindings: frozenset[str]
 
     @property
     def words(self) -> str:
-        kind = "handles" if isinstance(self.step.type, HandleType) else "pointers"
-        return f"a {self.step.op} of {kind}" if self.step.op in ("select", "phi") else f"a {self.step.op}"
+        kind = "handles" if isinstance(self.instruction.type, HandleType) else "pointers"
+        return (
+            f"a {self.instruction.op} of {kind}"
+            if self.instruction.op in ("select", "phi")
+            else f"a {self.instruction.op}"
+        )
 
     def __str__(self) -> str:
-        return f"{', '.join(sorted(self.bindings))} meet at `{print_instruction(self.step)}`"
+        return f"{', '.join(sorted(self.bindings))} meet at `{print_instruction(self.instruction)}`"
 
 
 class _Flow:
     """Where each handle or pointer may come from, whatever the order of instructions."""
 
     def __init__(self, module: Module) -> None:
-        self.steps: dict[_Node, Instruction] = {}
+        self.instructions: dict[_Node, Instruction] = {}
         self.sources: dict[_Node, list[_Node]] = defaultdict(list)
         self._functions = {function.name: function for function in module.functions if function.blocks}
-        located = [(function, step) for function in self._functions.values() for step in function.instructions()]
-        for function, step in located:
-            self.steps[function.name, step.name] = step
-            if step.op != "load":
-                self._connect(function, step)
+        located = [
+            (function, instruction) for function in self._functions.values() for instruction in function.instructions()
+        ]
+        for function, instruction in located:
+            self.instructions[function.name, instruction.name] = instruction
+            if instruction.op != "load":
+                self._connect(function, instruction)
         self.by_value = {node: list(sources) for node, sources in self.sources.items()}
-        stores = [(one, step) for one, step in located if step.op == "store" and _holds_address(step.operands[0])]
+        stores = [
+            (one, instruction)
+            for one, instruction in located
+            if instruction.op == "store" and _holds_address(instruction.operands[0])
+        ]
         for function, load in located:
             if load.op == "load" and _holds_address(load.result):
                 objects = self._objects(function, load.operands[0])
@@ -52,14 +62,16 @@ class _Flow:
                     if objects & self._objects(other, store.operands[1]):
                         self.sources[function.name, load.name] += _nodes(other, store.operands[:1])
 
-    def _connect(self, function: Function, step: Instruction) -> None:
-        if callee := self._functions.get(step.callee):
-            for parameter, argument in zip(callee.parameters, step.operands[1:], strict=False):
+    def _connect(self, function: Function, instruction: Instruction) -> None:
+        if callee := self._functions.get(instruction.callee):
+            for parameter, argument in zip(callee.parameters, instruction.operands[1:], strict=False):
                 self.sources[callee.name, parameter.name] += _nodes(function, (argument,))
             returned = (value for one in callee.instructions() if one.op == "ret" for value in one.operands)
-            self.sources[function.name, step.name] += _nodes(callee, tuple(returned))
-        elif step.name and _holds_address(step.result) and not makes_handle(step):
-            self.sources[function.name, step.name] += _nodes(function, step.operands[step.op == "call" :])
+            self.sources[function.name, instruction.name] += _nodes(callee, tuple(returned))
+        elif instruction.name and _holds_address(instruction.result) and not makes_handle(instruction):
+            self.sources[function.name, instruction.name] += _nodes(
+                function, instruction.operands[instruction.op == "call" :]
+            )
 
     def _objects(self, function: Function, pointer: Value) -> set[_Node]:
         reached = self.behind(_nodes(function, (pointer,)), through_memory=False)
@@ -74,8 +86,13 @@ class _Flow:
         return found
 
     def bindings(self, nodes: list[_Node], through_memory: bool) -> frozenset[str]:
-        steps = (self.steps.get(node) for node in self.behind(nodes, through_memory))
-        return frozenset(name for step in steps if step and makes_handle(step) for name in _names(step))
+        instructions = (self.instructions.get(node) for node in self.behind(nodes, through_memory))
+        return frozenset(
+            name
+            for instruction in instructions
+            if instruction and makes_handle(instruction)
+            for name in _names(instruction)
+        )
 
 
 def _holds_address(value: Value) -> bool:
@@ -87,16 +104,20 @@ def _nodes(function: Function, values: tuple[Value, ...]) -> list[_Node]:
     return [(function.name * isinstance(one, Local), one.name) for one in parts if isinstance(one, Local | Symbol)]
 
 
-def _names(step: Instruction) -> list[str]:
-    binding = binding_of(step)
+def _names(instruction: Instruction) -> list[str]:
+    binding = binding_of(instruction)
     return [str(binding)] if binding else ["a binding chosen at run time", "another"]
 
 
-def _accessed(step: Instruction) -> tuple[Value, ...]:
-    if step.op in _ADDRESS_AT:
-        return (step.operands[_ADDRESS_AT[step.op]],)
-    is_access = step.callee.startswith("llvm.") and ".getpointer" not in step.callee and not makes_handle(step)
-    return step.operands[1:] if is_access else ()
+def _accessed(instruction: Instruction) -> tuple[Value, ...]:
+    if instruction.op in _ADDRESS_AT:
+        return (instruction.operands[_ADDRESS_AT[instruction.op]],)
+    is_access = (
+        instruction.callee.startswith("llvm.")
+        and ".getpointer" not in instruction.callee
+        and not makes_handle(instruction)
+    )
+    return instruction.operands[1:] if is_access else ()
 
 
 def merges(module: Module, through_memory: bool) -> Iterator[Merge]:
@@ -106,13 +127,13 @@ def merges(module: Module, through_memory: bool) -> Iterator[Merge]:
     """
     flow = _Flow(module)
     for function in module.functions:
-        for step in function.instructions():
-            for value in _accessed(step):
+        for instruction in function.instructions():
+            for value in _accessed(instruction):
                 start = _nodes(function, (value,))
                 if len(bindings := flow.bindings(start, through_memory)) > 1:
-                    nodes = [node for node in flow.behind(start, through_memory) if node in flow.steps]
+                    nodes = [node for node in flow.behind(start, through_memory) if node in flow.instructions]
                     mixed = [node for node in nodes if len(flow.bindings([node], through_memory)) > 1]
-                    yield Merge(flow.steps[mixed[-1]] if mixed else step, bindings)
+                    yield Merge(flow.instructions[mixed[-1]] if mixed else instruction, bindings)
 
 
 def is_forbidden(module: Module) -> bool:

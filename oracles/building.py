@@ -50,8 +50,11 @@ def verify(compiler: Compiler, case: Case) -> None:
 
 def compile_case(tools: Toolchain, case: Case, seconds: float = limits.COMPILE_SECONDS) -> Result:
     codegen, optimized = tools.resolve(case.codegen), ""
-    for step in case.module.instructions():
-        if step.op in ("call", "atomicrmw") and first_release(name := step.callee or step.detail) > tools.release:
+    for instruction in case.module.instructions():
+        if (
+            instruction.op in ("call", "atomicrmw")
+            and first_release(name := instruction.callee or instruction.operation) > tools.release
+        ):
             return Result(Verdict.UNSUPPORTED, f"LLVM {tools.release} does not have {name}")
     if codegen.passes:
         ended = tools.compiler.run(task_for(tools.compiler, case, codegen)._replace(goal="optimize", seconds=seconds))

@@ -68,7 +68,7 @@ def _run_together(
 
 
 def no_answer(stop: Stop) -> Result:
-    where = f"at line {stop.step.line}" if stop.step and stop.step.line else ""
+    where = f"at line {stop.instruction.line}" if stop.instruction and stop.instruction.line else ""
     return Result(Verdict.UNDEFINED if isinstance(stop, Undefined) else Verdict.INCONCLUSIVE, stop.reason, where)
 
 

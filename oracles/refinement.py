@@ -12,7 +12,7 @@ from dataclasses import replace
 import numpy as np
 
 from oracles.comparison import wrong_bytes
-from oracles.reference import Blunder, Expectation, Misaligned, Stop, interpret
+from oracles.reference import AlwaysUndefined, Expectation, Misaligned, Stop, interpret
 from oracles.reference.amdgcn import ONE_OF_SEVERAL
 from oracles.reference.lanes import Datum, Lanes
 from oracles.reference.state import State
@@ -59,7 +59,12 @@ def refine(case: Case, expectation: Expectation, ir: str, release: int, stage: s
     """`ok`, `wrong-code`, or `inconclusive` if the reference cannot tell what the changed IR does."""
     when = STAGES[stage]
     if loose := next(
-        (step.callee for step in case.module.instructions() if step.callee.startswith(ONE_OF_SEVERAL)), ""
+        (
+            instruction.callee
+            for instruction in case.module.instructions()
+            if instruction.callee.startswith(ONE_OF_SEVERAL)
+        ),
+        "",
     ):
         return Result(Verdict.INCONCLUSIVE, f"passes may change what {loose} gives")
     if (changed := changed_case(case, ir)) is None:
@@ -72,9 +77,11 @@ def refine(case: Case, expectation: Expectation, ir: str, release: int, stage: s
     try:
         after = interpret(changed, release, most_steps=most_steps)
     except Stop as stop:
-        if not (isinstance(stop, Misaligned) or (isinstance(stop, Blunder) and _poison_is_sure(changed, release))):
+        if not (
+            isinstance(stop, Misaligned) or (isinstance(stop, AlwaysUndefined) and _poison_is_sure(changed, release))
+        ):
             return Result(Verdict.INCONCLUSIVE, f"{when}, {_in_general(stop.reason)}")
-        where = f", at `{print_instruction(stop.step)}`" if stop.step else ""
+        where = f", at `{print_instruction(stop.instruction)}`" if stop.instruction else ""
         signature = f"{_offence(case, stop)} {when}"
         return replace(compared, verdict=Verdict.WRONG_CODE, signature=signature, detail=stop.reason + where)
     compared = replace(compared, actual=after.buffers)
@@ -92,7 +99,9 @@ def refine(case: Case, expectation: Expectation, ir: str, release: int, stage: s
 def _offence(case: Case, stop: Stop) -> str:
     if not isinstance(stop, Misaligned):
         return "undefined behaviour"
-    is_shared = stop.step and any(one.type == pointer(case.target.shared_space) for one in stop.step.operands)
+    is_shared = stop.instruction and any(
+        one.type == pointer(case.target.shared_space) for one in stop.instruction.operands
+    )
     return "misaligned access" + " to shared memory" * bool(is_shared)
 
 
@@ -103,7 +112,7 @@ def _laid_out_otherwise(case: Case, datalayout: str, release: int) -> Type | Non
         return None
     theirs = layout_for(datalayout)
     types = [variable.type for variable in case.module.variables] + [one.type for one in case.entry.parameters]
-    for type_ in types + [step.subject for step in case.module.instructions() if step.subject]:
+    for type_ in types + [instruction.subject for instruction in case.module.instructions() if instruction.subject]:
         with suppress(Unsized):
             if (ours.size(type_), ours.offsets(type_)) != (theirs.size(type_), theirs.offsets(type_)):
                 return type_
@@ -112,7 +121,9 @@ def _laid_out_otherwise(case: Case, datalayout: str, release: int) -> Type | Non
 
 def _without_fast(function: Function) -> Function:
     """AMDGPU expands integer division into `fast` arithmetic. The exact result is one of those that this allows."""
-    return map_instructions(function, lambda step: [step._replace(flags=()) if "fast" in step.flags else step])
+    return map_instructions(
+        function, lambda instruction: [instruction._replace(flags=()) if "fast" in instruction.flags else instruction]
+    )
 
 
 def _in_general(reason: str) -> str:
@@ -138,7 +149,7 @@ def _leaves(value: Datum) -> list[Lanes]:
     return [value] if isinstance(value, Lanes) else [leaf for member in value for leaf in _leaves(member)]
 
 
-def _watch(state: State, step: Instruction, result: Datum) -> None:
+def _watch(state: State, instruction: Instruction, result: Datum) -> None:
     """Poison is sure where integer arithmetic, an inbounds address or a move makes it from what is fully known.
 
     Loads and bitcasts spread it to neighbouring bits, which LLVM's passes knowingly ignore.
@@ -149,15 +160,15 @@ def _watch(state: State, step: Instruction, result: Datum) -> None:
 
     if not is_poison(result):
         return
-    is_address_step = step.op == "getelementptr" and step.flags[:1] in ((), ("inbounds",))
-    if not (step.op in _EXACT or is_address_step or (step.op in _MOVES and not step.flags)):
+    is_offset = instruction.op == "getelementptr" and instruction.flags[:1] in ((), ("inbounds",))
+    if not (instruction.op in _EXACT or is_offset or (instruction.op in _MOVES and not instruction.flags)):
         raise _Doubt
     parameters = {parameter.name for parameter in state.frame.function.parameters}
-    for operand in step.operands:
+    for operand in instruction.operands:
         if any(isinstance(part, Expression) or getattr(part, "kind", "") == "undef" for part in parts_of(operand)):
             raise _Doubt
         if isinstance(operand, Local) and (value := state.frame.values.get(operand.name)) is not None:
-            may_point = is_address(scalar(operand.type)) and step.op not in _EXACT
+            may_point = is_address(scalar(operand.type)) and instruction.op not in _EXACT
             leaves = [leaf if may_point else state.memory.numeric(leaf) for leaf in _leaves(value)]
             is_vague = any(state.among_running(leaf.vague) is not None for leaf in leaves)
             if is_vague or (operand.name in parameters and is_poison(value)):

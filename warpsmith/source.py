@@ -93,13 +93,13 @@ def wrapper_for(function: Function, target: Target, module: Module) -> Function:
 
     Values come from buffers, so that a bug in kernel parameters is not charged to a function that has none.
     """
-    parameters, steps, arguments, attributes = [], [], [], []
+    parameters, instructions, arguments, attributes = [], [], [], []
     for index, parameter in enumerate(function.parameters):
         is_pointer = isinstance(parameter.type, PointerType)
         parameters.append(Parameter(parameter.type if is_pointer else PTR, f"arg{index}"))
         if not is_pointer:
-            steps.append(Instruction("load", parameter.type, (parameters[-1].value,), f"value{index}", align=1))
-        arguments.append(parameters[-1].value if is_pointer else steps[-1].result)
+            instructions.append(Instruction("load", parameter.type, (parameters[-1].value,), f"value{index}", align=1))
+        arguments.append(parameters[-1].value if is_pointer else instructions[-1].result)
         byval = (f"byval({parameter.byval})",) * (parameter.byval is not None)
         attributes.append(byval + tuple(text for text in parameter.attributes if text.startswith(_ABI)))
     convention = tuple(
@@ -114,11 +114,11 @@ def wrapper_for(function: Function, target: Target, module: Module) -> Function:
         attributes=CallAttributes(convention, tuple(attributes)),
         line=function.line,
     )
-    steps.append(call)
+    instructions.append(call)
     if function.result != VOID:
         parameters.append(Parameter(PTR, "out"))
-        steps.append(Instruction("store", VOID, (call.result, Local(PTR, "out")), align=1))
+        instructions.append(Instruction("store", VOID, (call.result, Local(PTR, "out")), align=1))
     name = unused_name({symbol.name for symbol in module.symbols}, "wrapper")
     return Function(
-        name, VOID, tuple(parameters), (Block("entry", (*steps, Instruction("ret"))),), (target.convention,)
+        name, VOID, tuple(parameters), (Block("entry", (*instructions, Instruction("ret"))),), (target.convention,)
     )

@@ -51,9 +51,10 @@ _FLOAT_SUFFIXES = {"half": "f16", "float": "f32", "double": "f64"}
 Site = tuple[Function, Instruction, list[Value]]  # With the values that are surely available there.
 
 
-def _needs_its_target(step: Instruction) -> bool:
-    return step.op == "verbatim" or (
-        step.op == "call" and (isinstance(step.operands[0], Verbatim) or _OF_A_TARGET.match(step.callee) is not None)
+def _needs_its_target(instruction: Instruction) -> bool:
+    return instruction.op == "verbatim" or (
+        instruction.op == "call"
+        and (isinstance(instruction.operands[0], Verbatim) or _OF_A_TARGET.match(instruction.callee) is not None)
     )
 
 
@@ -67,58 +68,64 @@ def _is_number(type_: Type) -> bool:
 
 
 def _other_operation(site: Site, source: random.Random) -> list[Instruction]:
-    step = site[1]
-    if step.op in ("icmp", "fcmp"):
-        return [step._replace(detail=source.choice(PREDICATES if step.op == "icmp" else floats.PREDICATES))]
-    name = step.callee.rpartition(".")[0] or step.op
+    instruction = site[1]
+    if instruction.op in ("icmp", "fcmp"):
+        return [
+            instruction._replace(predicate=source.choice(PREDICATES if instruction.op == "icmp" else floats.PREDICATES))
+        ]
+    name = instruction.callee.rpartition(".")[0] or instruction.op
     other = source.choice(next((names for names in _ALIKE if name in names), [name]))
     if other == name:
-        return [step]
-    if step.op != "call":
-        return [step._replace(op=other, flags=())]
-    return [step._replace(operands=(Symbol(PTR, step.callee.replace(name, other)), *step.operands[1:]))]
+        return [instruction]
+    if instruction.op != "call":
+        return [instruction._replace(op=other, flags=())]
+    return [
+        instruction._replace(operands=(Symbol(PTR, instruction.callee.replace(name, other)), *instruction.operands[1:]))
+    ]
 
 
 def _other_operand(site: Site, source: random.Random) -> list[Instruction]:
-    _, step, available = site
-    places = [at for at, operand in enumerate(step.operands) if _is_number(operand.type)]
-    if not places or step.op in ("switch", "shufflevector", "alloca"):
-        return [step]
+    _, instruction, available = site
+    places = [at for at, operand in enumerate(instruction.operands) if _is_number(operand.type)]
+    if not places or instruction.op in ("switch", "shufflevector", "alloca"):
+        return [instruction]
     at = source.choice(places)
-    type_ = step.operands[at].type
-    options = [value for value in available if value.type == type_ and step.op != "phi"]
+    type_ = instruction.operands[at].type
+    options = [value for value in available if value.type == type_ and instruction.op != "phi"]
     value = source.choice([*options, numbers.constant(Dice(source.randbytes(16)), type_)])
-    return [step._replace(operands=(*step.operands[:at], value, *step.operands[at + 1 :]))]
+    return [instruction._replace(operands=(*instruction.operands[:at], value, *instruction.operands[at + 1 :]))]
 
 
 def _swapped_operands(site: Site, source: random.Random) -> list[Instruction]:
-    step = site[1]
-    if len(step.operands) < 2 + (step.op == "call") or step.op == "phi":  # A callee is no operand to swap.
-        return [step]
-    *others, first, second = step.operands
-    return [step._replace(operands=(*others, second, first)) if first.type == second.type else step]
+    instruction = site[1]
+    if (
+        len(instruction.operands) < 2 + (instruction.op == "call") or instruction.op == "phi"
+    ):  # A callee is no operand to swap.
+        return [instruction]
+    *others, first, second = instruction.operands
+    return [instruction._replace(operands=(*others, second, first)) if first.type == second.type else instruction]
 
 
 def _other_flags(site: Site, source: random.Random) -> list[Instruction]:
-    step = site[1]
-    if step.op in ("load", "store") and not step.ordering and source.random() < 0.5:
-        return [step._replace(align=source.choice((1, 2, 4, 8, 16)))]
-    flags = tuple(flag for flag in _FLAGS.get(step.op, ()) if source.random() < 0.5)
-    return [step._replace(flags=flags) if step.op in _FLAGS else step]
+    instruction = site[1]
+    if instruction.op in ("load", "store") and not instruction.ordering and source.random() < 0.5:
+        return [instruction._replace(align=source.choice((1, 2, 4, 8, 16)))]
+    flags = tuple(flag for flag in _FLAGS.get(instruction.op, ()) if source.random() < 0.5)
+    return [instruction._replace(flags=flags) if instruction.op in _FLAGS else instruction]
 
 
 def _further_operation(site: Site, source: random.Random) -> list[Instruction]:
     """The result goes through one more instruction before it is used."""
-    function, step, available = site
-    if not step.name or step.op == "phi" or not _is_number(step.type):
-        return [step]
-    inner = step._replace(name=edit.unused_name(set(edit.local_names(function)), "mutated"))
-    options = [value for value in available if value.type == step.type]
-    other = source.choice([*options, numbers.constant(Dice(source.randbytes(16)), step.type)])
-    op = source.choice(INTEGER_BINARY if isinstance(scalar(step.type), IntType) else FLOAT_BINARY)
+    function, instruction, available = site
+    if not instruction.name or instruction.op == "phi" or not _is_number(instruction.type):
+        return [instruction]
+    inner = instruction._replace(name=edit.unused_name(set(edit.local_names(function)), "mutated"))
+    options = [value for value in available if value.type == instruction.type]
+    other = source.choice([*options, numbers.constant(Dice(source.randbytes(16)), instruction.type)])
+    op = source.choice(INTEGER_BINARY if isinstance(scalar(instruction.type), IntType) else FLOAT_BINARY)
     if op in ("udiv", "sdiv", "urem", "srem"):  # Any other divisor is too often zero.
-        other = numbers.number(step.type, source.choice((1, 3, 7, 255, -5)))
-    return [inner, Instruction(op, step.type, (inner.result, other), step.name)]
+        other = numbers.number(instruction.type, source.choice((1, 3, 7, 255, -5)))
+    return [inner, Instruction(op, instruction.type, (inner.result, other), instruction.name)]
 
 
 _OF_AN_INSTRUCTION: list[Callable[[Site, random.Random], list[Instruction]]] = [
@@ -137,10 +144,10 @@ def _sites(module: Module) -> list[Site]:
         from_entry: list[Value] = [parameter.value for parameter in function.parameters]
         for block in function.blocks:
             available = from_entry if block is function.blocks[0] else list(from_entry)
-            for step in block.instructions:
-                if step.operands and not _needs_its_target(step):
-                    sites.append((function, step, available[-16:]))
-                available += [Local(step.type, step.name)] * bool(step.name)
+            for instruction in block.instructions:
+                if instruction.operands and not _needs_its_target(instruction):
+                    sites.append((function, instruction, available[-16:]))
+                available += [Local(instruction.type, instruction.name)] * bool(instruction.name)
     return sites
 
 
@@ -148,9 +155,12 @@ def _with_one_change(module: Module, source: random.Random) -> Module:
     if not (sites := _sites(module)):
         return module
     site = source.choice(sites)
-    steps = source.choice(_OF_AN_INSTRUCTION)(site, source)
+    instructions = source.choice(_OF_AN_INSTRUCTION)(site, source)
     return edit.map_functions(
-        module, lambda function: edit.map_instructions(function, lambda step: steps if step is site[1] else [step])
+        module,
+        lambda function: edit.map_instructions(
+            function, lambda instruction: instructions if instruction is site[1] else [instruction]
+        ),
     )
 
 

@@ -18,7 +18,7 @@ from fuzz.campaign.feedback import FINDING_REWARD
 from fuzz.campaign.plan import Plan
 from fuzz.campaign.store import Store
 from fuzz.campaign.tally import count_reason
-from fuzz.campaign.tasks import Answer, Batch, Harvest, Investigation, Lost, Side, Task
+from fuzz.campaign.tasks import Answer, Batch, Investigation, Lost, Results, Side, Task
 from fuzz.triage.folders import file_discovery, set_aside
 from fuzz.triage.investigation import Report
 from fuzz.triage.triage import Failure
@@ -161,22 +161,22 @@ class Campaign:
                 self._attempts[key] += 1
             return
         self._batches.remove(key)
-        if isinstance(answer, Harvest):
-            self._record_harvest(answer)
+        if isinstance(answer, Results):
+            self._record_results(answer)
         self._fruitless = 0 if store.tally.cases > cases else self._fruitless + len(key)
         if self._fruitless > BATCH * (_MOST_FRUITLESS + self.crew.size()):
             cause = f"{answer.reason} (see {store.out})" if isinstance(answer, Lost) else "the corpus gives no more"
             raise UserError(f"{self._fruitless} tries in a row gave no new case: {cause}")
 
-    def _record_harvest(self, harvest: Harvest) -> None:
+    def _record_results(self, results: Results) -> None:
         store = self.store
-        for outcome in harvest.outcomes:
+        for outcome in results.outcomes:
             is_novel = any(form not in store.tally.emitted for form in outcome.emitted)
             store.feedback.observe((*outcome.features, *outcome.settings), is_novel)
             store.tally.add(outcome)
-        for side, (hits, rest) in harvest.explanations:
+        for side, (hits, rest) in results.explanations:
             self._count(side, hits, rest)
-        for text in harvest.doubtful:
+        for text in results.doubtful:
             set_aside(store.out, "inconclusive", text)
 
     def _record_report(self, name: str, report: Report) -> None:

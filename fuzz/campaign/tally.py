@@ -49,7 +49,7 @@ class Outcome:
     @staticmethod
     def of(generated: Generated, result: Result) -> Outcome:
         features = generated.draft.features
-        observed = frozenset(features[line] for line in observed_records(generated.case) if line in features)
+        observed = frozenset(features[record] for record in observed_records(generated.case) if record in features)
         return Outcome.of_case(generated.case, generated.expectation, result, frozenset(features.values()), observed)
 
     @staticmethod
@@ -182,8 +182,8 @@ def _listed(bugs: list[Bug], hits: Counter[str]) -> list[dict[str, Any]]:
             "repro": str(bug.repro),
             "name": name,
             "hits": hits[name],
-            "pass": bug.essence and bug.essence.blamed,
-            "instructions": bug.essence and bug.essence.size,
+            "pass": bug.fingerprint and bug.fingerprint.blamed,
+            "instructions": bug.fingerprint and bug.fingerprint.size,
             "variants": max(shapes[name] - 1, 0),
         }
         for name, bug in sorted(heads.items(), key=lambda entry: (entry[0] in listed, entry[0]))
@@ -192,4 +192,8 @@ def _listed(bugs: list[Bug], hits: Counter[str]) -> list[dict[str, Any]]:
 
 def observed_records(case: Case) -> set[int]:
     """The records with an instruction that has an effect, or that such an instruction depends on."""
-    return {step.line for function in case.module.functions for step in without_dead_code(function).instructions()}
+    return {
+        instruction.record
+        for function in case.module.functions
+        for instruction in without_dead_code(function).instructions()
+    }

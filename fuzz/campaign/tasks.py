@@ -52,7 +52,7 @@ class Investigation:
 
 
 @dataclass
-class Harvest:
+class Results:
     outcomes: list[Outcome] = field(default_factory=list)
     explanations: list[tuple[Side, Explanation]] = field(default_factory=list)
     doubtful: list[str] = field(default_factory=list)  # Mismatches that are not surely bugs.
@@ -67,7 +67,7 @@ class Lost:
 
 
 Task = Batch | Investigation
-Answer = Harvest | Report | Lost
+Answer = Results | Report | Lost
 
 
 def is_doubtful(result: Result) -> bool:
@@ -115,8 +115,8 @@ class Workbench:
             generated = triage.generate(recipe, profile)
             yield generated.case, generated.expectation, generated
 
-    def _batch(self, batch: Batch) -> Harvest:
-        harvest, tools, cases = Harvest(), self._tools, list(self._cases(batch))
+    def _batch(self, batch: Batch) -> Results:
+        answer, tools, cases = Results(), self._tools, list(self._cases(batch))
         results = judge_all(tools, [(case, expectation) for case, expectation, _ in cases])
         for (case, expectation, generated), result in zip(cases, results, strict=True):
             outcome = Outcome.of(generated, result) if generated else Outcome.of_case(case, expectation, result)
@@ -128,9 +128,9 @@ class Workbench:
             for side, one in judged.items():
                 triage = self._sides[side].triage
                 if generated and one.verdict.is_finding:
-                    harvest.explanations.append((side, triage.explain(generated, one)))
+                    answer.explanations.append((side, triage.explain(generated, one)))
                 elif one.verdict.is_finding and not is_shared(triage.tools, case, one):
-                    harvest.explanations.append((side, Explanation([], triage.failure(case, one))))
-            harvest.outcomes.append(outcome)
-            harvest.doubtful += [case.text(tools.release)] if is_doubtful(result) else []
-        return harvest
+                    answer.explanations.append((side, Explanation([], triage.failure(case, one))))
+            answer.outcomes.append(outcome)
+            answer.doubtful += [case.text(tools.release)] if is_doubtful(result) else []
+        return answer

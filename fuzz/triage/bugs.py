@@ -7,12 +7,13 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
-from fuzz.triage.grouping import Essence
+from fuzz.triage.grouping import Fingerprint
 from fuzz.triage.patterns import Pattern
 from oracles.verdict import Result, Verdict
 from warpsmith.backends.compiler import Compiler
 
 GPU_ONLY = "on the GPU only"
+_FINGERPRINT_KEY = "essence"  # In the stored formats.
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,7 @@ class Bug:
     summary: str
     known: bool = True
     variant_of: str = ""
-    essence: Essence | None = None
+    fingerprint: Fingerprint | None = None
     found_on: str = ""  # A compiler's name, if LLVM 22 does not have it.
     minimized: Pattern = ()  # Too wide to steer by, but telling in a kernel that has only what it needs.
     is_avoided: bool = True  # Not if few of the kernels that have its pattern fail.
@@ -54,21 +55,25 @@ class Bug:
 
     def as_json(self, root: Path) -> dict[str, Any]:
         """A repro under `root` is named from there, so that the folder can move."""
-        return asdict(self) | {"repro": str(self.repro.relative_to(root) if not self.known else self.repro)}
+        data = asdict(self) | {"repro": str(self.repro if self.known else self.repro.relative_to(root))}
+        data[_FINGERPRINT_KEY] = data.pop("fingerprint")
+        return data
 
     @staticmethod
     def from_json(data: dict[str, Any], root: Path) -> Bug:
-        essence = data["essence"] and Essence(**data["essence"] | {"traits": tuple(data["essence"]["traits"])})
+        data = dict(data)
+        saved = data.pop(_FINGERPRINT_KEY)
+        fingerprint = saved and Fingerprint(**saved | {"traits": tuple(saved["traits"])})
         typed: dict[str, Any] = {"verdict": Verdict(data["verdict"]), "pattern": tuple(data["pattern"])}
         typed["minimized"] = tuple(data.get("minimized", ()))
-        return Bug(**data | typed | dict[str, Any](repro=root / data["repro"], essence=essence))
+        return Bug(**data | typed | dict[str, Any](repro=root / data["repro"], fingerprint=fingerprint))
 
 
 def entries_of(finding: str, bugs: list[Bug]) -> list[Bug]:
     return [bug for bug in bugs if bug.finding == finding]
 
 
-def kin_of(essence: Essence, bugs: list[Bug]) -> list[Bug]:
-    """The entries of the finding that has this essence, if there is one."""
-    found = (bug for bug in bugs if not bug.known and bug.essence and bug.essence.is_same_bug(essence))
+def kin_of(fingerprint: Fingerprint, bugs: list[Bug]) -> list[Bug]:
+    """The entries of the finding that has this fingerprint, if there is one."""
+    found = (bug for bug in bugs if not bug.known and bug.fingerprint and bug.fingerprint.is_same_bug(fingerprint))
     return next((entries_of(bug.finding, bugs) for bug in found), [])

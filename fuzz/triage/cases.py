@@ -27,8 +27,8 @@ def with_instructions(case: Case, change: Callable[[Instruction], Iterable[Instr
 
 
 def with_instruction(case: Case, new: Instruction) -> Case:
-    """Replaces the instruction that has the same `line`."""
-    return with_instructions(case, lambda step: [new if step.line == new.line else step])
+    """Replaces the instruction that has the same `serial`."""
+    return with_instructions(case, lambda instruction: [new if instruction.serial == new.serial else instruction])
 
 
 def with_argument(case: Case, type_: Type, data: bytes) -> tuple[Case, Local]:
@@ -67,4 +67,4 @@ def with_launch(case: Case, launch: Launch) -> Case:
 
 
 def located(case: Case) -> list[tuple[Function, Instruction]]:
-    return [(function, step) for function in case.module.functions for step in function.instructions()]
+    return [(function, instruction) for function in case.module.functions for instruction in function.instructions()]

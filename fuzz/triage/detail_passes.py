@@ -46,44 +46,63 @@ def apply_pipeline(problem: Problem) -> None:
 
 def drop_flags(problem: Problem) -> None:
     def without(sites: Sequence[tuple[int, str]]) -> bool:
-        def change(step: Instruction) -> list[Instruction]:
+        def change(instruction: Instruction) -> list[Instruction]:
             flags, metadata = (
-                tuple(word for word in words if (step.line, word) not in sites) for words in (step.flags, step.metadata)
+                tuple(word for word in words if (instruction.serial, word) not in sites)
+                for words in (instruction.flags, instruction.metadata)
             )
             return [
-                step._replace(
-                    flags=flags, metadata=metadata, ordering="" if (step.line, "atomic") in sites else step.ordering
+                instruction._replace(
+                    flags=flags,
+                    metadata=metadata,
+                    ordering="" if (instruction.serial, "atomic") in sites else instruction.ordering,
                 )
             ]
 
         return problem.attempt(with_instructions(problem.case, change))
 
     problem.sweep(
-        [(step.line, word) for _, step in located(problem.case) for word in step.flags + step.metadata], without
+        [
+            (instruction.serial, word)
+            for _, instruction in located(problem.case)
+            for word in instruction.flags + instruction.metadata
+        ],
+        without,
     )
 
 
 def natural_alignments(problem: Problem) -> None:
     """So that an alignment that stays unusual is one that the failure needs."""
 
-    def natural(step: Instruction) -> int:
-        return problem.layout.align(step.operands[0].type if step.op == "store" else step.type)
+    def natural(instruction: Instruction) -> int:
+        return problem.layout.align(instruction.operands[0].type if instruction.op == "store" else instruction.type)
 
-    def aligned(lines: Sequence[int]) -> bool:
+    def aligned(serials: Sequence[int]) -> bool:
         case = with_instructions(
-            problem.case, lambda step: [step._replace(align=natural(step)) if step.line in lines else step]
+            problem.case,
+            lambda instruction: [
+                instruction._replace(align=natural(instruction)) if instruction.serial in serials else instruction
+            ],
         )
         return problem.attempt(case, any_size=True)
 
-    steps = [step for _, step in located(problem.case) if step.op in ("load", "store") and step.align]
-    problem.sweep([step.line for step in steps if step.align != natural(step)], aligned)
+    instructions = [
+        instruction
+        for _, instruction in located(problem.case)
+        if instruction.op in ("load", "store") and instruction.align
+    ]
+    problem.sweep(
+        [instruction.serial for instruction in instructions if instruction.align != natural(instruction)], aligned
+    )
 
 
 def _with_attributes(case: Case, change: Callable[[Attributes], Attributes]) -> Case:
-    def call(step: Instruction) -> list[Instruction]:
-        result, arguments, function = step.attributes
+    def call(instruction: Instruction) -> list[Instruction]:
+        result, arguments, function = instruction.attributes
         return [
-            step._replace(attributes=CallAttributes(change(result), tuple(map(change, arguments)), change(function)))
+            instruction._replace(
+                attributes=CallAttributes(change(result), tuple(map(change, arguments)), change(function))
+            )
         ]
 
     def changed(function: Function) -> Function:
@@ -126,17 +145,17 @@ def simplify_bindings(problem: Problem) -> None:
     """Puts single buffers in the place of arrays of them, and numbers the bindings from zero."""
     case = problem.case
     old, given = {}, dict(zip(case.slots, case.arguments, strict=False))
-    for step in filter(makes_handle, case.module.instructions()):
-        if not (binding := binding_of(step)) or not isinstance(index := step.operands[4], Constant):
+    for instruction in filter(makes_handle, case.module.instructions()):
+        if not (binding := binding_of(instruction)) or not isinstance(index := instruction.operands[4], Constant):
             return
-        old[step.line] = Slot(binding, index.bits)
+        old[instruction.serial] = Slot(binding, index.bits)
     new = {slot: Slot(Binding(0, number, slot.binding.kind)) for number, slot in enumerate(dict.fromkeys(old.values()))}
 
-    def renumbered(step: Instruction) -> list[Instruction]:
-        if step.line not in old:
-            return [step]
-        numbers = (Constant(I32, number) for number in (*new[old[step.line]].binding[:2], 1, 0))
-        return [step._replace(operands=(step.operands[0], *numbers, *step.operands[5:]))]
+    def renumbered(instruction: Instruction) -> list[Instruction]:
+        if instruction.serial not in old:
+            return [instruction]
+        numbers = (Constant(I32, number) for number in (*new[old[instruction.serial]].binding[:2], 1, 0))
+        return [instruction._replace(operands=(instruction.operands[0], *numbers, *instruction.operands[5:]))]
 
     if new and len({slot.binding for slot in new}) == len(new):
         arguments = tuple(given.get(slot, b"") for slot in new)
@@ -182,7 +201,7 @@ def shrink_inputs(problem: Problem) -> None:
 
 def _well_named(function: Function) -> Function:
     """Values are named for their opcodes, and parameters for their use."""
-    stored = {step.operands[1] for step in function.instructions() if step.op == "store"}
+    stored = {instruction.operands[1] for instruction in function.instructions() if instruction.op == "store"}
     taken: set[str] = set()
     names = {}
     for one in function.parameters:
@@ -190,15 +209,17 @@ def _well_named(function: Function) -> Function:
         names[one.name] = edit.unused_name(taken, "byval" if one.byval else stem)
     for block in function.blocks:
         names[block.label] = edit.unused_name(taken, "bb" if block is not function.blocks[0] else "entry")
-    for step in function.instructions():
-        intrinsic = re.match(r"llvm\.(?:(?:nvvm|amdgcn|dx|spv)\.(?:resource\.)?)?([^.]+)", step.callee)
-        stem = intrinsic[1].replace("frombinding", "") if intrinsic else step.op
-        names[step.name] = edit.unused_name(taken, stem.replace("getelementptr", "gep")) if step.name else ""
+    for instruction in function.instructions():
+        intrinsic = re.match(r"llvm\.(?:(?:nvvm|amdgcn|dx|spv)\.(?:resource\.)?)?([^.]+)", instruction.callee)
+        stem = intrinsic[1].replace("frombinding", "") if intrinsic else instruction.op
+        names[instruction.name] = (
+            edit.unused_name(taken, stem.replace("getelementptr", "gep")) if instruction.name else ""
+        )
     return edit.rename(function, names)
 
 
 def name_what_is_left(problem: Problem) -> None:
-    if all(step.op != "verbatim" for step in problem.case.module.instructions()):
+    if all(instruction.op != "verbatim" for instruction in problem.case.module.instructions()):
         problem.attempt(with_functions(problem.case, _well_named), surely_valid=False, any_size=True)
     module = problem.case.module
     text = print_module(module)

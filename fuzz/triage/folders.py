@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from fuzz.triage.bugs import Bug, kin_of
-from fuzz.triage.grouping import Essence
+from fuzz.triage.grouping import Fingerprint
 from fuzz.triage.patterns import Pattern
 from oracles.verdict import Verdict
 from warpsmith.case import read_text
@@ -31,7 +31,7 @@ class Discovery:
     summary: str
     message: str
     pattern: Pattern
-    essence: Essence
+    fingerprint: Fingerprint
     files: dict[str, str]  # A whole export, or for a variant only repro.ll.
 
 
@@ -39,8 +39,8 @@ def digest(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()[:8]
 
 
-def deserves_a_better_repro(finding: Bug, essence: Essence) -> bool:
-    return finding.essence is not None and finding.essence.size > max(essence.size, _LARGE_REPRO)
+def deserves_a_better_repro(finding: Bug, fingerprint: Fingerprint) -> bool:
+    return finding.fingerprint is not None and finding.fingerprint.size > max(fingerprint.size, _LARGE_REPRO)
 
 
 def write_files(out: Path, folder: str, files: dict[str, str]) -> None:
@@ -71,12 +71,12 @@ def set_aside(out: Path, kind: str, text: str, suffix: str = ".ll") -> None:
 
 def file_discovery(out: Path, discovery: Discovery, bugs: list[Bug]) -> tuple[str, list[Bug]]:
     """Saves it as a new finding or as a variant of one. Gives the finding's name, and its new or changed entries."""
-    essence, kin = discovery.essence, kin_of(discovery.essence, bugs)
+    fingerprint, kin = discovery.fingerprint, kin_of(discovery.fingerprint, bugs)
     words = "-".join(re.findall(r"[a-z0-9]+", re.sub(r" \[.*\]", "", discovery.summary).lower()))[:56].strip("-")
-    name = kin[0].name if kin else f"{discovery.verdict}-{words}-{digest(repr(replace(essence, size=0)))}"
+    name = kin[0].name if kin else f"{discovery.verdict}-{words}-{digest(repr(replace(fingerprint, size=0)))}"
     repro, files = out / name / "repro.ll", discovery.files
     trigger = discovery.message, discovery.pattern
-    entry = Bug(name, discovery.verdict, *trigger, repro, discovery.summary, known=False, essence=essence)
+    entry = Bug(name, discovery.verdict, *trigger, repro, discovery.summary, known=False, fingerprint=fingerprint)
 
     def as_variant(bug: Bug) -> Bug:
         serial = len(kin) + 1
@@ -84,7 +84,7 @@ def file_discovery(out: Path, discovery: Discovery, bugs: list[Bug]) -> tuple[st
 
     if not kin:
         changed = [entry]
-    elif len(files) > 1 and deserves_a_better_repro(kin[0], essence):
+    elif len(files) > 1 and deserves_a_better_repro(kin[0], fingerprint):
         changed = [entry, as_variant(kin[0])]
         files = files | {changed[1].repro.name: read_text(repro)}
     elif len(kin) < _MOST_ENTRIES and all((bug.message, bug.pattern) != trigger for bug in kin):

@@ -83,22 +83,22 @@ def summary_of(minimized: Case, result: Result) -> str:
 
 
 @dataclass(frozen=True)
-class Essence:
+class Fingerprint:
     symptom: str
     blamed: str | None  # The pass.
     traits: tuple[str, ...]
     size: int  # Instructions in the minimized kernel.
 
     @staticmethod
-    def of(minimized: Case, result: Result, blamed: str | None) -> Essence:
-        return Essence(symptom_of(result), blamed, words_of(minimized), minimized.size)
+    def of(minimized: Case, result: Result, blamed: str | None) -> Fingerprint:
+        return Fingerprint(symptom_of(result), blamed, words_of(minimized), minimized.size)
 
     @property
     def _causes(self) -> list[str]:
         """A store beside other traits mostly just shows the result."""
         return [trait for trait in self.traits if not _SHOWS_THE_RESULT.fullmatch(trait)] or list(self.traits)
 
-    def is_like(self, other: Essence) -> bool:
+    def is_like(self, other: Fingerprint) -> bool:
         """Whether the kernels have the same operations and types, apart from some that only one needed."""
         has_message = self.symptom not in _CLASSES
         twins = (*_TWINS, *[(r"odd-width|wide", "unusual")] * has_message)
@@ -113,7 +113,7 @@ class Essence:
         is_located = self.blamed or has_message or self.symptom in ("signal", "wrong on the GPU only")
         return any(" " in trait and (is_located or trait.endswith(" global")) for trait in mine & theirs)
 
-    def is_same_bug(self, other: Essence) -> bool:
+    def is_same_bug(self, other: Fingerprint) -> bool:
         if self.symptom != other.symptom:  # A pass that leaves broken IR trips a check, or else whatever comes next.
             are_crashes = all(one.symptom.startswith(("signal", "crash")) for one in (self, other))
             is_one_pass = self.blamed is not None and self.blamed == other.blamed

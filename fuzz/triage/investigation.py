@@ -13,7 +13,7 @@ from pathlib import Path
 from fuzz.triage.bugs import Bug, kin_of
 from fuzz.triage.export import export
 from fuzz.triage.folders import Discovery, deserves_a_better_repro
-from fuzz.triage.grouping import Essence, message_of, summary_of, symptom_of
+from fuzz.triage.grouping import Fingerprint, message_of, summary_of, symptom_of
 from fuzz.triage.minimize import drop_records, minimize
 from fuzz.triage.passes import blame_pass
 from fuzz.triage.patterns import Listing
@@ -127,10 +127,10 @@ class Investigator:
 
     def _listed(self, failure: Failure, case: Case, result: Result) -> Bug | None:
         """Nothing can be taken out of a minimized kernel without curing it, so to have the pattern is enough."""
-        listing, essence = Listing(case), Essence.of(case, result, None)
+        listing, fingerprint = Listing(case), Fingerprint.of(case, result, None)
         is_minimal = case.size <= _MOST_INSTRUCTIONS
         for bug in self.triage.bugs:
-            is_cleared = bug.name == failure.suspect and bug.essence and essence.is_like(bug.essence)
+            is_cleared = bug.name == failure.suspect and bug.fingerprint and fingerprint.is_like(bug.fingerprint)
             patterns = filter(None, (bug.pattern, bug.minimized) * is_minimal)
             if bug.known and bug.explains(result) and (is_cleared or any(map(listing.matches, patterns))):
                 return bug
@@ -141,20 +141,22 @@ class Investigator:
         if listed := self._listed(failure, case, result):
             return Report([listed.finding])
         blame = blame_pass(tools, case, result)
-        essence, summary = Essence.of(case, result, blame.name), summary_of(case, result)
-        kin = kin_of(essence, self.triage.bugs)
+        fingerprint, summary = Fingerprint.of(case, result, blame.name), summary_of(case, result)
+        kin = kin_of(fingerprint, self.triage.bugs)
         if any(bug.name == failure.suspect for bug in kin):
             return Report([kin[0].finding])
-        shared = set(essence.traits).intersection(*(bug.essence.traits for bug in kin if bug.essence))
+        shared = set(fingerprint.traits).intersection(*(bug.fingerprint.traits for bug in kin if bug.fingerprint))
         pattern = pattern_of(case, original, len(kin) >= _NARROW_PATTERNS, {one for one in shared if " " in one})
-        if len(kin) >= _NARROW_PATTERNS and not any(bug.essence and essence.is_like(bug.essence) for bug in kin):
+        if len(kin) >= _NARROW_PATTERNS and not any(
+            bug.fingerprint and fingerprint.is_like(bug.fingerprint) for bug in kin
+        ):
             pattern = pattern_of_types(case) or pattern
         files = {"repro.ll": case.text(tools.release)}
-        if not kin or deserves_a_better_repro(kin[0], essence):
+        if not kin or deserves_a_better_repro(kin[0], fingerprint):
             with tempfile.TemporaryDirectory(prefix="warpsmith-") as folder:
                 export(tools, case, result, failure.text, Path(folder), summary, blame)
                 files = {path.name: path.read_text() for path in Path(folder).iterdir()}
-        return Report(discovery=Discovery(result.verdict, summary, message_of(result), pattern, essence, files))
+        return Report(discovery=Discovery(result.verdict, summary, message_of(result), pattern, fingerprint, files))
 
 
 def _judged(tools: Toolchain, case: Case, earlier: Verdict) -> Result:

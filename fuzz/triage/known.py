@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from fuzz.triage.bugs import Bug
-from fuzz.triage.grouping import Essence
+from fuzz.triage.grouping import Fingerprint
 from fuzz.triage.patterns import Listing
 from fuzz.triage.problem import still_hangs
 from oracles.judge import judge, judge_all, verify
@@ -169,7 +169,7 @@ def _replay_together(tools: Toolchain, bugs: Sequence[Bug], target: Target) -> R
         elif bug.explains(result) and not has_pattern:
             found.unconfirmed[bug.name] = "its repro does not have its pattern"
         elif bug.explains(result):
-            found.active.append(replace(bug, essence=Essence.of(case, result, None)))
+            found.active.append(replace(bug, fingerprint=Fingerprint.of(case, result, None)))
         elif result.verdict is Verdict.OK and (result.executor == "cuda" or not bug.needs_gpu):
             found.fixed.append(bug.name)
         else:

@@ -75,7 +75,7 @@ def drop_records(
         size = (size + 1) // 2
         live = sorted(failing.draft.features)
         for start in reversed(range(0, len(live), size)):
-            skipped = failing.recipe.skipped | {line - 1 for line in live[start : start + size]}
+            skipped = failing.recipe.skipped | {record - 1 for record in live[start : start + size]}
             smaller = generate(replace(failing.recipe, skipped=skipped), profile)
             if smaller.case.size < failing.case.size and (
                 same := fails_alike(tools, smaller.case, result, smaller.expectation)

@@ -27,20 +27,20 @@ Pattern = tuple[str, ...]
 FLOW = " -> "
 
 
-def operation(step: Instruction) -> str:
+def operation(instruction: Instruction) -> str:
     """The opcode, or an intrinsic's name without `llvm.` and its types."""
-    is_intrinsic = step.op == "call" and step.callee.startswith("llvm.")
-    return intrinsic_name(step.callee).removeprefix("llvm.") if is_intrinsic else step.op
+    is_intrinsic = instruction.op == "call" and instruction.callee.startswith("llvm.")
+    return intrinsic_name(instruction.callee).removeprefix("llvm.") if is_intrinsic else instruction.op
 
 
 def uses(case: Case) -> Iterator[tuple[Instruction, Instruction]]:
     """Each instruction with one that uses its result."""
     for function in case.module.functions:
-        definitions = {step.name: step for step in function.instructions()}
-        for step in function.instructions():
-            for operand in step.operands:
+        definitions = {instruction.name: instruction for instruction in function.instructions()}
+        for instruction in function.instructions():
+            for operand in instruction.operands:
                 if isinstance(operand, Local) and operand.name in definitions:
-                    yield definitions[operand.name], step
+                    yield definitions[operand.name], instruction
 
 
 class _Text(Text):
@@ -71,7 +71,7 @@ class Listing:
 
     @cached_property
     def _flow(self) -> _Text:
-        return _Text([(operation(value) + FLOW + operation(user), user.line) for value, user in uses(self._case)])
+        return _Text([(operation(value) + FLOW + operation(user), user.record) for value, user in uses(self._case)])
 
     def _text_for(self, part: str) -> _Text:
         return self._flow if FLOW in part else self._code
@@ -102,16 +102,18 @@ def _lines(case: Case, owners: Mapping[str, int]) -> Iterator[tuple[str, int]]:
     if case.codegen.passes:
         yield f"; --passes {case.codegen.passes}", 0
     for variable in case.module.variables:
-        yield print_variable(variable), variable.line
+        yield print_variable(variable), variable.record
     for function in case.module.functions:
         bare = replace(
             function, parameters=(), attributes=tuple(text for text in function.attributes if text[0] != '"')
         )
-        yield print_header(bare), function.line
+        yield print_header(bare), function.record
         for parameter in function.parameters:
             yield print_header(bare, parameters=(parameter,)), owners.get(parameter.name, 0)
         for text in function.attributes:
             if text[0] == '"':
                 yield print_header(replace(bare, attributes=(text,))), owners.get(text.partition("=")[0], 0)
         for block in function.blocks:
-            yield from zip(print_instructions(block), [step.line for step in block.instructions], strict=True)
+            yield from zip(
+                print_instructions(block), [instruction.record for instruction in block.instructions], strict=True
+            )

@@ -67,15 +67,16 @@ def order(case: Case) -> tuple[int, ...]:
 
 def _faults(shader: Case) -> set[str]:
     """What would let a maintainer turn a shader away. Minimizing must not add any."""
-    foreign = {f"has a foreign {step.op}" for step in foreign_instructions(shader.module)}
+    foreign = {f"has a foreign {instruction.op}" for instruction in foreign_instructions(shader.module)}
     return foreign | {"merges bindings"} if is_forbidden(shader.module) else foreign
 
 
 def numbered(case: Case) -> Case:
-    """Gives every instruction its own `line`, by which passes name it."""
+    """Gives every instruction its own `serial`, by which passes name it."""
     serials = itertools.count(1)
     module = edit.map_functions(
-        case.module, lambda one: edit.map_instructions(one, lambda step: [step._replace(line=next(serials))])
+        case.module,
+        lambda one: edit.map_instructions(one, lambda instruction: [instruction._replace(serial=next(serials))]),
     )
     return replace(case, module=module)
 

@@ -25,15 +25,22 @@ def _merged(function: Function) -> Function:
 def remove_branches(problem: Problem) -> None:
     """Makes each branch go one way, and joins the blocks that then follow one another."""
     problem.attempt(with_functions(problem.case, _merged))
-    for line in [step.line for _, step in located(problem.case) if step.op in ("br", "switch") and step.operands]:
-        for step in [step for _, step in located(problem.case) if step.line == line]:
-            options = [Instruction("br", labels=(label,), line=line) for label in dict.fromkeys(step.labels[::-1])]
-            if len(step.labels) > 2:  # A switch with one case left.
+    for serial in [
+        instruction.serial
+        for _, instruction in located(problem.case)
+        if instruction.op in ("br", "switch") and instruction.operands
+    ]:
+        for instruction in [instruction for _, instruction in located(problem.case) if instruction.serial == serial]:
+            options = [
+                Instruction("br", labels=(label,), serial=serial) for label in dict.fromkeys(instruction.labels[::-1])
+            ]
+            if len(instruction.labels) > 2:  # A switch with one case left.
                 options += [
-                    step._replace(
-                        operands=(step.operands[0], step.operands[at]), labels=(step.labels[0], step.labels[at])
+                    instruction._replace(
+                        operands=(instruction.operands[0], instruction.operands[at]),
+                        labels=(instruction.labels[0], instruction.labels[at]),
                     )
-                    for at in range(1, len(step.labels))
+                    for at in range(1, len(instruction.labels))
                 ]
             for option in options:
                 case = with_functions(with_instruction(problem.case, option), edit.with_consistent_phis)
@@ -61,10 +68,14 @@ def _bypassed(function: Function, label: str) -> Function:
 
 
 def inline_calls(problem: Problem) -> None:
-    for line in [
-        step.line for _, step in located(problem.case) if step.op == "call" and not step.callee.startswith("llvm.")
+    for serial in [
+        instruction.serial
+        for _, instruction in located(problem.case)
+        if instruction.op == "call" and not instruction.callee.startswith("llvm.")
     ]:
-        for function, call in [pair for pair in located(problem.case) if pair[1].line == line and pair[1].op == "call"]:
+        for function, call in [
+            pair for pair in located(problem.case) if pair[1].serial == serial and pair[1].op == "call"
+        ]:
             for callee in problem.case.module.functions:
                 if (
                     not call.callee
@@ -83,17 +94,17 @@ def _without_parameters(case: Case, callee: Function, dropped: Sequence[int]) ->
     kept = [at for at in range(len(callee.parameters)) if at not in dropped]
     alike = [one for one in case.module.functions if one.blocks and one.type == callee.type and one.name != case.kernel]
 
-    def call(step: Instruction) -> list[Instruction]:
-        if step.op != "call" or not _may_call(step, alike):
-            return [step]
-        indices = kept + list(range(len(callee.parameters), len(step.operands) - 1))
-        attributes = step.attributes._replace(arguments=tuple(map(step.attributes.of_argument, indices)))
-        subject = step.subject and FunctionType(
+    def call(instruction: Instruction) -> list[Instruction]:
+        if instruction.op != "call" or not _may_call(instruction, alike):
+            return [instruction]
+        indices = kept + list(range(len(callee.parameters), len(instruction.operands) - 1))
+        attributes = instruction.attributes._replace(arguments=tuple(map(instruction.attributes.of_argument, indices)))
+        subject = instruction.subject and FunctionType(
             callee.result, [callee.parameters[at].type for at in kept], variadic=True
         )
         return [
-            step._replace(
-                operands=(step.operands[0], *[step.operands[1 + at] for at in indices]),
+            instruction._replace(
+                operands=(instruction.operands[0], *[instruction.operands[1 + at] for at in indices]),
                 attributes=attributes,
                 subject=subject,
             )
@@ -104,22 +115,30 @@ def _without_parameters(case: Case, callee: Function, dropped: Sequence[int]) ->
     return with_instructions(case, call)
 
 
-def _may_call(step: Instruction, functions: list[Function]) -> bool:
-    if step.callee:
-        return any(step.callee == one.name for one in functions)
-    return (step.subject or FunctionType(step.type, [one.type for one in step.operands[1:]])) == functions[0].type
+def _may_call(instruction: Instruction, functions: list[Function]) -> bool:
+    if instruction.callee:
+        return any(instruction.callee == one.name for one in functions)
+    return (
+        instruction.subject or FunctionType(instruction.type, [one.type for one in instruction.operands[1:]])
+    ) == functions[0].type
 
 
 def _returning_nothing(case: Case, callee: Function) -> Case:
     prefix = tuple(word for word in callee.prefix if word not in _RESULT_ATTRIBUTES)
-    body = edit.map_instructions(callee, lambda step: [step._replace(operands=()) if step.op == "ret" else step])
+    body = edit.map_instructions(
+        callee, lambda instruction: [instruction._replace(operands=()) if instruction.op == "ret" else instruction]
+    )
 
-    def call(step: Instruction) -> list[Instruction]:
-        if step.callee != callee.name:
-            return [step]
-        result = tuple(word for word in step.attributes.result if word not in _RESULT_ATTRIBUTES)
-        subject = step.subject and FunctionType(VOID, callee.type.parameters, variadic=True)
-        return [step._replace(name="", type=VOID, subject=subject, attributes=step.attributes._replace(result=result))]
+    def call(instruction: Instruction) -> list[Instruction]:
+        if instruction.callee != callee.name:
+            return [instruction]
+        result = tuple(word for word in instruction.attributes.result if word not in _RESULT_ATTRIBUTES)
+        subject = instruction.subject and FunctionType(VOID, callee.type.parameters, variadic=True)
+        return [
+            instruction._replace(
+                name="", type=VOID, subject=subject, attributes=instruction.attributes._replace(result=result)
+            )
+        ]
 
     return with_instructions(with_function(case, replace(body, result=VOID, prefix=prefix)), call)
 

@@ -21,7 +21,9 @@ def replace_variables(problem: Problem) -> None:
     spaces = () if problem.case.target.is_shader else (GENERIC, problem.case.target.global_space)
     for variable in problem.case.module.variables:
         case = problem.case
-        operands = dict.fromkeys(operand for step in case.entry.instructions() for operand in step.operands)
+        operands = dict.fromkeys(
+            operand for instruction in case.entry.instructions() for operand in instruction.operands
+        )
         buffers: dict[Value, Value] = {}
         for address in operands:
             can_be_passed = isinstance(address.type, PointerType) and address.type.space in spaces
@@ -29,8 +31,10 @@ def replace_variables(problem: Problem) -> None:
                 size = min(problem.layout.size(variable.type), limits.VALUE_BYTES)
                 case, buffers[address] = with_argument(case, address.type, bytes(size))
 
-        def change(step: Instruction, buffers: dict[Value, Value] = buffers) -> list[Instruction]:
-            return [step._replace(operands=tuple(buffers.get(operand, operand) for operand in step.operands))]
+        def change(instruction: Instruction, buffers: dict[Value, Value] = buffers) -> list[Instruction]:
+            return [
+                instruction._replace(operands=tuple(buffers.get(operand, operand) for operand in instruction.operands))
+            ]
 
         if buffers:
             problem.attempt(with_function(case, edit.map_instructions(case.entry, change)))
@@ -51,7 +55,13 @@ def only_read_a_variable(problem: Problem) -> None:
 
 def replace_intrinsics(problem: Problem) -> None:
     """A saturating one by the instruction that does the same on values in range."""
-    for _, step in located(problem.case):
-        if match := re.match(r"llvm\.(?:(fpto[us]i)|[us](add|sub|shl))\.sat\.", step.callee):
-            plain = Instruction(match[1] or match[2], step.type, step.operands[1:], step.name, line=step.line)
+    for _, instruction in located(problem.case):
+        if match := re.match(r"llvm\.(?:(fpto[us]i)|[us](add|sub|shl))\.sat\.", instruction.callee):
+            plain = Instruction(
+                match[1] or match[2],
+                instruction.type,
+                instruction.operands[1:],
+                instruction.name,
+                serial=instruction.serial,
+            )
             problem.attempt(with_instruction(problem.case, plain))

@@ -148,41 +148,41 @@ def _of_signature(function: Function, is_kernel: bool) -> Iterator[Trait]:
         yield Trait(Rank.OPERATION, "unusual name", (rf'^define .*@"?{re.escape(function.name[0])}',))
 
 
-def _of_instruction(step: Instruction) -> Trait:
-    name, is_intrinsic = operation(step), step.callee.startswith("llvm.")
-    subject = step.operands[0].type if name in _NAMED_BY_OPERAND else step.type
-    if is_intrinsic and (subject == VOID or is_aggregate(subject)) and len(step.operands) > 1:
-        subject = step.operands[1].type
+def _of_instruction(instruction: Instruction) -> Trait:
+    name, is_intrinsic = operation(instruction), instruction.callee.startswith("llvm.")
+    subject = instruction.operands[0].type if name in _NAMED_BY_OPERAND else instruction.type
+    if is_intrinsic and (subject == VOID or is_aggregate(subject)) and len(instruction.operands) > 1:
+        subject = instruction.operands[1].type
     # It starts with a literal, which the matcher finds many times faster than a word boundary.
-    start = rf"{'= ' if step.name else '^'}{'(?:tail )?' * (step.op == 'call')}{step.op}\b"
-    flagged = start + "".join(rf"(?=.*\b{flag}\b)" for flag in step.flags)
-    flagged += rf"(?=.* {step.detail} )" * (name == "atomicrmw")
-    if name == "alloca" and any(isinstance(operand, Local) for operand in step.operands):
+    start = rf"{'= ' if instruction.name else '^'}{'(?:tail )?' * (instruction.op == 'call')}{instruction.op}\b"
+    flagged = start + "".join(rf"(?=.*\b{flag}\b)" for flag in instruction.flags)
+    flagged += rf"(?=.* {instruction.operation} )" * (name == "atomicrmw")
+    if name == "alloca" and any(isinstance(operand, Local) for operand in instruction.operands):
         return Trait(Rank.OPERATION, "dynamic alloca", (r"= alloca .*, i\d+ %",))
-    if name == "call" and not step.callee:
+    if name == "call" and not instruction.callee:
         return Trait(Rank.OPERATION, "indirect call", (r"call [^@]*%\w+\(",))
-    if name == "getelementptr" and step.flags:
+    if name == "getelementptr" and instruction.flags:
         return Trait(Rank.OPERATION, "flagged getelementptr", (flagged, start))
     if name in ("phi", "select") and isinstance(scalar(subject), PointerType):
-        has_nothing = any(isinstance(arm, Constant | Filler) for arm in step.operands[name == "select" :])
-        arms = r"(?!.*\], \[)" * (len(step.operands) == 1) + r"(?=.*\b(?:null|poison|undef)\b)" * has_nothing
+        has_nothing = any(isinstance(arm, Constant | Filler) for arm in instruction.operands[name == "select" :])
+        arms = r"(?!.*\], \[)" * (len(instruction.operands) == 1) + r"(?=.*\b(?:null|poison|undef)\b)" * has_nothing
         return Trait(Rank.OPERATION, f"pointer {name}", (rf"{start}{arms}.*\bptr\b", rf"{start}.*\bptr\b"))
     if name in ("phi", "select") and subject.text.startswith("target("):
         return Trait(Rank.OPERATION, f"handle {name}", (rf"{start}.*\btarget\(",))
     if _ENTRANCES.search(name):
         return Trait(Rank.PLUMBING, name, (rf"@llvm\.{re.escape(name)}",))
     if name in ("load", "store", *_PLUMBING):
-        kind = _layout_kind(step.subject or subject)
+        kind = _layout_kind(instruction.subject or subject)
         is_access = name in ("load", "store")
-        qualifiers = [*step.flags, *["annotated"] * bool(step.metadata)] * is_access
-        is_unaligned = is_access and 0 < 8 * step.align < getattr(scalar(subject), "bits", 0) <= 64
+        qualifiers = [*instruction.flags, *["annotated"] * bool(instruction.metadata)] * is_access
+        is_unaligned = is_access and 0 < 8 * instruction.align < getattr(scalar(subject), "bits", 0) <= 64
         qualifiers += ["unaligned"] * is_unaligned
-        flagged += f"(?=.*align [1-{step.align}]\\b)" * is_unaligned
+        flagged += f"(?=.*align [1-{instruction.align}]\\b)" * is_unaligned
         is_large = is_access and re.search(_LONG_ARRAY, subject.text)
         rank = Rank.TRANSPORT if (is_access or name == "extractelement") and kind.words else Rank.PLUMBING
         rank = Rank.OPERATION if qualifiers or is_large or (name, kind.words) == ("load", "i1") else rank
         kind = kind._replace(words=" ".join([*qualifiers, *[kind.words] * (not qualifiers or kind.words == "i1")]))
-        flagged += "(?=.*!)" * bool(step.metadata)
+        flagged += "(?=.*!)" * bool(instruction.metadata)
     else:
         kind, rank = _scalar_kind(scalar(subject)), Rank.OPERATION
         kind = kind._replace(words=kind.words * (kind.words != "odd-width"))
@@ -190,7 +190,7 @@ def _of_instruction(step: Instruction) -> Trait:
             kind = kind._replace(parts=(*(rf"<\d+ x {part}" for part in kind.parts), *kind.parts))
     callee = rf"(?=.*@llvm\.{re.escape(name)}\b)" * is_intrinsic
     parts = [f"{opening}{callee}.*{part}" for opening in (flagged, start) for part in kind.parts if subject != VOID]
-    words = f"{kind.words} {name}{f' {step.detail}' * (name == 'atomicrmw')}".strip()
+    words = f"{kind.words} {name}{f' {instruction.operation}' * (name == 'atomicrmw')}".strip()
     return Trait(rank, words, (*dict.fromkeys(parts), *[start + callee] * (not parts or not kind.words)))
 
 
@@ -199,7 +199,9 @@ def _traits(case: Case) -> list[Trait]:
     for function in case.module.functions:
         if function.blocks:
             found += _of_signature(function, function.name == case.kernel)
-            found += [_of_instruction(step) for step in function.instructions() if step.op != "ret"]
+            found += [
+                _of_instruction(instruction) for instruction in function.instructions() if instruction.op != "ret"
+            ]
     return found
 
 

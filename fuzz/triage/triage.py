@@ -57,10 +57,14 @@ def without_bugs(recipe: Recipe, profile: Profile, bugs: Sequence[Bug]) -> Draft
     current = draft(recipe, profile)
     for _ in range(_STEERING_ROUNDS * bool(bugs)):
         listing = Listing(current.case, current.owners)
-        lines = {line for bug in bugs if listing.matches(bug.pattern) for line in listing.records_to_drop(bug.pattern)}
-        if not lines:
+        records = {
+            record for bug in bugs if listing.matches(bug.pattern) for record in listing.records_to_drop(bug.pattern)
+        }
+        if not records:
             break
-        current = draft(replace(current.recipe, skipped=current.recipe.skipped | {line - 1 for line in lines}), profile)
+        current = draft(
+            replace(current.recipe, skipped=current.recipe.skipped | {record - 1 for record in records}), profile
+        )
     return current
 
 

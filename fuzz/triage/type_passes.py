@@ -60,22 +60,24 @@ class Retyping:
         names = {f"{key}({type_})": f"{key}({self.type(type_)})" for type_ in known for key in ("byval", "sret")}
         return tuple(names.get(text, text) for text in attributes)
 
-    def instruction(self, step: Instruction, known: list[Type] | None = None) -> Instruction:
-        operands = tuple(map(self.value, step.operands))
-        if ".resource." in step.callee:  # LLVM works out the overloads itself.
-            operands = (Symbol(operands[0].type, intrinsic_name(step.callee)), *operands[1:])
-        elif step.callee.startswith("llvm."):
-            named = [*types.members(step.type)[:2], *(one.type for one in (step, *step.operands))]
+    def instruction(self, instruction: Instruction, known: list[Type] | None = None) -> Instruction:
+        operands = tuple(map(self.value, instruction.operands))
+        if ".resource." in instruction.callee:  # LLVM works out the overloads itself.
+            operands = (Symbol(operands[0].type, intrinsic_name(instruction.callee)), *operands[1:])
+        elif instruction.callee.startswith("llvm."):
+            named = [*types.members(instruction.type)[:2], *(one.type for one in (instruction, *instruction.operands))]
             overloads = {types.mangled(one): types.mangled(self.type(one)) for one in named}
             operands = (
-                Symbol(operands[0].type, ".".join(overloads.get(word, word) for word in step.callee.split("."))),
+                Symbol(operands[0].type, ".".join(overloads.get(word, word) for word in instruction.callee.split("."))),
                 *operands[1:],
             )
-        attributes = step.attributes._replace(
-            arguments=tuple(self.attributes(one, known or []) for one in step.attributes.arguments)
+        attributes = instruction.attributes._replace(
+            arguments=tuple(self.attributes(one, known or []) for one in instruction.attributes.arguments)
         )
-        subject = step.subject and self.type(step.subject)
-        return step._replace(type=self.type(step.type), operands=operands, subject=subject, attributes=attributes)
+        subject = instruction.subject and self.type(instruction.subject)
+        return instruction._replace(
+            type=self.type(instruction.type), operands=operands, subject=subject, attributes=attributes
+        )
 
     def data(self, data: bytes, type_: Type) -> bytes:
         """The bytes of a value that is passed to the kernel or loaded from the start of a buffer."""
@@ -93,7 +95,7 @@ class Retyping:
         known = types_in(case)
 
         def function(old: Function) -> Function:
-            new = edit.map_instructions(old, lambda step: [self.instruction(step, known)])
+            new = edit.map_instructions(old, lambda instruction: [self.instruction(instruction, known)])
             parameters = tuple(
                 replace(
                     one,
@@ -103,15 +105,17 @@ class Retyping:
                 )
                 for one in old.parameters
             )
-            idle = {step.name: step.operands[0] for step in new.instructions() if _is_idle(step)}
+            idle = {
+                instruction.name: instruction.operands[0] for instruction in new.instructions() if _is_idle(instruction)
+            }
             return edit.substitute(replace(new, result=self.type(old.result), parameters=parameters), idle)
 
         arguments = []
         for parameter, data in zip(case.parameters, case.arguments, strict=True):
             loads = [
-                step.type
-                for step in case.entry.instructions()
-                if step.op == "load" and step.operands[0] == parameter.value
+                instruction.type
+                for instruction in case.entry.instructions()
+                if instruction.op == "load" and instruction.operands[0] == parameter.value
             ]
             passed = value_type(parameter)
             moved = self.data(data, passed or loads[0]) if passed or loads else data
@@ -129,20 +133,23 @@ class Retyping:
         return replace(case, module=replace(case.module, variables=variables), arguments=tuple(arguments))
 
 
-def _is_idle(step: Instruction) -> bool:
+def _is_idle(instruction: Instruction) -> bool:
     """A conversion or an extraction that has nothing left to do."""
-    return bool(re.fullmatch(r"trunc|[sz]ext|bitcast|extract\w+", step.op)) and step.operands[0].type == step.type
+    return (
+        bool(re.fullmatch(r"trunc|[sz]ext|bitcast|extract\w+", instruction.op))
+        and instruction.operands[0].type == instruction.type
+    )
 
 
 def types_in(case: Case) -> list[Type]:
     found: list[Type | None] = [variable.type for variable in case.module.variables]
     for function in case.module.functions:
         found += [one.byval or one.type for one in function.parameters]
-    for step in case.module.instructions():
+    for instruction in case.module.instructions():
         found += [
-            step.type,
-            step.subject,
-            *(operand.type for operand in step.operands if not isinstance(operand, Constant)),
+            instruction.type,
+            instruction.subject,
+            *(operand.type for operand in instruction.operands if not isinstance(operand, Constant)),
         ]
     for type_ in found:  # The list grows as it is read.
         found += dict.fromkeys(types.members(type_)[:64]) if type_ and types.leaf_count(type_) < 1 << 16 else ()
@@ -203,15 +210,15 @@ def narrow_types(problem: Problem) -> None:
 
 def flatten_addresses(problem: Problem) -> None:
     """Turns constant indices into a byte offset, so that the type that they index can change."""
-    for _, step in located(problem.case):
-        indices = [one.bits for one in step.operands[1:] if isinstance(one, Constant)]
+    for _, instruction in located(problem.case):
+        indices = [one.bits for one in instruction.operands[1:] if isinstance(one, Constant)]
         if (
-            step.op == "getelementptr"
-            and step.subject
-            and len(indices) == len(step.operands) - 1 > 1
+            instruction.op == "getelementptr"
+            and instruction.subject
+            and len(indices) == len(instruction.operands) - 1 > 1
             and max(indices) < 1 << 16
         ):
-            type_, offset = step.subject, indices[0] * problem.layout.size(step.subject)
+            type_, offset = instruction.subject, indices[0] * problem.layout.size(instruction.subject)
             for index in indices[1:]:
                 inner = types.member(type_, index)
                 offset += (
@@ -222,7 +229,8 @@ def flatten_addresses(problem: Problem) -> None:
                 type_ = inner
             problem.attempt(
                 with_instruction(
-                    problem.case, step._replace(subject=I8, operands=(step.operands[0], Constant(I64, offset)))
+                    problem.case,
+                    instruction._replace(subject=I8, operands=(instruction.operands[0], Constant(I64, offset))),
                 )
             )
 
@@ -239,10 +247,10 @@ def _simpler(value: Value) -> Iterator[Value]:
     elif isinstance(value, Constant) and isinstance(value.type, IntType):
         yield from (Constant(value.type, bits) for bits in (0, 1) if value.bits > 99)
     elif isinstance(value, Expression):
-        step = value.instruction
-        yield from (operand for operand in step.operands if operand.type == value.type)
-        for new in _simpler(step.operands[0]):
-            yield Expression(value.type, step._replace(operands=(new, *step.operands[1:])))
+        instruction = value.instruction
+        yield from (operand for operand in instruction.operands if operand.type == value.type)
+        for new in _simpler(instruction.operands[0]):
+            yield Expression(value.type, instruction._replace(operands=(new, *instruction.operands[1:])))
 
 
 def simplify_constants(problem: Problem) -> None:
@@ -268,10 +276,12 @@ def simplify_constants(problem: Problem) -> None:
         ):
             initializer = new
     for _, original in located(problem.case):
-        step = original
-        for at, operand in enumerate(step.operands if step.op not in ("switch", "shufflevector") else ()):
+        instruction = original
+        for at, operand in enumerate(instruction.operands if instruction.op not in ("switch", "shufflevector") else ()):
             for simpler in _simpler(operand):
-                changed = step._replace(operands=(*step.operands[:at], simpler, *step.operands[at + 1 :]))
-                if problem.attempt(with_instruction(problem.case, changed), surely_valid=step.op != "call"):
-                    step = changed
+                changed = instruction._replace(
+                    operands=(*instruction.operands[:at], simpler, *instruction.operands[at + 1 :])
+                )
+                if problem.attempt(with_instruction(problem.case, changed), surely_valid=instruction.op != "call"):
+                    instruction = changed
                     break

@@ -58,8 +58,14 @@ def keep_one_thread(problem: Problem) -> None:
         registers[target.launch_thread_id] = thread
 
         def fixed(function: Function, registers: dict[str, int] = registers) -> Function:
-            calls = [step for step in function.instructions() if step.callee and step.callee in registers]
-            return edit.substitute(function, {step.name: Constant(I32, registers[step.callee]) for step in calls})
+            calls = [
+                instruction
+                for instruction in function.instructions()
+                if instruction.callee and instruction.callee in registers
+            ]
+            return edit.substitute(
+                function, {instruction.name: Constant(I32, registers[instruction.callee]) for instruction in calls}
+            )
 
         if problem.attempt(with_launch(with_functions(case, fixed), Launch(shared=launch.shared))):
             return
@@ -77,19 +83,23 @@ def return_first_wrong_value(problem: Problem) -> None:
     if not problem.result.signature.startswith(WRONG_BYTES) or case.launch.threads > 1 or case.target.is_shader:
         return
     slots, end = {}, 0
-    for step in case.entry.instructions():
-        if step.name and step.op != "phi" and not _holds_address(step.type):
-            slots[step.line] = end
-            end = round_up(end + problem.layout.size(step.type), 16)
+    for instruction in case.entry.instructions():
+        if instruction.name and instruction.op != "phi" and not _holds_address(instruction.type):
+            slots[instruction.serial] = end
+            end = round_up(end + problem.layout.size(instruction.type), 16)
     probe, out = with_buffer(case, I8, bytes(end), writable=True)
 
-    def stored(step: Instruction) -> list[Instruction]:
-        if step.line not in slots:
-            return [step]
+    def stored(instruction: Instruction) -> list[Instruction]:
+        if instruction.serial not in slots:
+            return [instruction]
         slot = Instruction(
-            "getelementptr", out.type, (out, Constant(I64, slots[step.line])), f"slot.{step.line}", subject=I8
+            "getelementptr",
+            out.type,
+            (out, Constant(I64, slots[instruction.serial])),
+            f"slot.{instruction.serial}",
+            subject=I8,
         )
-        return [step, slot, Instruction("store", VOID, (step.result, slot.result), align=1)]
+        return [instruction, slot, Instruction("store", VOID, (instruction.result, slot.result), align=1)]
 
     try:
         result = judge(problem.tools, with_instructions(probe, stored))
@@ -98,9 +108,13 @@ def return_first_wrong_value(problem: Problem) -> None:
     if not result.actual or not (expected := result.expected[-1]) or not (actual := result.actual[-1]):
         return
     wrong = expected.differs_from(actual)
-    steps = [step for step in case.entry.instructions() if step.line in slots]
-    for step in [step for step in steps if wrong[slots[step.line] :][: problem.layout.size(step.type)].any()][:_NEARBY]:
-        if problem.attempt_tidied(_ending_with(problem, step.line, step.result, keep=True)):
+    instructions = [instruction for instruction in case.entry.instructions() if instruction.serial in slots]
+    for instruction in [
+        instruction
+        for instruction in instructions
+        if wrong[slots[instruction.serial] :][: problem.layout.size(instruction.type)].any()
+    ][:_NEARBY]:
+        if problem.attempt_tidied(_ending_with(problem, instruction.serial, instruction.result, keep=True)):
             problem.case = numbered(problem.case)
             return
 
@@ -110,21 +124,26 @@ def return_any_value(problem: Problem) -> None:
     case = problem.case
     if not problem.result.signature.startswith(WRONG_BYTES) or case.launch.threads > 1 or case.target.is_shader:
         return
-    for step in case.entry.instructions():
-        is_data = step.name and step.op != "phi" and type(step.type) is not Type and not _holds_address(step.type)
-        if is_data and problem.attempt_tidied(_ending_with(problem, step.line, step.result, keep=True)):
+    for instruction in case.entry.instructions():
+        is_data = (
+            instruction.name
+            and instruction.op != "phi"
+            and type(instruction.type) is not Type
+            and not _holds_address(instruction.type)
+        )
+        if is_data and problem.attempt_tidied(_ending_with(problem, instruction.serial, instruction.result, keep=True)):
             return
 
 
-def _ending_with(problem: Problem, line: int, value: Value, keep: bool) -> Case:
-    """The kernel stores `value` and returns, after the instruction at `line` or in its place."""
+def _ending_with(problem: Problem, serial: int, value: Value, keep: bool) -> Case:
+    """The kernel stores `value` and returns, after the instruction at `serial` or in its place."""
     case, out = with_buffer(problem.case, value.type, b"\x5c" * problem.layout.size(value.type), writable=True)
-    store = Instruction("store", VOID, (value, out), align=min(problem.layout.align(value.type), 256), line=line)
+    store = Instruction("store", VOID, (value, out), align=min(problem.layout.align(value.type), 256), serial=serial)
     if not keep:
         return with_instruction(case, store)
     blocks = []
     for block in case.entry.blocks:
-        at = next((at for at, step in enumerate(block.instructions) if step.line == line), None)
+        at = next((at for at, instruction in enumerate(block.instructions) if instruction.serial == serial), None)
         ending = (store, Instruction("ret"))
         blocks.append(block if at is None else replace(block, instructions=block.instructions[: at + 1] + ending))
     return with_function(case, edit.with_consistent_phis(replace(case.entry, blocks=tuple(blocks))))
@@ -132,28 +151,47 @@ def _ending_with(problem: Problem, line: int, value: Value, keep: bool) -> Case:
 
 def store_an_operand_instead(problem: Problem) -> None:
     """Moves the observation up the chain of instructions that computes a stored value."""
-    for line in [step.line for step in problem.case.entry.instructions() if step.op == "store"]:
+    for serial in [
+        instruction.serial for instruction in problem.case.entry.instructions() if instruction.op == "store"
+    ]:
         while True:
-            steps = list(problem.case.entry.instructions())
-            store = next((step for step in steps if step.line == line), None)
-            source = next((step for step in steps if store and step.name and step.result == store.operands[0]), None)
+            instructions = list(problem.case.entry.instructions())
+            store = next((instruction for instruction in instructions if instruction.serial == serial), None)
+            source = next(
+                (
+                    instruction
+                    for instruction in instructions
+                    if store and instruction.name and instruction.result == store.operands[0]
+                ),
+                None,
+            )
             operands = source.operands if source and source.op != "phi" else ()
             usable = [one for one in operands if isinstance(one, Local) and not _holds_address(one.type)]
-            if not any(problem.attempt_tidied(_ending_with(problem, line, one, keep=False)) for one in usable):
+            if not any(problem.attempt_tidied(_ending_with(problem, serial, one, keep=False)) for one in usable):
                 break
 
 
 def delete_instructions(problem: Problem) -> None:
     """Those whose result, if they have one, nothing uses."""
 
-    def without(lines: Sequence[int]) -> bool:
-        return problem.attempt_tidied(with_instructions(problem.case, lambda step: [step] * (step.line not in lines)))
+    def without(serials: Sequence[int]) -> bool:
+        return problem.attempt_tidied(
+            with_instructions(problem.case, lambda instruction: [instruction] * (instruction.serial not in serials))
+        )
 
     problem.attempt(with_functions(problem.case, edit.without_dead_code))
     used = {function.name: edit.used_names(function) for function in problem.case.module.functions}
-    sites = [(function, step) for function, step in located(problem.case) if not step.labels or step.op == "phi"]
+    sites = [
+        (function, instruction)
+        for function, instruction in located(problem.case)
+        if not instruction.labels or instruction.op == "phi"
+    ]
     problem.sweep(
-        [step.line for function, step in sites if step.op not in TERMINATORS and step.name not in used[function.name]],
+        [
+            instruction.serial
+            for function, instruction in sites
+            if instruction.op not in TERMINATORS and instruction.name not in used[function.name]
+        ],
         without,
     )
 
@@ -166,66 +204,90 @@ def replace_with_constants(problem: Problem) -> None:
     """What the reference computed; zero for what it never ran."""
     samples = _samples(problem)
 
-    def constant(function: Function, step: Instruction) -> Value | None:
-        sample = samples.get((function.name, step.name))
-        if problem.case.target.is_shader and _holds_address(step.type):  # A shader has no null.
+    def constant(function: Function, instruction: Instruction) -> Value | None:
+        sample = samples.get((function.name, instruction.name))
+        if problem.case.target.is_shader and _holds_address(instruction.type):  # A shader has no null.
             return None
-        return sample.constant if sample else Filler(step.type, "zeroinitializer")
+        return sample.constant if sample else Filler(instruction.type, "zeroinitializer")
 
-    def replaced(lines: Sequence[int]) -> bool:
+    def replaced(serials: Sequence[int]) -> bool:
         def change(function: Function) -> Function:
-            chosen = [step for step in function.instructions() if step.line in lines]
+            chosen = [instruction for instruction in function.instructions() if instruction.serial in serials]
             return edit.substitute(
-                function, {step.name: value for step in chosen if (value := constant(function, step))}
+                function,
+                {instruction.name: value for instruction in chosen if (value := constant(function, instruction))},
             )
 
         return problem.attempt_tidied(with_functions(problem.case, change))
 
-    sites = [(function, step) for function, step in located(problem.case) if step.name and step.type != UNMODELLED]
-    problem.sweep([step.line for function, step in sites if constant(function, step)], replaced)
+    sites = [
+        (function, instruction)
+        for function, instruction in located(problem.case)
+        if instruction.name and instruction.type != UNMODELLED
+    ]
+    problem.sweep([instruction.serial for function, instruction in sites if constant(function, instruction)], replaced)
 
 
 def replace_with_arguments(problem: Problem) -> None:
     """A new parameter with what the reference computed, which a compiler cannot fold as it does a constant."""
     samples, kernel, spaces = _samples(problem), problem.case.kernel, (GENERIC, problem.case.target.global_space)
 
-    def data(step: Instruction) -> bytes | None:
-        sample = samples.get((kernel, step.name))
-        if isinstance(step.type, PointerType):
-            return (sample.data if sample else b"") if step.type.space in spaces else None
-        if type(step.type) is Type or _holds_address(step.type):  # A token, or a type that is not modelled.
+    def data(instruction: Instruction) -> bytes | None:
+        sample = samples.get((kernel, instruction.name))
+        if isinstance(instruction.type, PointerType):
+            return (sample.data if sample else b"") if instruction.type.space in spaces else None
+        if type(instruction.type) is Type or _holds_address(
+            instruction.type
+        ):  # A token, or a type that is not modelled.
             return None
-        return sample.data if sample else bytes(problem.layout.size(step.type))
+        return sample.data if sample else bytes(problem.layout.size(instruction.type))
 
-    def replaced(lines: Sequence[int]) -> bool:
+    def replaced(serials: Sequence[int]) -> bool:
         case, values = problem.case, {}
-        for step in case.entry.instructions():
-            if step.line in lines and (contents := data(step)) is not None:
-                case, values[step.name] = with_argument(case, step.type, contents)
+        for instruction in case.entry.instructions():
+            if instruction.serial in serials and (contents := data(instruction)) is not None:
+                case, values[instruction.name] = with_argument(case, instruction.type, contents)
         return problem.attempt_tidied(
             without_unused_arguments(with_function(case, edit.substitute(case.entry, values)))
         )
 
-    def replaced_by_load(step: Instruction, contents: bytes) -> bool:
+    def replaced_by_load(instruction: Instruction, contents: bytes) -> bool:
         """For a type that cannot be a parameter without some other failure."""
-        case, source = with_buffer(problem.case, step.type, contents, writable=False)
+        case, source = with_buffer(problem.case, instruction.type, contents, writable=False)
         load = Instruction(
-            "load", step.type, (source,), step.name, align=min(problem.layout.align(step.type), 256), line=step.line
+            "load",
+            instruction.type,
+            (source,),
+            instruction.name,
+            align=min(problem.layout.align(instruction.type), 256),
+            serial=instruction.serial,
         )
         return problem.attempt_tidied(with_instruction(case, load))
 
     for wanted in () if problem.case.target.is_shader else (True, False):
-        steps = [step for step in problem.case.entry.instructions() if step.name and data(step) is not None]
-        problem.sweep([step.line for step in steps if isinstance(step.type, PointerType) == wanted], replaced)
-    for step in reversed(list(problem.case.entry.instructions())):
-        if step.name and step.op != "phi" and not _holds_address(step.type) and (contents := data(step)):
-            replaced_by_load(step, contents)
+        instructions = [
+            instruction
+            for instruction in problem.case.entry.instructions()
+            if instruction.name and data(instruction) is not None
+        ]
+        problem.sweep(
+            [instruction.serial for instruction in instructions if isinstance(instruction.type, PointerType) == wanted],
+            replaced,
+        )
+    for instruction in reversed(list(problem.case.entry.instructions())):
+        if (
+            instruction.name
+            and instruction.op != "phi"
+            and not _holds_address(instruction.type)
+            and (contents := data(instruction))
+        ):
+            replaced_by_load(instruction, contents)
 
 
 def without_unused_arguments(case: Case) -> Case:
     entry = case.entry
     used = edit.used_names(entry)
-    if case.target.is_shader or any(step.op == "verbatim" for step in entry.instructions()):
+    if case.target.is_shader or any(instruction.op == "verbatim" for instruction in entry.instructions()):
         return case
     kept = [at for at, parameter in enumerate(entry.parameters) if parameter.name in used]
     case = with_function(case, replace(entry, parameters=tuple(entry.parameters[at] for at in kept)))
@@ -235,17 +297,23 @@ def without_unused_arguments(case: Case) -> Case:
 def replace_with_earlier_values(problem: Problem) -> None:
     """An operand, a value that was just stored or computed, or a parameter."""
     for _, original in reversed(located(problem.case)):
-        for function, step in [
-            pair for pair in located(problem.case) if pair[1].line == original.line and original.name
+        for function, instruction in [
+            pair for pair in located(problem.case) if pair[1].serial == original.serial and original.name
         ]:
-            block = next(block for block in function.blocks if step in block.instructions)
-            before = block.instructions[: block.instructions.index(step)][::-1]
+            block = next(block for block in function.blocks if instruction in block.instructions)
+            before = block.instructions[: block.instructions.index(instruction)][::-1]
             nearby = [
                 one.operands[0] if one.op == "store" else one.result for one in before if one.name or one.op == "store"
             ]
             nearby += [parameter.value for parameter in function.parameters]
-            own = [one for one in step.operands[step.op == "call" :] if one.type == step.type and one != step.result]
-            for value in dict.fromkeys(own + [one for one in nearby if one.type == step.type][:_NEARBY]):
-                candidate = with_function(problem.case, edit.substitute(function, {step.name: value}))
-                if problem.attempt_tidied(candidate, surely_valid=step.op != "phi" or not isinstance(value, Local)):
+            own = [
+                one
+                for one in instruction.operands[instruction.op == "call" :]
+                if one.type == instruction.type and one != instruction.result
+            ]
+            for value in dict.fromkeys(own + [one for one in nearby if one.type == instruction.type][:_NEARBY]):
+                candidate = with_function(problem.case, edit.substitute(function, {instruction.name: value}))
+                if problem.attempt_tidied(
+                    candidate, surely_valid=instruction.op != "phi" or not isinstance(value, Local)
+                ):
                     break

@@ -110,7 +110,7 @@ def comparison(b: Builder) -> None:
         b.offer(b.call(name, shaped(value.type, I1), value, number(I32, b.dice.bits(10))))
         return
     other = b.operand(value.type)
-    test = b.emit("fcmp", shaped(value.type, I1), value, other, detail=b.dice.choice(PREDICATES), flags=fast_math(b))
+    test = b.emit("fcmp", shaped(value.type, I1), value, other, predicate=b.dice.choice(PREDICATES), flags=fast_math(b))
     arms = (value, other)[:: b.dice.choice((1, -1))]
     b.offer(b.emit("select", value.type, test, *arms, flags=fast_math(b)) if b.dice.chance(0.35) else test)
 
@@ -169,8 +169,8 @@ def reused_operands(b: Builder) -> None:
         terms = [cast(b, dice, term, type_) or term for term in terms]
 
     def test(first: Value) -> Value:
-        second, detail = dice.choice((*terms, number(type_, 0), b.constant(type_))), dice.choice(PREDICATES)
-        return b.emit("fcmp", shaped(type_, I1), first, second, detail=detail, flags=fast_math(b))
+        second, predicate = dice.choice((*terms, number(type_, 0), b.constant(type_))), dice.choice(PREDICATES)
+        return b.emit("fcmp", shaped(type_, I1), first, second, predicate=predicate, flags=fast_math(b))
 
     for _ in range(dice.between(1, 3)):
         left, right = (_signed(b, term) for term in (terms[-1], dice.choice(terms))[:: dice.choice((1, -1))])
@@ -190,5 +190,5 @@ def reused_operands(b: Builder) -> None:
 def denormal_mode(b: Builder) -> None:
     key = b.dice.choice(('"denormal-fp-math-f32"', '"denormal-fp-math"'))
     b.kernel.attributes[key] = f'"{b.dice.choice(_MODES)}"'
-    b.kernel.owners[key] = b.line
+    b.kernel.owners[key] = b.record
     b.dice.choice((arithmetic, min_max_copysign, unary, comparison, change_format, multiply_add, to_integer))(b)

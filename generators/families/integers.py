@@ -67,7 +67,12 @@ def comparison(b: Builder) -> None:
     value, flags = b.integer(), b.dice.some(("samesign",), 0.1)
     b.offer(
         b.emit(
-            "icmp", shaped(value.type, I1), value, b.operand(value.type), detail=b.dice.choice(PREDICATES), flags=flags
+            "icmp",
+            shaped(value.type, I1),
+            value,
+            b.operand(value.type),
+            predicate=b.dice.choice(PREDICATES),
+            flags=flags,
         )
     )
 

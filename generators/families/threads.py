@@ -72,7 +72,7 @@ def own_atomic(b: Builder) -> None:
     operations = _FLOAT_OPERATIONS if isinstance(type_, FloatType) else _INTEGER_OPERATIONS
     op = b.dice.choice([op for op in operations if b.kernel.has(op)])
     address, align = _own_cell(b, type_)
-    old = b.emit("atomicrmw", type_, address, b.operand(type_), detail=op, ordering=_ordering(b), align=align)
+    old = b.emit("atomicrmw", type_, address, b.operand(type_), operation=op, ordering=_ordering(b), align=align)
     if not b.dice.chance(0.2):
         b.offer(old)
 
@@ -118,7 +118,7 @@ def contended_atomic(b: Builder) -> None:
             type_,
             b.element(type_, cells, b.fresh(I32, 16)),
             value,
-            detail=op,
+            operation=op,
             ordering=_ordering(b),
             align=size,
         )
@@ -127,7 +127,7 @@ def contended_atomic(b: Builder) -> None:
     b.store(b.operand(type_), own, size)
     _barrier(b)
     cell = b.element(type_, array.address, b.fresh(I32, kernel.launch.block))
-    b.emit("atomicrmw", type_, cell, value, detail=op, ordering=_ordering(b), align=size)
+    b.emit("atomicrmw", type_, cell, value, operation=op, ordering=_ordering(b), align=size)
     _barrier(b)
     b.offer(b.load(type_, own, size))
 

@@ -51,7 +51,7 @@ def _computing(name: str, form: Form) -> Action:
         sources = list(map(threads.read, operands, types))
         if converts:
             sources = [words & MASKS[type_] for words, type_ in zip(sources, types, strict=True)]
-        results = form.compute(threads.whims, *sources)
+        results = form.compute(threads.options, *sources)
         if len(form.results) > 1:
             for register, words, type_ in zip(
                 (*target.split("|"), *implicit_result), results, form.results, strict=False
@@ -76,7 +76,7 @@ def _plain(form: Form, general: Action) -> Action:
         if len(operands) != len(types) or (has_more and "|" in target):
             general(threads, target, *operands)
             return
-        results = compute(threads.whims, *map(threads.read, operands, types))
+        results = compute(threads.options, *map(threads.read, operands, types))
         words = words_of(results[0] if has_more else results)
         threads.write(target, words if mask is None else words & mask)
 

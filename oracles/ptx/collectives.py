@@ -83,7 +83,7 @@ def _shuffle(mode: str) -> Action:
         values, deltas, shapes = (threads.read(text, "b32").view(np.int64) for text in (a, b, c))
         results = np.zeros((2, threads.count), np.uint64)
         for group, own in _groups(threads, mask):
-            offered = np.full(WARP, threads.whims.junk & MASKS["b32"])
+            offered = np.full(WARP, threads.options.junk & MASKS["b32"])
             offered[own] = values[group]
             delta, clamp, segment = deltas[group] & 31, shapes[group] & 31, shapes[group] >> 8 & 31
             lowest = own & segment

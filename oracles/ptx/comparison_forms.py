@@ -10,7 +10,7 @@ import numpy as np
 
 from oracles.ptx import ieee
 from oracles.ptx.float_forms import FLOAT, numbers_of
-from oracles.ptx.forms import MASKS, Form, Whims, Words, row, value_of
+from oracles.ptx.forms import MASKS, Form, Options, Words, row, value_of
 
 _ANY = f"[bus](?:16|32|64)|{FLOAT}"
 _TEST = "(eq|ne|[lg][te]|lo|ls|hi|hs|(?:eq|ne|[lg][te])u|num|nan)(?:.(and|or|xor))?(.ftz)?"
@@ -35,7 +35,7 @@ def _outcomes(name: str, logic: str, ftz: str, type_: str, twice: str) -> Callab
     """The test and its complement, or the tests of both halves, each combined with a predicate."""
     holds = _test(name, ftz, type_)
 
-    def compute(whims: Whims, a: Words, b: Words, c: Words | None = None) -> tuple[Words, Words]:
+    def compute(options: Options, a: Words, b: Words, c: Words | None = None) -> tuple[Words, Words]:
         first = holds(a & MASKS[type_], b & MASKS[type_]) if twice else holds(a, b)
         second = holds(a >> 16, b >> 16) if twice else ~first
         if c is None:
@@ -61,8 +61,8 @@ def _set(name: str, logic: str, ftz: str, result: str, type_: str, twice: str) -
         else np.uint64(MASKS["b16" if twice else result])
     )
 
-    def compute(whims: Whims, *sources: Words) -> Words:
-        first, second = outcomes(whims, *sources)
+    def compute(options: Options, *sources: Words) -> Words:
+        first, second = outcomes(options, *sources)
         words: Words = first * true | second * true << 16 if twice else first * true
         return words
 
@@ -71,10 +71,10 @@ def _set(name: str, logic: str, ftz: str, result: str, type_: str, twice: str) -
 
 @row(f"selp.({_ANY})")
 def _select(type_: str) -> Form:
-    return Form((type_,), (type_, type_, "pred"), lambda whims, a, b, c: np.where(c, a, b))
+    return Form((type_,), (type_, type_, "pred"), lambda options, a, b, c: np.where(c, a, b))
 
 
 @row(f"slct(.ftz)?.({_ANY}).(s32|f32)")
 def _select_by_sign(ftz: str, type_: str, tested: str) -> Form:
     holds = _test("ge", ftz, tested)
-    return Form((type_,), (type_, type_, tested), lambda whims, a, b, c: np.where(holds(c, np.zeros_like(c)), a, b))
+    return Form((type_,), (type_, type_, tested), lambda options, a, b, c: np.where(holds(c, np.zeros_like(c)), a, b))

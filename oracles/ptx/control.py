@@ -65,7 +65,7 @@ class Control:
             (frame.parameters if one.space == "param" else frame.registers)[one.name] = _as(one, value)
         for one in function.results + function.variables:
             if one.space == "param":
-                frame.parameters[one.name] = np.full((threads.count, one.size), threads.whims.junk & 0xFF, np.uint8)
+                frame.parameters[one.name] = np.full((threads.count, one.size), threads.options.junk & 0xFF, np.uint8)
             elif found := threads.symbols.get(f"{function.name}.{one.name}"):
                 frame.addresses[one.name] = found
         for one in function.in_frame:
@@ -80,7 +80,11 @@ class Control:
 
     def _run(self, function: Function) -> None:
         threads, steps = self._threads, function.instructions
-        waits = {at: patience(step.form) for at, step in enumerate(steps) if patience(step.form)} if self._meet else {}
+        waits = (
+            {at: patience(instruction.form) for at, instruction in enumerate(steps) if patience(instruction.form)}
+            if self._meet
+            else {}
+        )
         joins = set(function.labels.values()) | set(waits)
         waiting = {0: threads.mask}
         while waiting:
@@ -104,7 +108,7 @@ class Control:
             except (Fault, Unsupported) as stop:
                 stop.instruction = stop.instruction or steps[at]
                 raise
-            self.forms.update([step.form for step in steps[start:at]])
+            self.forms.update([instruction.form for instruction in steps[start:at]])
             self._spend(mask, at - start)
             for target, movers in onward:
                 if movers is mask or np.count_nonzero(movers):
@@ -118,31 +122,34 @@ class Control:
         if self._total > (limits.EMULATOR_STEPS if self._budget is None else _TOTAL_STEPS):
             raise Unsupported(f"it runs longer than the limit of {limits.EMULATOR_STEPS} steps")
 
-    def _step(self, step: Instruction, at: int) -> list[tuple[int, Words]] | None:
+    def _step(self, instruction: Instruction, at: int) -> list[tuple[int, Words]] | None:
         """Runs a guarded or a control instruction. If that ends a straight run, says where which threads go on."""
-        threads, run = self._threads, action_for(step.form)
-        if not run and not _CONTROL.fullmatch(step.form):
-            raise Unsupported(f"the instruction {step.form} is not implemented")
+        threads, run = self._threads, action_for(instruction.form)
+        if not run and not _CONTROL.fullmatch(instruction.form):
+            raise Unsupported(f"the instruction {instruction.form} is not implemented")
         mask = threads.mask
-        if step.guard:
-            threads.select(mask & (threads.read(step.guard, "pred") != 0))
-        skipping = [(at + 1, mask & ~threads.mask)] if step.guard else []
+        if instruction.guard:
+            threads.select(mask & (threads.read(instruction.guard, "pred") != 0))
+        skipping = [(at + 1, mask & ~threads.mask)] if instruction.guard else []
         if not len(threads.lanes):
             return skipping
         if run:
-            run(threads, *step.operands)
+            run(threads, *instruction.operands)
             threads.select(mask)
             return None
-        opcode, function = step.form.partition(".")[0], threads.frame.function
+        opcode, function = instruction.form.partition(".")[0], threads.frame.function
         if opcode == "bra":
-            return [(self._label(step.operands[0]), threads.mask), *skipping]
+            return [(self._label(instruction.operands[0]), threads.mask), *skipping]
         if opcode == "brx":
-            index, targets = threads.read(step.operands[0], "u32"), function.branch_targets[step.operands[1]]
+            index, targets = (
+                threads.read(instruction.operands[0], "u32"),
+                function.branch_targets[instruction.operands[1]],
+            )
             if (index[threads.lanes] >= len(targets)).any():
                 raise Fault("branch past the end of a table")
             return [(self._label(label), threads.mask & (index == n)) for n, label in enumerate(targets)] + skipping
         if opcode == "call":
-            self._make_call(step.operands)
+            self._make_call(instruction.operands)
             return [(at + 1, mask & threads.alive)]
         if opcode == "trap":
             raise Fault("trap")

@@ -11,7 +11,7 @@ import numpy as np
 from oracles.buffers import Buffer, Buffers
 from oracles.executor import Doubt, Execution, Job
 from oracles.ptx.control import Control, function_addresses
-from oracles.ptx.forms import MASKS, WAYS, Whims
+from oracles.ptx.forms import MASKS, WAYS, Options
 from oracles.ptx.memory import WINDOWS, Region, words_at_each_byte
 from oracles.ptx.stops import Fault, Unsupported
 from oracles.ptx.syntax import NAME, TYPE_BITS, Declaration, Function, Program, integer, parse_ptx
@@ -33,7 +33,7 @@ class Emulator:
 
     def run(self, job: Job) -> Execution:
         ways = range(1 if job.doubt is Doubt.NOTHING else WAYS)
-        runs = [self._run(job, Whims(way * (job.doubt is Doubt.EVERYTHING), way)) for way in ways]
+        runs = [self._run(job, Options(way * (job.doubt is Doubt.EVERYTHING), way)) for way in ways]
         if all(run.fault for run in runs) or len(runs) == 1:
             return runs[0]
         if stopped := next((run for run in runs if run.fault or run.obstacle), None):
@@ -43,10 +43,10 @@ class Emulator:
         buffers = tuple(column[0] and reduce(Buffer.or_else, column) for column in columns)
         return Execution(self.name, buffers, forms=runs[0].forms)
 
-    def _run(self, job: Job, whims: Whims) -> Execution:
+    def _run(self, job: Job, options: Options) -> Execution:
         try:
             with np.errstate(all="ignore"):
-                buffers, forms = _launch(parsed(job.ptx), job, whims)
+                buffers, forms = _launch(parsed(job.ptx), job, options)
         except Fault as fault:
             return Execution(self.name, fault=str(fault) + f", at `{fault.instruction}`" * bool(fault.instruction))
         except Unsupported as gap:
@@ -57,10 +57,10 @@ class Emulator:
         """Nothing outlives a launch."""
 
 
-def _launch(program: Program, job: Job, whims: Whims) -> tuple[Buffers, frozenset[str]]:
+def _launch(program: Program, job: Job, options: Options) -> tuple[Buffers, frozenset[str]]:
     if program.header.get("address_size") != "64":
         raise Unsupported("only .address_size 64 is implemented")
-    entry, threads = program.entry(job.kernel), Threads(job.launch, whims)
+    entry, threads = program.entry(job.kernel), Threads(job.launch, options)
     _check_launch(entry, job)
     memory = threads.memory
     buffers = [
@@ -73,7 +73,7 @@ def _launch(program: Program, job: Job, whims: Whims) -> tuple[Buffers, frozense
     parameters = memory.reserve("param", end + _PARAMETER_SLACK, _BUFFER_ALIGNMENT)
     variables = _reserve_variables(program, threads)
     stack = memory.reserve("local", _stack_bytes(program, job), 1024)
-    memory.seal(whims.junk)
+    memory.seal(options.junk)
     threads.stack_limit, threads.stack = stack.address, threads.filled(stack.address + stack.size)
     for declaration, offset, buffer, argument in zip(entry.parameters, offsets, buffers, job.arguments, strict=True):
         threads.symbols[declaration.name] = "param", parameters.address + offset
@@ -125,10 +125,10 @@ def _stack_bytes(program: Program, job: Job) -> int:
     """Room for every frame once, and the job's allowance if that may not be enough."""
     fixed = sum(one.size + 2 * one.align for function in program.functions.values() for one in function.in_frame)
     nested = any(
-        step.form.startswith("call")
+        instruction.form.startswith("call")
         for one in program.functions.values()
         if not one.is_entry
-        for step in one.instructions
+        for instruction in one.instructions
     )
     return fixed + (job.stack + 4 * fixed) * ((nested and fixed > 0) or "alloca" in job.ptx)
 

@@ -7,7 +7,7 @@ from collections.abc import Callable
 import numpy as np
 
 from oracles.ptx import ieee
-from oracles.ptx.forms import MASKS, Form, Whims, Words, paired, row, same, value_of, words_of
+from oracles.ptx.forms import MASKS, Form, Options, Words, paired, row, same, value_of, words_of
 from oracles.ptx.syntax import TYPE_BITS
 
 FLOAT = "f16|bf16|f32|f64"
@@ -22,7 +22,7 @@ def numbers_of(words: Words, type_: str, ftz: str) -> Words:
     return ieee.unpack(ieee.flush(words, type_) if ftz else words, type_)
 
 
-def finished(whims: Whims, numbers: Words, type_: str, mode: str = "", ftz: str = "", clamp: str = "") -> Words:
+def finished(options: Options, numbers: Words, type_: str, mode: str = "", ftz: str = "", clamp: str = "") -> Words:
     """Rounds, clamps and flushes a result."""
     negative_zero = (numbers == 0) & np.signbit(numbers) if clamp else False
     if clamp == ".sat":
@@ -32,10 +32,10 @@ def finished(whims: Whims, numbers: Words, type_: str, mode: str = "", ftz: str 
     words = ieee.pack(numbers, type_, mode or "rn")
     if ftz:
         words = ieee.flush(words, type_)
-    if whims.guess:  # The ISA fixes neither the bits of a NaN, nor the sign that clamping leaves on -0.
+    if options.guess:  # The ISA fixes neither the bits of a NaN, nor the sign that clamping leaves on -0.
         payload = (1 << ieee.FRACTION_BITS[type_] - 1) - 1
-        words = whims.perturbed(words, np.isnan(numbers), ieee.sign_bit(type_) | payload)
-        words = whims.perturbed(words, negative_zero, ieee.sign_bit(type_))
+        words = options.perturbed(words, np.isnan(numbers), ieee.sign_bit(type_) | payload)
+        words = options.perturbed(words, negative_zero, ieee.sign_bit(type_))
     return words
 
 
@@ -44,20 +44,20 @@ def _form(
 ) -> Form:
     """`compute` takes the whims and the sources' numbers."""
 
-    def run(whims: Whims, *sources: Words) -> Words:
+    def run(options: Options, *sources: Words) -> Words:
         return finished(
-            whims, compute(whims, *[numbers_of(words, type_, ftz) for words in sources]), type_, mode, ftz, clamp
+            options, compute(options, *[numbers_of(words, type_, ftz) for words in sources]), type_, mode, ftz, clamp
         )
 
     form = Form((type_,), (type_,) * count, run)
     return paired(form, type_ + twice) if twice else form
 
 
-def _maybe_fused(whims: Whims, a: Words, b: Words, type_: str) -> Words:
+def _maybe_fused(options: Options, a: Words, b: Words, type_: str) -> Words:
     """A sum with no rounding suffix may absorb the unsuffixed multiply that made either term."""
     total = a + b
-    for term, other in ((a, b), (b, a))[:: 1 if whims.liberty == 1 else -1]:
-        for kind, x, y, product in whims.products:
+    for term, other in ((a, b), (b, a))[:: 1 if options.liberty == 1 else -1]:
+        for kind, x, y, product in options.products:
             if kind == type_:
                 factor = np.where(np.signbit(term) == np.signbit(product), x, -x)
                 total = np.where(abs(term) == abs(product), ieee.fused(factor, y, other, type_, "rn"), total)
@@ -66,19 +66,23 @@ def _maybe_fused(whims: Whims, a: Words, b: Words, type_: str) -> Words:
 
 @row(f"(add|sub){_ROUNDING}?(.ftz)?(.sat)?{_TYPE}")
 def _add(op: str, mode: str, ftz: str, sat: str, type_: str, twice: str) -> Form:
-    def compute(whims: Whims, a: Words, b: Words) -> Words:
+    def compute(options: Options, a: Words, b: Words) -> Words:
         b = -b if op == "sub" else b
-        return _maybe_fused(whims, a, b, type_) if whims.liberty and not mode else ieee.added(a, b, type_, mode or "rn")
+        return (
+            _maybe_fused(options, a, b, type_)
+            if options.liberty and not mode
+            else ieee.added(a, b, type_, mode or "rn")
+        )
 
     return _form(type_, twice, 2, compute, mode, ftz, sat)
 
 
 @row(f"mul{_ROUNDING}?(.ftz)?(.sat)?{_TYPE}")
 def _multiply(mode: str, ftz: str, sat: str, type_: str, twice: str) -> Form:
-    def compute(whims: Whims, a: Words, b: Words) -> Words:
-        if whims.liberty and not mode:
-            whims.products.append((type_, a, b, ieee.unpack(ieee.pack(a * b, type_), type_)))
-            del whims.products[:-_RECENT_PRODUCTS]
+    def compute(options: Options, a: Words, b: Words) -> Words:
+        if options.liberty and not mode:
+            options.products.append((type_, a, b, ieee.unpack(ieee.pack(a * b, type_), type_)))
+            del options.products[:-_RECENT_PRODUCTS]
         return ieee.multiplied(a, b, type_, mode or "rn")
 
     return _form(type_, twice, 2, compute, mode, ftz, sat)
@@ -88,25 +92,25 @@ def _multiply(mode: str, ftz: str, sat: str, type_: str, twice: str) -> Form:
 def _fma(mode: str, ftz: str, clamp: str, type_: str, twice: str) -> Form | None:
     if TYPE_BITS[type_] == 16 and mode != "rn":  # Not in the ISA. ptxas takes some, and hardware gives no fma for them.
         return None
-    return _form(type_, twice, 3, lambda whims, a, b, c: ieee.fused(a, b, c, type_, mode), mode, ftz, clamp)
+    return _form(type_, twice, 3, lambda options, a, b, c: ieee.fused(a, b, c, type_, mode), mode, ftz, clamp)
 
 
 @row(f"(add|sub|fma){_ROUNDING}?(.sat)?.f32.(f16|bf16)")
 def _mixed(op: str, mode: str, sat: str, narrow: str) -> Form:
     """All sources but the last are narrow, and are widened first (PTX ISA 9.7.5)."""
 
-    def compute(whims: Whims, *sources: Words) -> Words:
+    def compute(options: Options, *sources: Words) -> Words:
         factors, term = [ieee.unpack(words, narrow) for words in sources[:-1]], ieee.unpack(sources[-1], "f32")
         other = factors[1] if op == "fma" else np.ones_like(term)
         total = ieee.fused(factors[0], other, -term if op == "sub" else term, "f32", mode or "rn")
-        return finished(whims, total, "f32", mode, "", sat)
+        return finished(options, total, "f32", mode, "", sat)
 
     return Form(("f32",), (narrow,) * (2 if op == "fma" else 1) + ("f32",), compute)
 
 
 @row(f"(div|rcp|sqrt){_ROUNDING}(.ftz)?.(f32|f64)")
 def _divide(op: str, mode: str, ftz: str, type_: str) -> Form:
-    def compute(whims: Whims, *sources: Words) -> Words:
+    def compute(options: Options, *sources: Words) -> Words:
         if op == "sqrt":
             return ieee.rooted(sources[0], type_, mode)
         return ieee.divided(sources[0] if op == "div" else np.ones_like(sources[0]), sources[-1], type_, mode)
@@ -131,15 +135,15 @@ _APPROXIMATED: dict[str, Callable[..., Words]] = {
 @row(f"({'|'.join(_APPROXIMATED)}).(?:approx|full)(.ftz)?{_TYPE}")
 def _approximate(op: str, ftz: str, type_: str, twice: str) -> Form:
     """The ISA only bounds these, so no bit of the result is known."""
-    near = _form(type_, twice, 2 if op == "div" else 1, lambda whims, *sources: _APPROXIMATED[op](*sources), "", ftz)
+    near = _form(type_, twice, 2 if op == "div" else 1, lambda options, *sources: _APPROXIMATED[op](*sources), "", ftz)
     return near._replace(
-        compute=lambda whims, *sources: whims.perturbed(near.compute(Whims(), *sources), True, MASKS["b64"])
+        compute=lambda options, *sources: options.perturbed(near.compute(Options(), *sources), True, MASKS["b64"])
     )
 
 
 @row(f"(abs|neg)(.ftz)?{_TYPE}")
 def _sign(op: str, ftz: str, type_: str, twice: str) -> Form:
-    return _form(type_, twice, 1, lambda whims, a: abs(a) if op == "abs" else -a, "", ftz)
+    return _form(type_, twice, 1, lambda options, a: abs(a) if op == "abs" else -a, "", ftz)
 
 
 @row("copysign.(f32|f64)")
@@ -150,7 +154,7 @@ def _copysign(type_: str) -> Form:
 
 @row(f"(min|max)(.ftz)?(.NaN)?(.xorsign.abs)?{_TYPE}")
 def _extreme(op: str, ftz: str, keeps_nan: str, xorsign: str, type_: str, twice: str) -> Form:
-    def compute(whims: Whims, *sources: Words) -> Words:
+    def compute(options: Options, *sources: Words) -> Words:
         result = sources[0]
         for b in sources[1:]:  # From sm_100 there may be three.
             a, negative = result, np.signbit(result) != np.signbit(b)
@@ -168,7 +172,7 @@ def _extreme(op: str, ftz: str, keeps_nan: str, xorsign: str, type_: str, twice:
 
 @row("testp.(finite|infinite|number|notanumber|normal|subnormal).(f32|f64)")
 def _test(property_: str, type_: str) -> Form:
-    def compute(whims: Whims, a: Words) -> Words:
+    def compute(options: Options, a: Words) -> Words:
         size, top = a & ieee.sign_bit(type_) - 1, ieee.infinity(type_)
         subnormal = (size != 0) & (size & top == 0)
         answers = {"finite": size < top, "infinite": size == top, "number": size <= top, "notanumber": size > top}
@@ -192,7 +196,7 @@ def _clamped(numbers: Words, type_: str) -> Words:
 @row(f"cvt(.sat)?.({_ANY_INTEGER}).({_ANY_INTEGER})")
 def _resize(sat: str, result: str, source: str) -> Form:
     return Form(
-        (result,), (source,), lambda whims, a: _clamped(value_of(a, source), result) if sat else value_of(a, source)
+        (result,), (source,), lambda options, a: _clamped(value_of(a, source), result) if sat else value_of(a, source)
     )
 
 
@@ -200,7 +204,7 @@ def _resize(sat: str, result: str, source: str) -> Form:
 def _to_integer(mode: str, ftz: str, result: str, source: str) -> Form:
     from_nan = 1 << TYPE_BITS[result] - 1 if 64 in (TYPE_BITS[source], TYPE_BITS[result]) else 0
 
-    def compute(whims: Whims, a: Words) -> Words:
+    def compute(options: Options, a: Words) -> Words:
         whole = _WHOLE[mode](numbers_of(a, source, ftz))
         nan = np.isnan(whole)
         return np.where(nan, np.uint64(from_nan), words_of(_clamped(np.where(nan, 0.0, whole), result)))
@@ -210,8 +214,8 @@ def _to_integer(mode: str, ftz: str, result: str, source: str) -> Form:
 
 @row(f"cvt{_ROUNDING}(?:.ftz)?(.sat)?.({FLOAT}).({_ANY_INTEGER})")
 def _from_integer(mode: str, sat: str, result: str, source: str) -> Form:
-    def compute(whims: Whims, a: Words) -> Words:
-        return finished(whims, ieee.from_integers(value_of(a, source), result, mode), result, mode, "", sat)
+    def compute(options: Options, a: Words) -> Words:
+        return finished(options, ieee.from_integers(value_of(a, source), result, mode), result, mode, "", sat)
 
     return Form((result,), (source,), compute)
 
@@ -221,14 +225,14 @@ def _reformat(mode: str, ftz: str, clamp: str, result: str, twice: str, source: 
     # .ftz is about f32 alone. Against the ISA, hardware does not flush the input of a conversion to f16.
     flush_source, flush_result = ftz * (source == "f32" and result != "f16"), ftz * (result == "f32")
 
-    def compute(whims: Whims, a: Words) -> Words:
+    def compute(options: Options, a: Words) -> Words:
         numbers = numbers_of(a, source, flush_source)
         if mode in _WHOLE:
-            return finished(whims, _WHOLE[mode](numbers), result, "", flush_result, clamp)
-        return finished(whims, numbers, result, mode, flush_result, clamp)
+            return finished(options, _WHOLE[mode](numbers), result, "", flush_result, clamp)
+        return finished(options, numbers, result, mode, flush_result, clamp)
 
     if twice:
         return Form(
-            (result + twice,), (source, source), lambda whims, a, b: compute(whims, a) << 16 | compute(whims, b)
+            (result + twice,), (source, source), lambda options, a, b: compute(options, a) << 16 | compute(options, b)
         )
     return Form((result,), (source,), compute)

@@ -27,7 +27,7 @@ _WORD = np.dtype(np.uint64)
 
 
 @dataclass
-class Whims:
+class Options:
     """One way of settling all that the ISA leaves open. Bits that differ between ways are unknown."""
 
     liberty: int = 0  # Where every way is legal: junk, fusing, the order of threads.
@@ -83,7 +83,7 @@ def lookup(form: str) -> Form | None:
 
 def same(type_: str, count: int, compute: Callable[..., Words]) -> Form:
     """A form whose result and `count` sources have one type, and that has no use for whims."""
-    return Form((type_,), (type_,) * count, lambda whims, *sources: compute(*sources))
+    return Form((type_,), (type_,) * count, lambda options, *sources: compute(*sources))
 
 
 def value_of(words: Words, type_: str) -> Words:
@@ -104,8 +104,8 @@ def paired(half: Form, type_: str) -> Form:
     """The form that applies another to both halves of its operands."""
     bits, mask = TYPE_BITS[half.results[0]], MASKS[half.results[0]]
 
-    def compute(whims: Whims, *sources: Words) -> Words:
-        low, high = (half.compute(whims, *[source >> at & mask for source in sources]) for at in (0, bits))
+    def compute(options: Options, *sources: Words) -> Words:
+        low, high = (half.compute(options, *[source >> at & mask for source in sources]) for at in (0, bits))
         packed: Words = words_of(low) & mask | words_of(high) << bits
         return packed
 

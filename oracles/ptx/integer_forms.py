@@ -9,7 +9,7 @@ import operator
 
 import numpy as np
 
-from oracles.ptx.forms import CARRY, MASKS, Form, Whims, Words, paired, row, same, value_of, words_of
+from oracles.ptx.forms import CARRY, MASKS, Form, Options, Words, paired, row, same, value_of, words_of
 from oracles.ptx.syntax import TYPE_BITS
 
 INTEGER = "[us](?:16|32|64)"
@@ -52,7 +52,7 @@ def _multiply(op: str, part: str, type_: str) -> Form | None:
     if result not in TYPE_BITS:
         return None
     sources = (type_, type_, result) if op == "mad" else (type_, type_)
-    return Form((result,), sources, lambda whims, a, b, c=0: _product(a, b, type_, part) + c)
+    return Form((result,), sources, lambda options, a, b, c=0: _product(a, b, type_, part) + c)
 
 
 @row("mad.hi.sat.s32")
@@ -65,7 +65,7 @@ def _extended(op: str, carries_in: str, part: str, carries_out: str, type_: str)
     """Hardware subtracts by adding the complement, so after `sub.cc` the flag says that there was no borrow."""
     mask = MASKS[type_]
 
-    def compute(whims: Whims, *sources: Words) -> Words | tuple[Words, Words]:
+    def compute(options: Options, *sources: Words) -> Words | tuple[Words, Words]:
         a, b = sources[:2]
         if op == "mad":
             a, b = _product(a, b, type_, part) & mask, sources[2]
@@ -94,12 +94,12 @@ def _absolute_difference(type_: str) -> Form:
 
 @row(f"(div|rem).({INTEGER})")
 def _divide(op: str, type_: str) -> Form:
-    def compute(whims: Whims, a: Words, b: Words) -> Words:
+    def compute(options: Options, a: Words, b: Words) -> Words:
         x, y = value_of(a, type_), value_of(b, type_)
         quotient, remainder = np.divmod(words_of(abs(x)), np.maximum(words_of(abs(y)), 1))
         magnitude, negative = (quotient, (x < 0) != (y < 0)) if op == "div" else (remainder, x < 0)
         unspecified = (b == 0) | (a == 1 << TYPE_BITS[type_] - 1) & (y == -1)
-        return np.where(unspecified, np.uint64(whims.junk), np.where(negative, -magnitude, magnitude))
+        return np.where(unspecified, np.uint64(options.junk), np.where(negative, -magnitude, magnitude))
 
     return Form((type_,), (type_, type_), compute)
 
@@ -127,12 +127,12 @@ def _bit_length(a: Words) -> Words:
 @row("(popc|clz).(b32|b64)")
 def _count(op: str, type_: str) -> Form:
     bits = TYPE_BITS[type_]
-    return Form(("u32",), (type_,), lambda whims, a: np.bitwise_count(a) if op == "popc" else bits - _bit_length(a))
+    return Form(("u32",), (type_,), lambda options, a: np.bitwise_count(a) if op == "popc" else bits - _bit_length(a))
 
 
 @row("bfind(.shiftamt)?.([us](?:32|64))")
 def _find(as_shift: str, type_: str) -> Form:
-    def compute(whims: Whims, a: Words) -> Words:
+    def compute(options: Options, a: Words) -> Words:
         length = _bit_length(np.where(value_of(a, type_) < 0, a ^ MASKS[type_], a))
         return np.where(length == 0, -1, TYPE_BITS[type_] - length if as_shift else length - 1)
 
@@ -159,7 +159,7 @@ def _field_operand(words: Words, type_: str) -> Words:
 
 @row("bfe.([us](?:32|64))")
 def _extract(type_: str) -> Form:
-    def compute(whims: Whims, a: Words, b: Words, c: Words) -> Words:
+    def compute(options: Options, a: Words, b: Words, c: Words) -> Words:
         start, length = _field_operand(b, type_), _field_operand(c, type_)
         moved = words_of(value_of(a, type_) >> np.minimum(start, 64).astype(value_of(a, type_).dtype))
         negative = (length != 0) & (moved >> np.minimum(length - _ONE, 63) & 1 != 0) & (type_[0] == "s")
@@ -170,7 +170,7 @@ def _extract(type_: str) -> Form:
 
 @row("bfi.(b32|b64)")
 def _insert(type_: str) -> Form:
-    def compute(whims: Whims, a: Words, b: Words, c: Words, d: Words) -> Words:
+    def compute(options: Options, a: Words, b: Words, c: Words, d: Words) -> Words:
         start = _field_operand(c, type_)
         field = _low_bits(_field_operand(d, type_)) << start
         return b & ~field | a << start & field
@@ -243,7 +243,7 @@ def _funnel(direction: str, mode: str) -> Form:
 
 @row("(shl|shr).([bus](?:16|32|64))")
 def _shift(op: str, type_: str) -> Form:
-    def compute(whims: Whims, a: Words, count: Words) -> Words:
+    def compute(options: Options, a: Words, count: Words) -> Words:
         if op == "shl":
             return a << count
         return value_of(a, type_) >> count.view(np.int64) if type_[0] == "s" else a >> count

@@ -104,7 +104,7 @@ def _parameter_words(held: Words, offset: int, size: int) -> Words:
 def _load_parameter(threads: Threads, held: Words, offset: int, size: int) -> Words:
     if not 0 <= offset <= held.shape[1] - size:
         span = np.arange(offset, offset + size)
-        inside, junk = (span >= 0) & (span < held.shape[1]), np.uint8(threads.whims.junk & 0xFF)
+        inside, junk = (span >= 0) & (span < held.shape[1]), np.uint8(threads.options.junk & 0xFF)
         held, offset = np.where(inside, held.take(span, axis=1, mode="clip"), junk), 0
     return _parameter_words(held, offset, size).astype(np.uint64)
 
@@ -120,7 +120,7 @@ def _load(space: str, stale: str, count: str, type_: str) -> Action:
             rows = [_load_parameter(threads, held, offset + at, size) for at in places]
         else:
             indices = _locate(threads, name, offset, space, total, "load")
-            words = (threads.initial if stale and not threads.whims.liberty & 1 else threads.memory.words)[size]
+            words = (threads.initial if stale and not threads.options.liberty & 1 else threads.memory.words)[size]
             if total == size and target[0] != "{":
                 threads.write_extended(target, _spread(threads, words[indices].astype(np.uint64)), type_)
                 return
@@ -162,7 +162,7 @@ def _store(space: str, count: str, type_: str) -> Action:
                 continue
             if has_gaps:
                 _locate(threads, name, offset + at, space, size, "store")
-            if threads.whims.liberty & 1:  # The last of several racing stores stays.
+            if threads.options.liberty & 1:  # The last of several racing stores stays.
                 memory[indices[::-1] + at] = words[::-1]
             else:
                 memory[indices + at if at else indices] = words
@@ -176,7 +176,7 @@ def _convert_address(to_space: str, space: str) -> Action:
         words = threads.read(source, "u64")
         words = words - WINDOWS[space] if to_space else words + WINDOWS[space]
         if space != "global":  # Outside its window, an address has no counterpart.
-            words = threads.whims.perturbed(
+            words = threads.options.perturbed(
                 words, (words if to_space else words - WINDOWS[space]) >> 32 != 0, MASKS["b64"]
             )
         threads.write(target, words)
@@ -200,7 +200,7 @@ def _float_sum(threads: Threads, type_: str, in_global: Words) -> Callable[[Word
             return np.where(in_global & (element == "f32"), ieee.flush(words, element), words)
 
         total = ieee.unpack(flushed(old), element) + ieee.unpack(flushed(new), element)
-        return flushed(finished(threads.whims, total, element))
+        return flushed(finished(threads.options, total, element))
 
     if type_.endswith("x2"):
         return lambda a, b: add(a & 0xFFFF, b & 0xFFFF, type_[:-2]) | add(a >> 16, b >> 16, type_[:-2]) << 16
@@ -235,7 +235,7 @@ def _atomic(opcode: str, space: str, op: str, type_: str) -> Action:
         in_global = memory.table.spaces[memory.slots_of(_addresses(threads, name, offset))] == "global"
         values = [threads.read(text, type_)[threads.lanes] for text in sources]
         seen = np.zeros(len(indices), object if size > 8 else np.uint64)
-        waiting = np.arange(len(indices))[:: -1 if threads.whims.liberty & 1 else 1]
+        waiting = np.arange(len(indices))[:: -1 if threads.options.liberty & 1 else 1]
         while len(waiting):  # In each round, the first thread that waits for each address.
             first = np.unique(indices[waiting], return_index=True)[1]
             turn, waiting = waiting[first], np.delete(waiting, first)

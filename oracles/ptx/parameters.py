@@ -19,8 +19,8 @@ def pointer_parameters(entry: Function) -> set[str]:
     def origins(*operands: str) -> set[str]:
         return {root for name in re.findall(NAME, " ".join(operands)) for root in sources.get(name, ())}
 
-    for step in entry.instructions:
-        form, operands = step.form, step.operands
+    for instruction in entry.instructions:
+        form, operands = instruction.form, instruction.operands
         if form.startswith("ld.param") and operands[1].strip("[]").removesuffix("+0") in wide:
             sources[operands[0]] = {operands[1].strip("[]").removesuffix("+0")}
         elif form.startswith(("mad", "sub")):  # Only the addend or the minuend can be an address.

@@ -74,8 +74,8 @@ class Function:
         local = [variable for variable in self.variables if variable.space == "local"]
         if self.is_entry:
             return local
-        moves = [step for step in self.instructions if step.form.startswith(("mov", "cvta"))]
-        taken = {step.operands[1].partition("+")[0] for step in moves}
+        moves = [instruction for instruction in self.instructions if instruction.form.startswith(("mov", "cvta"))]
+        taken = {instruction.operands[1].partition("+")[0] for instruction in moves}
         return [one for one in self.parameters if one.space == "param" and one.name in taken] + local
 
     def register_bits(self, name: str) -> int | None:
@@ -101,7 +101,7 @@ class Program:
 
     @cached_property
     def forms(self) -> list[str]:
-        return [step.form for function in self.functions.values() for step in function.instructions]
+        return [instruction.form for function in self.functions.values() for instruction in function.instructions]
 
 
 @lru_cache(4096)

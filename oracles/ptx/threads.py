@@ -10,7 +10,7 @@ from functools import lru_cache
 import numpy as np
 
 from oracles.ptx import ieee
-from oracles.ptx.forms import MASKS, Whims, Words, value_of, words_of
+from oracles.ptx.forms import MASKS, Options, Words, value_of, words_of
 from oracles.ptx.memory import Memory, Reach
 from oracles.ptx.stops import Unsupported
 from oracles.ptx.syntax import TYPE_BITS, Function, integer
@@ -73,9 +73,9 @@ class Threads:
     stack_limit: int
     initial: dict[int, Words]  # Memory as the launch found it, which is what the non-coherent cache may hold.
 
-    def __init__(self, launch: Launch, whims: Whims) -> None:
+    def __init__(self, launch: Launch, options: Options) -> None:
         self.launch = launch
-        self.whims = whims
+        self.options = options
         self.count = launch.threads
         self.memory = Memory(launch)
         self.symbols: dict[str, tuple[str, Words | int]] = {}
@@ -113,7 +113,7 @@ class Threads:
         if text[0] != "%" and (bits := literal(text, type_)) is not None:
             return self.filled(bits)
         if size := self.frame.function.register_bits(text) or text == "carry":
-            return self.filled(self.whims.junk & (1 << size) - 1)
+            return self.filled(self.options.junk & (1 << size) - 1)
         if text[0] == "%" and (special := self._special(text)) is not None:
             return words_of(np.zeros(self.count, np.int64) + special) & MASKS[type_]
         name, offset = base_and_offset(text)

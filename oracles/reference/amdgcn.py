@@ -50,24 +50,26 @@ def _dispatch_packet(state: State) -> Array:
 
 
 def _segment(contents_of: Callable[[State], Array]) -> Semantics:
-    def semantics(state: State, step: Instruction) -> Lanes:
-        if step.callee not in state.segments:
+    def semantics(state: State, instruction: Instruction) -> Lanes:
+        if instruction.callee not in state.segments:
             contents = contents_of(state)
             number = state.memory.allocate_one(len(contents), _SEGMENT_ALIGNMENT, state.target.constant_space)
             state.memory.contents(number)[:] = contents
             state.memory.writable[number] = 0
-            state.segments[step.callee] = number
-        return state.address(state.segments[step.callee], space_of(step.type))
+            state.segments[instruction.callee] = number
+        return state.address(state.segments[instruction.callee], space_of(instruction.type))
 
     return semantics
 
 
-def _barrier(state: State, step: Instruction, *_: Lanes) -> None:
+def _barrier(state: State, instruction: Instruction, *_: Lanes) -> None:
     """It orders memory only together with a fence on each side."""
-    steps = next(block.instructions for block in state.frame.function.blocks if step in block.instructions)
-    at = steps.index(step)
-    if all(any(one.op == "fence" for one in side) for side in (steps[:at], steps[at:])):
-        threads.barrier(state, step)
+    instructions = next(
+        block.instructions for block in state.frame.function.blocks if instruction in block.instructions
+    )
+    at = instructions.index(instruction)
+    if all(any(one.op == "fence" for one in side) for side in (instructions[:at], instructions[at:])):
+        threads.barrier(state, instruction)
 
 
 def _wave_size(state: State) -> int:
@@ -85,16 +87,18 @@ def _wave(state: State) -> tuple[Array, Array]:
     return lanes, exists & state.mask[lanes]
 
 
-def _ballot(state: State, step: Instruction, vote: Lanes) -> Lanes:
+def _ballot(state: State, instruction: Instruction, vote: Lanes) -> Lanes:
     lanes, running = _wave(state)
     votes = (running & (state.certain(vote, "a vote")[lanes] != 0)).astype(np.uint64)
-    return Lanes(wrap(np.bitwise_or.reduce(votes << np.arange(len(lanes), dtype=np.uint64)[:, None]), width(step.type)))
+    return Lanes(
+        wrap(np.bitwise_or.reduce(votes << np.arange(len(lanes), dtype=np.uint64)[:, None]), width(instruction.type))
+    )
 
 
 def _count_below(first: int) -> Semantics:
     """Adds the number of set bits that stand for lower lanes, where bit 0 stands for lane `first`."""
 
-    def semantics(state: State, step: Instruction, mask: Lanes, base: Lanes) -> Lanes:
+    def semantics(state: State, instruction: Instruction, mask: Lanes, base: Lanes) -> Lanes:
         below = np.clip(state.threads % _wave_size(state) - first, 0, 32).astype(np.uint64)
         counted = np.bitwise_count(mask.bits & (np.uint64(1) << below) - 1)
         return strict(wrap(base.bits + counted, 32), 32, (mask, base))
@@ -102,14 +106,14 @@ def _count_below(first: int) -> Semantics:
     return semantics
 
 
-def _read_lane(state: State, step: Instruction, value: Lanes, which: Lanes | None = None) -> Lanes:
+def _read_lane(state: State, instruction: Instruction, value: Lanes, which: Lanes | None = None) -> Lanes:
     lanes, running = _wave(state)
     at = running.argmax(axis=0) if which is None else (state.certain(which, "a lane") % len(lanes)).astype(np.intp)
     moved = value.map(lambda part: part[..., lanes[at, state.lanes]])
-    return moved.blurred(~running[at, state.lanes], ones(width(step.type)))
+    return moved.blurred(~running[at, state.lanes], ones(width(instruction.type)))
 
 
-def _write_lane(state: State, step: Instruction, value: Lanes, which: Lanes, old: Lanes) -> Lanes:
+def _write_lane(state: State, instruction: Instruction, value: Lanes, which: Lanes, old: Lanes) -> Lanes:
     size = _wave_size(state)
     return pick(state.certain(which, "a lane") % size == state.threads % size, value, old)
 
@@ -122,21 +126,21 @@ def _multiply_24(sign: str, shift: int) -> Semantics:
 
 
 def _part_of_frexp(index: int) -> Semantics:
-    def semantics(state: State, step: Instruction, value: Lanes) -> Lanes:
-        pair = StructType([step.operands[1].type, step.type if index else I32])
-        part: Lanes = floats.INTRINSICS["llvm.frexp"](state, step._replace(type=pair), value)[index]
+    def semantics(state: State, instruction: Instruction, value: Lanes) -> Lanes:
+        pair = StructType([instruction.operands[1].type, instruction.type if index else I32])
+        part: Lanes = floats.INTRINSICS["llvm.frexp"](state, instruction._replace(type=pair), value)[index]
         return part
 
     return semantics
 
 
-def _unfused(state: State, step: Instruction, *values: Lanes) -> Lanes:
+def _unfused(state: State, instruction: Instruction, *values: Lanes) -> Lanes:
     """v_mad_f32 rounds its product, and flushes subnormals."""
-    a, b, c = operands = floats.operands_of(state, step, values)
+    a, b, c = operands = floats.operands_of(state, instruction, values)
     product = (a.numbers * b.numbers).astype(np.float32).astype(np.float64)
     terms = np.array([a.numbers, b.numbers, c.numbers, product, product + c.numbers])
-    tiny = ((terms != 0) & (abs(terms) <= floats.smallest_normal(floats.format_of(step.type)))).any(axis=0)
-    return floats.result_of(state, step, product + c.numbers, [*operands, a._replace(opaque=tiny)])
+    tiny = ((terms != 0) & (abs(terms) <= floats.smallest_normal(floats.format_of(instruction.type)))).any(axis=0)
+    return floats.result_of(state, instruction, product + c.numbers, [*operands, a._replace(opaque=tiny)])
 
 
 _REGISTERS: dict[str, Callable[[State], Array | int]] = {

@@ -45,14 +45,17 @@ def commutes(kind: str) -> bool:
     return kind.removeprefix("atomic ") in _COMMUTING or " by " in kind
 
 
-def _kind(step: Instruction) -> str:
-    kind, operand = f"atomic {'add' if step.detail == 'sub' else step.detail}", step.operands[1]
+def _kind(instruction: Instruction) -> str:
+    kind, operand = (
+        f"atomic {'add' if instruction.operation == 'sub' else instruction.operation}",
+        instruction.operands[1],
+    )
     # The same operation with the same operand has no order to speak of.
     return f"{kind} by {operand.bits}" if isinstance(operand, Constant) and not commutes(kind) else kind
 
 
-def _apply(state: State, step: Instruction, old: Lanes, operand: Lanes) -> Lanes:
-    op, bits = step.detail, width(step.type)
+def _apply(state: State, instruction: Instruction, old: Lanes, operand: Lanes) -> Lanes:
+    op, bits = instruction.operation, width(instruction.type)
     if op == "xchg":
         return operand
     old, operand = state.memory.numeric(old), state.memory.numeric(operand)
@@ -61,9 +64,9 @@ def _apply(state: State, step: Instruction, old: Lanes, operand: Lanes) -> Lanes
         return strict(wrap(numbers, bits), bits, (old, operand))
     if op not in _AS_INSTRUCTION:
         raise Indeterminate(f"atomicrmw {op} is not modelled")
-    plain = Instruction(_AS_INSTRUCTION[op], step.type, (Local(step.type, ""),) * 2)
+    plain = Instruction(_AS_INSTRUCTION[op], instruction.type, (Local(instruction.type, ""),) * 2)
     new: Lanes = _SEMANTICS[plain.op](state, plain, old, operand)
-    if op in ("fadd", "fsub") and step.type == FLOAT:  # NVPTX lets this flush subnormals, on purpose.
+    if op in ("fadd", "fsub") and instruction.type == FLOAT:  # NVPTX lets this flush subnormals, on purpose.
         sizes = [abs(softfloat.to_numbers(value.bits, FLOAT)) for value in (old, operand, new)]
         return new.blurred(
             either(*[(size > 0) & (size <= floats.smallest_normal(FLOAT)) for size in sizes]), ones(bits)
@@ -72,13 +75,20 @@ def _apply(state: State, step: Instruction, old: Lanes, operand: Lanes) -> Lanes
 
 
 def _transact(
-    state: State, step: Instruction, pointer: Lanes, type_: Type, kind: str, update: Callable[[Lanes], Lanes] | None
+    state: State,
+    instruction: Instruction,
+    pointer: Lanes,
+    type_: Type,
+    kind: str,
+    update: Callable[[Lanes], Lanes] | None,
 ) -> Lanes:
     """Gives each running lane its turn at the memory, and returns what each saw there."""
-    where = access.reach_typed(state, step, pointer, step.operands[step.op == "store"], type_, kind)
+    where = access.reach_typed(
+        state, instruction, pointer, instruction.operands[instruction.op == "store"], type_, kind
+    )
     assert pointer.origin is not None
     spaces = state.memory.space[pointer.origin[state.running] >> SPACE_BITS]
-    if step.op not in ("load", "store") and (spaces == state.target.local_space).any():
+    if instruction.op not in ("load", "store") and (spaces == state.target.local_space).any():
         raise Indeterminate("PTX has no atomic operations on local memory")
     shared: Array | None = None
     unordered: Array | None = None
@@ -101,37 +111,46 @@ def _transact(
     return seen.blurred(shared, ones(width(type_)))
 
 
-def _read_modify_write(state: State, step: Instruction, pointer: Lanes, operand: Lanes) -> Lanes:
-    return _transact(state, step, pointer, step.type, _kind(step), lambda old: _apply(state, step, old, operand))
+def _read_modify_write(state: State, instruction: Instruction, pointer: Lanes, operand: Lanes) -> Lanes:
+    return _transact(
+        state,
+        instruction,
+        pointer,
+        instruction.type,
+        _kind(instruction),
+        lambda old: _apply(state, instruction, old, operand),
+    )
 
 
-def _compare_exchange(state: State, step: Instruction, pointer: Lanes, expected: Lanes, new: Lanes) -> Datum:
-    type_, numeric = step.operands[1].type, state.memory.numeric
-    test = Instruction("icmp", operands=step.operands[1:], detail="eq")
+def _compare_exchange(state: State, instruction: Instruction, pointer: Lanes, expected: Lanes, new: Lanes) -> Datum:
+    type_, numeric = instruction.operands[1].type, state.memory.numeric
+    test = Instruction("icmp", operands=instruction.operands[1:], predicate="eq")
 
     def succeeds(old: Lanes) -> Lanes:
         equal = integers.compare(state, test, numeric(old), numeric(expected))
-        return equal.blurred(equal.bits != 0, 1) if "weak" in step.flags else equal  # A weak one may always fail.
+        return (
+            equal.blurred(equal.bits != 0, 1) if "weak" in instruction.flags else equal
+        )  # A weak one may always fail.
 
     def update(old: Lanes) -> Lanes:
         success = succeeds(old)
         return pick(success.bits != 0, new, old).blurred(success.vague, ones(width(type_))).poisoned(success.poison)
 
-    seen = _transact(state, step, pointer, type_, "atomic cmpxchg", update)
+    seen = _transact(state, instruction, pointer, type_, "atomic cmpxchg", update)
     return seen, succeeds(seen)
 
 
-def _load(state: State, step: Instruction, pointer: Lanes) -> Datum:
-    if not step.ordering:
-        return access.load(state, step, pointer)
-    return _transact(state, step, pointer, step.type, "atomic load", None)
+def _load(state: State, instruction: Instruction, pointer: Lanes) -> Datum:
+    if not instruction.ordering:
+        return access.load(state, instruction, pointer)
+    return _transact(state, instruction, pointer, instruction.type, "atomic load", None)
 
 
-def _store(state: State, step: Instruction, value: Lanes, pointer: Lanes) -> None:
-    if step.ordering:
-        _transact(state, step, pointer, step.operands[0].type, "atomic xchg", lambda old: value)
+def _store(state: State, instruction: Instruction, value: Lanes, pointer: Lanes) -> None:
+    if instruction.ordering:
+        _transact(state, instruction, pointer, instruction.operands[0].type, "atomic xchg", lambda old: value)
     else:
-        access.store(state, step, value, pointer)
+        access.store(state, instruction, value, pointer)
 
 
 INSTRUCTIONS: dict[str, Semantics] = {
@@ -139,5 +158,5 @@ INSTRUCTIONS: dict[str, Semantics] = {
     "store": _store,
     "atomicrmw": _read_modify_write,
     "cmpxchg": _compare_exchange,
-    "fence": lambda state, step: None,
+    "fence": lambda state, instruction: None,
 }

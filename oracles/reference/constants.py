@@ -107,7 +107,7 @@ class Constants:
             elements = tuple(map(self.value, value.elements))
             return combine(np.array, elements) if isinstance(value.type, VectorType) else elements  # type: ignore[arg-type]
         if isinstance(value, Expression) and value.instruction.op in INSTRUCTIONS:
-            step = value.instruction
-            result: Datum = INSTRUCTIONS[step.op](state, step, *map(self.value, step.operands))
+            instruction = value.instruction
+            result: Datum = INSTRUCTIONS[instruction.op](state, instruction, *map(self.value, instruction.operands))
             return result
         raise Indeterminate(f"the operand {print_value(value)[:60]} is not modelled")

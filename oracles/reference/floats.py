@@ -72,14 +72,14 @@ def read(state: State, value: Lanes, type_: FloatType) -> Reals:
     return Reals(numbers, opaque, nan & (known & type_.quiet == 0), value.poison)
 
 
-def operands_of(state: State, step: Instruction, values: Sequence[Lanes]) -> list[Reals]:
-    typed = step.operands[-len(values) :]
+def operands_of(state: State, instruction: Instruction, values: Sequence[Lanes]) -> list[Reals]:
+    typed = instruction.operands[-len(values) :]
     return [read(state, value, format_of(operand.type)) for value, operand in zip(values, typed, strict=True)]
 
 
-def result_of(state: State, step: Instruction, numbers: Array, operands: Sequence[Reals]) -> Lanes:
+def result_of(state: State, instruction: Instruction, numbers: Array, operands: Sequence[Reals]) -> Lanes:
     """Rounds to the instruction's type, and marks what a compiler may change."""
-    type_ = format_of(step.type)
+    type_ = format_of(instruction.type)
     result = Lanes(softfloat.to_bits(numbers, type_), None, either(*[operand.poison for operand in operands]))
     nan = np.isnan(numbers)
     if nan.any():
@@ -91,64 +91,64 @@ def result_of(state: State, step: Instruction, numbers: Array, operands: Sequenc
         magnitude = result.bits & type_.sign - 1  # A result that rounds up to the smallest normal may go too.
         opaque = either(opaque, (magnitude != 0) & (magnitude <= 1 << type_.fraction))
     if not state.target.is_exact:
-        is_loose = step.op in ("fdiv", "frem") or step.callee.startswith(("llvm.sqrt.", "llvm.round."))
+        is_loose = instruction.op in ("fdiv", "frem") or instruction.callee.startswith(("llvm.sqrt.", "llvm.round."))
         opaque = either(opaque, ~_is_tame(numbers, type_) | is_loose)
         result = result.blurred(numbers == 0, type_.sign)
     result = result.blurred(opaque, ones(type_.bits))
-    return with_fast_math(state, step, result, operands) if step.flags else result
+    return with_fast_math(state, instruction, result, operands) if instruction.flags else result
 
 
-def with_fast_math(state: State, step: Instruction, result: Lanes, operands: Sequence[Reals] = ()) -> Lanes:
-    flags, type_ = set(step.flags), scalar(step.type)
+def with_fast_math(state: State, instruction: Instruction, result: Lanes, operands: Sequence[Reals] = ()) -> Lanes:
+    flags, type_ = set(instruction.flags), scalar(instruction.type)
     if "fast" in flags:
         flags |= {"nnan", "ninf", "nsz", "reassoc"}
     involved = list(operands)
     if isinstance(type_, FloatType):
-        loose = "reassoc" in flags or (step.op in _APPROXIMATED and flags & {"afn", "arcp"})
+        loose = "reassoc" in flags or (instruction.op in _APPROXIMATED and flags & {"afn", "arcp"})
         result = result.blurred(np.array(bool(loose and operands)), ones(type_.bits))
         involved.append(read(state, result, format_of(type_)))
         if "nsz" in flags:
-            signed_by_zero = involved if step.op in ("fdiv", "call") else involved[-1:]
+            signed_by_zero = involved if instruction.op in ("fdiv", "call") else involved[-1:]
             zero = either(*[(reals.numbers == 0) | reals.opaque for reals in signed_by_zero])
             result = result.blurred(zero, type_.sign)
     tests = [test for flag, test in (("nnan", np.isnan), ("ninf", np.isinf)) if flag in flags]
     failed = either(*[test(reals.numbers) | reals.opaque for test in tests for reals in involved])
-    return state.unless_flags_fail(step, result, failed)
+    return state.unless_flags_fail(instruction, result, failed)
 
 
 def exact(compute: Callable[..., Array]) -> Semantics:
     """An operation on doubles. For +, -, *, / and sqrt, rounding that again to a narrower type is harmless."""
 
-    def semantics(state: State, step: Instruction, *values: Lanes) -> Lanes:
-        operands = operands_of(state, step, values)
-        return result_of(state, step, compute(*[operand.numbers for operand in operands]), operands)
+    def semantics(state: State, instruction: Instruction, *values: Lanes) -> Lanes:
+        operands = operands_of(state, instruction, values)
+        return result_of(state, instruction, compute(*[operand.numbers for operand in operands]), operands)
 
     return semantics
 
 
-def _remainder(state: State, step: Instruction, *values: Lanes) -> Lanes:
-    a, b = operands = operands_of(state, step, values)
+def _remainder(state: State, instruction: Instruction, *values: Lanes) -> Lanes:
+    a, b = operands = operands_of(state, instruction, values)
     state.work += 256 * len(np.atleast_2d(a.numbers))  # An exact remainder takes a loop over the exponents.
-    return result_of(state, step, np.fmod(a.numbers, b.numbers), operands)
+    return result_of(state, instruction, np.fmod(a.numbers, b.numbers), operands)
 
 
 def _rounded(numbers: Array, type_: FloatType) -> Array:
     return softfloat.to_numbers(softfloat.to_bits(numbers, type_), type_)
 
 
-def _may_contract(step: Instruction) -> bool:
-    return "contract" in step.flags or "fast" in step.flags
+def _may_contract(instruction: Instruction) -> bool:
+    return "contract" in instruction.flags or "fast" in instruction.flags
 
 
-def _multiply(state: State, step: Instruction, *values: Lanes) -> Lanes:
-    a, b = operands = operands_of(state, step, values)
-    if _may_contract(step):
-        type_ = format_of(step.type)
+def _multiply(state: State, instruction: Instruction, *values: Lanes) -> Lanes:
+    a, b = operands = operands_of(state, instruction, values)
+    if _may_contract(instruction):
+        type_ = format_of(instruction.type)
         rows = [np.atleast_2d(part) for part in (a.numbers, b.numbers, _rounded(a.numbers * b.numbers, type_))]
         state.products += [(type_, x, y, product) for x, y, product in zip(*rows, strict=True)]
         if len(state.products) > _MOST_PRODUCTS:
             raise Indeterminate(f"it has more than {_MOST_PRODUCTS} multiplies that may be fused")
-    return result_of(state, step, a.numbers * b.numbers, operands)
+    return result_of(state, instruction, a.numbers * b.numbers, operands)
 
 
 def _fusions(state: State, type_: FloatType, term: Array, other: Array, unfused: Array) -> list[Array]:
@@ -165,57 +165,65 @@ def _fusions(state: State, type_: FloatType, term: Array, other: Array, unfused:
     return sums
 
 
-def _one_of(state: State, step: Instruction, candidates: list[Array], operands: Sequence[Reals]) -> Lanes:
+def _one_of(state: State, instruction: Instruction, candidates: list[Array], operands: Sequence[Reals]) -> Lanes:
     """A result that the compiler may choose. A planned run takes one; any other blurs where they differ."""
-    type_ = format_of(step.type)
+    type_ = format_of(instruction.type)
     first, *others = (softfloat.to_bits(numbers, type_) for numbers in candidates)
     differ = either(*[(bits != first) & state.mask for bits in others])
     if differ is None or not differ.any():
-        return result_of(state, step, candidates[0], operands)
-    if not isinstance(step.type, VectorType):  # Each element of a vector could go its own way.
+        return result_of(state, instruction, candidates[0], operands)
+    if not isinstance(instruction.type, VectorType):  # Each element of a vector could go its own way.
         index = len(state.choices)
         state.choices.append(len(candidates))
         if state.plan is not None:
-            return result_of(state, step, candidates[state.plan[index] if index < len(state.plan) else 0], operands)
-    return result_of(state, step, candidates[0], [*operands, operands[0]._replace(opaque=differ)])
+            return result_of(
+                state, instruction, candidates[state.plan[index] if index < len(state.plan) else 0], operands
+            )
+    return result_of(state, instruction, candidates[0], [*operands, operands[0]._replace(opaque=differ)])
 
 
-def _add(state: State, step: Instruction, *values: Lanes) -> Lanes:
-    a, b = operands = operands_of(state, step, values)
-    x, y = a.numbers, -b.numbers if step.op == "fsub" else b.numbers
+def _add(state: State, instruction: Instruction, *values: Lanes) -> Lanes:
+    a, b = operands = operands_of(state, instruction, values)
+    x, y = a.numbers, -b.numbers if instruction.op == "fsub" else b.numbers
     sums = [x + y]
-    if _may_contract(step):
-        type_ = format_of(step.type)
-        for operand, term, other in zip(step.operands, (x, y), (y, x), strict=True):
+    if _may_contract(instruction):
+        type_ = format_of(instruction.type)
+        for operand, term, other in zip(instruction.operands, (x, y), (y, x), strict=True):
             sums += _fusions(state, type_, term, other, sums[0]) if isinstance(operand, Local) else []
-    return _one_of(state, step, sums, operands) if len(sums) > 1 else result_of(state, step, sums[0], operands)
+    return (
+        _one_of(state, instruction, sums, operands)
+        if len(sums) > 1
+        else result_of(state, instruction, sums[0], operands)
+    )
 
 
-def _fma(state: State, step: Instruction, *values: Lanes) -> Lanes:
+def _fma(state: State, instruction: Instruction, *values: Lanes) -> Lanes:
     if not state.target.is_exact:
-        return _fmuladd(state, step, *values)
-    a, b, c = operands = operands_of(state, step, values)
-    return result_of(state, step, softfloat.fma(a.numbers, b.numbers, c.numbers, format_of(step.type)), operands)
+        return _fmuladd(state, instruction, *values)
+    a, b, c = operands = operands_of(state, instruction, values)
+    return result_of(
+        state, instruction, softfloat.fma(a.numbers, b.numbers, c.numbers, format_of(instruction.type)), operands
+    )
 
 
-def _fmuladd(state: State, step: Instruction, *values: Lanes) -> Lanes:
-    a, b, c = operands = operands_of(state, step, values)
-    type_ = format_of(step.type)
+def _fmuladd(state: State, instruction: Instruction, *values: Lanes) -> Lanes:
+    a, b, c = operands = operands_of(state, instruction, values)
+    type_ = format_of(instruction.type)
     product = _rounded(a.numbers * b.numbers, type_)
     sums = [softfloat.fma(a.numbers, b.numbers, c.numbers, type_), product + c.numbers]
-    if _may_contract(step):
+    if _may_contract(instruction):
         sums += _fusions(state, type_, c.numbers, product, sums[1])
     if may_flush(state, type_):
         operands.append(a._replace(opaque=(product != 0) & (abs(product) <= smallest_normal(type_))))
     if not state.target.is_exact:
         operands.append(a._replace(opaque=~_is_tame(a.numbers * b.numbers, type_)))
-    return _one_of(state, step, sums, operands)
+    return _one_of(state, instruction, sums, operands)
 
 
-def _copysign(state: State, step: Instruction, magnitude: Lanes, sign: Lanes) -> Lanes:
-    type_ = format_of(step.type)
-    a, b = operands_of(state, step, (magnitude, sign))
-    result = result_of(state, step, np.where(sign.bits & type_.sign, -1.0, 1.0) * abs(a.numbers), (a, b))
+def _copysign(state: State, instruction: Instruction, magnitude: Lanes, sign: Lanes) -> Lanes:
+    type_ = format_of(instruction.type)
+    a, b = operands_of(state, instruction, (magnitude, sign))
+    result = result_of(state, instruction, np.where(sign.bits & type_.sign, -1.0, 1.0) * abs(a.numbers), (a, b))
     return result.blurred(None if sign.unknown is None else sign.unknown & type_.sign != 0, type_.sign)
 
 
@@ -226,17 +234,17 @@ def extreme(x: Array, y: Array, greater: bool, keeps_nan: bool) -> Array:
 
 
 def _min_max(name: str) -> Semantics:
-    def semantics(state: State, step: Instruction, *values: Lanes) -> Lanes:
-        a, b = operands_of(state, step, values)
+    def semantics(state: State, instruction: Instruction, *values: Lanes) -> Lanes:
+        a, b = operands_of(state, instruction, values)
         if name.endswith("imum"):
-            return result_of(state, step, extreme(a.numbers, b.numbers, "max" in name, True), (a, b))
+            return result_of(state, instruction, extreme(a.numbers, b.numbers, "max" in name, True), (a, b))
         chosen = extreme(a.numbers, b.numbers, "max" in name, False)
         if name.endswith("imumnum"):
-            return result_of(state, step, chosen, (a, b))
+            return result_of(state, instruction, chosen, (a, b))
         # Releases disagree on what minnum and maxnum make of signalling NaNs and of zeros of two signs.
-        result = result_of(state, step, chosen, (a._replace(opaque=a.opaque | a.signalling | b.signalling), b))
+        result = result_of(state, instruction, chosen, (a._replace(opaque=a.opaque | a.signalling | b.signalling), b))
         two_zeros = (a.numbers == b.numbers) & (np.signbit(a.numbers) != np.signbit(b.numbers))
-        return result.blurred(two_zeros, format_of(step.type).sign)
+        return result.blurred(two_zeros, format_of(instruction.type).sign)
 
     return semantics
 
@@ -246,9 +254,9 @@ def _round_half_away(x: Array) -> Array:
     return np.where(abs(x - whole) >= 0.5, whole + np.copysign(1.0, x), whole)
 
 
-def _compare(state: State, step: Instruction, *values: Lanes) -> Lanes:
-    a, b = operands = operands_of(state, step, values)
-    x, y, predicate = a.numbers, b.numbers, step.detail
+def _compare(state: State, instruction: Instruction, *values: Lanes) -> Lanes:
+    a, b = operands = operands_of(state, instruction, values)
+    x, y, predicate = a.numbers, b.numbers, instruction.predicate
     unordered = np.isnan(x) | np.isnan(y)
     if predicate in ("true", "false"):
         holds = np.full(x.shape, predicate == "true")
@@ -257,7 +265,7 @@ def _compare(state: State, step: Instruction, *values: Lanes) -> Lanes:
     else:
         holds = np.where(unordered, predicate[0] == "u", _ORDERS.get(predicate[1:], operator.ne)(x, y))
     result = Lanes(holds.astype(np.uint64), None, either(a.poison, b.poison)).blurred(a.opaque | b.opaque, 1)
-    return with_fast_math(state, step, result, operands) if step.flags else result
+    return with_fast_math(state, instruction, result, operands) if instruction.flags else result
 
 
 def saturate(whole: Array, sign: str, bits: int) -> Array:
@@ -267,8 +275,8 @@ def saturate(whole: Array, sign: str, bits: int) -> Array:
 
 
 def _to_integer(sign: str, saturating: bool) -> Semantics:
-    def semantics(state: State, step: Instruction, value: Lanes) -> Lanes:
-        (a,), bits = operands_of(state, step, [value]), width(step.type)
+    def semantics(state: State, instruction: Instruction, value: Lanes) -> Lanes:
+        (a,), bits = operands_of(state, instruction, [value]), width(instruction.type)
         whole = np.trunc(a.numbers)
         numbers = saturate(whole, sign, bits)
         result = Lanes(wrap(numbers, bits), None, a.poison).blurred(a.opaque, ones(bits))
@@ -280,8 +288,8 @@ def _to_integer(sign: str, saturating: bool) -> Semantics:
 def _rounded_to_integer(whole: Callable[[Array], Array]) -> Semantics:
     """lround and lrint, whose result is unspecified if it does not fit."""
 
-    def semantics(state: State, step: Instruction, value: Lanes) -> Lanes:
-        (a,), bits = operands_of(state, step, [value]), width(step.type)
+    def semantics(state: State, instruction: Instruction, value: Lanes) -> Lanes:
+        (a,), bits = operands_of(state, instruction, [value]), width(instruction.type)
         numbers = saturate(whole(a.numbers), "s", bits)
         unspecified = a.opaque | (numbers != whole(a.numbers).astype(object))
         return Lanes(wrap(numbers, bits), None, a.poison).blurred(unspecified, ones(bits))
@@ -289,34 +297,34 @@ def _rounded_to_integer(whole: Callable[[Array], Array]) -> Semantics:
     return semantics
 
 
-def _scale(state: State, step: Instruction, value: Lanes, exponent: Lanes) -> Lanes:
-    type_ = format_of(step.type)
+def _scale(state: State, instruction: Instruction, value: Lanes, exponent: Lanes) -> Lanes:
+    type_ = format_of(instruction.type)
     a, reach = read(state, value, type_), 2 * type_.bias + type_.fraction + 2
-    powers = np.clip(signed(exponent.bits, width(step.operands[2].type)), -reach, reach).astype(np.int32)
-    result = result_of(state, step, np.ldexp(a.numbers, powers), [a])
+    powers = np.clip(signed(exponent.bits, width(instruction.operands[2].type)), -reach, reach).astype(np.int32)
+    result = result_of(state, instruction, np.ldexp(a.numbers, powers), [a])
     return result.blurred(exponent.vague, ones(type_.bits)).poisoned(exponent.poison)
 
 
-def _split(state: State, step: Instruction, value: Lanes) -> tuple[Lanes, Lanes]:
-    (a,), (fraction_type, exponent_type) = operands_of(state, step, [value]), members(step.type)
+def _split(state: State, instruction: Instruction, value: Lanes) -> tuple[Lanes, Lanes]:
+    (a,), (fraction_type, exponent_type) = operands_of(state, instruction, [value]), members(instruction.type)
     fraction, exponent = np.frexp(a.numbers)
     power = Lanes(wrap(exponent, width(exponent_type)), None, a.poison)
     power = power.blurred(a.opaque | ~np.isfinite(a.numbers), ones(width(exponent_type)))
-    return result_of(state, step._replace(type=fraction_type), fraction, [a]), power
+    return result_of(state, instruction._replace(type=fraction_type), fraction, [a]), power
 
 
-def from_integer(state: State, step: Instruction, value: Lanes, sign: str, mode: str) -> Lanes:
-    source, type_ = width(step.operands[-1].type), format_of(step.type)
+def from_integer(state: State, instruction: Instruction, value: Lanes, sign: str, mode: str) -> Lanes:
+    source, type_ = width(instruction.operands[-1].type), format_of(instruction.type)
     numbers = softfloat.from_integers(signed(value.bits, source) if sign == "s" else value.bits, type_, mode)
     result = strict(softfloat.to_bits(numbers, type_), type_.bits, [value])
     if not state.target.is_exact:
         result = result.blurred(abs(numbers) >= 1 << type_.fraction + 1, ones(type_.bits))
-    failed = either(value.bits >> source - 1 != 0, value.vague) if "nneg" in step.flags else None
-    return state.unless_flags_fail(step, result, failed)
+    failed = either(value.bits >> source - 1 != 0, value.vague) if "nneg" in instruction.flags else None
+    return state.unless_flags_fail(instruction, result, failed)
 
 
-def is_class(state: State, step: Instruction, value: Lanes, test: Lanes) -> Lanes:
-    type_ = format_of(step.operands[1].type)
+def is_class(state: State, instruction: Instruction, value: Lanes, test: Lanes) -> Lanes:
+    type_ = format_of(instruction.operands[1].type)
     magnitude = value.bits & type_.sign - 1
     rank = (magnitude != 0).astype(np.int64) + (magnitude >= 1 << type_.fraction) + (magnitude == type_.infinity)
     position = np.where(value.bits & type_.sign, 5 - rank, 6 + rank)  # From -inf at bit 2 to +inf at bit 9.
@@ -338,8 +346,8 @@ INSTRUCTIONS: dict[str, Semantics] = {
     "fcmp": _compare,
     "fptoui": _to_integer("u", saturating=False),
     "fptosi": _to_integer("s", saturating=False),
-    "uitofp": lambda state, step, value: from_integer(state, step, value, "u", softfloat.NEAREST),
-    "sitofp": lambda state, step, value: from_integer(state, step, value, "s", softfloat.NEAREST),
+    "uitofp": lambda state, instruction, value: from_integer(state, instruction, value, "u", softfloat.NEAREST),
+    "sitofp": lambda state, instruction, value: from_integer(state, instruction, value, "s", softfloat.NEAREST),
 }
 INTRINSICS: dict[str, Semantics] = {
     "llvm.fabs": exact(np.abs),

@@ -9,7 +9,7 @@ import numpy as np
 
 from oracles.reference.lanes import Array, Lanes, each, either, ones, signed, strict, unsigned, wrap
 from oracles.reference.state import Semantics, State, doubt
-from oracles.reference.stops import Blunder
+from oracles.reference.stops import AlwaysUndefined
 from warpsmith.ir.model import Instruction
 from warpsmith.ir.types import width
 
@@ -35,67 +35,73 @@ def _overflows(numbers: Array, sign: str, bits: int) -> Array:
     return (numbers < low) | (numbers > high)
 
 
-def _wrap_failures(step: Instruction, bits: int, exact: Callable[[Reading], Array]) -> Array | None:
+def _wrap_failures(instruction: Instruction, bits: int, exact: Callable[[Reading], Array]) -> Array | None:
     """Where `nuw` or `nsw` fails. `exact` gives the unbounded result under one reading of the operands."""
-    if not step.flags:
+    if not instruction.flags:
         return None
-    signs = [sign for sign in "us" if f"n{sign}w" in step.flags]
+    signs = [sign for sign in "us" if f"n{sign}w" in instruction.flags]
     return either(*[_overflows(exact(_READINGS[sign]), sign, bits) for sign in signs])
 
 
-def _flagged(state: State, step: Instruction, result: Lanes, failed: Array | None, *operands: Lanes) -> Lanes:
+def _flagged(state: State, instruction: Instruction, result: Lanes, failed: Array | None, *operands: Lanes) -> Lanes:
     """A flag cannot be shown to hold on unknown bits."""
-    return result if failed is None else state.unless_flags_fail(step, result, either(failed, doubt(*operands)))
+    return result if failed is None else state.unless_flags_fail(instruction, result, either(failed, doubt(*operands)))
 
 
 def _unknown(value: Lanes) -> Array:
     return np.zeros_like(value.bits) if value.unknown is None else value.unknown
 
 
-def arithmetic(state: State, step: Instruction, a: Lanes, b: Lanes) -> Lanes:
-    bits, compute = width(step.type), _ARITHMETIC[step.op]
+def arithmetic(state: State, instruction: Instruction, a: Lanes, b: Lanes) -> Lanes:
+    bits, compute = width(instruction.type), _ARITHMETIC[instruction.op]
     result = Lanes(wrap(compute(a.bits, b.bits), bits), None, either(a.poison, b.poison))
     if (unknown := either(a.unknown, b.unknown)) is not None:
         result.unknown = wrap(unknown | (0 - unknown), bits)  # A carry spreads doubt upward only.
-    failed = _wrap_failures(step, bits, lambda read: compute(read(a.bits, bits), read(b.bits, bits)))
-    return _flagged(state, step, result, failed, a, b)
+    failed = _wrap_failures(instruction, bits, lambda read: compute(read(a.bits, bits), read(b.bits, bits)))
+    return _flagged(state, instruction, result, failed, a, b)
 
 
-def _bitwise(state: State, step: Instruction, a: Lanes, b: Lanes) -> Lanes:
-    bits = a.bits & b.bits if step.op == "and" else a.bits | b.bits if step.op == "or" else a.bits ^ b.bits
+def _bitwise(state: State, instruction: Instruction, a: Lanes, b: Lanes) -> Lanes:
+    bits = (
+        a.bits & b.bits if instruction.op == "and" else a.bits | b.bits if instruction.op == "or" else a.bits ^ b.bits
+    )
     unknown = either(a.unknown, b.unknown)
-    if unknown is not None and step.op != "xor":
-        flip = 0 if step.op == "and" else ones(width(step.type))  # A known 0 decides `and`, a known 1 `or`.
+    if unknown is not None and instruction.op != "xor":
+        flip = (
+            0 if instruction.op == "and" else ones(width(instruction.type))
+        )  # A known 0 decides `and`, a known 1 `or`.
         unknown = unknown & (a.bits ^ flip | _unknown(a)) & (b.bits ^ flip | _unknown(b))
-    failed = a.bits & b.bits != 0 if step.flags else None
-    return _flagged(state, step, Lanes(bits, unknown, either(a.poison, b.poison)), failed, a, b)
+    failed = a.bits & b.bits != 0 if instruction.flags else None
+    return _flagged(state, instruction, Lanes(bits, unknown, either(a.poison, b.poison)), failed, a, b)
 
 
-def _shift(state: State, step: Instruction, a: Lanes, b: Lanes) -> Lanes:
-    bits = width(step.type)
+def _shift(state: State, instruction: Instruction, a: Lanes, b: Lanes) -> Lanes:
+    bits = width(instruction.type)
     too_far = b.bits >= bits
     amount = np.where(too_far, 0, b.bits)
 
     def move(value: Array) -> Array:
-        if step.op == "shl":
+        if instruction.op == "shl":
             return wrap(value << amount, bits)
-        return value >> amount if step.op == "lshr" else wrap(signed(value, bits) >> unsigned(amount, bits), bits)
+        return (
+            value >> amount if instruction.op == "lshr" else wrap(signed(value, bits) >> unsigned(amount, bits), bits)
+        )
 
     result = Lanes(move(a.bits), None if a.unknown is None else move(a.unknown), either(a.poison, b.poison))
     if b.unknown is not None:
         too_far = b.bits | b.unknown >= bits
     result = result.blurred(b.vague, ones(bits)).poisoned(too_far)
-    if "exact" in step.flags:
-        return _flagged(state, step, result, a.bits >> amount << amount != a.bits, a, b)
-    failed = _wrap_failures(step, bits, lambda read: read(a.bits, bits) << unsigned(amount, bits))
-    return _flagged(state, step, result, failed, a, b)
+    if "exact" in instruction.flags:
+        return _flagged(state, instruction, result, a.bits >> amount << amount != a.bits, a, b)
+    failed = _wrap_failures(instruction, bits, lambda read: read(a.bits, bits) << unsigned(amount, bits))
+    return _flagged(state, instruction, result, failed, a, b)
 
 
-def _divide(state: State, step: Instruction, a: Lanes, b: Lanes) -> Lanes:
-    bits, read = width(step.type), _READINGS[step.op[0]]
+def _divide(state: State, instruction: Instruction, a: Lanes, b: Lanes) -> Lanes:
+    bits, read = width(instruction.type), _READINGS[instruction.op[0]]
     divisor = state.certain(b, "a divisor")
-    state.require(divisor == 0, "divides by zero", Blunder)
-    if step.op[0] == "s":
+    state.require(divisor == 0, "divides by zero", AlwaysUndefined)
+    if instruction.op[0] == "s":
         could_be_least = (a.bits ^ 1 << bits - 1) & (_unknown(a) ^ ones(bits)) == 0
         state.require((divisor == ones(bits)) & either(could_be_least, a.poison), "divides the least integer by -1")
     x, y = read(a.bits, bits), read(np.where(divisor == 0, 1, divisor), bits)
@@ -103,37 +109,37 @@ def _divide(state: State, step: Instruction, a: Lanes, b: Lanes) -> Lanes:
     quotient = np.where((x < 0) != (y < 0), -quotient, quotient)
     remainder = x - quotient * y
     state.work += bits * 4 * (bits > 64) * (a.bits.size // state.count)
-    result = strict(wrap(quotient if step.op.endswith("div") else remainder, bits), bits, (a,))
-    if step.op == "srem" and not state.target.is_exact:
+    result = strict(wrap(quotient if instruction.op.endswith("div") else remainder, bits), bits, (a,))
+    if instruction.op == "srem" and not state.target.is_exact:
         result = result.blurred((x < 0) | (y < 0), ones(bits))
-    return _flagged(state, step, result, remainder != 0 if step.flags else None, a)
+    return _flagged(state, instruction, result, remainder != 0 if instruction.flags else None, a)
 
 
-def compare(state: State, step: Instruction, a: Lanes, b: Lanes) -> Lanes:
-    bits = width(step.operands[0].type)
+def compare(state: State, instruction: Instruction, a: Lanes, b: Lanes) -> Lanes:
+    bits = width(instruction.operands[0].type)
     sign = 1 << bits - 1
-    bias = sign if step.detail[0] == "s" else 0  # Flipping the sign bit turns signed order into unsigned.
-    holds = _ORDERS[step.detail[-2:]](*(a.bits ^ bias, b.bits ^ bias) if bias else (a.bits, b.bits))
+    bias = sign if instruction.predicate[0] == "s" else 0  # Flipping the sign bit turns signed order into unsigned.
+    holds = _ORDERS[instruction.predicate[-2:]](*(a.bits ^ bias, b.bits ^ bias) if bias else (a.bits, b.bits))
     result = Lanes(holds.astype(np.uint64), None, either(a.poison, b.poison))
     if (unknown := either(a.unknown, b.unknown)) is not None:
         differ = (a.bits ^ b.bits) & (unknown ^ ones(bits))
-        decided = differ != 0 if step.detail in ("eq", "ne") else differ > unknown
+        decided = differ != 0 if instruction.predicate in ("eq", "ne") else differ > unknown
         result = result.blurred((unknown != 0) & ~decided, 1)
-    return _flagged(state, step, result, (a.bits ^ b.bits) >= sign if step.flags else None, a, b)
+    return _flagged(state, instruction, result, (a.bits ^ b.bits) >= sign if instruction.flags else None, a, b)
 
 
-def resize(state: State, step: Instruction, a: Lanes) -> Lanes:
-    source, bits = width(step.operands[0].type), width(step.type)
+def resize(state: State, instruction: Instruction, a: Lanes) -> Lanes:
+    source, bits = width(instruction.operands[0].type), width(instruction.type)
 
     def convert(value: Array) -> Array:
-        if step.op == "sext" and bits <= 64:
+        if instruction.op == "sext" and bits <= 64:
             return wrap((value ^ 1 << source - 1) - (1 << source - 1), bits)
-        return wrap(signed(value, source) if step.op == "sext" else value, bits)
+        return wrap(signed(value, source) if instruction.op == "sext" else value, bits)
 
     result = Lanes(convert(a.bits), None if a.unknown is None else convert(a.unknown), a.poison)
-    if "nneg" in step.flags:
-        return _flagged(state, step, result, a.bits >> source - 1 != 0, a)
-    return _flagged(state, step, result, _wrap_failures(step, bits, lambda read: read(a.bits, source)), a)
+    if "nneg" in instruction.flags:
+        return _flagged(state, instruction, result, a.bits >> source - 1 != 0, a)
+    return _flagged(state, instruction, result, _wrap_failures(instruction, bits, lambda read: read(a.bits, source)), a)
 
 
 INSTRUCTIONS: dict[str, Semantics] = {
@@ -148,8 +154,8 @@ INSTRUCTIONS: dict[str, Semantics] = {
 def on_numbers(sign: str, compute: Callable[..., Array]) -> Semantics:
     """An intrinsic from a function of the operands' width and their signed or unsigned numbers."""
 
-    def semantics(state: State, step: Instruction, *operands: Lanes) -> Lanes:
-        source, bits = width(step.operands[1].type), width(step.type)
+    def semantics(state: State, instruction: Instruction, *operands: Lanes) -> Lanes:
+        source, bits = width(instruction.operands[1].type), width(instruction.type)
         numbers = [_READINGS[sign](operand.bits, source) for operand in operands]
         return strict(wrap(compute(source, *numbers), bits), bits, operands)
 
@@ -159,9 +165,11 @@ def on_numbers(sign: str, compute: Callable[..., Array]) -> Semantics:
 def _with_poison_switch(semantics: Semantics, trigger: Callable[[int], int]) -> Semantics:
     """For abs, ctlz and cttz, whose second operand makes one input poison."""
 
-    def switched(state: State, step: Instruction, a: Lanes, switch: Lanes) -> Lanes:
-        result: Lanes = semantics(state, step, a)
-        return result.poisoned(either(a.bits == trigger(width(step.type)), a.vague)) if switch.bits[0] else result
+    def switched(state: State, instruction: Instruction, a: Lanes, switch: Lanes) -> Lanes:
+        result: Lanes = semantics(state, instruction, a)
+        return (
+            result.poisoned(either(a.bits == trigger(width(instruction.type)), a.vague)) if switch.bits[0] else result
+        )
 
     return switched
 
@@ -171,9 +179,9 @@ def _saturating(sign: str, op: str) -> Semantics:
         low, high = limits_of(sign, bits)
         return _clamp(x << np.clip(y, 0, bits) if op == "shl" else _ARITHMETIC[op](x, y), low, high)
 
-    def semantics(state: State, step: Instruction, a: Lanes, b: Lanes) -> Lanes:
-        result: Lanes = on_numbers(sign, compute)(state, step, a, b)
-        return result.poisoned(b.bits | _unknown(b) >= width(step.type)) if op == "shl" else result
+    def semantics(state: State, instruction: Instruction, a: Lanes, b: Lanes) -> Lanes:
+        result: Lanes = on_numbers(sign, compute)(state, instruction, a, b)
+        return result.poisoned(b.bits | _unknown(b) >= width(instruction.type)) if op == "shl" else result
 
     return semantics
 
@@ -184,8 +192,8 @@ def _clamp(numbers: Array, low: int, high: int) -> Array:
 
 
 def _with_overflow(sign: str, op: str) -> Semantics:
-    def semantics(state: State, step: Instruction, a: Lanes, b: Lanes) -> tuple[Lanes, Lanes]:
-        bits, read = width(step.operands[1].type), _READINGS[sign]
+    def semantics(state: State, instruction: Instruction, a: Lanes, b: Lanes) -> tuple[Lanes, Lanes]:
+        bits, read = width(instruction.operands[1].type), _READINGS[sign]
         exact = _ARITHMETIC[op](read(a.bits, bits), read(b.bits, bits))
         return strict(wrap(exact, bits), bits, (a, b)), strict(wrap(_overflows(exact, sign, bits), 1), 1, (a, b))
 

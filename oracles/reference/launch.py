@@ -92,9 +92,9 @@ def _check_launch(case: Case) -> None:
 
 def _check_types(case: Case, layout: Layout) -> None:
     types = {parameter.type.text: parameter.type for parameter in case.entry.parameters}
-    for step in case.module.instructions():
-        types[step.type.text] = step.type
-        for operand in step.operands:
+    for instruction in case.module.instructions():
+        types[instruction.type.text] = instruction.type
+        for operand in instruction.operands:
             if type(operand) is not Local:
                 types[operand.type.text] = operand.type
     for type_ in types.values():

@@ -16,7 +16,7 @@ from oracles.reference.constants import Constants
 from oracles.reference.lanes import Array, Datum, Lanes, merge
 from oracles.reference.semantics import INSTRUCTIONS, INTRINSICS, PATIENCE, intrinsic_name, is_annotation
 from oracles.reference.state import Frame, State
-from oracles.reference.stops import Blunder, Indeterminate, Misaligned, Stop, Undefined
+from oracles.reference.stops import AlwaysUndefined, Indeterminate, Misaligned, Stop, Undefined
 from warpsmith import limits
 from warpsmith.ir.flow import reverse_postorder
 from warpsmith.ir.model import TERMINATORS, Function, Instruction, Local, Parameter, Value, attribute
@@ -29,7 +29,7 @@ _LAST = max(PATIENCE.values())
 class _Segment:
     label: str
     rank: tuple[int, int]
-    steps: list[Instruction]  # The last is a terminator, unless the block goes on in the next segment.
+    instructions: list[Instruction]  # The last is a terminator, unless the block goes on in the next segment.
     visits: int = 0
 
 
@@ -48,7 +48,9 @@ class Machine:
         self._bodies: dict[str, _Body] = {}
         self._depth = 0
         self._threads_meet = any(
-            intrinsic_name(step.callee) in PATIENCE for step in state.case.module.instructions() if step.op == "call"
+            intrinsic_name(instruction.callee) in PATIENCE
+            for instruction in state.case.module.instructions()
+            if instruction.op == "call"
         )
 
     def _body(self, function: Function) -> _Body:
@@ -56,14 +58,14 @@ class Machine:
             body = self._bodies[function.name] = _Body([], {}, {})
             for block in reverse_postorder(function):
                 body.starts[block.label] = len(body.segments)
-                body.phis[block.label] = [step for step in block.instructions if step.op == "phi"]
+                body.phis[block.label] = [instruction for instruction in block.instructions if instruction.op == "phi"]
                 body.segments.append(_Segment(block.label, (0, len(body.segments)), []))
-                for step in block.instructions[len(body.phis[block.label]) :]:
-                    if self._threads_meet and step.op == "call":
-                        name = intrinsic_name(step.callee)
+                for instruction in block.instructions[len(body.phis[block.label]) :]:
+                    if self._threads_meet and instruction.op == "call":
+                        name = intrinsic_name(instruction.callee)
                         if patience := PATIENCE.get(name, 0 if name.startswith("llvm.") else _LAST - 1):
                             body.segments.append(_Segment(block.label, (patience, len(body.segments)), []))
-                    body.segments[-1].steps.append(step)
+                    body.segments[-1].instructions.append(instruction)
         return self._bodies[function.name]
 
     def _value(self, value: Value) -> Datum:
@@ -96,65 +98,69 @@ class Machine:
 
     def _run_segment(self, body: _Body, index: int) -> list[tuple[int, Array]]:
         state, segment = self.state, body.segments[index]
-        state.spend(len(segment.steps))
+        state.spend(len(segment.instructions))
         segment.visits += 1
         state.visits = max(state.visits, segment.visits)
-        for step in segment.steps:
+        for instruction in segment.instructions:
             try:
-                if step.op in TERMINATORS:
-                    return [self._cross(body, segment.label, *edge) for edge in self._edges(step)]
-                result = self._execute(step)
-                if result is not None and (step.metadata or step.attributes.result):
-                    result = restricted(state, result, step.type, step.metadata + step.attributes.result)
+                if instruction.op in TERMINATORS:
+                    return [self._cross(body, segment.label, *edge) for edge in self._edges(instruction)]
+                result = self._execute(instruction)
+                if result is not None and (instruction.metadata or instruction.attributes.result):
+                    result = restricted(
+                        state, result, instruction.type, instruction.metadata + instruction.attributes.result
+                    )
             except Stop as stop:
-                stop.step = stop.step or step
+                stop.instruction = stop.instruction or instruction
                 raise
-            if step.name:
+            if instruction.name:
                 assert result is not None
-                self._define(step.name, result)
+                self._define(instruction.name, result)
                 if state.watcher:
-                    state.watcher(state, step, result)
+                    state.watcher(state, instruction, result)
         return [(index + 1, state.mask)]
 
-    def _execute(self, step: Instruction) -> Datum | None:
+    def _execute(self, instruction: Instruction) -> Datum | None:
         result: Datum | None
-        if semantics := INSTRUCTIONS.get(step.op):
+        if semantics := INSTRUCTIONS.get(instruction.op):
             values, constant = self.state.frame.values, self.constants.value
-            operands = [values[one.name] if type(one) is Local else constant(one) for one in step.operands]
-            result = semantics(self.state, step, *operands)
-        elif is_annotation(step):
+            operands = [values[one.name] if type(one) is Local else constant(one) for one in instruction.operands]
+            result = semantics(self.state, instruction, *operands)
+        elif is_annotation(instruction):
             result = None
-        elif step.op != "call":
-            raise Indeterminate(f"the instruction '{step.detail.partition(' ')[0] or step.op}' is not modelled")
-        elif not step.callee.startswith("llvm."):
-            result = self._call(step)
-        elif semantics := INTRINSICS.get(intrinsic_name(step.callee)):
-            result = semantics(self.state, step, *self._arguments(step))
+        elif instruction.op != "call":
+            raise Indeterminate(
+                f"the instruction '{instruction.text.partition(' ')[0] or instruction.op}' is not modelled"
+            )
+        elif not instruction.callee.startswith("llvm."):
+            result = self._call(instruction)
+        elif semantics := INTRINSICS.get(intrinsic_name(instruction.callee)):
+            result = semantics(self.state, instruction, *self._arguments(instruction))
         else:
-            raise Indeterminate(f"the intrinsic {step.callee} is not modelled")
+            raise Indeterminate(f"the intrinsic {instruction.callee} is not modelled")
         return result
 
-    def _edges(self, step: Instruction) -> list[tuple[str, Array]]:
+    def _edges(self, instruction: Instruction) -> list[tuple[str, Array]]:
         state, mask = self.state, self.state.mask
-        if step.op == "unreachable":
-            raise Blunder(f"thread {mask.argmax()} reaches 'unreachable'", mask)
-        if step.op == "ret":
-            if step.operands:
-                (operand,), function = step.operands, state.frame.function
+        if instruction.op == "unreachable":
+            raise AlwaysUndefined(f"thread {mask.argmax()} reaches 'unreachable'", mask)
+        if instruction.op == "ret":
+            if instruction.operands:
+                (operand,), function = instruction.operands, state.frame.function
                 returned = restricted(state, self._value(operand), function.result, function.prefix, operand)
                 self._define("", returned)  # No value has the empty name.
             if not self._depth:
                 state.alive = state.alive & ~mask
             return []
-        if not step.operands:
-            return [(step.labels[0], mask)]
-        bits = self._bits(step.operands[0], "a branch's condition")
-        if step.op == "br":
-            edges = [(step.labels[0], mask & (bits != 0)), (step.labels[1], mask & (bits == 0))]
+        if not instruction.operands:
+            return [(instruction.labels[0], mask)]
+        bits = self._bits(instruction.operands[0], "a branch's condition")
+        if instruction.op == "br":
+            edges = [(instruction.labels[0], mask & (bits != 0)), (instruction.labels[1], mask & (bits == 0))]
         else:
-            cases = zip(step.labels[1:], step.operands[1:], strict=True)
+            cases = zip(instruction.labels[1:], instruction.operands[1:], strict=True)
             edges = [(label, mask & (bits == self._bits(case, "a case"))) for label, case in cases]
-            edges.append((step.labels[0], mask & ~np.any([lanes for _, lanes in edges], axis=0)))
+            edges.append((instruction.labels[0], mask & ~np.any([lanes for _, lanes in edges], axis=0)))
         return [edge for edge in edges if np.count_nonzero(edge[1])]
 
     def _cross(self, body: _Body, source: str, target: str, mask: Array) -> tuple[int, Array]:
@@ -174,12 +180,12 @@ class Machine:
             for index, operand in enumerate(call.operands[1:])
         ]
 
-    def _call(self, step: Instruction) -> Datum | None:
+    def _call(self, instruction: Instruction) -> Datum | None:
         state, mask = self.state, self.state.mask
-        arguments = self._arguments(step)
-        if step.callee in self._functions:
-            return self._enter(step, self._functions[step.callee], arguments)
-        pointer = self._value(step.operands[0])
+        arguments = self._arguments(instruction)
+        if instruction.callee in self._functions:
+            return self._enter(instruction, self._functions[instruction.callee], arguments)
+        pointer = self._value(instruction.operands[0])
         assert isinstance(pointer, Lanes)
         if pointer.origin is None or pointer.poison is not None or pointer.unknown is not None:
             state.certain(Lanes(pointer.bits, pointer.unknown, pointer.poison), "a callee")
@@ -189,14 +195,14 @@ class Machine:
             state.run_only(mask & (origins == origin))
             if (callee := self.constants.function_at(int(origin))) is None:
                 raise Undefined(f"thread {state.mask.argmax()} calls a pointer to no function", state.mask)
-            returned = self._enter(step, callee, arguments)
+            returned = self._enter(instruction, callee, arguments)
             result = returned if result is None or returned is None else merge(state.mask, returned, result)
         state.run_only(mask)
         return result
 
-    def _enter(self, step: Instruction, callee: Function, arguments: list[Datum]) -> Datum | None:
+    def _enter(self, instruction: Instruction, callee: Function, arguments: list[Datum]) -> Datum | None:
         state, fixed = self.state, len(callee.parameters)
-        _check_call(step, callee)
+        _check_call(instruction, callee)
         if self._depth >= limits.CALL_DEPTH:
             raise Indeterminate(f"calls nest deeper than the limit of {limits.CALL_DEPTH}")
         caller, state.frame = state.frame, Frame(callee, {})
@@ -204,14 +210,14 @@ class Machine:
         state.call_depth = max(state.call_depth, self._depth)
         for index, (parameter, argument) in enumerate(zip(callee.parameters, arguments, strict=False)):
             state.frame.values[parameter.name] = restricted(
-                state, argument, parameter.type, parameter.attributes, step.operands[1 + index]
+                state, argument, parameter.type, parameter.attributes, instruction.operands[1 + index]
             )
             if parameter.byval is not None:
                 assert isinstance(argument, Lanes)
-                state.frame.values[parameter.name] = self._copied(step, index, parameter, argument)
+                state.frame.values[parameter.name] = self._copied(instruction, index, parameter, argument)
         if callee.variadic:
-            types = [operand.type for operand in step.operands[1 + fixed :]]
-            state.frame.variadic = access.pack_variadic(state, step, arguments[fixed:], types)
+            types = [operand.type for operand in instruction.operands[1 + fixed :]]
+            state.frame.variadic = access.pack_variadic(state, instruction, arguments[fixed:], types)
         result = self.run()
         self._depth -= 1
         state.frame = caller
@@ -237,18 +243,20 @@ def _convention(attributes: tuple[str, ...]) -> str:
     return next(found, "ccc")
 
 
-def _check_call(step: Instruction, callee: Function) -> None:
+def _check_call(instruction: Instruction, callee: Function) -> None:
     if not callee.blocks:
         raise Indeterminate(f"it calls @{callee.name}, which is defined in another module")
-    passed = tuple(operand.type for operand in step.operands[1:])
+    passed = tuple(operand.type for operand in instruction.operands[1:])
     expected = callee.type.parameters
-    matches = step.subject == callee.type if callee.variadic else step.subject is None and passed == expected
-    if not matches or step.type != callee.result:
+    matches = (
+        instruction.subject == callee.type if callee.variadic else instruction.subject is None and passed == expected
+    )
+    if not matches or instruction.type != callee.result:
         raise Indeterminate(f"a call does not have the type of @{callee.name}")
-    if _convention(step.attributes.result) != _convention(callee.prefix) or callee.is_kernel:
+    if _convention(instruction.attributes.result) != _convention(callee.prefix) or callee.is_kernel:
         raise Undefined(f"a call does not use the calling convention of @{callee.name}")
     for index in range(len(passed)):
         byval = callee.parameters[index].byval if index < len(expected) else None
-        stated = attribute(step.attributes.of_argument(index), "byval")
+        stated = attribute(instruction.attributes.of_argument(index), "byval")
         if stated != (byval and byval.text):
             raise Indeterminate(f"a call and @{callee.name} disagree about byval")

@@ -13,7 +13,7 @@ import numpy as np
 
 from oracles.reference.cells import UNKNOWN
 from oracles.reference.lanes import Array, Lanes, ones
-from oracles.reference.stops import Blunder, Indeterminate, Misaligned, Undefined
+from oracles.reference.stops import AlwaysUndefined, Indeterminate, Misaligned, Undefined
 from warpsmith import limits
 from warpsmith.ir.layout import Layout
 from warpsmith.ir.model import Instruction
@@ -34,7 +34,7 @@ class Access(NamedTuple):
     lanes: Array
     epochs: Array
     kind: str  # read, invariant or write; or `atomic` and the operation.
-    step: Instruction
+    instruction: Instruction
 
 
 class _Reach(NamedTuple):
@@ -171,15 +171,17 @@ class Memory:
         size = int(np.broadcast_to(sizes, wrong.shape)[lane])
         access = f"thread {lane} {'writes' if write else 'reads'} {size} byte{'s' * (size != 1)}"
         if pointer.poison is not None and pointer.poison[lane]:
-            return Blunder(f"{access} through a poison pointer", wrong)
+            return AlwaysUndefined(f"{access} through a poison pointer", wrong)
         if not number and pointer.unknown is not None and pointer.unknown[lane]:
             return Indeterminate(f"{access} through a pointer whose value is not fixed", wrong)
         if not number:
-            return Blunder(f"{access} through {'a pointer to no object' if offset else 'a null pointer'}", wrong)
+            return AlwaysUndefined(
+                f"{access} through {'a pointer to no object' if offset else 'a null pointer'}", wrong
+            )
         if origin[lane] & ones(SPACE_BITS) != space:
             return Indeterminate(f"{access} through an address from another address space", wrong)
         if not 0 <= offset <= self.size[number] - size:
-            kind = Undefined if -size < offset < self.size[number] + _WORD else Blunder
+            kind = Undefined if -size < offset < self.size[number] + _WORD else AlwaysUndefined
             return kind(f"{access} at offset {offset} of an object of {self.size[number]} bytes", wrong)
         if (offset | self.align[number]) & align - 1:
             kind = Misaligned if offset & min(align, self.align[number]) - 1 else Undefined

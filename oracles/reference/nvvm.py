@@ -101,22 +101,22 @@ def _flushed(numbers: Array, type_: FloatType = FLOAT) -> Array:
 def _float(compute: Callable[..., Array], flush: bool, *options: str) -> Semantics:
     """`compute` takes the operands' numbers, the result's type and the options."""
 
-    def semantics(state: State, step: Instruction, *values: Lanes) -> Lanes:
-        operands = floats.operands_of(state, step, values)
-        flush_inputs = flush and step.operands[1].type == FLOAT
+    def semantics(state: State, instruction: Instruction, *values: Lanes) -> Lanes:
+        operands = floats.operands_of(state, instruction, values)
+        flush_inputs = flush and instruction.operands[1].type == FLOAT
         inputs = [_flushed(operand.numbers) if flush_inputs else operand.numbers for operand in operands]
-        type_ = floats.format_of(step.type)
+        type_ = floats.format_of(instruction.type)
         numbers = compute(*inputs, type_, *options)
         if flush:  # The ISA does not say whether a result is tiny before rounding or after.
             operands.append(operands[0]._replace(opaque=abs(numbers) == floats.smallest_normal(type_)))
-        return floats.result_of(state, step, _flushed(numbers, type_) if flush else numbers, operands)
+        return floats.result_of(state, instruction, _flushed(numbers, type_) if flush else numbers, operands)
 
     return semantics
 
 
 def _to_integer(sign: str, mode: str, flush: bool) -> Semantics:
-    def semantics(state: State, step: Instruction, value: Lanes) -> Lanes:
-        (a,), bits = floats.operands_of(state, step, [value]), width(step.type)
+    def semantics(state: State, instruction: Instruction, value: Lanes) -> Lanes:
+        (a,), bits = floats.operands_of(state, instruction, [value]), width(instruction.type)
         whole = softfloat.TO_INTEGER[mode](_flushed(a.numbers) if flush else a.numbers)
         result = Lanes(wrap(floats.saturate(whole, sign, bits), bits), None, a.poison)
         return result.blurred(a.opaque | np.isnan(whole), ones(bits))  # What a NaN gives has changed between ISAs.
@@ -125,7 +125,7 @@ def _to_integer(sign: str, mode: str, flush: bool) -> Semantics:
 
 
 def _from_integer(sign: str, mode: str) -> Semantics:
-    return lambda state, step, value: floats.from_integer(state, step, value, sign, mode)
+    return lambda state, instruction, value: floats.from_integer(state, instruction, value, sign, mode)
 
 
 def _min_max(x: Array, y: Array, type_: FloatType, name: str) -> Array:
@@ -138,9 +138,9 @@ def _min_max(x: Array, y: Array, type_: FloatType, name: str) -> Array:
 def _with_signs_of_nans(semantics: Semantics) -> Semantics:
     """xorsign reads the sign of a NaN, which the conversion to doubles need not keep."""
 
-    def blurred(state: State, step: Instruction, *values: Lanes) -> Lanes:
-        a, b = floats.operands_of(state, step, values)
-        result: Lanes = semantics(state, step, *values)
+    def blurred(state: State, instruction: Instruction, *values: Lanes) -> Lanes:
+        a, b = floats.operands_of(state, instruction, values)
+        result: Lanes = semantics(state, instruction, *values)
         return result.blurred(np.isnan(a.numbers) | np.isnan(b.numbers), FLOAT.sign)
 
     return blurred
@@ -153,9 +153,9 @@ def _saturate(x: Array, type_: FloatType) -> Array:
 def _with_sign_of_zero(semantics: Semantics) -> Semantics:
     """The ISA does not say which zero clamping gives for -0."""
 
-    def blurred(state: State, step: Instruction, value: Lanes) -> Lanes:
-        type_ = floats.format_of(step.type)
-        result: Lanes = semantics(state, step, value)
+    def blurred(state: State, instruction: Instruction, value: Lanes) -> Lanes:
+        type_ = floats.format_of(instruction.type)
+        result: Lanes = semantics(state, instruction, value)
         return result.blurred(value.bits >> type_.fraction == type_.sign >> type_.fraction, type_.sign)
 
     return blurred
@@ -171,13 +171,13 @@ _ROUNDED: dict[str, Callable[..., Array]] = {
 }
 
 
-def _approximate(state: State, step: Instruction, *values: Lanes) -> Lanes:
+def _approximate(state: State, instruction: Instruction, *values: Lanes) -> Lanes:
     poison = either(*[value.poison for value in values])
-    return Lanes(values[0].bits, None, poison).blurred(np.array(True), ones(width(step.type)))
+    return Lanes(values[0].bits, None, poison).blurred(np.array(True), ones(width(instruction.type)))
 
 
 def _word_of_double(shift: int) -> Semantics:
-    return lambda state, step, value: Lanes(
+    return lambda state, instruction, value: Lanes(
         value.bits >> shift & ones(32),
         None if value.unknown is None else value.unknown >> shift & ones(32),
         value.poison,
@@ -187,11 +187,11 @@ def _word_of_double(shift: int) -> Semantics:
 def _narrowed(mode: str, relu: bool) -> Semantics:
     """One float to a 16-bit format, or two to a vector with the first in its high half."""
 
-    def semantics(state: State, step: Instruction, *values: Lanes) -> Lanes:
+    def semantics(state: State, instruction: Instruction, *values: Lanes) -> Lanes:
         halves = []
-        for operand in reversed(floats.operands_of(state, step, values)):
-            numbers = softfloat.narrow(operand.numbers, floats.format_of(step.type), mode)
-            half = floats.result_of(state, step, np.where(relu & (numbers <= 0), 0.0, numbers), [operand])
+        for operand in reversed(floats.operands_of(state, instruction, values)):
+            numbers = softfloat.narrow(operand.numbers, floats.format_of(instruction.type), mode)
+            half = floats.result_of(state, instruction, np.where(relu & (numbers <= 0), 0.0, numbers), [operand])
             halves.append(half.blurred(relu & (numbers == 0) & np.signbit(numbers), 1 << 15))
         return combine(np.array, halves) if len(halves) > 1 else halves[0]
 

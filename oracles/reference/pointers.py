@@ -38,30 +38,44 @@ def _index(bits: Array, size: int) -> Array:
     return (bits ^ 1 << size - 1) - (1 << size - 1)
 
 
-def _constant_distance(state: State, step: Instruction) -> int | None:
+def _constant_distance(state: State, instruction: Instruction) -> int | None:
     """For the commonest address, one constant index."""
-    if len(step.operands) != 2 or type(index := step.operands[1]) is not Constant or type(step.type) is not PointerType:
+    if (
+        len(instruction.operands) != 2
+        or type(index := instruction.operands[1]) is not Constant
+        or type(instruction.type) is not PointerType
+    ):
         return None
-    assert step.subject is not None
-    return index.bits * state.layout.size(step.subject) if index.bits < 1 << min(width(index.type) - 1, 31) else None
+    assert instruction.subject is not None
+    return (
+        index.bits * state.layout.size(instruction.subject)
+        if index.bits < 1 << min(width(index.type) - 1, 31)
+        else None
+    )
 
 
-def _element_pointer(state: State, step: Instruction, base: Lanes, *indices: Lanes) -> Lanes:
-    memory, type_ = state.memory, step.subject
+def _element_pointer(state: State, instruction: Instruction, base: Lanes, *indices: Lanes) -> Lanes:
+    memory, type_ = state.memory, instruction.subject
     assert type_ is not None
-    if not step.flags and base.unknown is None and (distance := _constant_distance(state, step)) is not None:
-        bits = base.bits + (distance & ALL_64) & memory.address_masks[space_of(step.type)]
+    if (
+        not instruction.flags
+        and base.unknown is None
+        and (distance := _constant_distance(state, instruction)) is not None
+    ):
+        bits = base.bits + (distance & ALL_64) & memory.address_masks[space_of(instruction.type)]
         moved_pointer, (first, before) = Lanes(bits, None, base.poison, base.origin), base.base or (base, 0)
         moved_pointer.base = first, before + distance
         return moved_pointer
-    if isinstance(step.type, VectorType):
-        base = base.map(lambda part: np.broadcast_to(part, (step.type.count, state.count)))  # type: ignore[attr-defined]
+    if isinstance(instruction.type, VectorType):
+        base = base.map(lambda part: np.broadcast_to(part, (instruction.type.count, state.count)))  # type: ignore[attr-defined]
     offsets, poison, vague = base.bits, base.poison, None
-    mask = memory.address_masks[space_of(step.type)]
-    checked = bool(step.flags)
+    mask = memory.address_masks[space_of(instruction.type)]
+    checked = bool(instruction.flags)
     if checked:
         strayed, moved = ~memory.in_bounds(base, 1), np.zeros(offsets.shape, bool)
-    for position, (index, operand) in enumerate(zip(map(memory.numeric, indices), step.operands[1:], strict=True)):
+    for position, (index, operand) in enumerate(
+        zip(map(memory.numeric, indices), instruction.operands[1:], strict=True)
+    ):
         poison, vague = either(poison, index.poison), either(vague, index.vague)
         amount = _index(index.bits, width(operand.type))
         if position and isinstance(type_, StructType):
@@ -75,14 +89,14 @@ def _element_pointer(state: State, step: Instruction, base: Lanes, *indices: Lan
         if checked:
             moved = moved | (index.bits != 0)
             strayed = strayed | ~memory.in_bounds(Lanes(offsets, origin=base.origin), 1)
-            strayed |= amount >= _FAR if "nuw" in step.flags else amount + _FAR >= 2 * _FAR
+            strayed |= amount >= _FAR if "nuw" in instruction.flags else amount + _FAR >= 2 * _FAR
             if width(operand.type) > 64:
                 strayed |= index.bits >> 63 != 0
     result = Lanes(offsets, None, None, base.origin).poisoned(poison).blurred(either(vague, base.vague), ALL_64)
     if not checked:
         return result
     # Whether nuw or nusw holds outside an object depends on where the object is, so it is not taken to.
-    return state.unless_flags_fail(step, result, either(strayed & moved, vague))
+    return state.unless_flags_fail(instruction, result, either(strayed & moved, vague))
 
 
 def _is_plainly(pointer: Lanes, bits: int) -> Array:
@@ -91,9 +105,9 @@ def _is_plainly(pointer: Lanes, bits: int) -> Array:
     return answer if pointer.unknown is None else answer & (pointer.unknown == 0)
 
 
-def change_space(state: State, step: Instruction, pointer: Lanes) -> Lanes:
+def change_space(state: State, instruction: Instruction, pointer: Lanes) -> Lanes:
     """The operand is the instruction's last, so that this serves intrinsics too."""
-    origin, source, space = _origin(pointer), space_of(step.operands[-1].type), space_of(step.type)
+    origin, source, space = _origin(pointer), space_of(instruction.operands[-1].type), space_of(instruction.type)
     numbers, target = origin >> SPACE_BITS, state.target
     result = Lanes(pointer.bits, None, pointer.poison, numbers << SPACE_BITS | space)
     sound = state.memory.in_bounds(pointer, 1) & (origin & ones(SPACE_BITS) == source)
@@ -108,52 +122,58 @@ def change_space(state: State, step: Instruction, pointer: Lanes) -> Lanes:
     return result.poisoned((numbers != 0) & np.logical_and.reduce([actual != home for home in homes]))
 
 
-def change_space_of_object(state: State, step: Instruction, pointer: Lanes) -> Lanes:
+def change_space_of_object(state: State, instruction: Instruction, pointer: Lanes) -> Lanes:
     """A cast without the test for null, which therefore does not stay null."""
-    null = state.target.nulls.get(space_of(step.operands[-1].type), 0)
-    return change_space(state, step, pointer).poisoned(_is_plainly(pointer, null))
+    null = state.target.nulls.get(space_of(instruction.operands[-1].type), 0)
+    return change_space(state, instruction, pointer).poisoned(_is_plainly(pointer, null))
 
 
-def _on_integers(state: State, step: Instruction) -> Instruction:
+def _on_integers(state: State, instruction: Instruction) -> Instruction:
     """The instruction with integers of their size in the place of pointers."""
 
     def sized(type_: Type) -> Type:
         return shaped(type_, integer(state.layout.bits(scalar(type_))))
 
-    return step._replace(type=sized(step.type), operands=tuple(Local(sized(one.type), "") for one in step.operands))
+    return instruction._replace(
+        type=sized(instruction.type), operands=tuple(Local(sized(one.type), "") for one in instruction.operands)
+    )
 
 
-def _to_or_from_integer(state: State, step: Instruction, value: Lanes) -> Lanes:
-    step = _on_integers(state, step)
-    source = width(step.operands[0].type)
+def _to_or_from_integer(state: State, instruction: Instruction, value: Lanes) -> Lanes:
+    instruction = _on_integers(state, instruction)
+    source = width(instruction.operands[0].type)
     if value.unknown is not None:  # A narrow pointer is blurred as if it had 64 bits.
         value = Lanes(value.bits, wrap(value.unknown, source), value.poison, value.origin)
-    return value if width(step.type) == source else integers.resize(state, step, state.memory.numeric(value))
+    return (
+        value if width(instruction.type) == source else integers.resize(state, instruction, state.memory.numeric(value))
+    )
 
 
-def _offset_arithmetic(state: State, step: Instruction, a: Lanes, b: Lanes) -> Lanes:
+def _offset_arithmetic(state: State, instruction: Instruction, a: Lanes, b: Lanes) -> Lanes:
     """add and sub, which keep an address's origin, and cancel it in the difference of two."""
-    result = integers.arithmetic(state, step, state.memory.numeric(a), state.memory.numeric(b))
-    if (a.origin is None and b.origin is None) or step.flags:
+    result = integers.arithmetic(state, instruction, state.memory.numeric(a), state.memory.numeric(b))
+    if (a.origin is None and b.origin is None) or instruction.flags:
         return result
     first, second = _origin(a), _origin(b)
-    exact = (second == 0) | (first == 0 if step.op == "add" else first == second)
+    exact = (second == 0) | (first == 0 if instruction.op == "add" else first == second)
     if (vague := either(a.vague, b.vague)) is not None:
         exact &= ~vague
     return pick(exact, Lanes(result.bits, None, result.poison, first ^ second), result)
 
 
-def _compare(state: State, step: Instruction, a: Lanes, b: Lanes) -> Lanes:
+def _compare(state: State, instruction: Instruction, a: Lanes, b: Lanes) -> Lanes:
     memory = state.memory
-    type_ = scalar(step.operands[0].type)
-    step = _on_integers(state, step) if isinstance(type_, PointerType) else step
-    result = integers.compare(state, step, memory.numeric(a), memory.numeric(b))
-    if (a.origin is None and b.origin is None) or step.flags or not isinstance(type_, PointerType):
+    type_ = scalar(instruction.operands[0].type)
+    instruction = _on_integers(state, instruction) if isinstance(type_, PointerType) else instruction
+    result = integers.compare(state, instruction, memory.numeric(a), memory.numeric(b))
+    if (a.origin is None and b.origin is None) or instruction.flags or not isinstance(type_, PointerType):
         return result
     first, second = _origin(a), _origin(b)
-    by_offset = integers.compare(state, step, a, b)
-    if step.detail not in ("eq", "ne"):
-        ordered = (first == second) & memory.in_bounds(a, 1) & memory.in_bounds(b, 1) & (step.detail[0] == "u")
+    by_offset = integers.compare(state, instruction, a, b)
+    if instruction.predicate not in ("eq", "ne"):
+        ordered = (
+            (first == second) & memory.in_bounds(a, 1) & memory.in_bounds(b, 1) & (instruction.predicate[0] == "u")
+        )
         return pick(ordered, by_offset, result)
 
     def distinct(pointer: Lanes, origin: Array) -> Array:
@@ -168,21 +188,21 @@ def _compare(state: State, step: Instruction, a: Lanes, b: Lanes) -> Lanes:
     nulls = state.target.nulls or {GENERIC: 0, state.target.global_space: 0}
     if (null := nulls.get(type_.space)) is not None:
         apart |= _is_plainly(a, null) & memory.in_bounds(b) | _is_plainly(b, null) & memory.in_bounds(a)
-    unequal = Lanes(np.full(first.shape, step.detail == "ne", np.uint64), None, result.poison)
+    unequal = Lanes(np.full(first.shape, instruction.predicate == "ne", np.uint64), None, result.poison)
     return pick(first == second, by_offset, pick(apart, unequal, result))
 
 
-def _masked(state: State, step: Instruction, pointer: Lanes, mask: Lanes) -> Lanes:
+def _masked(state: State, instruction: Instruction, pointer: Lanes, mask: Lanes) -> Lanes:
     """The origin stays if only bits below the object's alignment are cleared."""
     mask = state.memory.numeric(mask)
-    cleared = ~_index(mask.bits, width(step.operands[2].type))
+    cleared = ~_index(mask.bits, width(instruction.operands[2].type))
     vague = (cleared >= state.memory.align[_origin(pointer) >> SPACE_BITS].view(np.uint64)) & (_origin(pointer) != 0)
     result = Lanes(pointer.bits & ~cleared, pointer.unknown, either(pointer.poison, mask.poison), pointer.origin)
     return result.blurred(either(vague, mask.vague), ALL_64)
 
 
 def is_in(space: str) -> Semantics:
-    def semantics(state: State, step: Instruction, pointer: Lanes) -> Lanes:
+    def semantics(state: State, instruction: Instruction, pointer: Lanes) -> Lanes:
         spaces = state.memory.space[_origin(pointer) >> SPACE_BITS]
         inside = Lanes((spaces == getattr(state.target, space)).astype(np.uint64), None, pointer.poison)
         # A by-value argument may be left where it was passed, and a constant may be given a global address.

@@ -38,14 +38,16 @@ def without_promises(module: Module) -> tuple[Module, list[str]]:
     def alignment_if(is_checked: bool) -> re.Pattern[str] | None:
         return re.compile(r"align \d+") if is_checked else None
 
-    def instruction(step: Instruction) -> Instruction:
-        result, arguments, function = step.attributes
-        is_copy = step.callee.startswith("llvm.mem")
+    def without(instruction: Instruction) -> Instruction:
+        result, arguments, function = instruction.attributes
+        is_copy = instruction.callee.startswith("llvm.mem")
         kept = (keep(one, alignment_if(is_copy or any(text.startswith("byval") for text in one))) for one in arguments)
-        dropped.update(flag for flag in step.flags if flag == "tail")  # The callee leaves the caller's stack alone.
-        return step._replace(
-            flags=tuple(flag for flag in step.flags if flag != "tail"),
-            metadata=keep(step.metadata),
+        dropped.update(
+            flag for flag in instruction.flags if flag == "tail"
+        )  # The callee leaves the caller's stack alone.
+        return instruction._replace(
+            flags=tuple(flag for flag in instruction.flags if flag != "tail"),
+            metadata=keep(instruction.metadata),
             attributes=CallAttributes(keep(result), tuple(kept), keep(function)),
         )
 
@@ -61,7 +63,7 @@ def without_promises(module: Module) -> tuple[Module, list[str]]:
             )
             for one in function.parameters
         )
-        blocks = tuple(Block(block.label, tuple(map(instruction, block.instructions))) for block in function.blocks)
+        blocks = tuple(Block(block.label, tuple(map(without, block.instructions))) for block in function.blocks)
         prefix, attributes = keep(function.prefix), keep(function.attributes)
         return replace(function, parameters=parameters, blocks=blocks, prefix=prefix, attributes=attributes)
 

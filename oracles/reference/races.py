@@ -34,7 +34,7 @@ def check_accesses(state: State, written: Array) -> Contention | None:
     pairs = [(one, one.cells) for one in log if one.kind not in _READS or np.count_nonzero(written[one.cells])]
     for access, _ in pairs:
         if access.kind == "invariant":
-            raise Undefined("an !invariant.load reads memory that the kernel writes", None, access.step)
+            raise Undefined("an !invariant.load reads memory that the kernel writes", None, access.instruction)
     if not pairs or _each_keeps_to_itself(state, pairs):
         return None
     contention = Contention(np.zeros_like(written), np.zeros_like(written))
@@ -86,8 +86,10 @@ def _check_group(state: State, group: Group, contention: Contention) -> None:
         hit = where[crowded[where]]
         if len(hit) and not access.kind.startswith("atomic"):
             if state.has_warp_barrier:
-                raise Indeterminate("the order that a warp barrier gives to memory is not modelled", None, access.step)
-            raise Undefined("threads race: one writes bytes that another reads or writes", None, access.step)
+                raise Indeterminate(
+                    "the order that a warp barrier gives to memory is not modelled", None, access.instruction
+                )
+            raise Undefined("threads race: one writes bytes that another reads or writes", None, access.instruction)
         if len(hit) and access.kind != "atomic load":
             kinds.setdefault((access.kind, access.size), np.zeros(size, bool))[hit] = True
     contention.shared[crowded] = True

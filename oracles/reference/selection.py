@@ -11,14 +11,14 @@ from warpsmith.ir.model import Instruction, Local
 from warpsmith.ir.types import FloatType, Type, length, members, scalar, width
 
 
-def with_flags(state: State, step: Instruction, value: Datum) -> Datum:
+def with_flags(state: State, instruction: Instruction, value: Datum) -> Datum:
     """A select's or a phi's result under its fast-math flags."""
-    if step.flags and isinstance(value, Lanes) and isinstance(scalar(step.type), FloatType):
-        return floats.with_fast_math(state, step, value)
+    if instruction.flags and isinstance(value, Lanes) and isinstance(scalar(instruction.type), FloatType):
+        return floats.with_fast_math(state, instruction, value)
     return value
 
 
-def _select(state: State, step: Instruction, condition: Lanes, a: Datum, b: Datum) -> Datum:
+def _select(state: State, instruction: Instruction, condition: Lanes, a: Datum, b: Datum) -> Datum:
     def choose(first: Lanes, second: Lanes) -> Lanes:
         result = pick(condition.bits != 0, first, second)
         if condition.unknown is not None:
@@ -27,7 +27,7 @@ def _select(state: State, step: Instruction, condition: Lanes, a: Datum, b: Datu
             result = pick(condition.unknown != 0, blend, result)
         return result.poisoned(condition.poison)
 
-    return with_flags(state, step, zip_data(choose, a, b))
+    return with_flags(state, instruction, zip_data(choose, a, b))
 
 
 def _frozen(value: Datum, type_: Type) -> Datum:
@@ -36,13 +36,13 @@ def _frozen(value: Datum, type_: Type) -> Datum:
     return Lanes(value.bits, value.unknown, None, value.origin).blurred(value.poison, ones(width(type_)))
 
 
-def _bitcast(state: State, step: Instruction, value: Lanes) -> Lanes:
-    source = step.operands[0].type
-    if isinstance(scalar(step.type), FloatType) or width(source) != width(step.type):
+def _bitcast(state: State, instruction: Instruction, value: Lanes) -> Lanes:
+    source = instruction.operands[0].type
+    if isinstance(scalar(instruction.type), FloatType) or width(source) != width(instruction.type):
         value = state.memory.numeric(value)
-    if width(source) == width(step.type) and type(source) is type(step.type):
+    if width(source) == width(instruction.type) and type(source) is type(instruction.type):
         return value
-    return cells.decode_leaf(cells.encode(value, source, state.layout, state.count), step.type, state.layout)
+    return cells.decode_leaf(cells.encode(value, source, state.layout, state.count), instruction.type, state.layout)
 
 
 def _position(state: State, index: Lanes, count: int) -> Lanes:
@@ -52,33 +52,33 @@ def _position(state: State, index: Lanes, count: int) -> Lanes:
     return Lanes(np.where(outside, 0, index.bits).astype(np.intp), index.unknown, index.poison).poisoned(outside)
 
 
-def _extract_element(state: State, step: Instruction, vector: Lanes, index: Lanes) -> Lanes:
+def _extract_element(state: State, instruction: Instruction, vector: Lanes, index: Lanes) -> Lanes:
     at = _position(state, index, len(vector.bits))
     element = vector.map(lambda part: part[at.bits, state.lanes])
     return element.poisoned(either(at.poison, at.vague))
 
 
-def _insert_element(state: State, step: Instruction, vector: Lanes, element: Lanes, index: Lanes) -> Lanes:
+def _insert_element(state: State, instruction: Instruction, vector: Lanes, element: Lanes, index: Lanes) -> Lanes:
     at = _position(state, index, len(vector.bits))
     return pick(np.arange(len(vector.bits))[:, None] == at.bits, element, vector).poisoned(either(at.poison, at.vague))
 
 
-def _shuffle(state: State, step: Instruction, a: Lanes, b: Lanes, mask: Lanes) -> Lanes:
+def _shuffle(state: State, instruction: Instruction, a: Lanes, b: Lanes, mask: Lanes) -> Lanes:
     rows = mask.bits[:, 0].astype(np.intp)
     return combine(lambda parts: np.concatenate(parts)[rows], (a, b)).poisoned(either(mask.poison, mask.vague))
 
 
-def _insert_vector(state: State, step: Instruction, whole: Lanes, part: Lanes, index: Lanes) -> Lanes:
+def _insert_vector(state: State, instruction: Instruction, whole: Lanes, part: Lanes, index: Lanes) -> Lanes:
     start, end = int(index.bits[0]), int(index.bits[0]) + len(part.bits)
     return combine(lambda parts: np.concatenate([parts[0][:start], parts[1], parts[0][end:]]), (whole, part))
 
 
-def _extract_vector(state: State, step: Instruction, whole: Lanes, index: Lanes) -> Lanes:
-    return whole.map(lambda part: part[int(index.bits[0]) :][: length(step.type)])
+def _extract_vector(state: State, instruction: Instruction, whole: Lanes, index: Lanes) -> Lanes:
+    return whole.map(lambda part: part[int(index.bits[0]) :][: length(instruction.type)])
 
 
-def _extract_value(state: State, step: Instruction, aggregate: Datum) -> Datum:
-    for index in step.indices:
+def _extract_value(state: State, instruction: Instruction, aggregate: Datum) -> Datum:
+    for index in instruction.indices:
         assert isinstance(aggregate, tuple)
         aggregate = aggregate[index]
     return aggregate
@@ -95,10 +95,10 @@ def _reduction(op: str) -> Semantics:
     """Folds from the left, which is the order of a float reduction without `reassoc`."""
     semantics = (integers.INSTRUCTIONS | floats.INSTRUCTIONS | integers.INTRINSICS | floats.INTRINSICS)[op]
 
-    def reduce(state: State, step: Instruction, *operands: Lanes) -> Lanes:
+    def reduce(state: State, instruction: Instruction, *operands: Lanes) -> Lanes:
         vector = state.memory.numeric(operands[-1])
-        total, *rest = [*operands[:-1], *map(vector.row, range(length(step.operands[-1].type)))]
-        one = step._replace(op="call" if "." in op else op, operands=(Local(step.type, ""),) * 2)
+        total, *rest = [*operands[:-1], *map(vector.row, range(length(instruction.operands[-1].type)))]
+        one = instruction._replace(op="call" if "." in op else op, operands=(Local(instruction.type, ""),) * 2)
         for element in rest:
             total = semantics(state, one, total, element)
         return total
@@ -108,13 +108,13 @@ def _reduction(op: str) -> Semantics:
 
 INSTRUCTIONS: dict[str, Semantics] = {
     "select": _select,
-    "freeze": lambda state, step, value: _frozen(value, step.type),
+    "freeze": lambda state, instruction, value: _frozen(value, instruction.type),
     "bitcast": _bitcast,
     "extractelement": _extract_element,
     "insertelement": _insert_element,
     "shufflevector": _shuffle,
     "extractvalue": _extract_value,
-    "insertvalue": lambda state, step, aggregate, value: _inserted(aggregate, value, step.indices),
+    "insertvalue": lambda state, instruction, aggregate, value: _inserted(aggregate, value, instruction.indices),
 }
 _REDUCTIONS = {
     **{op: op for op in ("add", "mul", "and", "or", "xor", "fadd", "fmul")},
@@ -126,8 +126,8 @@ _REDUCTIONS = {
 }
 INTRINSICS: dict[str, Semantics] = {
     **{f"llvm.vector.reduce.{name}": _reduction(op) for name, op in _REDUCTIONS.items()},
-    "llvm.vector.reverse": lambda state, step, vector: vector.map(lambda part: part[::-1]),
+    "llvm.vector.reverse": lambda state, instruction, vector: vector.map(lambda part: part[::-1]),
     "llvm.vector.insert": _insert_vector,
     "llvm.vector.extract": _extract_vector,
-    "llvm.expect": lambda state, step, value, likely: value,
+    "llvm.expect": lambda state, instruction, value, likely: value,
 }

@@ -23,16 +23,16 @@ def _on_plain_numbers(table: dict[str, Semantics]) -> dict[str, Semantics]:
     """The same semantics, for operands that may still be addresses with an origin."""
 
     def lifted(semantics: Semantics) -> Semantics:
-        return lambda state, step, *operands: semantics(state, step, *map(state.memory.numeric, operands))
+        return lambda state, instruction, *operands: semantics(state, instruction, *map(state.memory.numeric, operands))
 
     return {name: lifted(semantics) for name, semantics in table.items()}
 
 
-def _assume(state: State, step: Instruction, condition: Lanes) -> None:
+def _assume(state: State, instruction: Instruction, condition: Lanes) -> None:
     state.require(state.certain(condition, "an assumption") == 0, "breaks an assumption")
 
 
-def _trap(state: State, step: Instruction) -> Any:
+def _trap(state: State, instruction: Instruction) -> Any:
     raise Indeterminate("the kernel traps", state.mask)
 
 
@@ -62,6 +62,6 @@ def intrinsic_name(callee: str) -> str:
     return _TYPE_SUFFIXES.sub("", callee)
 
 
-def is_annotation(step: Instruction) -> bool:
+def is_annotation(instruction: Instruction) -> bool:
     """Whether an instruction only carries information for debuggers and optimizers."""
-    return step.detail.startswith("#dbg_") or step.callee.startswith(_ANNOTATIONS)
+    return instruction.text.startswith("#dbg_") or instruction.callee.startswith(_ANNOTATIONS)

@@ -14,7 +14,7 @@ from oracles.reference import access, threads
 from oracles.reference.lanes import ALL_64, Array, Datum, Lanes, either, wrap
 from oracles.reference.memory import SPACE_BITS
 from oracles.reference.state import Semantics, State
-from oracles.reference.stops import Blunder, Indeterminate
+from oracles.reference.stops import AlwaysUndefined, Indeterminate
 from warpsmith.backends.targets import GENERIC, SPIRV
 from warpsmith.ir.model import Instruction, shader_threads
 from warpsmith.ir.resources import binding_of, makes_handle, stride_of
@@ -28,14 +28,16 @@ def _buffer_type(type_: Type) -> HandleType:
 
 
 def _handle(
-    state: State, step: Instruction, space: Lanes, number: Lanes, size: Lanes, index: Lanes, *_: Lanes
+    state: State, instruction: Instruction, space: Lanes, number: Lanes, size: Lanes, index: Lanes, *_: Lanes
 ) -> Lanes:
-    writable = _buffer_type(step.type).writable
-    binding = binding_of(step) if makes_handle(step) else None
+    writable = _buffer_type(instruction.type).writable
+    binding = binding_of(instruction) if makes_handle(instruction) else None
     pairs = zip(state.case.slots, state.buffers, strict=True)
     buffers = np.array([buffer for slot, buffer in pairs if slot.binding == binding], np.int64)
     elements = state.certain(index, "an index into an array of bindings")
-    state.require((elements >= size.bits) & (size.bits != 0), "indexes past the end of an array of bindings", Blunder)
+    state.require(
+        (elements >= size.bits) & (size.bits != 0), "indexes past the end of an array of bindings", AlwaysUndefined
+    )
     if not len(buffers) or state.among_running(elements >= len(buffers)) is not None:
         raise Indeterminate("a binding is not a constant, or its array is longer than the limit")
     chosen = {*zip(state.blocks[state.running], elements[state.running], strict=True)}
@@ -48,8 +50,8 @@ def _handle(
     return state.address(buffers[np.where(state.mask, elements, 0).astype(np.intp)], GENERIC)
 
 
-def _address(state: State, step: Instruction, space: int, handle: Lanes, index: Lanes, *within: Lanes) -> Lanes:
-    type_ = _buffer_type(step.operands[1].type)
+def _address(state: State, instruction: Instruction, space: int, handle: Lanes, index: Lanes, *within: Lanes) -> Lanes:
+    type_ = _buffer_type(instruction.operands[1].type)
     parts = [
         state.memory.numeric(part) for part in (index, *within * (type_.element != I8))
     ]  # Bytes have no inner offset.
@@ -59,30 +61,30 @@ def _address(state: State, step: Instruction, space: int, handle: Lanes, index: 
     return pointer.blurred(either(*[part.vague for part in (handle, *parts)]), ALL_64)
 
 
-def _get_pointer(state: State, step: Instruction, handle: Lanes, index: Lanes) -> Lanes:
-    return _address(state, step, space_of(step.type), handle, index)
+def _get_pointer(state: State, instruction: Instruction, handle: Lanes, index: Lanes) -> Lanes:
+    return _address(state, instruction, space_of(instruction.type), handle, index)
 
 
-def _cells(state: State, step: Instruction, type_: Type, kind: str, *place: Lanes) -> Array:
-    pointer = _address(state, step, GENERIC, *place)
-    return access.reach(state, step, pointer, GENERIC, state.layout.store_size(type_), 1, kind)
+def _cells(state: State, instruction: Instruction, type_: Type, kind: str, *place: Lanes) -> Array:
+    pointer = _address(state, instruction, GENERIC, *place)
+    return access.reach(state, instruction, pointer, GENERIC, state.layout.store_size(type_), 1, kind)
 
 
-def _load(state: State, step: Instruction, *place: Lanes) -> Datum:
+def _load(state: State, instruction: Instruction, *place: Lanes) -> Datum:
     """The second result says whether a tiled resource was mapped."""
-    type_ = members(step.type)[0]
-    return access.read(state, _cells(state, step, type_, "read", *place), type_), state.filler(I1, "undef")
+    type_ = members(instruction.type)[0]
+    return access.read(state, _cells(state, instruction, type_, "read", *place), type_), state.filler(I1, "undef")
 
 
-def _store(state: State, step: Instruction, handle: Lanes, index: Lanes, within: Lanes, value: Datum) -> None:
-    type_ = step.operands[-1].type
-    access.write(state, _cells(state, step, type_, "write", handle, index, within), value, type_)
+def _store(state: State, instruction: Instruction, handle: Lanes, index: Lanes, within: Lanes, value: Datum) -> None:
+    type_ = instruction.operands[-1].type
+    access.write(state, _cells(state, instruction, type_, "write", handle, index, within), value, type_)
 
 
 def _identity(read: Callable[[Array, Array | int, int], Array | int]) -> Semantics:
     """`read` takes the thread's place in its group, the group's number and the group's size, along one axis."""
 
-    def semantics(state: State, step: Instruction, axis: Lanes) -> Lanes:
+    def semantics(state: State, instruction: Instruction, axis: Lanes) -> Lanes:
         sizes, at = shader_threads(state.case.entry), int(state.certain(axis, "an axis")[state.running[0]])
         if at >= len(sizes):
             raise Indeterminate(f"the shader's groups have no axis {at}")
@@ -99,7 +101,7 @@ _SHARED: dict[str, Semantics] = {
     "flattened.thread.id.in.group": threads.register(lambda state: state.threads),
     "group.memory.barrier.with.group.sync": threads.barrier,
     "resource.handlefrombinding": _handle,
-    "resource.nonuniformindex": lambda state, step, index: index,
+    "resource.nonuniformindex": lambda state, instruction, index: index,
     "resource.getpointer": _get_pointer,
 }
 INTRINSICS: dict[str, Semantics] = {
@@ -107,7 +109,7 @@ INTRINSICS: dict[str, Semantics] = {
     "llvm.dx.resource.load.rawbuffer": _load,
     "llvm.dx.resource.store.rawbuffer": _store,
     **{
-        f"llvm.experimental.convergence.{name}": lambda state, step: state.full(I1, 0)
+        f"llvm.experimental.convergence.{name}": lambda state, instruction: state.full(I1, 0)
         for name in ("entry", "loop", "anchor")
     },
 }

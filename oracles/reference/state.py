@@ -11,7 +11,7 @@ import numpy as np
 
 from oracles.reference.lanes import Array, Datum, Lanes, either, ones, storage
 from oracles.reference.memory import SPACE_BITS, Access, Memory
-from oracles.reference.stops import Blunder, Indeterminate, Undefined
+from oracles.reference.stops import AlwaysUndefined, Indeterminate, Undefined
 from warpsmith import limits
 from warpsmith.case import Case
 from warpsmith.ir.layout import Layout
@@ -76,10 +76,10 @@ class State:
     def started_later(self) -> set[tuple[str, str]]:
         """The functions and names of the allocas that have a lifetime marker."""
         return {
-            (function.name, getattr(step.operands[-1], "name", ""))
+            (function.name, getattr(instruction.operands[-1], "name", ""))
             for function in self.case.module.functions
-            for step in function.instructions()
-            if step.op == "call" and step.callee.startswith("llvm.lifetime.start")
+            for instruction in function.instructions()
+            if instruction.op == "call" and instruction.callee.startswith("llvm.lifetime.start")
         }
 
     def run_only(self, mask: Array) -> None:
@@ -108,12 +108,12 @@ class State:
         if value.is_plain:
             return value.bits
         if value.poison is not None:
-            self.require(value.poison, f"uses poison as {use}", Blunder)
+            self.require(value.poison, f"uses poison as {use}", AlwaysUndefined)
         if (lanes := self.among_running(self.memory.numeric(value).vague)) is not None:
             raise Indeterminate(f"thread {lanes.argmax()} uses a value that is not fixed as {use}", lanes)
         return value.bits
 
-    def unless_flags_fail(self, step: Instruction, result: Lanes, failed: Array | None) -> Lanes:
+    def unless_flags_fail(self, instruction: Instruction, result: Lanes, failed: Array | None) -> Lanes:
         """The result, poison where the instruction's flags do not hold.
 
         A lenient run goes on without flags that fail in most lanes, and notes them for the generator to drop.
@@ -121,7 +121,7 @@ class State:
         if (lanes := self.among_running(failed)) is None:
             return result
         if self.lenient and 2 * np.count_nonzero(lanes) > len(self.running):
-            self.broken_flags.add((self.frame.function.name, step.name))
+            self.broken_flags.add((self.frame.function.name, instruction.name))
             return result
         return result.poisoned(failed)
 

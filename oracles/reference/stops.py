@@ -7,20 +7,36 @@ from warpsmith.ir.model import Instruction
 
 
 class Stop(Exception):
-    """`step` and `lanes`, a mask, say where it happened, so that a generator can repair it."""
+    """`instruction` and `lanes`, a mask, say where it happened, so that a generator can repair it."""
 
-    def __init__(self, reason: str, lanes: Array | None = None, step: Instruction | None = None) -> None:
+    def __init__(
+        self,
+        reason: str,
+        lanes: Array | None = None,
+        instruction: Instruction | None = None,
+        *,
+        step: Instruction | None = None,
+    ) -> None:
         super().__init__(reason)
         self.reason = reason
         self.lanes = lanes
-        self.step = step
+        self.instruction = instruction or step
+
+    @property
+    def step(self) -> Instruction | None:
+        """Another name for `instruction`, which the API keeps."""
+        return self.instruction
+
+    @step.setter
+    def step(self, instruction: Instruction | None) -> None:
+        self.instruction = instruction
 
 
 class Undefined(Stop):
     """The kernel has immediate undefined behaviour on these arguments."""
 
 
-class Blunder(Undefined):
+class AlwaysUndefined(Undefined):
     """Undefined behaviour that no pass may introduce, not even a backend's.
 
     A pass may well widen an aligned access, or add a load that races, because it knows the hardware.

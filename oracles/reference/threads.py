@@ -33,10 +33,10 @@ _REGISTERS: dict[str, Callable[[State], Array | int]] = {
 
 
 def register(read: Callable[[State], Array | int]) -> Semantics:
-    return lambda state, step: Lanes(wrap(np.zeros(state.count, np.int64) + read(state), 32))
+    return lambda state, instruction: Lanes(wrap(np.zeros(state.count, np.int64) + read(state), 32))
 
 
-def barrier(state: State, step: Instruction, *number: Lanes) -> None:
+def barrier(state: State, instruction: Instruction, *number: Lanes) -> None:
     if number and len(np.unique(state.certain(number[0], "a barrier's number")[state.running])) > 1:
         raise Indeterminate("threads wait at different barriers")
     arrived = np.isin(state.blocks, state.blocks[state.running])
@@ -46,8 +46,8 @@ def barrier(state: State, step: Instruction, *number: Lanes) -> None:
 
 
 def _counting_barrier(reduce: Callable[[Array, Array], Array]) -> Semantics:
-    def semantics(state: State, step: Instruction, *operands: Lanes) -> Lanes:
-        barrier(state, step, *operands[:-1])
+    def semantics(state: State, instruction: Instruction, *operands: Lanes) -> Lanes:
+        barrier(state, instruction, *operands[:-1])
         votes = (state.certain(operands[-1], "a barrier's predicate") != 0) & state.mask
         yes, present = (np.bincount(state.blocks, part).astype(np.int64) for part in (votes, state.mask))
         return Lanes(wrap(reduce(yes, present)[state.blocks], 32))
@@ -70,7 +70,9 @@ def _members(state: State, mask: Lanes) -> tuple[Array, Array]:
 
 
 def _shuffle(mode: str) -> Semantics:
-    def semantics(state: State, step: Instruction, mask: Lanes, value: Lanes, amount: Lanes, shape: Lanes) -> Datum:
+    def semantics(
+        state: State, instruction: Instruction, mask: Lanes, value: Lanes, amount: Lanes, shape: Lanes
+    ) -> Datum:
         lanes, members = _members(state, mask)
         own = state.threads % WARP
         b = state.certain(amount, "a shuffle's lane").astype(np.int64) % WARP
@@ -82,7 +84,7 @@ def _shuffle(mode: str) -> Semantics:
         source = np.where(valid, source, own)
         moved = value.map(lambda part: part[lanes[source, state.lanes]])
         moved = moved.blurred(~members[source, state.lanes], ones(32))
-        return (moved, Lanes(wrap(valid, 1))) if is_aggregate(step.type) else moved
+        return (moved, Lanes(wrap(valid, 1))) if is_aggregate(instruction.type) else moved
 
     return semantics
 
@@ -93,7 +95,7 @@ def _ballot(members: Array) -> Array:
 
 
 def _vote(decide: Callable[[Array, Array], Array]) -> Semantics:
-    def semantics(state: State, step: Instruction, mask: Lanes, predicate: Lanes) -> Lanes:
+    def semantics(state: State, instruction: Instruction, mask: Lanes, predicate: Lanes) -> Lanes:
         lanes, members = _members(state, mask)
         votes = state.certain(predicate, "a vote")[lanes] != 0
         return Lanes(wrap(decide(_ballot(members & votes), _ballot(members)), 32))
@@ -101,14 +103,14 @@ def _vote(decide: Callable[[Array, Array], Array]) -> Semantics:
     return semantics
 
 
-def _match(state: State, step: Instruction, mask: Lanes, value: Lanes) -> Lanes:
+def _match(state: State, instruction: Instruction, mask: Lanes, value: Lanes) -> Lanes:
     lanes, members = _members(state, mask)
     bits = state.certain(value, "a value to match")
     return Lanes(_ballot(members & (bits[lanes] == bits)))
 
 
 def _redux(fold: np.ufunc, identity: int, bias: int = 0) -> Semantics:
-    def semantics(state: State, step: Instruction, value: Lanes, mask: Lanes) -> Lanes:
+    def semantics(state: State, instruction: Instruction, value: Lanes, mask: Lanes) -> Lanes:
         lanes, members = _members(state, mask)
         terms = np.where(members, state.certain(value, "a term of a warp reduction")[lanes] ^ bias, identity)
         return Lanes(wrap(fold.reduce(terms, axis=0) ^ bias, 32))
@@ -116,7 +118,7 @@ def _redux(fold: np.ufunc, identity: int, bias: int = 0) -> Semantics:
     return semantics
 
 
-def _warp_barrier(state: State, step: Instruction, mask: Lanes) -> None:
+def _warp_barrier(state: State, instruction: Instruction, mask: Lanes) -> None:
     _members(state, mask)
     state.has_warp_barrier = True
 
@@ -152,7 +154,7 @@ _WARP_WIDE: dict[str, Semantics] = {
 INTRINSICS: dict[str, Semantics] = {
     **{f"llvm.nvvm.read.ptx.sreg.{name}": register(read) for name, read in _REGISTERS.items()},
     **{f"llvm.nvvm.{name}": semantics for name, semantics in (_BLOCK_WIDE | _WARP_WIDE).items()},
-    **{f"llvm.nvvm.membar.{scope}": lambda state, step: None for scope in ("cta", "gl", "sys")},
+    **{f"llvm.nvvm.membar.{scope}": lambda state, instruction: None for scope in ("cta", "gl", "sys")},
 }
 # How long lanes wait for others before running an intrinsic: those with the lowest number go first.
 _FOR_THE_WARP, FOR_THE_BLOCK = 1, 2

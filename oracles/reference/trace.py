@@ -38,16 +38,23 @@ def trace(case: Case, release: int) -> dict[tuple[str, str], Sample]:
     """By function and name, the first value of each instruction that ran, in the first thread that ran it."""
     samples: dict[tuple[str, str], Sample] = {}
 
-    def watch(state: State, step: Instruction, value: Datum) -> None:
-        key, lane = (state.frame.function.name, step.name), int(state.running[0])
-        if key in samples or step.type == TOKEN:
+    def watch(state: State, instruction: Instruction, value: Datum) -> None:
+        key, lane = (state.frame.function.name, instruction.name), int(state.running[0])
+        if key in samples or instruction.type == TOKEN:
             return
-        if is_address(step.type) and isinstance(value, Lanes) and value.origin is not None and value.origin[lane]:
+        if (
+            is_address(instruction.type)
+            and isinstance(value, Lanes)
+            and value.origin is not None
+            and value.origin[lane]
+        ):
             contents = state.memory.contents(int(value.origin[lane]) >> SPACE_BITS)[int(value.bits[lane]) :]
             samples[key] = Sample(None, contents[:_MOST_BYTES].astype(np.uint8).tobytes())
         else:
-            data = cells.encode(value, step.type, state.layout, state.count)[lane].astype(np.uint8).tobytes()
-            samples[key] = Sample(constant_of(value, step.type, lane), data.ljust(state.layout.size(step.type), b"\0"))
+            data = cells.encode(value, instruction.type, state.layout, state.count)[lane].astype(np.uint8).tobytes()
+            samples[key] = Sample(
+                constant_of(value, instruction.type, lane), data.ljust(state.layout.size(instruction.type), b"\0")
+            )
 
     state = State(case, case.target.layout(release))
     state.watcher = watch

@@ -22,7 +22,7 @@ import pytest
 from fuzz.campaign.crew import Workers
 from fuzz.campaign.plan import Plan, Request
 from fuzz.campaign.store import read_store
-from fuzz.campaign.tasks import Batch, Harvest, Lost, Side
+from fuzz.campaign.tasks import Batch, Lost, Results, Side
 from oracles.toolchain import Setup
 from warpsmith.flags import Flags
 
@@ -111,7 +111,7 @@ def test_a_hung_worker_is_replaced():
     plan = Plan.make(Request(Setup(executor="emulator"), Flags(), use_shipped=False), 1)
     batch = Batch(range(1), {}, {side: [] for side in Side})
     with closing(Workers(plan, still_seconds=4)) as workers:
-        assert isinstance(workers.perform(batch), Harvest)
+        assert isinstance(workers.perform(batch), Results)
         workers_of(os.getpid())[0].suspend()
         assert workers.perform(batch) == Lost("a worker hung and was replaced")
         assert len(workers.perform(batch).outcomes) == 1

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fuzz.triage.grouping import Essence, message_of
+from fuzz.triage.grouping import Fingerprint, message_of
 from fuzz.triage.patterns import Listing
 from fuzz.triage.traits import pattern_of
 from generators.build import draft
@@ -52,7 +52,7 @@ def crash(signature):
 
 
 def are_one(first, second):
-    first, second = (Essence.of(*(*one, None)[:3]) for one in (first, second))
+    first, second = (Fingerprint.of(*(*one, None)[:3]) for one in (first, second))
     assert first.is_same_bug(second) == second.is_same_bug(first)
     return first.is_same_bug(second)
 

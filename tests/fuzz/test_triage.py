@@ -243,7 +243,7 @@ def test_a_bug_in_an_initializer_keeps_only_the_variable(tools):
           ret void
         }"""
     case = minimized(tools, text).case
-    assert [step.op for step in case.entry.instructions()] == ["load", "ret"]
+    assert [instruction.op for instruction in case.entry.instructions()] == ["load", "ret"]
     assert [variable.type.text for variable in case.module.variables] == ["[1 x fp128]"]
 
 
@@ -301,7 +301,11 @@ def test_a_wrong_value_that_only_picks_an_address_is_stored_itself(tools):
         }""".replace("...", "00" * 116)
     problem = Problem(tools, *judge_subject(tools, subjects_in(text)[0]))
     return_any_value(problem)
-    assert [step.op for step in problem.case.entry.instructions()][2:] == ["extractelement", "store", "ret"]
+    assert [instruction.op for instruction in problem.case.entry.instructions()][2:] == [
+        "extractelement",
+        "store",
+        "ret",
+    ]
 
 
 @pytest.mark.parametrize(

@@ -89,12 +89,17 @@ def changes_an_output(generated, line):
     """Whether the outputs are others without the record's stores, and with zero for its values."""
 
     def without(function):
-        own = [step for step in function.instructions() if step.line == line]
+        own = [instruction for instruction in function.instructions() if instruction.record == line]
         values = {
-            step.name: Filler(step.type, "zeroinitializer") for step in own if step.name and "ptr" not in step.type.text
+            instruction.name: Filler(instruction.type, "zeroinitializer")
+            for instruction in own
+            if instruction.name and "ptr" not in instruction.type.text
         }
         return edit.substitute(
-            edit.map_instructions(function, lambda step: [step] * (step.op != "store" or step not in own)), values
+            edit.map_instructions(
+                function, lambda instruction: [instruction] * (instruction.op != "store" or instruction not in own)
+            ),
+            values,
         )
 
     try:

@@ -59,7 +59,11 @@ def test_every_feature_is_observed_and_few_are_dropped(target):
         recipe, profile = seeded_recipe(5, index, families(target)[index % len(families(target))]), Profile.of(target)
         generated = generate(recipe, profile, draft(recipe, profile))
         module, features = generated.case.module, generated.draft.features
-        live = {step.line for function in module.functions for step in without_dead_code(function).instructions()}
+        live = {
+            instruction.record
+            for function in module.functions
+            for instruction in without_dead_code(function).instructions()
+        }
         built.update(records=len(recipe.records), skipped=len(generated.recipe.skipped))
         observed.update(features[line] for line in live if line in features)
         bits.update(written=generated.expectation.written, unknown=generated.expectation.unknown)

@@ -84,7 +84,7 @@ def call(name, type_, source, count):
 
 def on_emulator(form, columns):
     with np.errstate(all="ignore"):
-        return forms.lookup(form).compute(forms.Whims(), *[np.array(column, np.uint64) for column in columns])
+        return forms.lookup(form).compute(forms.Options(), *[np.array(column, np.uint64) for column in columns])
 
 
 @pytest.mark.parametrize("type_", FORMATS, ids=str)

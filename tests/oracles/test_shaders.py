@@ -214,7 +214,9 @@ def test_without_a_driver_the_verdict_says_what_to_install(vulkan, monkeypatch):
 )
 def test_a_constant_address_must_be_typed_too(address, is_foreign):
     text = shader(f"store i32 0, ptr getelementptr ({address})") + "\n@g = internal global [3 x i32] zeroinitializer"
-    assert [step.op for step in foreign_instructions(subjects_in(text)[0].case.module)] == ["store"] * is_foreign
+    assert [instruction.op for instruction in foreign_instructions(subjects_in(text)[0].case.module)] == [
+        "store"
+    ] * is_foreign
 
 
 @pytest.mark.parametrize("name", ["uadd", "usub"])

@@ -22,7 +22,7 @@ def map_functions(module: Module, change: Callable[[Function], Function]) -> Mod
 def map_instructions(function: Function, change: Callable[[Instruction], Iterable[Instruction]]) -> Function:
     """Each instruction becomes those that `change` gives for it."""
     blocks = (
-        Block(block.label, tuple(new for step in block.instructions for new in change(step)))
+        Block(block.label, tuple(new for instruction in block.instructions for new in change(instruction)))
         for block in function.blocks
     )
     return replace(function, blocks=tuple(blocks))
@@ -38,25 +38,34 @@ def substitute(function: Function, values: Mapping[str, Value]) -> Function:
             value = values[value.name]
         return value
 
-    def change(step: Instruction) -> list[Instruction]:
-        return [] if step.name in values else [step._replace(operands=tuple(map(resolved, step.operands)))]
+    def change(instruction: Instruction) -> list[Instruction]:
+        return (
+            []
+            if instruction.name in values
+            else [instruction._replace(operands=tuple(map(resolved, instruction.operands)))]
+        )
 
     return map_instructions(function, change) if values else function
 
 
 def used_names(function: Function) -> set[str]:
-    return {operand.name for step in function.instructions() for operand in step.operands if isinstance(operand, Local)}
+    return {
+        operand.name
+        for instruction in function.instructions()
+        for operand in instruction.operands
+        if isinstance(operand, Local)
+    }
 
 
-def has_effect(step: Instruction) -> bool:
-    if step.op == "call":
-        return not step.name or not step.callee.startswith("llvm.")
-    return step.op in _EFFECTFUL
+def has_effect(instruction: Instruction) -> bool:
+    if instruction.op == "call":
+        return not instruction.name or not instruction.callee.startswith("llvm.")
+    return instruction.op in _EFFECTFUL
 
 
 def without_dead_code(function: Function) -> Function:
-    definitions = {step.name: step for step in function.instructions() if step.name}
-    if any(step.op == "verbatim" for step in function.instructions()):  # What it uses is not known.
+    definitions = {instruction.name: instruction for instruction in function.instructions() if instruction.name}
+    if any(instruction.op == "verbatim" for instruction in function.instructions()):  # What it uses is not known.
         return function
     pending, live = list(filter(has_effect, function.instructions())), set()
     while pending:
@@ -64,7 +73,9 @@ def without_dead_code(function: Function) -> Function:
             if isinstance(operand, Local) and operand.name not in live and operand.name in definitions:
                 live.add(operand.name)
                 pending.append(definitions[operand.name])
-    return map_instructions(function, lambda step: [step] * (has_effect(step) or step.name in live))
+    return map_instructions(
+        function, lambda instruction: [instruction] * (has_effect(instruction) or instruction.name in live)
+    )
 
 
 def with_consistent_phis(function: Function) -> Function:
@@ -73,24 +84,33 @@ def with_consistent_phis(function: Function) -> Function:
     kept = [block for block in function.blocks if block.label in reachable]
     edges = Counter((block.label, successor) for block in kept for successor in block.successors)
 
-    def repaired(step: Instruction, label: str) -> Instruction:
-        if step.op != "phi":
-            return step
+    def repaired(instruction: Instruction, label: str) -> Instruction:
+        if instruction.op != "phi":
+            return instruction
         arms = [
             arm
-            for arm in dict(zip(step.labels, step.operands, strict=True)).items()
+            for arm in dict(zip(instruction.labels, instruction.operands, strict=True)).items()
             for _ in range(edges[arm[0], label])
         ]
-        return step._replace(labels=tuple(source for source, _ in arms), operands=tuple(value for _, value in arms))
+        return instruction._replace(
+            labels=tuple(source for source, _ in arms), operands=tuple(value for _, value in arms)
+        )
 
-    blocks = (Block(block.label, tuple(repaired(step, block.label) for step in block.instructions)) for block in kept)
+    blocks = (
+        Block(block.label, tuple(repaired(instruction, block.label) for instruction in block.instructions))
+        for block in kept
+    )
     return replace(function, blocks=tuple(blocks))
 
 
 def relabel(function: Function, labels: Mapping[str, str], only_phis: bool = False) -> Function:
-    def change(step: Instruction) -> list[Instruction]:
-        applies = step.labels and (step.op == "phi" or not only_phis)
-        return [step._replace(labels=tuple(labels.get(label, label) for label in step.labels)) if applies else step]
+    def change(instruction: Instruction) -> list[Instruction]:
+        applies = instruction.labels and (instruction.op == "phi" or not only_phis)
+        return [
+            instruction._replace(labels=tuple(labels.get(label, label) for label in instruction.labels))
+            if applies
+            else instruction
+        ]
 
     return map_instructions(function, change)
 
@@ -103,18 +123,19 @@ def merge_into_predecessor(function: Function, label: str) -> Function:
     source, target = sources[0], next(block for block in function.blocks if block.label == label)
     joined = Block(source.label, source.instructions[:-1] + target.instructions)
     blocks = tuple(joined if block is source else block for block in function.blocks if block is not target)
-    phis = {step.name: step.operands[0] for step in target.instructions if step.op == "phi"}
+    phis = {instruction.name: instruction.operands[0] for instruction in target.instructions if instruction.op == "phi"}
     return relabel(substitute(replace(function, blocks=blocks), phis), {label: source.label})
 
 
 def rename(function: Function, names: Mapping[str, str]) -> Function:
     """Renames parameters, values and blocks."""
 
-    def change(step: Instruction) -> list[Instruction]:
+    def change(instruction: Instruction) -> list[Instruction]:
         operands = tuple(
-            Local(one.type, names.get(one.name, one.name)) if isinstance(one, Local) else one for one in step.operands
+            Local(one.type, names.get(one.name, one.name)) if isinstance(one, Local) else one
+            for one in instruction.operands
         )
-        return [step._replace(name=names.get(step.name, step.name), operands=operands)]
+        return [instruction._replace(name=names.get(instruction.name, instruction.name), operands=operands)]
 
     function = relabel(map_instructions(function, change), names)
     return replace(
@@ -126,7 +147,7 @@ def rename(function: Function, names: Mapping[str, str]) -> Function:
 
 def local_names(function: Function) -> list[str]:
     names = [parameter.name for parameter in function.parameters] + [block.label for block in function.blocks]
-    return names + [step.name for step in function.instructions() if step.name]
+    return names + [instruction.name for instruction in function.instructions() if instruction.name]
 
 
 def unused_name(taken: set[str], stem: str) -> str:
@@ -143,14 +164,16 @@ def inline(function: Function, call: Instruction, callee: Function) -> Function:
     body = substitute(body, {one.name: value for one, value in zip(body.parameters, call.operands[1:], strict=False)})
     after = unused_name(taken, "after")
     returns = [(block.label, block.instructions[-1]) for block in body.blocks if block.instructions[-1].op == "ret"]
-    body = map_instructions(body, lambda step: [Instruction("br", labels=(after,)) if step.op == "ret" else step])
+    body = map_instructions(
+        body, lambda instruction: [Instruction("br", labels=(after,)) if instruction.op == "ret" else instruction]
+    )
     at, block = next((at, block) for at, block in enumerate(function.blocks) if call in block.instructions)
     split = block.instructions.index(call)
     result = Instruction("phi", call.type, tuple(one for _, ret in returns for one in ret.operands), call.name)
     result = result._replace(labels=tuple(label for label, _ in returns))
     function = relabel(function, {block.label: after}, only_phis=True)
-    steps = function.blocks[at].instructions
-    head = Block(block.label, (*steps[:split], Instruction("br", labels=(body.blocks[0].label,))))
-    tail = Block(after, (result,) * bool(call.name) + steps[split + 1 :])
+    instructions = function.blocks[at].instructions
+    head = Block(block.label, (*instructions[:split], Instruction("br", labels=(body.blocks[0].label,))))
+    tail = Block(after, (result,) * bool(call.name) + instructions[split + 1 :])
     function = replace(function, blocks=(*function.blocks[:at], head, *body.blocks, tail, *function.blocks[at + 1 :]))
     return merge_into_predecessor(merge_into_predecessor(function, after), body.blocks[0].label)

@@ -49,49 +49,60 @@ def _is_known(type_: Type) -> bool:
     return type_ == VOID or is_address(type_) or is_plain(type_)
 
 
-def _is_emitted(step: Instruction) -> bool:
-    types = [step.type, step.subject or VOID, *(operand.type for operand in step.operands)]
-    if step.op == "freeze" or not all(map(_is_known, types)):
+def _is_emitted(instruction: Instruction) -> bool:
+    types = [instruction.type, instruction.subject or VOID, *(operand.type for operand in instruction.operands)]
+    if instruction.op == "freeze" or not all(map(_is_known, types)):
         return False
-    if step.callee.startswith("llvm.") and not _INTRINSICS.match(step.callee):
+    if instruction.callee.startswith("llvm.") and not _INTRINSICS.match(instruction.callee):
         return False
-    if any(isinstance(operand, Filler) and is_address(operand.type) for operand in step.operands):
+    if any(isinstance(operand, Filler) and is_address(operand.type) for operand in instruction.operands):
         return False
-    if step.op in ("trunc", "fptoui", "fptosi") and scalar(step.type) == I1:
-        return scalar(step.operands[0].type) == I32
-    if step.op == "bitcast":
-        return length(step.type) == length(step.operands[0].type)
-    takes_bool = any(scalar(operand.type) == I1 for operand in step.operands[step.op == "call" :][:1])
-    is_own_call = step.op == "call" and not step.callee.startswith("llvm.")
-    return not takes_bool or step.op in _ON_BOOLS or step.detail in ("eq", "ne") or is_own_call
+    if instruction.op in ("trunc", "fptoui", "fptosi") and scalar(instruction.type) == I1:
+        return scalar(instruction.operands[0].type) == I32
+    if instruction.op == "bitcast":
+        return length(instruction.type) == length(instruction.operands[0].type)
+    takes_bool = any(scalar(operand.type) == I1 for operand in instruction.operands[instruction.op == "call" :][:1])
+    is_own_call = instruction.op == "call" and not instruction.callee.startswith("llvm.")
+    return not takes_bool or instruction.op in _ON_BOOLS or instruction.predicate in ("eq", "ne") or is_own_call
 
 
-def _pointee(step: Instruction) -> Type | None:
+def _pointee(instruction: Instruction) -> Type | None:
     """What the pointer that an instruction makes is meant for, if the instruction says so."""
-    if step.op == "getelementptr" and (type_ := step.subject):
-        for index in step.operands[2:]:
+    if instruction.op == "getelementptr" and (type_ := instruction.subject):
+        for index in instruction.operands[2:]:
             field = index.bits if isinstance(index, Constant) and isinstance(type_, StructType) else 0
             type_ = next(iter(members(type_)[field:]), VOID)  # A minimizer's candidate may not even be valid.
         return type_
-    handle = step.operands[1].type if ".getpointer" in step.callee else None
-    return handle.element if isinstance(handle, HandleType) else step.subject if step.op == "alloca" else None
+    handle = instruction.operands[1].type if ".getpointer" in instruction.callee else None
+    return (
+        handle.element
+        if isinstance(handle, HandleType)
+        else instruction.subject
+        if instruction.op == "alloca"
+        else None
+    )
 
 
-def _is_typed(step: Instruction, pointees: dict[Value, Type | None]) -> bool:
+def _is_typed(instruction: Instruction, pointees: dict[Value, Type | None]) -> bool:
     """Memory is reached only as the type that it has, and a pointer never leaves its object."""
-    if step.op == "getelementptr":
-        stays = isinstance(step.operands[1], Constant) and not step.operands[1].bits
-        return stays and pointees.get(step.operands[0]) in (None, step.subject)
-    if step.op in ("load", "store"):
-        return pointees.get(step.operands[-1]) in (None, step.type if step.op == "load" else step.operands[0].type)
+    if instruction.op == "getelementptr":
+        stays = isinstance(instruction.operands[1], Constant) and not instruction.operands[1].bits
+        return stays and pointees.get(instruction.operands[0]) in (None, instruction.subject)
+    if instruction.op in ("load", "store"):
+        return pointees.get(instruction.operands[-1]) in (
+            None,
+            instruction.type if instruction.op == "load" else instruction.operands[0].type,
+        )
     return True
 
 
 def foreign_instructions(module: Module) -> Iterator[Instruction]:
     for function in module.functions:
         pointees: dict[Value, Type | None] = {variable.address: variable.type for variable in module.variables}
-        pointees |= {step.result: _pointee(step) for step in function.instructions() if step.name}
-        for step in function.instructions():
-            computed = [operand.instruction for operand in step.operands if isinstance(operand, Expression)]
-            if not all(_is_emitted(one) and _is_typed(one, pointees) for one in (step, *computed)):
-                yield step
+        pointees |= {
+            instruction.result: _pointee(instruction) for instruction in function.instructions() if instruction.name
+        }
+        for instruction in function.instructions():
+            computed = [operand.instruction for operand in instruction.operands if isinstance(operand, Expression)]
+            if not all(_is_emitted(one) and _is_typed(one, pointees) for one in (instruction, *computed)):
+                yield instruction

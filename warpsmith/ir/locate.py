@@ -20,7 +20,10 @@ def located_error(module: Module, release: int, complaint: str) -> InvalidIR:
     for function in module.functions:
         header = print_header(function, release)
         lines |= {header: function.line, header + " {": function.line, f"ptr @{function.name}": function.line}
-        lines |= {print_instruction(step, release): step.line for step in reversed(list(function.instructions()))}
+        lines |= {
+            print_instruction(instruction, release): instruction.line
+            for instruction in reversed(list(function.instructions()))
+        }
     by_name = {text.partition(" = ")[0]: line for text, line in lines.items() if " = " in text}
     found = [lines.get(text) or by_name.get(text.partition(" = ")[0]) for text in quoted]
     line = next(filter(None, reversed(found) if "dominate" in reason else found), 0)

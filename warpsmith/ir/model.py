@@ -96,7 +96,7 @@ class CallAttributes(NamedTuple):
 class Instruction(NamedTuple):
     """One instruction. Operands are in LLVM's textual order; a call's callee comes first.
 
-    The op `verbatim` is an instruction that the model lacks, with its text in `detail`.
+    The op `verbatim` is an instruction that the model lacks, with its text in `text`.
     """
 
     op: str
@@ -104,7 +104,9 @@ class Instruction(NamedTuple):
     operands: tuple[Value, ...] = ()
     name: str = ""
     flags: tuple[str, ...] = ()
-    detail: str = ""  # A comparison's predicate, or an atomicrmw's operation.
+    predicate: str = ""  # Of a comparison.
+    operation: str = ""  # Of an atomicrmw.
+    text: str = ""
     subject: Type | None = None  # What an alloca holds, a GEP indexes, or a variadic call calls.
     align: int = 0
     labels: tuple[str, ...] = ()  # Successors, a switch's default first; or a phi's predecessors.
@@ -112,7 +114,9 @@ class Instruction(NamedTuple):
     ordering: str = ""  # With its syncscope.
     attributes: CallAttributes = CallAttributes()
     metadata: tuple[str, ...] = ()
-    line: int = 0
+    line: int = 0  # In the file that it was read from.
+    record: int = 0  # Of the recipe that generated it, from 1.
+    serial: int = 0  # By which the minimizer's passes name it.
 
     @property
     def result(self) -> Local:
@@ -164,6 +168,7 @@ class Function:
     variadic: bool = False
     annotations: tuple[str, ...] = ()  # Its entries in !nvvm.annotations, such as `!"kernel", i32 1`.
     line: int = field(default=0, compare=False)
+    record: int = field(default=0, compare=False)
 
     @property
     def type(self) -> FunctionType:
@@ -195,6 +200,7 @@ class Variable:
     prefix: Attributes = ()
     suffix: Attributes = ()
     line: int = field(default=0, compare=False)
+    record: int = field(default=0, compare=False)
 
     @property
     def address(self) -> Symbol:

@@ -43,8 +43,8 @@ class InstructionParser(ValueParser):
         if tokens.peek() not in _MODELLED:
             return self._verbatim()._replace(name=name, line=line)
         op = tokens.take()
-        step = self._operands(Instruction(op, name=name, flags=tail + self.flags(), line=line))
-        return self._trailers(step)
+        instruction = self._operands(Instruction(op, name=name, flags=tail + self.flags(), line=line))
+        return self._trailers(instruction)
 
     def _verbatim(self) -> Instruction:
         tokens = self.tokens
@@ -54,7 +54,7 @@ class InstructionParser(ValueParser):
         while tokens.peek() != "}" and (not tokens.starts_line or tokens.peek() in _CONTINUATIONS):
             words += tokens.group()
         labels = tuple(self.name(word[1:]) for before, word in pairwise(words) if before == "label")
-        return Instruction("verbatim", types.UNMODELLED, detail=self.carried(words), labels=labels)
+        return Instruction("verbatim", types.UNMODELLED, text=self.carried(words), labels=labels)
 
     def _label(self) -> str:
         if not self.tokens.peek().startswith("%"):
@@ -79,68 +79,70 @@ class InstructionParser(ValueParser):
             found.append(self.typed_value())
         return tuple(found)
 
-    def _operands(self, step: Instruction) -> Instruction:
-        tokens, op = self.tokens, step.op
-        if op in ("icmp", "fcmp", "atomicrmw"):
-            step = step._replace(detail=tokens.take())
+    def _operands(self, instruction: Instruction) -> Instruction:
+        tokens, op = self.tokens, instruction.op
+        if op in ("icmp", "fcmp"):
+            instruction = instruction._replace(predicate=tokens.take())
+        elif op == "atomicrmw":
+            instruction = instruction._replace(operation=tokens.take())
         if op in _OPERAND_COUNTS:
-            step = step._replace(operands=self._listed(_OPERAND_COUNTS[op]))
+            instruction = instruction._replace(operands=self._listed(_OPERAND_COUNTS[op]))
             while op.endswith("value") and self._more_operands():
-                step = step._replace(indices=(*step.indices, tokens.number()))
-            return step._replace(type=_result_type(step))
+                instruction = instruction._replace(indices=(*instruction.indices, tokens.number()))
+            return instruction._replace(type=_result_type(instruction))
         if op == "call":
-            return self._call(step)
+            return self._call(instruction)
         if op == "br":
             if tokens.accept("label"):
-                return step._replace(labels=(self._label(),))
-            return step._replace(operands=self._listed(1), labels=(self._next_label(), self._next_label()))
+                return instruction._replace(labels=(self._label(),))
+            return instruction._replace(operands=self._listed(1), labels=(self._next_label(), self._next_label()))
         if op == "switch":
             operands, labels = [self.typed_value()], [self._next_label()]
             tokens.expect("[")
             while not tokens.accept("]"):
                 operands.append(self.typed_value())
                 labels.append(self._next_label())
-            return step._replace(operands=tuple(operands), labels=tuple(labels))
-        return self._after_type(step, self.type())
+            return instruction._replace(operands=tuple(operands), labels=tuple(labels))
+        return self._after_type(instruction, self.type())
 
-    def _after_type(self, step: Instruction, type_: Type) -> Instruction:
-        tokens, op = self.tokens, step.op
+    def _after_type(self, instruction: Instruction, type_: Type) -> Instruction:
+        tokens, op = self.tokens, instruction.op
         if op == "ret":
-            return step if type_ == VOID else step._replace(operands=(self.value(type_),))
+            return instruction if type_ == VOID else instruction._replace(operands=(self.value(type_),))
         if op == "phi":
-            return self._phi(step._replace(type=type_))
+            return self._phi(instruction._replace(type=type_))
         if op in ("load", "alloca", "getelementptr"):
             operands = []
             while self._more_operands():
                 operands.append(self.typed_value())
-            step = step._replace(operands=tuple(operands))
+            instruction = instruction._replace(operands=tuple(operands))
             if op == "alloca":
-                return step._replace(type=PTR, subject=type_)
+                return instruction._replace(type=PTR, subject=type_)
             if not operands:
                 raise tokens.expected(f"a comma and a pointer in '{op}'")
             if op == "load":
-                return step._replace(type=type_)
+                return instruction._replace(type=type_)
             vector = next((operand.type for operand in operands if isinstance(operand.type, VectorType)), PTR)
-            return step._replace(type=types.shaped(vector, types.scalar(operands[0].type)), subject=type_)
+            return instruction._replace(type=types.shaped(vector, types.scalar(operands[0].type)), subject=type_)
         first = self.value(type_)
         tokens.expect("to" if op in CASTS else ",")
         if op in CASTS or op == "va_arg":
-            return step._replace(operands=(first,), type=self.type())
+            return instruction._replace(operands=(first,), type=self.type())
         result = types.shaped(type_, I1) if op in ("icmp", "fcmp") else type_
-        return step._replace(operands=(first, self.value(type_)), type=result)
+        return instruction._replace(operands=(first, self.value(type_)), type=result)
 
-    def _phi(self, step: Instruction) -> Instruction:
+    def _phi(self, instruction: Instruction) -> Instruction:
         tokens = self.tokens
         values, labels = [], []
         while tokens.accept("["):
-            values.append(self.value(step.type))
+            values.append(self.value(instruction.type))
             tokens.expect(",")
             labels.append(self._label())
             tokens.expect("]")
             self._more_operands()
-        return step._replace(operands=tuple(values), labels=tuple(labels))
+        return instruction._replace(operands=tuple(values), labels=tuple(labels))
 
-    def _call(self, step: Instruction) -> Instruction:
+    def _call(self, instruction: Instruction) -> Instruction:
         tokens = self.tokens
         result_attributes, type_ = self.attributes(), self.type()
         operands, argument_attributes = [self.value(PTR)], []
@@ -152,14 +154,14 @@ class InstructionParser(ValueParser):
         function_attributes = self.attributes(same_line=True)
         if tokens.peek() == "[":
             function_attributes += (self.carried(tokens.group()),)
-        return step._replace(
+        return instruction._replace(
             type=type_.result if isinstance(type_, FunctionType) else type_,
             subject=type_ if isinstance(type_, FunctionType) and type_.variadic else None,
             operands=tuple(operands),
             attributes=CallAttributes(result_attributes, tuple(argument_attributes), function_attributes),
         )
 
-    def _trailers(self, step: Instruction) -> Instruction:
+    def _trailers(self, instruction: Instruction) -> Instruction:
         tokens = self.tokens
         ordering = []
         if tokens.peek() == "syncscope":
@@ -167,17 +169,17 @@ class InstructionParser(ValueParser):
         while tokens.peek() in _ORDERINGS and not tokens.starts_line:
             ordering.append(tokens.take())
         if ordering:
-            step = step._replace(ordering=" ".join(ordering))
+            instruction = instruction._replace(ordering=" ".join(ordering))
         while tokens.accept(","):
             if tokens.accept("align"):
-                step = step._replace(align=tokens.number())
-            elif tokens.peek() == "addrspace" and step.op == "alloca":
-                step = step._replace(type=types.pointer(self.address_space()))
+                instruction = instruction._replace(align=tokens.number())
+            elif tokens.peek() == "addrspace" and instruction.op == "alloca":
+                instruction = instruction._replace(type=types.pointer(self.address_space()))
             elif tokens.peek().startswith("!"):
-                step = step._replace(metadata=(*step.metadata, self.attachment()))
+                instruction = instruction._replace(metadata=(*instruction.metadata, self.attachment()))
             else:
                 raise tokens.expected("'align' or metadata after the comma")
-        return step
+        return instruction
 
     def attachment(self) -> str:
         """A metadata attachment, such as `!range !0` or `!invariant.load !{}`."""
@@ -188,8 +190,8 @@ class InstructionParser(ValueParser):
         return self.carried(words)
 
 
-def _result_type(step: Instruction) -> Type:
-    op, operands = step.op, step.operands
+def _result_type(instruction: Instruction) -> Type:
+    op, operands = instruction.op, instruction.operands
     if op in ("store", "fence", "unreachable"):
         return VOID
     if op in ("select", "atomicrmw"):
@@ -202,8 +204,8 @@ def _result_type(step: Instruction) -> Type:
     if op == "shufflevector":
         return types.shaped(operands[2].type, types.scalar(first))
     if op == "extractvalue":
-        for index in step.indices:
+        for index in instruction.indices:
             if not types.is_aggregate(first) or (isinstance(first, StructType) and index >= len(first.fields)):
-                raise InvalidIR(f"{first} has no member {index}", step.line)
+                raise InvalidIR(f"{first} has no member {index}", instruction.line)
             first = types.member(first, index)
     return first

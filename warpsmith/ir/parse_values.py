@@ -283,7 +283,7 @@ class ValueParser:
     def _expression(self, type_: Type) -> Expression:
         tokens = self.tokens
         op, flags = tokens.take(), self.flags()
-        detail = tokens.take() if op in ("icmp", "fcmp") else ""
+        predicate = tokens.take() if op in ("icmp", "fcmp") else ""
         tokens.expect("(")
         subject = None
         if op == "getelementptr":
@@ -298,7 +298,9 @@ class ValueParser:
                 result = self.type()
         if not operands:
             raise InvalidIR(f"'{op}' needs an operand", tokens.line)
-        return Expression(type_, Instruction(op, result, tuple(operands), flags=flags, detail=detail, subject=subject))
+        return Expression(
+            type_, Instruction(op, result, tuple(operands), flags=flags, predicate=predicate, subject=subject)
+        )
 
 
 def _scalar_bits(type_: Type, word: str) -> int | None:

@@ -153,29 +153,29 @@ class _ModuleParser(InstructionParser):
         while not blocks or not tokens.accept("}"):
             label = self._numbered(tokens.take() if tokens.peek(1) == ":" else "")
             tokens.accept(":")
-            steps: list[Instruction] = []
-            while not steps or not _ends_block(steps[-1]):
+            instructions: list[Instruction] = []
+            while not instructions or not _ends_block(instructions[-1]):
                 if tokens.peek() in ("}", END) or tokens.peek(1) == ":":
                     raise tokens.expected("an instruction that ends the block, such as 'ret' or 'br'")
                 spelled = tokens.peek()[1:] if tokens.peek(1) == "=" else ""
-                step = self.instruction()
-                has_result = spelled or step.type not in (VOID, UNMODELLED)
-                name = self._numbered(spelled) if has_result else step.name
-                steps.append(step if name == step.name else step._replace(name=name))
-            blocks.append(Block(label, tuple(steps)))
+                instruction = self.instruction()
+                has_result = spelled or instruction.type not in (VOID, UNMODELLED)
+                name = self._numbered(spelled) if has_result else instruction.name
+                instructions.append(instruction if name == instruction.name else instruction._replace(name=name))
+            blocks.append(Block(label, tuple(instructions)))
         return tuple(blocks)
 
     def _check_locals(self, function: Function) -> None:
         defined = {parameter.name: parameter.type for parameter in function.parameters}
         labels = {block.label for block in function.blocks}
-        for step in function.instructions():
-            if step.name in defined:
-                raise InvalidIR(f"{self._spelled(step.name)} is defined twice", step.line)
-            if step.name:
-                defined[step.name] = step.type
-            for label in step.labels:
+        for instruction in function.instructions():
+            if instruction.name in defined:
+                raise InvalidIR(f"{self._spelled(instruction.name)} is defined twice", instruction.line)
+            if instruction.name:
+                defined[instruction.name] = instruction.type
+            for label in instruction.labels:
                 if label not in labels:
-                    raise InvalidIR(f"there is no block {self._spelled(label)}", step.line)
+                    raise InvalidIR(f"there is no block {self._spelled(label)}", instruction.line)
         for local, line in self.local_uses:
             if local.name not in defined:
                 raise InvalidIR(f"{self._spelled(local.name)} is not defined", line)
@@ -188,8 +188,10 @@ class _ModuleParser(InstructionParser):
         return "%" + (number if number.isdigit() and self.name(number) == name else name)
 
 
-def _ends_block(step: Instruction) -> bool:
-    return step.op in TERMINATORS or (step.op == "verbatim" and step.detail.startswith(_CARRIED_TERMINATORS))
+def _ends_block(instruction: Instruction) -> bool:
+    return instruction.op in TERMINATORS or (
+        instruction.op == "verbatim" and instruction.text.startswith(_CARRIED_TERMINATORS)
+    )
 
 
 def _with_annotations(module: Module) -> Module:

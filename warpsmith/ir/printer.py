@@ -118,7 +118,7 @@ def print_instructions(block: Block, release: int = NEWEST) -> list[str]:
     """A kernel is printed to be matched with known bugs, to be compiled and to be counted, so the lines are kept."""
     release = dialect.spelling_of(release)
     if release not in block.printed:
-        block.printed[release] = [print_instruction(step, release) for step in block.instructions]
+        block.printed[release] = [print_instruction(instruction, release) for instruction in block.instructions]
     return block.printed[release]
 
 
@@ -147,13 +147,13 @@ def print_value(value: Value, release: int = NEWEST) -> str:
             return f"<{{ {inner} }}>" if value.type.packed else f"{{ {inner} }}"
         return f"[{inner}]" if isinstance(value.type, ArrayType) else f"<{inner}>"
     if isinstance(value, Expression):
-        step = value.instruction
-        inner = _typed(step.operands, release)
-        if step.op in CASTS:
-            inner += f" to {step.type}"
-        elif step.subject is not None:
-            inner = f"{step.subject}, {inner}"
-        return f"{_opcode(step, release)} ({inner})"
+        instruction = value.instruction
+        inner = _typed(instruction.operands, release)
+        if instruction.op in CASTS:
+            inner += f" to {instruction.type}"
+        elif instruction.subject is not None:
+            inner = f"{instruction.subject}, {inner}"
+        return f"{_opcode(instruction, release)} ({inner})"
     return value.text
 
 
@@ -166,47 +166,48 @@ def _typed(values: tuple[Value, ...], release: int) -> str:
     return ", ".join([f"{value.type.text} {print_value(value, release)}" for value in values])
 
 
-def _opcode(step: Instruction, release: int) -> str:
-    if not step.flags and not step.detail:
-        return step.op
-    return " ".join([step.op, *dialect.flags_for(release, step.op, step.flags), *[step.detail] * bool(step.detail)])
+def _opcode(instruction: Instruction, release: int) -> str:
+    flags = dialect.flags_for(release, instruction.op, instruction.flags) if instruction.flags else ()
+    return " ".join(filter(None, (instruction.op, *flags, instruction.predicate, instruction.operation)))
 
 
-def print_instruction(step: Instruction, release: int = NEWEST) -> str:
-    text = _body(step, release)
-    if step.ordering:
-        text += " " + step.ordering
-    if step.align:
-        text += f", align {step.align}"
-    if step.op == "alloca" and space_of(step.type):
-        text += f", addrspace({space_of(step.type)})"
-    if step.metadata:
-        text = ", ".join((text, *step.metadata))
-    return f"%{spell_name(step.name)} = {text}" if step.name else text
+def print_instruction(instruction: Instruction, release: int = NEWEST) -> str:
+    text = _body(instruction, release)
+    if instruction.ordering:
+        text += " " + instruction.ordering
+    if instruction.align:
+        text += f", align {instruction.align}"
+    if instruction.op == "alloca" and space_of(instruction.type):
+        text += f", addrspace({space_of(instruction.type)})"
+    if instruction.metadata:
+        text = ", ".join((text, *instruction.metadata))
+    return f"%{spell_name(instruction.name)} = {text}" if instruction.name else text
 
 
-def _body(step: Instruction, release: int) -> str:
-    op, operands = step.op, step.operands
+def _body(instruction: Instruction, release: int) -> str:
+    op, operands = instruction.op, instruction.operands
     if op == "call":
-        return _call(step, release)
+        return _call(instruction, release)
     if op == "verbatim":
-        return step.detail
-    opcode = _opcode(step, release) if step.flags or step.detail else op
+        return instruction.text
+    opcode = (
+        _opcode(instruction, release) if instruction.flags or instruction.predicate or instruction.operation else op
+    )
     if op == "load":
-        return f"{opcode} {step.type.text}, {_typed(operands, release)}"
+        return f"{opcode} {instruction.type.text}, {_typed(operands, release)}"
     if op == "store":
         return f"{opcode} {_typed(operands, release)}"
     if op in _CASTS:
-        return f"{opcode} {_typed(operands, release)} to {step.type.text}"
-    if step.subject is not None:
-        return f"{opcode} {step.subject.text}{', ' * bool(operands)}{_typed(operands, release)}"
+        return f"{opcode} {_typed(operands, release)} to {instruction.type.text}"
+    if instruction.subject is not None:
+        return f"{opcode} {instruction.subject.text}{', ' * bool(operands)}{_typed(operands, release)}"
     if op in _TYPE_ONCE:
         left, right = operands
         return f"{opcode} {left.type.text} {print_value(left, release)}, {print_value(right, release)}"
-    labels = ["%" + spell_name(label) for label in step.labels]
+    labels = ["%" + spell_name(label) for label in instruction.labels]
     if op == "phi":
         arms = (f"[ {print_value(value, release)}, {label} ]" for value, label in zip(operands, labels, strict=True))
-        return f"{opcode} {step.type} {', '.join(arms)}"
+        return f"{opcode} {instruction.type} {', '.join(arms)}"
     if op == "switch":
         cases = (
             f"{_typed((case,), release)}, label {label} " for case, label in zip(operands[1:], labels[1:], strict=True)
@@ -214,27 +215,30 @@ def _body(step: Instruction, release: int) -> str:
         return f"switch {_typed(operands[:1], release)}, label {labels[0]} [ {''.join(cases)}]"
     parts = [_typed(operands, release)] if operands else []
     if op == "va_arg":
-        parts.append(step.type.text)
+        parts.append(instruction.type.text)
     elif op == "ret" and not operands:
         parts.append("void")
     parts += ["label " + label for label in labels]
-    parts += map(str, step.indices)
+    parts += map(str, instruction.indices)
     return f"{opcode} {', '.join(parts)}" if parts else opcode
 
 
-def _call(step: Instruction, release: int) -> str:
+def _call(instruction: Instruction, release: int) -> str:
     def argument(value: Value, attributes: Attributes) -> str:
         return " ".join([value.type.text, *dialect.attributes_for(release, attributes), print_value(value, release)])
 
-    listed = [argument(value, step.attributes.of_argument(index)) for index, value in enumerate(step.operands[1:])]
+    listed = [
+        argument(value, instruction.attributes.of_argument(index))
+        for index, value in enumerate(instruction.operands[1:])
+    ]
     return " ".join(
         [
-            *(flag for flag in step.flags if flag in _TAIL_MARKERS),
+            *(flag for flag in instruction.flags if flag in _TAIL_MARKERS),
             "call",
-            *(flag for flag in step.flags if flag not in _TAIL_MARKERS),
-            *dialect.attributes_for(release, step.attributes.result),
-            (step.subject or step.type).text,
-            f"{print_value(step.operands[0], release)}({', '.join(listed)})",
-            *dialect.attributes_for(release, step.attributes.function),
+            *(flag for flag in instruction.flags if flag not in _TAIL_MARKERS),
+            *dialect.attributes_for(release, instruction.attributes.result),
+            (instruction.subject or instruction.type).text,
+            f"{print_value(instruction.operands[0], release)}({', '.join(listed)})",
+            *dialect.attributes_for(release, instruction.attributes.function),
         ]
     )

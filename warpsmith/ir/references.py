@@ -43,10 +43,10 @@ def _references(item: Function | Variable | str) -> Iterator[str]:
         yield from _in_text(item.suffix)
         return
     yield from _in_text(item.attributes + item.annotations)
-    for step in item.instructions():
-        yield from _in_values(step.operands)
-        if step.metadata or step.op in ("verbatim", "call"):
-            yield from _in_text([*step.metadata, step.detail, *step.attributes.function])
+    for instruction in item.instructions():
+        yield from _in_values(instruction.operands)
+        if instruction.metadata or instruction.op in ("verbatim", "call"):
+            yield from _in_text([*instruction.metadata, instruction.text, *instruction.attributes.function])
 
 
 def reachable(module: Module, roots: Iterable[str]) -> set[str]:

@@ -72,26 +72,36 @@ class Slot(NamedTuple):
         return Parameter(PTR, f"{self.binding}" + f"[{self.element}]" * bool(self.element))
 
 
-def makes_handle(step: Instruction) -> bool:
-    return _FROM_BINDING in step.callee and isinstance(step.type, HandleType) and len(step.operands) > _NON_UNIFORM
+def makes_handle(instruction: Instruction) -> bool:
+    return (
+        _FROM_BINDING in instruction.callee
+        and isinstance(instruction.type, HandleType)
+        and len(instruction.operands) > _NON_UNIFORM
+    )
 
 
-def binding_of(step: Instruction) -> Binding | None:
+def binding_of(instruction: Instruction) -> Binding | None:
     """For a call that makes a handle. None if the binding is not a constant."""
-    assert isinstance(step.type, HandleType)
-    space, number = step.operands[1:3]
+    assert isinstance(instruction.type, HandleType)
+    space, number = instruction.operands[1:3]
     if not isinstance(space, Constant) or not isinstance(number, Constant):
         return None
-    kind = "b" if "CBuffer" in step.type.text else "s" if "Sampler" in step.type.text else "tu"[step.type.writable]
-    return Binding(space.bits, number.bits, kind * step.callee.startswith("llvm.dx."))
+    kind = (
+        "b"
+        if "CBuffer" in instruction.type.text
+        else "s"
+        if "Sampler" in instruction.type.text
+        else "tu"[instruction.type.writable]
+    )
+    return Binding(space.bits, number.bits, kind * instruction.callee.startswith("llvm.dx."))
 
 
 def slots_of(module: Module) -> tuple[Slot, ...]:
     """In the order of a shader's arguments. An array that is unbounded, or longer than the limit, is cut to that."""
     slots: set[Slot] = set()
-    for step in filter(makes_handle, module.instructions()):
-        size = step.operands[3]
-        if (binding := binding_of(step)) and isinstance(size, Constant):
+    for instruction in filter(makes_handle, module.instructions()):
+        size = instruction.operands[3]
+        if (binding := binding_of(instruction)) and isinstance(size, Constant):
             count = min(size.bits or limits.BINDING_ARRAY, limits.BINDING_ARRAY)
             slots.update(Slot(binding, element) for element in range(count))
     return tuple(sorted(slots))
@@ -105,7 +115,7 @@ def name_variable(name: str) -> Variable:
 
 
 def names_of(module: Module) -> list[Variable]:
-    used = {step.operands[-1] for step in filter(makes_handle, module.instructions())}
+    used = {instruction.operands[-1] for instruction in filter(makes_handle, module.instructions())}
     return [variable for variable in module.variables if variable.address in used]
 
 
@@ -119,15 +129,15 @@ def in_dialect(module: Module, release: int) -> Module:
     """With the calls that make handles as a release spells them."""
     changed: set[str] = set()
 
-    def respelled(step: Instruction) -> list[Instruction]:
-        if not makes_handle(step) or step.operands[-1].type != PTR:
-            return [step]
+    def respelled(instruction: Instruction) -> list[Instruction]:
+        if not makes_handle(instruction) or instruction.operands[-1].type != PTR:
+            return [instruction]
         flag = (Constant(I1, 0),) * (release == FIRST_WITH_BUFFERS)
-        if len(step.operands) == _NON_UNIFORM + len(flag) + 1:
-            return [step]
-        changed.add(step.callee)
-        operands = (*step.operands[:_NON_UNIFORM], *flag, step.operands[-1])
-        return [step._replace(operands=operands, attributes=step.attributes._replace(arguments=()))]
+        if len(instruction.operands) == _NON_UNIFORM + len(flag) + 1:
+            return [instruction]
+        changed.add(instruction.callee)
+        operands = (*instruction.operands[:_NON_UNIFORM], *flag, instruction.operands[-1])
+        return [instruction._replace(operands=operands, attributes=instruction.attributes._replace(arguments=()))]
 
     module = map_functions(module, lambda function: map_instructions(function, respelled))
     return replace(module, functions=tuple(one for one in module.functions if one.name not in changed))
