@@ -16,4 +16,5 @@ REFERENCE_STEPS = 100_000
 EMULATOR_STEPS = 1_000_000  # For PTX with no reference run to take a budget from.
 COMPILE_SECONDS = 30.0
 COMPILE_MEMORY_BYTES = 8 << 30
+TOOL_OUTPUT_BYTES = 64 << 20  # What one run of a tool prints, on both streams together.
 GPU_SECONDS = 10.0

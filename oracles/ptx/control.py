@@ -13,6 +13,7 @@ from oracles.ptx.forms import Words
 from oracles.ptx.stops import Fault, Unsupported
 from oracles.ptx.syntax import TYPE_BITS, Declaration, Function, Instruction, Program
 from oracles.ptx.threads import Frame, Threads, elements
+from oracles.symptom import Kind
 from warpsmith import limits
 
 _CONTROL = re.compile(r"(bra|brx\.idx|call|ret)(\.uni)?|exit|trap")
@@ -118,7 +119,7 @@ class Control:
         self._steps += mask * count
         self._total += count + 1
         if self._budget is not None and self._total > self._budget and self._steps.max() > self._budget:
-            raise Fault("never ends")
+            raise Fault("never ends", Kind.ENDLESS)
         if self._total > (limits.EMULATOR_STEPS if self._budget is None else _TOTAL_STEPS):
             raise Unsupported(f"it runs longer than the limit of {limits.EMULATOR_STEPS} steps")
 

@@ -14,6 +14,7 @@ import numpy as np
 
 from oracles.ptx.forms import Words
 from oracles.ptx.stops import Fault, Unsupported
+from oracles.symptom import Kind
 from warpsmith import limits
 from warpsmith.case import Launch
 
@@ -152,16 +153,16 @@ class Memory:
             indices += table.block_strides[slots] * self._blocks[lanes]
         if wrong.any():
             at = int(wrong.argmax())
-            raise Fault(self._cause(int(addresses[at]), int(slots[at]), space, size, kind))
+            raise self._fault(int(addresses[at]), int(slots[at]), space, size, kind)
         return indices
 
-    def _cause(self, address: int, slot: int, space: str, size: int, kind: str) -> str:
+    def _fault(self, address: int, slot: int, space: str, size: int, kind: str) -> Fault:
         table = self.table
         actual = str(table.spaces[slot])
         if actual and not 0 <= address - int(table.bases[space][slot]) + (1 << _SLOT_BITS) < 1 << 32:
-            return f"{kind} in the wrong address space"
+            return Fault(f"{kind} in the wrong address space", Kind.WRONG_SPACE)
         if address & size - 1:
-            return f"misaligned {kind}"
+            return Fault(f"misaligned {kind}", Kind.MISALIGNED)
         if (kind != "load" and table.read_only[slot]) or (kind == "atomic" and actual == "local"):
-            return f"{kind} in {actual} memory"
-        return f"{kind} out of bounds"
+            return Fault(f"{kind} in {actual} memory")
+        return Fault(f"{kind} out of bounds")

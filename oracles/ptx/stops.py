@@ -1,5 +1,7 @@
 """The two ways in which an emulated launch can end early."""
 
+from oracles.symptom import Kind
+
 
 class Stop(Exception):
     instruction: object = None  # Where it happened, once that is known.
@@ -7,6 +9,10 @@ class Stop(Exception):
 
 class Fault(Stop):
     """The kernel did what the ISA forbids, or never ended."""
+
+    def __init__(self, reason: str, kind: Kind = Kind.FAULT) -> None:
+        super().__init__(reason)
+        self.kind = kind
 
 
 class Unsupported(Stop):
