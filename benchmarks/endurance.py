@@ -14,7 +14,6 @@ from typing import Annotated, Any
 import psutil
 import typer
 
-from fuzz.campaign.crew import kill_tree
 from fuzz.campaign.store import read_store
 from fuzz.triage.folders import read_entries
 from warpsmith.errors import UserError
@@ -27,7 +26,7 @@ _LOOPBACK = ("--host", "127.0.0.1", "--dashboard-address", "127.0.0.1:0", "--no-
 def _start(stack: ExitStack, *arguments: object) -> subprocess.Popen[bytes]:
     command = [sys.executable, "-m", *map(str, arguments)]
     process = stack.enter_context(subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL))
-    stack.callback(lambda: kill_tree(process.pid) if process.poll() is None else None)
+    stack.callback(process.kill)
     return process
 
 

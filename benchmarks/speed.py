@@ -25,15 +25,15 @@ import typer
 from benchmarks.costs import cpu_seconds, resident_bytes, stages, tree_of
 from fuzz.campaign.feedback import choose
 from fuzz.campaign.plan import Plan, Request
-from fuzz.campaign.tasks import Batch, Side, Workbench
-from fuzz.campaign.worker import collect_garbage_rarely
+from fuzz.campaign.tasks import Batch, Side
+from fuzz.campaign.workbench import Workbench, collect_garbage_rarely
 from fuzz.triage.known import SHIPPED
 from fuzz.triage.triage import Triage
 from generators.recipe import BATCH, RECORD_BYTES
 from oracles.judge import judge_all, task_for
 from oracles.ptx.stops import Unsupported
 from oracles.ptx.syntax import parse_ptx
-from oracles.toolchain import Setup, open_ptxas
+from oracles.setup import Setup, open_ptxas
 from warpsmith.backends.targets import NVPTX
 from warpsmith.case import Case
 from warpsmith.flags import Flags

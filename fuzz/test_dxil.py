@@ -14,5 +14,5 @@ TARGET = "dxil"
 
 
 @pytest.mark.parametrize("family", [MIXED, *families(target_named(TARGET))])
-def test_kernels(family: str, shard: int, fuzz: Callable[[str, int], None]) -> None:
-    fuzz(family, shard)
+def test_kernels(family: str, fuzz: Callable[[str], None]) -> None:
+    fuzz(family)

@@ -13,5 +13,5 @@ TARGET = "nvptx"
 
 
 @pytest.mark.parametrize("family", [MIXED, *families()])
-def test_kernels(family: str, shard: int, fuzz: Callable[[str, int], None]) -> None:
-    fuzz(family, shard)
+def test_kernels(family: str, fuzz: Callable[[str], None]) -> None:
+    fuzz(family)

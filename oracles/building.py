@@ -2,20 +2,23 @@
 
 from __future__ import annotations
 
-import re
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
 from oracles import bindings
-from oracles.refinement import changed_case
-from oracles.toolchain import Toolchain, assembler_arch
+from oracles.artifact import Artifact
+from oracles.symptom import COMPILER, Kind, Stage, Symptom
+from oracles.targets import pipeline_for
+from oracles.toolchain import Toolchain
 from oracles.verdict import Result, Verdict
 from warpsmith import limits
-from warpsmith.backends import diagnostics, spirv_tools
+from warpsmith.backends import diagnostics
 from warpsmith.backends.compiler import Compiler, Task
-from warpsmith.backends.process import Exit
-from warpsmith.backends.targets import AMDGPU, DXIL, NVPTX, Codegen
+from warpsmith.backends.process import Exit, Limit
+from warpsmith.backends.targets import Codegen, Target
 from warpsmith.case import Case
+from warpsmith.errors import UserError
 from warpsmith.ir.dialect import first_release
 from warpsmith.ir.locate import located_error
 
@@ -45,116 +48,82 @@ def verify(compiler: Compiler, case: Case) -> None:
     """Raises InvalidIR unless the compiler takes the case for valid IR."""
     ended = compiler.run(task_for(compiler, case, Codegen(case.target.default_arch))._replace(goal="verify"))
     if diagnostics.rejects_input(ended):
-        raise located_error(case.module, compiler.release, ended.errors)
+        raise located_error(case.module, compiler.release, diagnostics.abridged(ended.errors))
+    if ended.was_killed:
+        raise UserError(f"{compiler.name} is killed from outside each time that it reads the IR")
 
 
-def compile_case(tools: Toolchain, case: Case, seconds: float = limits.COMPILE_SECONDS) -> Result:
-    codegen, optimized = tools.resolve(case.codegen), ""
-    for instruction in case.module.instructions():
-        if (
-            instruction.op in ("call", "atomicrmw")
-            and first_release(name := instruction.callee or instruction.operation) > tools.release
-        ):
-            return Result(Verdict.UNSUPPORTED, f"LLVM {tools.release} does not have {name}")
+def _newer_than(release: int, case: Case) -> str | None:
+    names = (one.callee or one.operation for one in case.module.instructions() if one.op in ("call", "atomicrmw"))
+    return next((name for name in names if first_release(name) > release), None)
+
+
+def compile_case(
+    tools: Toolchain, case: Case, seconds: float = limits.COMPILE_SECONDS, is_valid: bool = False
+) -> Result:
+    """Runs the passes and the backend. `is_valid` spares a compiler that has no verifier the use of another's."""
+    codegen, target, optimized = tools.resolve(case.codegen), case.target, ""
+    if name := _newer_than(tools.release, case):
+        return Result(Verdict.UNSUPPORTED, f"LLVM {tools.release} does not have {name}")
     if codegen.passes:
         ended = tools.compiler.run(task_for(tools.compiler, case, codegen)._replace(goal="optimize", seconds=seconds))
         if ended.status != 0:
-            return _failed(tools, case, ended, is_original=True)
+            return _failed(tools, case, ended, Stage.PASSES, is_original=True)
         optimized = ended.output
-    has_backend = tools.has_backend(case.target)
-    task = backend_task(tools, case, optimized)._replace(goal="compile" if has_backend else "verify", seconds=seconds)
-    oracles = ("backend", *("machine-verifier",) * (case.target is AMDGPU)) * has_backend
-    ended = tools.compiler.run(task)
-    if case.target is DXIL and optimized and not diagnostics.rejects_input(ended):
-        oracles += ("bindings",)
-        if broken := broken_binding_rule(case, optimized):  # Which explains any failure of the backend.
-            return replace(broken, optimized=optimized, oracles=oracles)
-    result = (
-        output_of(case, ended)
-        if ended.status == 0
-        else _failed(tools, case, ended, not optimized, case.target.is_shader)
+    has_backend = tools.has_backend(target)
+    task = backend_task(tools, case, optimized)
+    ended = tools.compiler.run(
+        task._replace(goal="compile" if has_backend else "verify", seconds=seconds, is_valid=is_valid)
     )
+    oracles = (COMPILER, *(one.name for one in tools.validators(target, Stage.BACKEND))) if has_backend else ()
+    if optimized and not diagnostics.rejects_input(ended):
+        for validator in tools.validators(target, Stage.PASSES):
+            oracles += (validator.name,)
+            (result,) = validator.validate([(case, Artifact(optimized))])
+            if result.verdict is not Verdict.OK:  # Which explains any failure of the backend.
+                return replace(result, optimized=optimized, oracles=oracles)
+    result = output_of(case, ended) if ended.status == 0 else _failed(tools, case, ended, Stage.BACKEND, not optimized)
     return replace(result, optimized=optimized, oracles=oracles)
 
 
 def output_of(case: Case, ended: Exit) -> Result:
     """For a backend that succeeded."""
-    if not case.target.is_binary:
-        return Result(Verdict.OK, ptx=ended.output)
-    binary = bytes.fromhex(ended.output)
-    return Result(Verdict.OK, ptx=spirv_tools.disassemble(binary), binary=binary)
+    artifact = pipeline_for(case.target).language.artifact(ended.output)
+    return Result(Verdict.OK, ptx=artifact.text, binary=artifact.binary)
 
 
-def broken_binding_rule(case: Case, optimized: str) -> Result | None:
-    changed = changed_case(case, optimized)
-    if merge := changed and bindings.new_merge(case.module, changed.module):
-        return Result(Verdict.INVALID_OUTPUT, f"the passes make {merge.words} of different bindings", str(merge))
-    return None
-
-
-def _failed(tools: Toolchain, case: Case, ended: Exit, is_original: bool, may_refuse: bool = False) -> Result:
-    """A shader's backend may refuse, with any diagnostic, a shader that breaks the rule of one binding."""
+def _failed(tools: Toolchain, case: Case, ended: Exit, stage: Stage, is_original: bool) -> Result:
+    """`is_original` if the compiler was given the case's own IR, and not what the passes made of it."""
+    if ended.was_killed:
+        return Result(Verdict.INCONCLUSIVE, "the compiler is killed from outside each time, perhaps for its memory")
     if ended.status is None:
-        return Result(Verdict.HANG, "the compiler runs out of time or memory")
+        flood = f"prints more than the limit of {limits.TOOL_OUTPUT_BYTES >> 20} MiB"
+        excess = flood if ended.limit is Limit.OUTPUT else "runs out of time or memory"
+        return Result.of(Symptom(Kind.TIMEOUT, stage, COMPILER, f"the compiler {excess}"))
+    errors = diagnostics.abridged(ended.errors)
     if diagnostics.rejects_input(ended):
         if is_original:
-            raise located_error(case.module, tools.release, ended.errors)
-        return Result(Verdict.CRASH, "the passes leave IR that is not valid", ended.errors)
-    is_refusal = may_refuse and diagnostics.is_diagnostic(ended) and bindings.is_forbidden(case.module)
-    is_declared = is_refusal or diagnostics.is_declared_limit(ended, case.target.name)
-    return Result(
-        Verdict.UNSUPPORTED if is_declared else Verdict.CRASH, diagnostics.crash_signature(ended), ended.errors
-    )
+            raise located_error(case.module, tools.release, errors)
+        return Result.of(Symptom(Kind.ERROR, Stage.PASSES, COMPILER, "the passes leave IR that is not valid"), errors)
+    message, place, is_signal = diagnostics.of_compiler(ended)
+    symptom = Symptom(Kind.SIGNAL if is_signal else Kind.ERROR, stage, COMPILER, message, place)
+    # A backend may refuse, with any diagnostic, a shader that breaks the rule of one binding.
+    is_refusal = stage is Stage.BACKEND and diagnostics.is_diagnostic(ended) and bindings.is_forbidden(case.module)
+    if is_refusal or diagnostics.is_declared_limit(ended, case.target.name):
+        return Result(Verdict.UNSUPPORTED, symptom.signature, errors)
+    return Result.of(symptom, errors)
 
 
 def validate_all(tools: Toolchain, cases: Sequence[Case], compiled: Sequence[Result]) -> list[Result]:
-    """The results of compiling, after ptxas or spirv-val has read the output in them."""
+    """The results of compiling, after each target's validators have read the output in them."""
     results = list(compiled)
-    by_arch: dict[str, list[int]] = {}
-    for index, (case, result) in enumerate(zip(cases, results, strict=True)):
-        if result.verdict is Verdict.OK and case.target is NVPTX:
-            by_arch.setdefault(assembler_arch(case.codegen.arch), []).append(index)
-        elif result.verdict is Verdict.OK and case.target.is_binary:
-            results[index] = _after_spirv_val(case, result)
-    for arch, indices in by_arch.items():
-        for index, ended in zip(indices, tools.ptxas.validate([results[at].ptx for at in indices], arch), strict=True):
-            results[index] = _after_ptxas(cases[index], results[index], ended)
+    by_target: dict[Target, list[int]] = defaultdict(list)
+    for index, (case, _) in enumerate(zip(cases, results, strict=True)):
+        by_target[case.target].append(index)
+    for target, indices in by_target.items():
+        for validator in tools.validators(target, Stage.OUTPUT) if tools.has_backend(target) else ():
+            valid = [at for at in indices if results[at].verdict is Verdict.OK]
+            opinions = validator.validate([(cases[at], results[at].artifact) for at in valid])
+            for at, opinion in zip(valid, opinions, strict=True):
+                results[at] = replace(opinion, oracles=(validator.name,)).after(results[at])
     return results
-
-
-def _after_spirv_val(case: Case, compiled: Result) -> Result:
-    ended = spirv_tools.validate(compiled.binary, case.triple)
-    result = replace(compiled, oracles=(*compiled.oracles, "spirv-val"))
-    if ended.status == 0:
-        return result
-    if ended.status is None:
-        return replace(result, verdict=Verdict.INCONCLUSIVE, signature="spirv-val runs out of time or memory")
-    signature = diagnostics.validator_signature(ended)
-    return replace(result, verdict=Verdict.INVALID_OUTPUT, signature=signature, detail=ended.errors)
-
-
-def _after_ptxas(case: Case, compiled: Result, ended: Exit) -> Result:
-    result = replace(compiled, oracles=(*compiled.oracles, "ptxas"))
-    if ended.status == 0:
-        return result
-    if ended.status is None:
-        return replace(result, verdict=Verdict.INCONCLUSIVE, signature="ptxas runs out of time or memory")
-    if name := _unspellable_export(case):
-        reason = f"@{name} must keep its name, which PTX cannot spell"
-        return replace(result, verdict=Verdict.UNSUPPORTED, signature=reason, detail=ended.errors)
-    verdict = Verdict.UNSUPPORTED if diagnostics.is_declared_limit(ended) else Verdict.INVALID_OUTPUT
-    lines = compiled.ptx.splitlines()
-    numbers = dict.fromkeys(map(int, re.findall(r", line (\d+);", ended.errors)))
-    quoted = [f"line {number}: {lines[number - 1].strip()}\n" for number in numbers if number <= len(lines)]
-    signature = diagnostics.ptxas_signature(ended)
-    return replace(result, verdict=verdict, signature=signature, detail=ended.errors + "".join(quoted))
-
-
-def _unspellable_export(case: Case) -> str | None:
-    """LLVM may respell only local symbols. A legal name for any other is the front end's duty."""
-    for symbol in case.module.symbols:
-        if not {"internal", "private"} & set(symbol.prefix) and not re.fullmatch(
-            case.target.symbol_pattern, symbol.name
-        ):
-            return symbol.name
-    return None

@@ -1,14 +1,33 @@
-"""Which bytes of an output no correct compilation gives."""
+"""Holds a run to what the reference expects."""
 
 from __future__ import annotations
+
+from collections.abc import Callable, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
+from oracles.artifact import Artifact
 from oracles.buffers import Buffers
+from oracles.executor import Argument, Execution, Job
 from oracles.reference import Expectation
+from oracles.symptom import Kind, Stage, Symptom
+from oracles.verdict import Result, Verdict
+from warpsmith.case import Case
+from warpsmith.ir.dialect import NEWEST
+from warpsmith.ir.model import Parameter
 
-WRONG_BYTES = "wrong bytes"
+
+def job_of(case: Case, artifact: Artifact, expectation: Expectation, release: int = NEWEST, device: str = "") -> Job:
+    pairs = zip(case.arguments, case.parameters, strict=True)
+    arguments = tuple(Argument(data, parameter.is_buffer) for data, parameter in pairs)
+    # Both bounds are generous: they must never be what stops a correct compilation.
+    stack = 1024 * (1 + expectation.call_depth) + 2 * expectation.stack
+    size = max(artifact.text.count(";"), artifact.text.count("\n"))
+    steps = 2000 + 4 * size * expectation.visits + 64 * expectation.work
+    return Job(
+        artifact, case.kernel, case.launch, arguments, stack, steps, slots=case.slots, release=release, device=device
+    )
 
 
 def wrong_bytes(expectation: Expectation, actual: Buffers) -> list[NDArray[np.intp]]:
@@ -24,3 +43,49 @@ def wrong_bytes(expectation: Expectation, actual: Buffers) -> list[NDArray[np.in
                 wrong |= np.all(options, axis=0)
         found.append(np.flatnonzero(wrong))
     return found
+
+
+def _is_right(expectation: Expectation, run: Execution) -> bool:
+    return not run.fault and not any(map(len, wrong_bytes(expectation, run.buffers)))
+
+
+def _new_poison(expectation: Expectation, run: Execution, parameters: Sequence[Parameter]) -> str:
+    for parameter, before, poison in zip(parameters, expectation.buffers, run.poison, strict=False):
+        if before and poison is not None and len(lost := np.flatnonzero(poison & (before.unknown == 0))):
+            return f"Byte {lost[0]} of %{parameter.name} was {before.data[lost[0]]:02x}, and is now poison."
+    return ""
+
+
+def compared(
+    expectation: Expectation,
+    run: Execution,
+    stage: Stage,
+    oracle: str,
+    parameters: Sequence[Parameter] = (),
+    confirm: Callable[[], Execution] | None = None,
+) -> Result:
+    """`confirm` gives the run again with its guesses left unknown, and is called only if it is wrong."""
+    result = Result(
+        Verdict.OK,
+        expected=expectation.buffers,
+        actual=run.buffers,
+        executor=run.executor,
+        forms=run.forms,
+        oracles=(oracle,),
+        device=run.device,
+    )
+    if run.rejection:
+        symptom = Symptom(run.kind or Kind.BROKEN_RULE, stage, run.rejected_by or oracle, run.rejection)
+        return result.uncompared("").failing(symptom, run.detail)
+    if not run.obstacle and _is_right(expectation, run):
+        lost = _new_poison(expectation, run, parameters)
+        return result.failing(Symptom(Kind.POISON, stage, oracle, Kind.POISON.value), lost) if lost else result
+    if confirm and not run.obstacle:
+        run = confirm()
+    if run.obstacle:
+        return result.uncompared(run.obstacle)
+    if run.fault:
+        return result.failing(Symptom(run.kind or Kind.FAULT, stage, oracle, run.fault), run.detail or run.fault)
+    if _is_right(expectation, run):
+        return result.uncompared("the outputs differ only where the ISA leaves the result open")
+    return result.failing(Symptom(Kind.WRONG_BYTES, stage, oracle, Kind.WRONG_BYTES.value))

@@ -1,15 +1,22 @@
-"""The interface to whatever runs PTX: a GPU or the emulator."""
+"""The interface to everything that runs a backend's output: emulators, readers, drivers and hardware."""
 
 from __future__ import annotations
 
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import Enum
-from typing import Protocol
+from typing import ClassVar, Self
 
-from oracles.buffers import Buffers
+from oracles.artifact import Artifact
+from oracles.buffers import Buffers, Bytes
+from oracles.setup import Setup
+from oracles.symptom import Kind
 from warpsmith import limits
 from warpsmith.backends.targets import PtxVersion
 from warpsmith.case import Launch
+from warpsmith.ir.dialect import NEWEST
+from warpsmith.ir.resources import Slot
 
 
 @dataclass(frozen=True)
@@ -19,7 +26,7 @@ class Argument:
 
 
 class Doubt(Enum):
-    """What the emulator reports as unknown, at the price of running several times. A GPU has no doubts."""
+    """What a model reports as unknown, at the price of running several times. Hardware has no doubts."""
 
     NOTHING = 0
     GUESSES = 1  # What the ISA does not pin down: approximations, NaN bits, addresses outside their window.
@@ -28,14 +35,21 @@ class Doubt(Enum):
 
 @dataclass(frozen=True)
 class Job:
-    ptx: str
+    artifact: Artifact
     kernel: str
     launch: Launch
     arguments: tuple[Argument, ...]
     stack: int = 2 * limits.STACK_BYTES  # Bytes per thread, for dynamic allocas and recursion.
     steps: int | None = None  # No thread of a correct compilation runs more instructions than this.
     doubt: Doubt = Doubt.NOTHING
-    ptxas_level: int = 3
+    ptxas_level: int = 3  # For an executor that has an assembler.
+    slots: tuple[Slot, ...] = ()  # Where a shader's arguments are bound.
+    release: int = NEWEST  # Of the LLVM that compiled it.
+    device: str = ""  # The kind of device to run on, where there is a choice.
+
+    @property
+    def ptx(self) -> str:
+        return self.artifact.text
 
 
 @dataclass(frozen=True)
@@ -44,17 +58,62 @@ class Execution:
 
     executor: str
     buffers: Buffers = ()
-    fault: str = ""  # The kernel faulted or never ended.
-    rejection: str = ""  # The driver or ptxas found the PTX invalid.
+    fault: str = ""  # The kernel faulted or never ended. The words are the same each time that happens.
+    rejection: str = ""  # A driver or an assembler found the artifact invalid.
     obstacle: str = ""  # The executor cannot tell what the kernel does.
-    forms: frozenset[str] = frozenset()  # The instruction forms that ran, where the executor knows.
+    forms: frozenset[str] = frozenset()  # The instruction forms that ran.
+    kind: Kind | None = None  # Of the fault or the rejection, if it is a particular one.
+    detail: str = ""  # Where the fault was.
+    rejected_by: str = ""  # The tool, if not the executor itself.
+    poison: tuple[Bytes | None, ...] = ()  # From an executor of IR: for each buffer, the bytes that are poison.
+    device: str = ""  # The kind of device that it ran on.
+    is_shared: bool = False  # It ran in one module with other kernels, which can change its code and addresses.
 
 
-class Executor(Protocol):
-    name: str
-    description: str
-    newest_ptx: PtxVersion | None
+class Executor(ABC):
+    name: ClassVar[str]  # For --executor.
+    oracle: ClassVar[str] = ""  # For --require, if that is another name.
+    title: ClassVar[str] = ""  # In a sentence, likewise.
+    is_hardware = False
+    needs_witness: ClassVar[bool] = False  # Its own bugs are so common that a mismatch counts only if a model agrees.
+    is_only_witness: ClassVar[bool] = False  # It is asked only for a second opinion.
+    assembler = ""  # One that stands between the artifact and the run, and follows `Job.ptxas_level`.
+    device = ""  # What it runs on, if that is worth telling.
+    newest_version: PtxVersion | None = None  # Of the artifact's language.
 
-    def run(self, job: Job) -> Execution: ...
+    @classmethod
+    def open(cls, setup: Setup) -> Self:
+        """Raises Unavailable if something that it needs is not here."""
+        return cls()
 
-    def close(self) -> None: ...
+    @classmethod
+    def is_model(cls) -> bool:
+        """Whether it follows the specification itself, so that a wrong result is the compiler's."""
+        return not cls.is_hardware and not cls.needs_witness
+
+    @classmethod
+    def script(cls, job: Job, expected: Buffers) -> str:
+        """A program that shows the job's wrong result without Warpsmith, if it can write one."""
+        return ""
+
+    @property
+    def description(self) -> str:
+        return f"{self.name} ({self.device})" if self.device else self.name
+
+    def accepts(self, job: Job) -> bool:
+        """A job that it does not accept goes to the target's next executor."""
+        return True
+
+    @abstractmethod
+    def run_batch(self, jobs: Sequence[Job]) -> list[Execution]:
+        """An execution for each job."""
+
+    def run(self, job: Job) -> Execution:
+        return self.run_batch([job])[0]
+
+    def confirm(self, job: Job, run: Execution) -> Execution:
+        """For a run that is wrong: the same, but with whatever the executor only guessed left unknown."""
+        return run
+
+    def close(self) -> None:  # noqa: B027 (most hold nothing)
+        """Ends its processes."""

@@ -4,14 +4,13 @@ from __future__ import annotations
 
 import json
 import re
-import subprocess
 from collections.abc import Sequence
 from dataclasses import replace
 
 from oracles.buffers import Buffer, Buffers
+from oracles.targets import pipeline_for
 from warpsmith import limits
-from warpsmith.backends.process import python_child
-from warpsmith.backends.targets import NVPTX
+from warpsmith.backends.process import python_child, run_tool
 from warpsmith.case import Case
 from warpsmith.ir.model import KERNEL_CONVENTIONS, Module
 from warpsmith.ir.printer import print_module
@@ -22,7 +21,7 @@ _FOREIGN = re.compile(r"@llvm\.(nvvm|va_start|global_[cd]tors)|\basm\b")
 
 
 def can_run(case: Case) -> bool:
-    return case.target is NVPTX and case.launch.threads == 1 and not _FOREIGN.search(case.ir())
+    return pipeline_for(case.target).runs_on_host and case.launch.threads == 1 and not _FOREIGN.search(case.ir())
 
 
 def _request(case: Case) -> str:
@@ -38,18 +37,9 @@ def _request(case: Case) -> str:
 def run_on_host(cases: Sequence[Case]) -> list[Buffers]:
     """The buffers after each case, up to the first that the host fails on."""
     command, environment = python_child("oracles.host_child")
-    try:
-        ended = subprocess.run(
-            command,
-            input="".join(map(_request, cases)),
-            env=environment,
-            capture_output=True,
-            text=True,
-            timeout=limits.COMPILE_SECONDS + len(cases),
-            check=False,
-        )
-    except subprocess.TimeoutExpired:
-        return []
+    ended = run_tool(
+        command, "".join(map(_request, cases)), limits.COMPILE_SECONDS + len(cases), environment=environment
+    )
     return [
-        tuple(Buffer.known(bytes.fromhex(digits)) for digits in json.loads(line)) for line in ended.stdout.splitlines()
+        tuple(Buffer.known(bytes.fromhex(digits)) for digits in json.loads(line)) for line in ended.output.splitlines()
     ]

@@ -9,16 +9,15 @@ import re
 from contextlib import suppress
 from dataclasses import replace
 
-import numpy as np
-
-from oracles.comparison import wrong_bytes
+from oracles.comparison import compared
+from oracles.executor import Execution
 from oracles.reference import AlwaysUndefined, Expectation, Misaligned, Stop, interpret
 from oracles.reference.amdgcn import ONE_OF_SEVERAL
 from oracles.reference.lanes import Datum, Lanes
 from oracles.reference.state import State
+from oracles.symptom import AFTER, Kind, Stage
 from oracles.verdict import Result, Verdict
 from warpsmith import limits
-from warpsmith.backends.targets import NVPTX
 from warpsmith.case import Case
 from warpsmith.errors import InvalidIR
 from warpsmith.ir.edit import map_functions, map_instructions
@@ -30,17 +29,14 @@ from warpsmith.ir.references import only_what_is_used, parts_of
 from warpsmith.ir.types import Type, is_address, pointer, scalar
 
 EXECUTOR = "passes"
-STAGES = {"passes": "after the passes", "lowering": "after the backend's IR passes", "spirv": "in the SPIR-V"}
 _MOVES = ("select", "phi", "extractelement", "insertelement", "shufflevector", "extractvalue", "insertvalue")
 _EXACT = (*INTEGER_BINARY, "icmp", "trunc", "zext", "sext")
 
 
 def changed_case(case: Case, ir: str) -> Case | None:
     """The case with the IR that a compiler printed for it, unless that cannot be read or has lost the kernel."""
-    if (
-        case.target is NVPTX
-    ):  # The backend moves byval arguments to its parameter space, which is local to the reference.
-        ir = ir.replace("addrspace(101)", f"addrspace({case.target.local_space})")
+    if space := case.target.parameter_space:  # The backend moves byval arguments there. To the reference it is local.
+        ir = ir.replace(f"addrspace({space})", f"addrspace({case.target.local_space})")
     try:
         module = parse_module(ir)
     except InvalidIR:
@@ -50,59 +46,44 @@ def changed_case(case: Case, ir: str) -> Case | None:
     return replace(case, module=only_what_is_used(module, case.kernel))
 
 
-def stage_of(result: Result) -> str | None:
-    """The stage at which the pass oracle made a finding, if it was that oracle's."""
-    return next((stage for stage, words in STAGES.items() if result.signature.endswith(words)), None)
-
-
-def refine(case: Case, expectation: Expectation, ir: str, release: int, stage: str) -> Result:
+def refine(case: Case, expectation: Expectation, ir: str, release: int, stage: Stage) -> Result:
     """`ok`, `wrong-code`, or `inconclusive` if the reference cannot tell what the changed IR does."""
-    when = STAGES[stage]
-    if loose := next(
-        (
-            instruction.callee
-            for instruction in case.module.instructions()
-            if instruction.callee.startswith(ONE_OF_SEVERAL)
-        ),
-        "",
-    ):
+    when = AFTER[stage]
+    callees = (instruction.callee for instruction in case.module.instructions())
+    if loose := next((name for name in callees if name.startswith(ONE_OF_SEVERAL)), ""):
         return Result(Verdict.INCONCLUSIVE, f"passes may change what {loose} gives")
     if (changed := changed_case(case, ir)) is None:
         return Result(Verdict.INCONCLUSIVE, f"{when}, the IR cannot be read")
     if type_ := _laid_out_otherwise(case, changed.module.datalayout, release):
         return Result(Verdict.INCONCLUSIVE, f"this LLVM lays out {type_} in a way that the reference does not know")
     changed = replace(changed, module=map_functions(changed.module, _without_fast))
-    most_steps = min(limits.REFERENCE_STEPS, 5000 + 100 * expectation.work)
-    compared = Result(Verdict.OK, expected=expectation.buffers, executor=EXECUTOR, oracles=(stage,))
+    run = run_ir(changed, release, 5000 + 100 * expectation.work)
+    if run.obstacle:
+        return Result(Verdict.INCONCLUSIVE, f"{when}, {run.obstacle}")
+    result = compared(expectation, run, stage, str(stage), case.parameters)
+    if result.kind is Kind.POISON and not is_poison_sure(changed, release):
+        return compared(expectation, replace(run, poison=()), stage, str(stage))
+    return result
+
+
+def run_ir(changed: Case, release: int, most_steps: int) -> Execution:
+    """Runs what a compiler made of a defined kernel. Only what no compiler may introduce is a fault."""
     try:
-        after = interpret(changed, release, most_steps=most_steps)
+        after = interpret(changed, release, most_steps=min(limits.REFERENCE_STEPS, most_steps))
     except Stop as stop:
-        if not (
-            isinstance(stop, Misaligned) or (isinstance(stop, AlwaysUndefined) and _poison_is_sure(changed, release))
-        ):
-            return Result(Verdict.INCONCLUSIVE, f"{when}, {_in_general(stop.reason)}")
-        where = f", at `{print_instruction(stop.instruction)}`" if stop.instruction else ""
-        signature = f"{_offence(case, stop)} {when}"
-        return replace(compared, verdict=Verdict.WRONG_CODE, signature=signature, detail=stop.reason + where)
-    compared = replace(compared, actual=after.buffers)
-    if any(map(len, wrong_bytes(expectation, after.buffers))):
-        return replace(compared, verdict=Verdict.WRONG_CODE, signature=f"wrong bytes {when}")
-    for parameter, before, poison in zip(case.parameters, expectation.buffers, after.poison, strict=True):
-        if before and poison is not None and len(lost := np.flatnonzero(poison & (before.unknown == 0))):
-            if not _poison_is_sure(changed, release):
-                break
-            detail = f"Byte {lost[0]} of %{parameter.name} was {before.data[lost[0]]:02x}, and is now poison."
-            return replace(compared, verdict=Verdict.WRONG_CODE, signature=f"poison {when}", detail=detail)
-    return compared
+        detail = f"{stop.reason}, at `{print_instruction(stop.instruction)}`" if stop.instruction else stop.reason
+        if isinstance(stop, Misaligned):
+            return Execution(EXECUTOR, fault=_misalignment(changed, stop), kind=Kind.MISALIGNED, detail=detail)
+        if isinstance(stop, AlwaysUndefined) and is_poison_sure(changed, release):
+            return Execution(EXECUTOR, fault="undefined behaviour", detail=detail)
+        return Execution(EXECUTOR, obstacle=_in_general(stop.reason))
+    return Execution(EXECUTOR, after.buffers, poison=after.poison)
 
 
-def _offence(case: Case, stop: Stop) -> str:
-    if not isinstance(stop, Misaligned):
-        return "undefined behaviour"
-    is_shared = stop.instruction and any(
-        one.type == pointer(case.target.shared_space) for one in stop.instruction.operands
-    )
-    return "misaligned access" + " to shared memory" * bool(is_shared)
+def _misalignment(case: Case, stop: Stop) -> str:
+    operands = stop.instruction.operands if stop.instruction else ()
+    is_shared = any(one.type == pointer(case.target.shared_space) for one in operands)
+    return "misaligned access to shared memory" if is_shared else "misaligned access"
 
 
 def _laid_out_otherwise(case: Case, datalayout: str, release: int) -> Type | None:
@@ -134,7 +115,7 @@ class _Doubt(Exception):
     """Some poison may be the reference's caution, and not the LangRef's verdict."""
 
 
-def _poison_is_sure(case: Case, release: int) -> bool:
+def is_poison_sure(case: Case, release: int) -> bool:
     """The reference calls a value poison if it cannot show otherwise. That is no ground for blaming a pass."""
     try:
         interpret(case, release, watcher=_watch)

@@ -5,81 +5,44 @@ from __future__ import annotations
 import copy
 from collections.abc import Callable
 from contextlib import ExitStack, closing
-from dataclasses import dataclass, replace
 from functools import cached_property
-from pathlib import Path
 from typing import Self
 
-from oracles.cuda.executor import Cuda, NoGpu
+from oracles.aliases import UNUSED_TOOLS, ToolchainAliases
 from oracles.executor import Executor
-from oracles.ptx.emulator import Emulator
-from oracles.vulkan.executor import Vulkan
-from warpsmith.backends import catalog, spirv_tools
-from warpsmith.backends.compiler import Compiler, identity
-from warpsmith.backends.ptxas import Ptxas, find_ptxas
-from warpsmith.backends.targets import DXIL, NVPTX, SPIRV, Codegen, PtxVersion, Target, sm_number, spell_version
+from oracles.roster import Roster
+from oracles.setup import EMULATOR, Setup, open_compiler, open_ptxas
+from oracles.symptom import COMPILER, Stage
+from oracles.targets import pipeline_for
+from oracles.validator import Validator
+from warpsmith.backends.compiler import identity
+from warpsmith.backends.targets import DEFAULT_TARGET, NO_PTX, Codegen, PtxVersion, Target
 from warpsmith.errors import UserError
 
-EXECUTORS = ("auto", "cuda", "emulator")
+__all__ = ["Setup", "Toolchain"]
 
 
-@dataclass(frozen=True)
-class Setup:
-    """The tools by name, as the command line gives them."""
-
-    compiler: str = "llvmlite"
-    opt: str | None = None
-    ptxas: str | None = None
-    executor: str = "auto"
-    folder: Path | None = None  # A private folder through which the workers of one run share the GPUs.
-    llc_args: tuple[str, ...] = ()
-
-
-def open_compiler(setup: Setup) -> Compiler:
-    return catalog.open_compiler(setup.compiler, setup.opt, setup.llc_args)
-
-
-def open_ptxas(setup: Setup) -> Ptxas:
-    if not (name := setup.ptxas or find_ptxas()):
-        raise UserError("there is no ptxas; install the package nvidia-cuda-nvcc, or name one with --ptxas")
-    return Ptxas(name)
-
-
-def open_executor(setup: Setup, ptxas: Ptxas) -> Executor:
-    if setup.executor not in EXECUTORS:
-        raise UserError(f"--executor takes {', '.join(EXECUTORS)}, not '{setup.executor}'")
-    if setup.executor == "emulator":
-        return Emulator()
+def _complaint(check: Callable[[], object]) -> str:
     try:
-        return Cuda(ptxas, setup.folder)
-    except NoGpu as missing:
-        if setup.executor == "cuda":
-            raise UserError(f"--executor cuda needs a GPU, but {missing}") from None
-        return Emulator()
+        check()
+    except UserError as error:
+        return str(error)
+    return ""
 
 
-def assembler_arch(arch: str) -> str:
-    """ptxas has dropped the oldest GPUs, but still reads their PTX when it assembles for a newer one."""
-    oldest = next(iter(NVPTX.architectures))
-    return oldest if sm_number(arch) < sm_number(oldest) else arch
-
-
-class Toolchain:
+class Toolchain(ToolchainAliases):
     def __init__(self, setup: Setup | None = None) -> None:
         self.setup = setup or Setup()
         self.baseline: Toolchain | None = None  # A failure that this one shares is of no interest.
         self.validates_wrong_code = True  # While it is minimized. Otherwise the caller checks what is left.
+        self.choice = self.setup.executor
+        self.device = ""  # The kind of device that every job runs on, where there are several.
+        self._versions: dict[Target, list[PtxVersion]] = {}
         with ExitStack() as stack:
-            self.compiler = open_compiler(self.setup)
-            stack.callback(self.compiler.close)
+            self.compiler = stack.enter_context(closing(open_compiler(self.setup)))
             self.ptxas = open_ptxas(self.setup)
-            self.executor = open_executor(self.setup, self.ptxas)
-            stack.callback(self.executor.close)
+            self.roster = stack.enter_context(closing(Roster(self.setup)))
             self._stack = stack.pop_all()
-        newest = self.executor.newest_ptx
-        common = self.compiler.capabilities(NVPTX).ptx_versions & self.ptxas.capabilities.ptx_versions
-        self.ptx_versions: list[PtxVersion] = sorted(version for version in common if not newest or version <= newest)
-        self._opened: dict[str, Vulkan] = {}  # Shared with every twin.
 
     def __enter__(self) -> Self:
         return self
@@ -98,85 +61,87 @@ class Toolchain:
     def identity(self) -> str:
         return identity(self.compiler.files())
 
-    def emulated(self) -> Self:
-        """The same compiler and ptxas, with the emulator as the executor."""
+    def using(self, executor: str) -> Self:
+        """The same open tools, with another executor."""
         twin = copy.copy(self)
-        twin.executor = Emulator()
+        twin.choice = executor
         return twin
 
-    @property
-    def vulkan(self) -> Vulkan:
-        if not self._opened:
-            self._opened["vulkan"] = self._stack.enter_context(closing(Vulkan()))
-        return self._opened["vulkan"]
+    def emulated(self) -> Self:
+        return self.using(EMULATOR)
+
+    def on(self, device: str) -> Self:
+        """The same open tools, held to the kind of device that a failure was seen on."""
+        twin = copy.copy(self)
+        twin.device = device
+        return twin
+
+    def executors(self, target: Target) -> list[Executor]:
+        """In the order in which they are offered a job."""
+        return self.roster.executors(target, self.choice)
+
+    def has_hardware(self, target: Target) -> bool:
+        return any(executor.is_hardware for executor in self.executors(target))
+
+    def validators(self, target: Target, stage: Stage) -> list[Validator]:
+        """Raises Unavailable if one is missing."""
+        return [self.roster.open(kind) for kind in pipeline_for(target).validators if kind.stage is stage]
 
     def has_backend(self, target: Target) -> bool:
         return self.compiler.capabilities(target).has_backend
 
-    def oracles(self, target: Target = NVPTX) -> dict[str, str]:
+    def oracles(self, target: Target = DEFAULT_TARGET) -> dict[str, str]:
         """Each of the target's oracles, with what it lacks here or else nothing."""
-        backend = "" if self.has_backend(target) else f"{self.compiler.name} has no {target.title} backend"
-        lowering = backend or ("" if self.compiler.takes_options else f"{self.compiler.name} does not show its IR")
-        passes = self._complaint(lambda: self.compiler.check_passes(Codegen(target.default_arch, passes="default<O1>")))
-        if target is NVPTX:
-            gpu = "" if self.executor.name == "cuda" else "the executor is not a CUDA GPU"
-            own = {"ptxas": "", "emulator": "", "gpu": gpu}
-        elif target.is_binary:
-            own = {"spirv-val": "" if spirv_tools.are_installed() else spirv_tools.HOW_TO_INSTALL}
-            if target is not SPIRV:
-                return {"backend": backend, **own}
-            own["vulkan"] = self.vulkan.missing
-        else:
-            own = {"bindings": passes} if target is DXIL else {"machine-verifier": backend}
-        return {"backend": backend, **own, "passes": passes} | ({"lowering": lowering} if target.lowered_before else {})
+        compiler, pipeline = self.compiler, pipeline_for(target)
+        backend = "" if self.has_backend(target) else f"{compiler.name} has no {target.title} backend"
+        by_stage = {
+            Stage.PASSES: _complaint(lambda: compiler.check_passes(Codegen(target.default_arch, passes="default<O1>"))),
+            Stage.LOWERING: backend or ("" if compiler.takes_options else f"{compiler.name} does not show its IR"),
+            Stage.BACKEND: backend,
+        }
+        found = {COMPILER: backend}
+        for validator in pipeline.validators:
+            found[validator.name] = by_stage.get(validator.stage) or self.roster.lack(validator)
+        allowed = self.roster.allowed(target, self.choice)
+        for kind in pipeline.executors:
+            if not kind.is_only_witness:
+                lack = self.roster.lack(kind) if kind in allowed else f"--executor {self.choice} leaves it out"
+                found[kind.oracle or kind.name] = lack
+        return found | {stage.value: by_stage[stage] for stage in pipeline.stages}
 
-    def describe(self, target: Target = NVPTX) -> dict[str, str]:
-        facts = {"compiler": f"{self.compiler.name} (LLVM {self.compiler.version})", "ptxas": "not used"}
-        if target is NVPTX:
-            return facts | {"ptxas": self.ptxas.version, "executor": self.executor.description}
-        if target.is_binary and spirv_tools.are_installed():
-            facts["spirv-val"] = spirv_tools.version()
-        if target is SPIRV and not self.vulkan.missing:
-            return facts | {"executor": f"vulkan ({self.vulkan.description})"}
+    def describe(self, target: Target = DEFAULT_TARGET) -> dict[str, str]:
+        facts = {"compiler": f"{self.compiler.name} (LLVM {self.compiler.version})"} | UNUSED_TOOLS
+        for kind in pipeline_for(target).validators:
+            if not self.roster.lack(kind) and (version := self.roster.open(kind).version):
+                facts[kind.name] = version
+        if executors := self.executors(target):
+            return facts | {"executor": executors[0].description}
         unrun = f"nothing runs the {target.output}" if self.has_backend(target) else f"no {target.output} is made"
         return facts | {"executor": f"none ({unrun})"}
 
-    @staticmethod
-    def _complaint(check: Callable[[], object]) -> str:
-        try:
-            check()
-        except UserError as error:
-            return str(error)
-        return ""
+    def versions(self, target: Target) -> list[PtxVersion]:
+        """Those of the target's language that every tool accepts, in order. Twins agree on them."""
+        if target not in self._versions:
+            versions = pipeline_for(target).language.versions(self.setup, self.compiler)
+            for executor in self.roster.executors(target, self.setup.executor) if versions != [NO_PTX] else ():
+                versions = [one for one in versions if one <= (executor.newest_version or one)]
+            self._versions[target] = versions
+        return self._versions[target]
 
     def accepts(self, codegen: Codegen) -> bool:
-        return not self._complaint(lambda: self.resolve(codegen))
+        return not _complaint(lambda: self.resolve(codegen))
 
     def resolve(self, codegen: Codegen) -> Codegen:
-        """The options with the PTX version filled in. Raises UserError for one that a tool lacks."""
+        """The options with the language's version filled in. Raises UserError for one that a tool lacks."""
         compiler, target = self.compiler, codegen.target
-        architectures = compiler.capabilities(target).architectures
-        can_do_without = target is DXIL and compiler.takes_options  # Its passes are worth testing alone.
-        if not self.has_backend(target) and not can_do_without:
+        pipeline, architectures = pipeline_for(target), compiler.capabilities(target).architectures
+        if not self.has_backend(target) and (pipeline.needs_backend or not compiler.takes_options):
             raise UserError(f"--compiler {compiler.name} has no {target.title} backend")
         if codegen.cpu and codegen.cpu not in architectures:
             known = ", ".join(sorted(architectures, key=lambda name: (len(name.rstrip("af")), name)))
             raise UserError(f"--arch {codegen.arch} does not exist in {compiler.name}, which has {known}")
-        if target.is_binary and not spirv_tools.are_installed():
-            raise UserError(spirv_tools.HOW_TO_INSTALL)
-        codegen = self._with_ptx(codegen) if target is NVPTX else codegen
+        for validator in pipeline.validators:
+            self.roster.open(validator)
+        codegen = pipeline.language.with_version(codegen, self.setup, self.versions(target))
         compiler.check_passes(codegen)
         return codegen
-
-    def _with_ptx(self, codegen: Codegen) -> Codegen:
-        if not self.ptx_versions:
-            raise UserError(f"{self.compiler.name} and ptxas {self.ptxas.version} have no PTX version in common")
-        arch, version = codegen.arch, codegen.ptx or self.ptx_versions[-1]
-        if assembler_arch(arch) not in self.ptxas.capabilities.architectures:
-            raise UserError(f"--arch {arch} does not exist in ptxas {self.ptxas.version}")
-        if version not in self.ptx_versions:
-            span = f"{spell_version(self.ptx_versions[0])} to {spell_version(self.ptx_versions[-1])}"
-            raise UserError(f"--ptx {spell_version(version)} is not a version that every tool accepts ({span})")
-        if version < (needed := NVPTX.architectures.get(arch.rstrip("af"), version)):
-            raise UserError(f"--arch {arch} needs PTX {spell_version(needed)} or later, not {spell_version(version)}")
-        return replace(codegen, ptx=version)

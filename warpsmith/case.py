@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import os
 import shlex
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 
 from warpsmith import limits
 from warpsmith.backends.targets import NVPTX, Codegen, Target, spell_version
@@ -95,23 +93,3 @@ class Case:
         words += ["--shared", str(launch.shared)] if launch.shared else []
         lines = [shlex.join(words), *(f"--arg {spell_argument(data)}" for data in self.arguments)]
         return "".join(f"; {MARKER} {line}\n" for line in lines) + "\n" + self.ir(release)
-
-
-def read_text(path: Path) -> str:
-    try:
-        with path.open(encoding="utf-8-sig") as file:
-            text = file.read(limits.FILE_BYTES + 1)
-    except OSError as error:
-        raise UserError(f"cannot read it: {error.strerror}") from None
-    except UnicodeDecodeError:
-        raise UserError("it is not UTF-8 text; save it as UTF-8, or run llvm-dis if it is bitcode") from None
-    if len(text) > limits.FILE_BYTES:
-        raise UserError(f"it is larger than the limit of {limits.FILE_BYTES >> 20} MiB")
-    return text
-
-
-def write_whole(path: Path, text: str) -> None:
-    """Leaves the old contents or the new, whenever the process is killed."""
-    draft = path.with_name(f".{path.name}.{os.getpid()}")
-    draft.write_text(text, encoding="utf-8")
-    draft.replace(path)

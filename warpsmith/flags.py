@@ -10,10 +10,12 @@ from dataclasses import dataclass, fields, replace
 from typing import NoReturn
 
 from warpsmith import limits
-from warpsmith.backends.targets import AMDGPU, NVPTX, Codegen, PtxVersion, Target
+from warpsmith.backends.targets import TARGETS, Codegen, PtxVersion, Target
 from warpsmith.errors import UserError
+from warpsmith.options import Group, Option
 
 MARKER = "WARPSMITH:"
+_MOST_ARGUMENTS = 4096
 _HEADER = re.compile(rf"^[^\S\n]*;+[^\S\n]*{MARKER}(.*)$", re.MULTILINE)
 # Some passes take a file name, write graphs to disk or start a viewer.
 _REACHES_OUTSIDE = re.compile(r"[^\w<>(),;=: -]|file|path|dot-|view-|gcov")
@@ -48,10 +50,10 @@ class Flags:
             raise UserError(
                 f"--arch {self.arch} does not exist for {target.name}, whose default is {target.default_arch}"
             )
-        if self.ptx and target is not NVPTX:
-            raise UserError(f"--ptx is for nvptx, not {target.name}")
-        if self.isel and target is not AMDGPU:
-            raise UserError(f"--isel is for amdgpu, not {target.name}")
+        for name in ("ptx", "isel"):
+            if getattr(self, name) and name not in target.own_flags:
+                owner = next(one.name for one in TARGETS.values() if name in one.own_flags)
+                raise UserError(f"--{name} is for {owner}, not {target.name}")
         if self.isel not in (None, "dag", "global"):
             raise UserError(f"--isel takes dag or global, not '{self.isel}'")
         return codegen
@@ -65,18 +67,22 @@ def read_version(text: str | None) -> PtxVersion | None:
     return int(match[1]), int(match[2])
 
 
+def _check_size(size: int) -> None:
+    if size > limits.ARGUMENT_BYTES:
+        raise UserError(f"the arguments are larger than the limit of {limits.ARGUMENT_BYTES} bytes")
+
+
 def read_arguments(texts: Sequence[str] | None) -> tuple[bytes, ...] | None:
     if not texts:
         return None
-    arguments, room = [], limits.ARGUMENT_BYTES
+    arguments, size = [], 0
     for text in texts:
         if not (match := re.fullmatch(r"zeros:(\d{1,30})|hex:([0-9a-fA-F]*)", text)):
             raise UserError(f"--arg takes zeros:N or hex:BYTES, not '{text[:40]}'")
         if match[2] and len(match[2]) % 2:
             raise UserError(f"--arg {text[:40]} has an odd number of hex digits")
-        room -= int(match[1]) if match[1] else len(match[2]) // 2
-        if room < 0:
-            raise UserError(f"the arguments are larger than the limit of {limits.ARGUMENT_BYTES} bytes")
+        size += int(match[1]) if match[1] else len(match[2]) // 2
+        _check_size(size)
         arguments.append(bytes(int(match[1])) if match[1] else bytes.fromhex(match[2]))
     return tuple(arguments)
 
@@ -85,20 +91,48 @@ def spell_argument(data: bytes) -> str:
     return f"hex:{data.hex()}" if any(data) else f"zeros:{len(data)}"
 
 
+TARGET = Option(
+    "--target", "target", "NAME", "nvptx (default), amdgpu, spirv or dxil. A file's own triple decides if it has one."
+)
+ARCH = Option("--arch", "arch", "sm_80", "The GPU architecture, such as sm_90 or gfx942.")
+PTX = Option("--ptx", "ptx", "7.5", "The PTX ISA version.", read=read_version)
+LEVEL = Option("-O", "level", "0..3", "The code generator's optimization level.", int, least=0, most=3)
+PASSES = Option("--passes", "passes", "PIPELINE", "Middle-end passes to run first, in opt's syntax.")
+ISEL = Option("--isel", "isel", "dag|global", "For amdgpu: SelectionDAG or GlobalISel.")
+CODEGEN = Group(Flags, (TARGET, ARCH, PTX, LEVEL, PASSES, ISEL))
+CASE = Group(
+    Flags,
+    (
+        *CODEGEN.options,
+        Option("--kernel", "kernel", "NAME", "The kernel or function to run."),
+        Option("--grid", "grid", "N", "Blocks in the launch.", int),
+        Option("--block", "block", "N", "Threads in a block.", int),
+        Option("--shared", "shared", "BYTES", "Dynamic shared memory.", int),
+        Option(
+            "--arg",
+            "arguments",
+            "zeros:N|hex:BYTES",
+            "One per parameter: a pointer's buffer, or a value's bytes. Or one per binding.",
+            repeats=True,
+            read=read_arguments,
+        ),
+    ),
+)
+
+
 class _HeaderParser(argparse.ArgumentParser):
     def __init__(self) -> None:
         super().__init__(add_help=False, allow_abbrev=False)
-        for name in ("--target", "--arch", "--ptx", "--isel", "--passes", "--kernel"):
-            self.add_argument(name)
-        for name in ("--grid", "--block", "--shared"):
-            self.add_argument(name, type=int)
-        self.add_argument("-O", dest="level", type=int, choices=range(4))
-        self.add_argument("--arg", action="append")
+        for option in CASE.options:
+            option.add_to(self.add_argument)
 
     def error(self, message: str) -> NoReturn:
         if message.startswith("unrecognized"):
             message += "; a file may set only the target, code generation, passes and launch"
         raise UserError(message[:300])
+
+
+_HEADER_PARSER = _HeaderParser()
 
 
 def header_flags(text: str) -> Flags:
@@ -107,16 +141,20 @@ def header_flags(text: str) -> Flags:
     for match in _HEADER.finditer(text):
         try:
             line = _line_flags(match[1])
+            arguments = (flags.arguments or ()) + (line.arguments or ())
+            _check_size(sum(map(len, arguments)))
+            if len(arguments) > _MOST_ARGUMENTS:
+                raise UserError(f"there are more arguments than the limit of {_MOST_ARGUMENTS}")
         except (UserError, ValueError) as error:  # shlex raises ValueError for an open quote.
             number = text.count("\n", 0, match.start()) + 1
             raise UserError(f"line {number}: {error}") from None
-        flags = replace(line.over(flags), arguments=(flags.arguments or ()) + (line.arguments or ()) or None)
+        flags = replace(line.over(flags), arguments=arguments or None)
     return flags
 
 
 def _line_flags(line: str) -> Flags:
     words = shlex.split(" ".join(line.split())) if re.search("['\"]", line) else line.split()
-    given = vars(_HeaderParser().parse_args(words))
-    if given["passes"] and _REACHES_OUTSIDE.search(given["passes"]):
+    flags = CASE.value(vars(_HEADER_PARSER.parse_args(words)))
+    if flags.passes and _REACHES_OUTSIDE.search(flags.passes):
         raise UserError("a file's --passes cannot name a path or a pass that opens one; use the command line")
-    return Flags(ptx=read_version(given.pop("ptx")), arguments=read_arguments(given.pop("arg")), **given)
+    return flags

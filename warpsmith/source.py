@@ -6,9 +6,10 @@ import re
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from warpsmith.backends.targets import OPENCL, Target, target_named, target_of
-from warpsmith.case import Case, Launch, read_text
+from warpsmith.backends.targets import DEFAULT_TARGET, Target, target_named, target_of
+from warpsmith.case import Case, Launch
 from warpsmith.errors import UserError
+from warpsmith.files import read_text
 from warpsmith.flags import Flags, header_flags
 from warpsmith.ir.edit import unused_name
 from warpsmith.ir.model import (
@@ -52,7 +53,7 @@ def read_subjects(path: Path, overrides: Flags | None = None) -> list[Subject]:
 def subjects_in(text: str, overrides: Flags | None = None) -> list[Subject]:
     flags = (overrides or Flags()).over(header_flags(text))
     module = parse_module(text)
-    named = target_named(flags.target or "nvptx")
+    named = target_named(flags.target or DEFAULT_TARGET.name)
     target = target_of(module.triple) if module.triple else named
     defined = [function for function in module.functions if function.blocks]
     if not defined:
@@ -84,8 +85,7 @@ def _subject(module: Module, function: Function, target: Target, flags: Flags) -
 
 def _can_be_wrapped(function: Function, target: Target) -> bool:
     """Where it cannot, the function is compiled as it is."""
-    has_kernels = not target.is_shader and target.name != OPENCL.name
-    return has_kernels and not any(map(_GRAPHICS_STAGE.fullmatch, function.prefix))
+    return target.can_wrap and not any(map(_GRAPHICS_STAGE.fullmatch, function.prefix))
 
 
 def wrapper_for(function: Function, target: Target, module: Module) -> Function:
@@ -100,7 +100,7 @@ def wrapper_for(function: Function, target: Target, module: Module) -> Function:
         if not is_pointer:
             instructions.append(Instruction("load", parameter.type, (parameters[-1].value,), f"value{index}", align=1))
         arguments.append(parameters[-1].value if is_pointer else instructions[-1].result)
-        byval = (f"byval({parameter.byval})",) * (parameter.byval is not None)
+        byval = (f"byval({parameter.byval})",) if parameter.byval else ()
         attributes.append(byval + tuple(text for text in parameter.attributes if text.startswith(_ABI)))
     convention = tuple(
         word for word in function.prefix if word.endswith(("cc", "_device", "_gfx")) or word.startswith("cc ")
@@ -109,7 +109,7 @@ def wrapper_for(function: Function, target: Target, module: Module) -> Function:
         "call",
         function.result,
         (Symbol(PTR, function.name), *arguments),
-        "result" * (function.result != VOID),
+        "" if function.result == VOID else "result",
         subject=function.type if function.variadic else None,
         attributes=CallAttributes(convention, tuple(attributes)),
         line=function.line,

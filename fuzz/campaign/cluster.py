@@ -30,8 +30,8 @@ _lock = threading.Lock()
 def _perform(campaign: str, plan: Plan, task: Task) -> Answer | UserError:
     with _lock:
         if campaign not in _campaigns:
-            _campaigns[campaign] = Workers(plan)
-    return _campaigns[campaign].perform(task)
+            _campaigns[campaign] = Workers()
+    return _campaigns[campaign].perform(plan, task)
 
 
 def _dismiss(campaign: str) -> None:

@@ -22,8 +22,9 @@ from oracles.reference import Expectation, Stop, interpret
 from oracles.subject import with_any_arguments
 from oracles.verdict import Verdict
 from warpsmith.backends.targets import Target, target_of
-from warpsmith.case import Case, read_text
+from warpsmith.case import Case
 from warpsmith.errors import UserError
+from warpsmith.files import read_text
 from warpsmith.flags import Flags
 from warpsmith.ir.layout import Unsized
 from warpsmith.ir.references import only_what_is_used

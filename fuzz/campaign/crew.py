@@ -2,23 +2,18 @@
 
 from __future__ import annotations
 
-import subprocess
+import os
 import tempfile
 import threading
-import time
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import suppress
-from multiprocessing import Pipe
-from pathlib import Path
 from typing import Protocol
-
-import psutil
 
 from fuzz.campaign.plan import Plan, Request, Survey
 from fuzz.campaign.tasks import Answer, Lost, Task
 from warpsmith import limits
-from warpsmith.backends.process import python_child
+from warpsmith.backends.diagnostics import abridged
+from warpsmith.backends.process import NoAnswer, Server
 from warpsmith.errors import UserError
 
 STILL_SECONDS = limits.COMPILE_SECONDS + 15  # A worker uses no CPU time while it waits for a compiler.
@@ -41,116 +36,79 @@ class Crew(Protocol):
     def close(self) -> None: ...
 
 
-def kill_tree(pid: int) -> None:
-    """Compilers have process groups of their own, and one that hangs would outlive its worker."""
-    with suppress(psutil.Error):
-        root = psutil.Process(pid)
-        for process in (*root.children(recursive=True), root):
-            with suppress(psutil.Error):
-                process.kill()
+def cores() -> int:
+    return len(os.sched_getaffinity(0))
 
 
 class _Worker:
-    def __init__(self, plan: Plan, folder: Path) -> None:
-        self._connection, theirs = Pipe()
-        command, environment = python_child("fuzz.campaign.worker")
-        with theirs:  # In a session of its own, because the parent decides what Ctrl-C stops.
-            self._process = subprocess.Popen(
-                [*command, str(theirs.fileno())],
-                env=environment,
-                pass_fds=[theirs.fileno()],
-                stdin=subprocess.PIPE,
-                stdout=subprocess.DEVNULL,
-                start_new_session=True,
-            )
-        self._greeting = [(plan, folder)]
-        self._tasks, self._is_hung = 0, False
-        self._cpu, self._stirred, self._started = 0.0, time.monotonic(), time.monotonic()
+    def __init__(self, folder: str) -> None:
+        self.server = Server("fuzz.campaign.worker", folder, memory=None)  # It limits its compilers itself.
+        self._plan: str | None = None
+        self._tasks = 0
 
     @property
     def is_usable(self) -> bool:
-        return self._process.poll() is None and self._tasks < _TASKS_PER_WORKER
+        return self.server.is_running and self._tasks < _TASKS_PER_WORKER
 
-    def take(self) -> None:
+    def ask(self, plan: Plan, task: Task, still_seconds: float) -> Answer | UserError:
+        news, self._plan = None if plan.token == self._plan else plan, plan.token
         self._tasks += 1
-        self._stirred = self._started = time.monotonic()
-
-    def ask(self, task: Task) -> Answer | UserError:
         try:
-            for message in (*self._greeting, task):
-                self._connection.send(message)
-            self._greeting = []
-            answer: Answer | UserError = self._connection.recv()
-        except (EOFError, OSError):
-            self.end()
-            return Lost(f"a worker {'hung' if self._is_hung else 'died'} and was replaced")
+            answer: Answer | UserError = self.server.ask((news, task), _TASK_SECONDS, still_seconds)
+        except NoAnswer as silence:
+            fate = "hung" if silence.ended.limit else "died"
+            return Lost(f"a worker {fate} and was replaced", abridged(silence.ended.errors))
+        self.server.take(0)  # What it prints would add up to the limit.
+        if isinstance(answer, UserError):  # It is ending.
+            self.server.close()
         return answer
-
-    def kill_if_hung(self, still_seconds: float) -> None:
-        now = time.monotonic()
-        with suppress(psutil.Error):
-            if (cpu := sum(psutil.Process(self._process.pid).cpu_times()[:2])) != self._cpu:
-                self._cpu, self._stirred = cpu, now
-        if now > self._stirred + still_seconds or now > self._started + _TASK_SECONDS:
-            self._is_hung = True
-            self.kill()
-
-    def kill(self) -> None:
-        if self._process.poll() is None:
-            kill_tree(self._process.pid)
-
-    def end(self) -> None:
-        self.kill()
-        with self._process, self._connection:
-            pass
 
 
 class Workers:
     """Gives each calling thread a worker for the time of its task."""
 
-    def __init__(self, plan: Plan, still_seconds: float = STILL_SECONDS) -> None:
-        self._plan, self._still_seconds = plan, still_seconds
+    def __init__(self, still_seconds: float = STILL_SECONDS) -> None:
+        self._still_seconds = still_seconds
         self._folder = tempfile.TemporaryDirectory(prefix="warpsmith-", ignore_cleanup_errors=True)
         self._idle: list[_Worker] = []
         self._busy: set[_Worker] = set()
-        self._lock, self._closed = threading.Lock(), threading.Event()
-        threading.Thread(target=self._watch, daemon=True).start()
+        self._lock, self._is_closed = threading.Lock(), False
 
-    def _watch(self) -> None:
-        while not self._closed.wait(1):
-            with self._lock:
-                for worker in self._busy:
-                    worker.kill_if_hung(self._still_seconds)
-
-    def perform(self, task: Task) -> Answer | UserError:
+    def perform(self, plan: Plan, task: Task) -> Answer | UserError:
         with self._lock:
-            if self._closed.is_set():
+            if self._is_closed:
                 return Lost("the run had ended")
             while self._idle and not self._idle[-1].is_usable:
-                self._idle.pop().end()
-            worker = self._idle.pop() if self._idle else _Worker(self._plan, Path(self._folder.name))
-            worker.take()
+                self._idle.pop().server.close()
+            worker = self._idle.pop() if self._idle else _Worker(self._folder.name)
             self._busy.add(worker)
-        answer = worker.ask(task)
+        answer = worker.ask(plan, task, self._still_seconds)
         with self._lock:
-            self._busy.remove(worker)
-            self._idle.append(worker)
+            if worker in self._busy:
+                self._busy.remove(worker)
+                self._idle.append(worker)
+            else:
+                worker.server.close()
         return answer
+
+    def abandon(self) -> None:
+        """Kills those that are at work."""
+        with self._lock:
+            while self._busy:
+                self._busy.pop().server.kill()
 
     def close(self) -> None:
         with self._lock:
-            self._closed.set()
-            for worker in self._busy:
-                worker.kill()
-            for worker in self._idle:
-                worker.end()
+            self._is_closed = True
+        self.abandon()
+        while self._idle:
+            self._idle.pop().server.close()
         self._folder.cleanup()
 
 
 class LocalCrew:
     def __init__(self, jobs: int) -> None:
-        self._jobs, self._threads = jobs, ThreadPoolExecutor(jobs)
-        self._workers: Workers | None = None
+        self._jobs, self._threads, self._workers = jobs, ThreadPoolExecutor(jobs), Workers()
 
     def survey(self, request: Request) -> dict[str, Survey]:
         return {}
@@ -162,10 +120,12 @@ class LocalCrew:
         def finish(done: Future[Answer | UserError]) -> None:
             deliver(Lost(f"a worker did not start: {error}") if (error := done.exception()) else done.result())
 
-        self._workers = self._workers or Workers(plan)
-        self._threads.submit(self._workers.perform, task).add_done_callback(finish)
+        self._threads.submit(self._workers.perform, plan, task).add_done_callback(finish)
+
+    def abandon(self) -> None:
+        """Drops the tasks in hand, to be free for another campaign."""
+        self._workers.abandon()
 
     def close(self) -> None:
-        if self._workers:
-            self._workers.close()
+        self._workers.close()
         self._threads.shutdown()

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import re
+import secrets
 import socket
-from collections.abc import Callable, Sequence
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
 from functools import reduce
 from pathlib import Path
@@ -20,24 +20,20 @@ from generators.recipe import Profile
 from oracles.toolchain import Setup, Toolchain
 from warpsmith import __version__
 from warpsmith.backends.compiler import identity
-from warpsmith.backends.targets import Target, target_named
+from warpsmith.backends.targets import DEFAULT_TARGET, Target, target_named
 from warpsmith.errors import UserError
 from warpsmith.flags import Flags
 
-DEFAULT_OUT = Path("warpsmith-out")
-_SECONDS = {"": 1, "s": 1, "m": 60, "h": 3600, "d": 86400}
 
-
-def read_duration(text: str) -> float:
-    match = re.fullmatch(r"(\d+(?:\.\d+)?)([smhd]?)", text)
-    if not match or not float(match[1]):
-        raise UserError(f"a time is written like 90s, 10m or 8h, not '{text}'")
-    return float(match[1]) * _SECONDS[match[2]]
-
-
-def read_names(values: Sequence[str] | None) -> tuple[str, ...]:
-    """The values of an option that may be repeated or hold a list with commas."""
-    return tuple(dict.fromkeys(name for value in values or () for name in re.findall(r"[^,\s]+", value)))
+def check_required(tools: Toolchain, targets: Sequence[Target], required: Sequence[str]) -> None:
+    """Each of these oracles must be one of some target's, and here for every target that has it."""
+    oracles = [tools.oracles(target) for target in targets if required]
+    for name in required:
+        if not (lacks := [one[name] for one in oracles if name in one]):
+            names = ", ".join(dict.fromkeys(name for one in oracles for name in one))
+            raise UserError(f"--require takes {names} for {', '.join(one.name for one in targets)}, not '{name}'")
+        if any(lacks):
+            raise UserError(f"--require {name}: {max(lacks)}")
 
 
 @dataclass(frozen=True)
@@ -51,21 +47,17 @@ class Request:
     lists: tuple[Path, ...] = ()  # The user's own known bugs.
     focus: tuple[str, ...] = ()
     required: tuple[str, ...] = ()  # Oracles.
+    families: tuple[str, ...] = ()  # If there are any, Hypothesis draws their kernels by turns, and shrinks.
 
     @property
     def target(self) -> Target:
-        return target_named(self.flags.target or "nvptx")
+        return target_named(self.flags.target or DEFAULT_TARGET.name)
 
     def open(self, folder: Path | None = None) -> Toolchain:
         """This machine's tools, with the baseline's as their `baseline`."""
         with ExitStack() as stack:
             tools = stack.enter_context(Toolchain(replace(self.setup, folder=folder or self.setup.folder)))
-            oracles = tools.oracles(self.target) if self.required else {}
-            for name in self.required:
-                if name not in oracles:
-                    raise UserError(f"--require takes {', '.join(oracles)} for {self.target.name}, not '{name}'")
-                if oracles[name]:
-                    raise UserError(f"--require {name}: {oracles[name]}")
+            check_required(tools, [self.target], self.required)
             if self.baseline:
                 tools.baseline = Toolchain(replace(tools.setup, compiler=self.baseline, opt=None, llc_args=()))
                 tools.baseline.baseline = tools
@@ -116,11 +108,17 @@ class Survey(NamedTuple):
         return Survey(socket.gethostname(), __version__, tuple(one.identity for one in both), profile, executor)
 
 
-def survey(request: Request) -> Survey:
+@contextmanager
+def _opened(request: Request) -> Iterator[Toolchain]:
     with ExitStack() as stack:
         tools = request.open()
         for one in with_baseline(tools):
             stack.enter_context(one)
+        yield tools
+
+
+def survey(request: Request) -> Survey:
+    with _opened(request) as tools:
         return Survey.of(tools, request)
 
 
@@ -132,6 +130,7 @@ class Plan:
     known: tuple[Bug, ...]  # The listed bugs that this compiler has.
     identities: tuple[str, ...]
     facts: dict[str, Any]  # For the summary.
+    token: str = field(default_factory=secrets.token_hex)  # By which a worker knows it again.
 
     @staticmethod
     def make(request: Request, seed: int, others: Callable[[Request], dict[str, Survey]] = lambda _: {}) -> Plan:
@@ -141,12 +140,9 @@ class Plan:
         if unknown := [name for name in request.focus if name not in names]:
             families = ", ".join(dict.fromkeys(names[::2]))
             raise UserError(f"--focus takes a family ({families}) or one of its features, not '{unknown[0]}'")
-        listed = read_lists([*shipped_lists() * request.use_shipped, *request.lists])
+        listed = read_lists([*shipped_lists(), *request.lists] if request.use_shipped else request.lists)
         workers = others(request)
-        with ExitStack() as stack:
-            tools = (replace(request, required=(), setup=_coordinating(request)) if workers else request).open()
-            for one in with_baseline(tools):
-                stack.enter_context(one)
+        with _opened(replace(request, required=(), setup=request.setup.emulated()) if workers else request) as tools:
             own = Survey.of(tools, request)
             for address, theirs in workers.items():
                 _refuse_another(own, theirs, address, request)
@@ -154,21 +150,19 @@ class Plan:
             active = replay(tools.baseline, known.active, target).active if tools.baseline else known.active
             facts: dict[str, Any] = tools.describe(target) | {"compiler_identity": tools.identity, "seed": seed}
             facts |= {"target": target.name, "known_bugs": known.as_json()}
+            executors = [executor.name for executor in tools.executors(target)]
             facts |= {"baseline": tools.baseline.describe(target)["compiler"]} if tools.baseline else {}
         if workers:
             facts["executor"] = "; ".join(sorted({theirs.executor for theirs in workers.values()}))
-        elif tools.executor.name == "emulator":  # So that each worker need not look for a GPU again.
-            request = replace(request, setup=replace(request.setup, executor="emulator"))
+        elif executors:  # So that each worker need not look for a GPU that is not there.
+            request = replace(request, setup=replace(request.setup, executor=executors[0]))
+            facts["fallbacks"] = executors[1:]
         profile = reduce(for_both, [theirs.profile for theirs in workers.values()], own.profile)
         return Plan(request, profile, seed, tuple(active), own.identities, facts)
 
     def triage(self, folder: Path | None = None) -> Triage:
         """Opens a worker's own tools. Workers that are given the same folder share the GPUs."""
         return Triage(self.request.open(folder), self.profile, list(self.known))
-
-
-def _coordinating(request: Request) -> Setup:
-    return replace(request.setup, executor="emulator")
 
 
 def _refuse_another(own: Survey, theirs: Survey, address: str, request: Request) -> None:

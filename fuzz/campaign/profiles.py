@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from generators.recipe import PIPELINES, Profile
 from oracles.toolchain import Toolchain
-from warpsmith.backends.targets import NO_PTX, NVPTX, Codegen, target_named
+from warpsmith.backends.targets import DEFAULT_TARGET, Codegen, target_named
 from warpsmith.errors import UserError
 from warpsmith.flags import Flags
 from warpsmith.ir.resources import FIRST_WITH_BUFFERS
@@ -14,19 +14,18 @@ from warpsmith.ir.resources import FIRST_WITH_BUFFERS
 
 def profile_for(tools: Toolchain, flags: Flags) -> Profile:
     """Kernels for these tools. The options that the flags leave out vary from kernel to kernel."""
-    target = target_named(flags.target or "nvptx")
+    target = target_named(flags.target or DEFAULT_TARGET.name)
     given = flags.codegen(target)
     if target.is_shader and tools.release < FIRST_WITH_BUFFERS:
         raise UserError(f"shaders need the buffers of LLVM {FIRST_WITH_BUFFERS} or later, not {tools.compiler.name}")
     usable = [name for name in target.architectures if tools.accepts(Codegen(name, flags.ptx))]
     names = [flags.arch] if flags.arch else usable or [target.default_arch]
     tools.resolve(replace(given, arch=names[0]))
-    newest = tools.ptx_versions[-1] if target is NVPTX else NO_PTX
-    architectures = {name: target.architectures.get(name.rstrip("af"), newest) for name in names}
+    versions = tuple(tools.versions(target))
+    architectures = {name: target.architectures.get(name.rstrip("af"), versions[-1]) for name in names}
     pipelines = tuple(one for one in PIPELINES[target.name] if tools.accepts(Codegen(names[0], passes=one)))
     if not tools.has_backend(target) and not (pipelines if flags.passes is None else flags.passes):
         raise UserError(f"{tools.compiler.name} has no {target.title} backend, so there must be passes to test")
-    versions = tuple(tools.ptx_versions) if target is NVPTX else (NO_PTX,)
     return Profile(
         tools.release, target, architectures, versions, flags.ptx, flags.level, flags.passes, pipelines, isel=flags.isel
     )

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-import json
 import math
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from itertools import pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -13,7 +13,9 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from fuzz.campaign.store import Moment, Store
 from fuzz.campaign.summary import spell_duration
+from fuzz.triage.folders import read_facts
 from warpsmith.backends.targets import Target, target_named
+from warpsmith.errors import UserError
 
 _WIDTH, _HEIGHT = 460, 170  # Of a plot's area.
 _MOST_CHARACTERS = 60_000  # Of one file.
@@ -53,16 +55,21 @@ def _plot(title: str, history: list[Moment], value: Callable[[Moment], int]) -> 
 
 
 def _text(path: Path) -> str:
-    text = path.read_text(encoding="utf-8", errors="replace") if path.is_file() else ""
-    return text[:_MOST_CHARACTERS] + f"\n... (the rest is in {path.name})" * (len(text) > _MOST_CHARACTERS)
+    try:
+        with path.open(encoding="utf-8", errors="replace") as file:
+            text = file.read(_MOST_CHARACTERS + 1)
+    except OSError:  # Each kind of finding has only some of the files.
+        return ""
+    return f"{text[:_MOST_CHARACTERS]}\n... (the rest is in {path.name})" if len(text) > _MOST_CHARACTERS else text
 
 
 def _detailed(finding: dict[str, Any], target: Target) -> dict[str, Any]:
     """A listed bug has only its repro."""
     repro = Path(finding["repro"])
     files, facts = {"IR": _text(repro)}, {}
-    if repro.name == "repro.ll" and repro.with_name("finding.json").is_file():
-        facts = json.loads(repro.with_name("finding.json").read_text())
+    if repro.name == "repro.ll":
+        with suppress(UserError):  # The page names it as damage.
+            facts = read_facts(repro.parent)
         files["What the tool printed"] = _text(repro.with_name("crash.txt"))
         files["IR after the passes"] = _text(repro.with_name("changed.ll"))
         files[target.output] = _text(repro.with_suffix(f".{target.suffix}"))
@@ -71,7 +78,7 @@ def _detailed(finding: dict[str, Any], target: Target) -> dict[str, Any]:
     return finding | {"facts": facts, "files": files, "evidence": evidence}
 
 
-def render(store: Store) -> str:
+def render(store: Store, damage: Sequence[str] = ()) -> str:
     report, history = store.report(), [Moment(0, 0, 0, 0), *store.history, store.now]
     target = target_named(report["target"])
     plots = [
@@ -89,6 +96,7 @@ def render(store: Store) -> str:
     )
     return environment.get_template("report.html").render(
         report=report,
+        damage=damage,
         duration=spell_duration(report["seconds"]),
         plots=[plot for plot in plots if plot.last or plot.title == "Findings"],
         width=_WIDTH,

@@ -23,8 +23,8 @@ from fuzz.triage.folders import file_discovery, set_aside
 from fuzz.triage.investigation import Report
 from fuzz.triage.triage import Failure
 from generators.recipe import BATCH
-from warpsmith.case import read_text
 from warpsmith.errors import UserError
+from warpsmith.files import read_text
 
 _GRACE_SECONDS = 20  # For the failures that are in hand when the time is up.
 _COMMIT_SECONDS = 2.0  # Counts may be this much behind after a kill. Failures and findings never are.
@@ -39,12 +39,25 @@ class Budget(NamedTuple):
 
 
 class Campaign:
+    """The one engine. pytest, the command line and Dask differ only in the plan and the crew that they give it."""
+
     def __init__(
-        self, plan: Plan, store: Store, crew: Crew, budget: Budget, corpus: Sequence[Path] = (), feedback: bool = True
+        self,
+        plan: Plan,
+        store: Store,
+        crew: Crew,
+        budget: Budget,
+        corpus: Sequence[Path] = (),
+        feedback: bool = True,
+        batch: int = BATCH,
+        stop: threading.Event | None = None,
     ) -> None:
         self.plan, self.store, self.crew, self.budget = plan, store, crew, budget
-        self.stop = threading.Event()
-        self._corpus, self._has_feedback = corpus, feedback
+        self.stop = stop or threading.Event()
+        self.cases_by_family: Counter[str] = Counter()  # These three are of this run alone.
+        self.family_of: dict[str, str] = {}  # By finding.
+        self.errors: dict[str, str] = {}  # Warpsmith's own, with the details of the first of each kind.
+        self._corpus, self._has_feedback, self._batch = corpus, feedback, batch
         self._answers: queue.SimpleQueue[tuple[str | range, Answer | UserError]] = queue.SimpleQueue()
         self._batches: set[range] = set()  # In flight.
         self._investigated: set[str] = set()  # Likewise, by the failure's name.
@@ -67,12 +80,12 @@ class Campaign:
     def cases_left(self) -> float:
         return self.store.progress.began_at[1] + (self.budget.cases or math.inf) - self.store.tally.cases
 
-    def run(self, on_progress: Callable[[], None] = lambda: None) -> None:
-        """Until the budget is spent or `stop` is set."""
+    def run(self, on_progress: Callable[[], None] = lambda: None, deadline: float = math.inf) -> None:
+        """Until the budget is spent or `stop` is set. At the deadline it ends with whatever is in hand."""
         progress = self.store.progress
         origin, committed = time.monotonic() - progress.seconds, time.monotonic()
         try:
-            while not self.stop.is_set():
+            while not self.stop.is_set() and time.monotonic() < deadline:
                 self._hand_out()
                 if self._is_over():
                     progress.budget = None
@@ -112,12 +125,13 @@ class Campaign:
         """Failures come first, since each may teach the generator what to avoid."""
         store = self.store
         while len(self._batches) + len(self._investigated) < self.crew.size() and not self._is_out_of_grace():
-            room = min(BATCH - self._next_index % BATCH, self.cases_left - sum(map(len, self._batches)))
+            room = min(self._batch - self._next_index % self._batch, self.cases_left - sum(map(len, self._batches)))
             can_fuzz = room > 0 and self.seconds_left > 0
             busy, waiting = {store.failures[name][1].signature for name in self._investigated}, self._waiting()
             # One that is like a failure in hand is probably explained once that is minimized.
             unlike = [name for name in waiting if store.failures[name][1].signature not in busy]
-            if names := unlike or waiting * (len(waiting) > self.crew.size() or not can_fuzz):
+            can_wait = can_fuzz and len(waiting) <= self.crew.size()
+            if names := unlike or ([] if can_wait else waiting):
                 self._investigated.add(names[0])
                 self._submit(names[0], Investigation(*store.failures[names[0]], dict(store.findings)))
             elif can_fuzz:
@@ -153,6 +167,8 @@ class Campaign:
             count_reason(store.tally.incidents, answer.reason)
             if answer.details:
                 set_aside(store.out, "errors", answer.details, ".txt")
+            if answer.is_our_fault:
+                self.errors.setdefault(answer.reason, f"{answer.reason}\n{answer.details}")
         if isinstance(key, str):
             self._investigated.remove(key)
             if isinstance(answer, Report):
@@ -174,6 +190,7 @@ class Campaign:
             is_novel = any(form not in store.tally.emitted for form in outcome.emitted)
             store.feedback.observe((*outcome.features, *outcome.settings), is_novel)
             store.tally.add(outcome)
+            self.cases_by_family[outcome.family] += 1
         for side, (hits, rest) in results.explanations:
             self._count(side, hits, rest)
         for text in results.doubtful:
@@ -189,6 +206,7 @@ class Campaign:
             finding, changed = file_discovery(store.folder_of(side), report.discovery, store.findings[side])
             if all(bug.name != finding for bug in store.findings[side]):
                 store.feedback.observe(report.arms, FINDING_REWARD, kernels=0)
+                self.family_of[finding] = failure.family
             store.add_bugs(side, changed)
             hits = [*hits, finding]
         store.remove_failure(name)

@@ -8,8 +8,9 @@ from __future__ import annotations
 
 import fcntl
 import json
-import shutil
 import sqlite3
+import tempfile
+import time
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import asdict, dataclass, field
@@ -17,20 +18,22 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from fuzz.campaign.feedback import Feedback
+from fuzz.campaign.summary import summary_lines
 from fuzz.campaign.tally import Tally
 from fuzz.campaign.tasks import Findings, Side
 from fuzz.triage.bugs import Bug
-from fuzz.triage.folders import digest
+from fuzz.triage.folders import MALFORMED, PATTERNS, digest, remove_staging
 from fuzz.triage.triage import Failure
 from generators.recipe import Recipe
 from oracles.verdict import Verdict
 from warpsmith.backends.targets import target_named
-from warpsmith.case import write_whole
 from warpsmith.errors import UserError
+from warpsmith.files import read_text, write_whole
 
 DATABASE = "campaign.sqlite"
 FORMAT = 1
 UNMINIMIZED = "unminimized"
+_LOCK = ".lock"
 _APPLICATION = int.from_bytes(b"Wrps")
 _SCHEMA = f"""
 BEGIN;
@@ -63,7 +66,8 @@ def _encoded(failure: Failure) -> str:
     def plain(value: bytes | frozenset[int]) -> str | list[int]:
         return value.hex() if isinstance(value, bytes) else sorted(value)
 
-    return json.dumps(asdict(failure), default=plain)
+    saved = {key: value for key, value in asdict(failure).items() if key != "device" or value}
+    return json.dumps(saved, default=plain)
 
 
 def _decoded(text: str) -> Failure:
@@ -74,6 +78,10 @@ def _decoded(text: str) -> Failure:
             header, tuple(records), saved["family"], frozenset(saved["skipped"]), tuple(saved["favoured"])
         )
     return Failure(**data | {"verdict": Verdict(data["verdict"])})
+
+
+def failure_name(side: Side, failure: Failure) -> str:
+    return f"{failure.verdict}-{digest(side + failure.text)}.ll"
 
 
 class Store:
@@ -96,6 +104,11 @@ class Store:
         self.failures = {name: (Side(side), _decoded(failure)) for name, side, failure in rows}
         self.history = [Moment(*row) for row in database.execute("SELECT * FROM history ORDER BY rowid")]
         database.rollback()
+        self._settled: dict[str, str] = {}  # The failures removed since the last commit, with their texts.
+        if self.facts:
+            summary_lines(
+                self.report()
+            )  # Whatever is missing from the state shows here, and not halfway through a run.
 
     def folder_of(self, side: Side) -> Path:
         return self.out if side is Side.FOUND else self.out / "fixed"
@@ -133,8 +146,8 @@ class Store:
         self.settings, self.facts, self.known = settings, facts, known + [bug for bug in met if bug.finding not in own]
         self._put(settings=settings, facts=facts, known=[bug.as_json(self.out) for bug in self.known])
         self.commit()
-        for leftover in (*self.out.glob(".staging-*"), *self.out.glob("fixed/.staging-*")):
-            shutil.rmtree(leftover)
+        for side in Side:
+            remove_staging(self.folder_of(side))
 
     def _put(self, **values: object) -> None:
         rows = [(key, json.dumps(value)) for key, value in values.items()]
@@ -148,12 +161,12 @@ class Store:
         )
 
     def add_failure(self, side: Side, failure: Failure) -> None:
-        name = f"{failure.verdict}-{digest(side + failure.text)}.ll"
+        name = failure_name(side, failure)
         self.failures[name] = side, failure
         self._database.execute("INSERT OR REPLACE INTO failures VALUES (?, ?, ?)", (name, side, _encoded(failure)))
 
     def remove_failure(self, name: str) -> None:
-        del self.failures[name]
+        self._settled[name] = self.failures.pop(name)[1].text
         self._database.execute("DELETE FROM failures WHERE name = ?", (name,))
 
     def commit(self) -> None:
@@ -169,56 +182,93 @@ class Store:
     def _show_failures(self) -> None:
         """The database has them. These copies are for `check` and `minimize`."""
         folder = self.out / UNMINIMIZED
-        shown = {path.name for path in folder.glob("*")}
-        for name in self.failures.keys() - shown:
-            folder.mkdir(exist_ok=True)
-            write_whole(folder / name, self.failures[name][1].text)
-        for name in shown - self.failures.keys():
-            (folder / name).unlink()
+        for name, (_, failure) in self.failures.items():
+            if not (folder / name).exists():
+                folder.mkdir(exist_ok=True)
+                write_whole(folder / name, failure.text)
+        while self._settled:
+            name, text = self._settled.popitem()
+            with suppress(UserError):  # A copy that a user has changed is theirs.
+                if name not in self.failures and read_text(folder / name) == text:
+                    (folder / name).unlink()
         with suppress(OSError):
             folder.rmdir()
 
 
+def _damaged(path: Path, cause: object) -> UserError:
+    remedy = "move it away, and `warpsmith run --out` on its folder reads the findings back from their own folders"
+    return UserError(f"cannot read {path}: {cause}; {remedy}")
+
+
 @contextmanager
-def _connected(out: Path, may_create: bool) -> Iterator[Store]:
+def _connected(out: Path) -> Iterator[sqlite3.Connection]:
+    """To a database that is empty, or that is a campaign's in a format that this release reads."""
     path = out / DATABASE
-    with closing(sqlite3.connect(path, timeout=60)) as database:
+    try:
+        database = sqlite3.connect(path, timeout=60)
+    except sqlite3.DatabaseError as error:
+        raise UserError(f"cannot open {path}: {error}") from None
+    with closing(database):
         try:
-            application, version, tables = database.execute(
-                "SELECT *, (SELECT count(*) FROM sqlite_master) FROM pragma_application_id, pragma_user_version"
-            ).fetchone()
+            query = "SELECT * FROM pragma_application_id, pragma_user_version, pragma_quick_check"
+            application, version, check = database.execute(query).fetchone()
         except sqlite3.DatabaseError as error:
-            raise UserError(f"cannot read {path}: {error}") from None
+            raise _damaged(path, error) from None
         if version > FORMAT:
             raise UserError(f"{path} has format {version}, and this release reads format {FORMAT}; upgrade Warpsmith")
-        if not tables and may_create:
-            database.executescript(_SCHEMA)
-        elif not tables:
-            raise UserError(f"the campaign in {out} has not started")
-        elif application != _APPLICATION:
+        if application != _APPLICATION and not _is_empty(database):
             raise UserError(f"{path} is not a campaign's database")
-        try:
-            store = Store(out, database)
-        except sqlite3.DatabaseError as error:
-            raise UserError(f"cannot read {path}: {error}") from None
-        yield store
+        if check != "ok":
+            raise _damaged(path, " ".join(check.split())[:200])
+        yield database
+
+
+def _is_empty(database: sqlite3.Connection) -> bool:
+    return database.execute("SELECT 1 FROM sqlite_master").fetchone() is None
+
+
+def _loaded(out: Path, database: sqlite3.Connection) -> Store:
+    try:
+        return Store(out, database)
+    except (sqlite3.DatabaseError, UserError, *MALFORMED) as error:
+        raise _damaged(out / DATABASE, f"it is damaged ({error!r})") from None
 
 
 def read_store(out: Path) -> Store:
     """A campaign as it last stood. It may be running."""
-    if not (out / DATABASE).is_file():
-        raise UserError(f"{out} is not a campaign's folder: it has no {DATABASE}")
-    with _connected(out, may_create=False) as store:
-        if not store.facts:
-            raise UserError(f"the campaign in {out} has not started")
+    path, store = out / DATABASE, None
+    if path.is_file():
+        with _connected(out) as database:
+            store = None if _is_empty(database) else _loaded(out, database)
+    if store and store.facts:
         return store
+    if (out / _LOCK).exists() and any(out.glob(f"*/{PATTERNS}")):
+        remedy = "`warpsmith run --out` on that folder reads its findings back"
+        raise UserError(f"{path} is {'empty' if path.exists() else 'missing'}; {remedy}")
+    if path.is_file():
+        raise UserError(f"the campaign in {out} has not started: {path} is empty")
+    raise UserError(f"{out} is not a campaign's folder: it has no {DATABASE}")
 
 
 def stored_seed(out: Path) -> int | None:
     if not (out / DATABASE).is_file():
         return None
-    with _connected(out, may_create=True) as store:
-        return store.facts.get("seed")
+    with _connected(out) as database, suppress(sqlite3.DatabaseError):  # Loading the rest says what is wrong.
+        query = "SELECT json_extract(value, '$.seed') FROM state WHERE key = 'facts'"
+        return next((seed for (seed,) in database.execute(query)), None)
+    return None
+
+
+def has_held_a_campaign(out: Path) -> bool:
+    return (out / _LOCK).exists() or (out / DATABASE).exists()
+
+
+def new_folder(parent: Path, suffix: str = "") -> Path:
+    try:
+        parent.mkdir(parents=True, exist_ok=True)
+        return Path(tempfile.mkdtemp(suffix, time.strftime("%Y%m%d-%H%M%S-"), parent))
+    except OSError as error:
+        raise UserError(f"cannot make a folder in {parent}: {error.strerror}; choose one with --out") from None
 
 
 @contextmanager
@@ -227,14 +277,17 @@ def open_store(out: Path) -> Iterator[Store]:
     with ExitStack() as stack:
         try:
             out.mkdir(parents=True, exist_ok=True)
-            lock = stack.enter_context((out / ".lock").open("a"))
+            lock = stack.enter_context((out / _LOCK).open("a"))
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
             raise UserError(f"another campaign is running in {out}; wait for it, or choose another --out") from None
         except OSError as error:
             raise UserError(f"cannot use the folder {out}: {error.strerror}") from None
         try:
-            yield stack.enter_context(_connected(out, may_create=True))
+            database = stack.enter_context(_connected(out))
+            if _is_empty(database):
+                database.executescript(_SCHEMA)
+            yield _loaded(out, database)
         except (OSError, sqlite3.OperationalError) as error:
             cause = error.strerror if isinstance(error, OSError) else error
             raise UserError(

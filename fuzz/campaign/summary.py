@@ -9,7 +9,8 @@ _MOST_LISTED = 6
 
 
 def _some(names: Sequence[str]) -> str:
-    return ", ".join(names[:_MOST_LISTED]) + f" and {len(names) - _MOST_LISTED} more" * (len(names) > _MOST_LISTED)
+    listed = ", ".join(names[:_MOST_LISTED])
+    return f"{listed} and {len(names) - _MOST_LISTED} more" if len(names) > _MOST_LISTED else listed
 
 
 def counted(counts: Mapping[str, int]) -> str:
@@ -21,23 +22,24 @@ def spell_duration(seconds: float) -> str:
     hours, minute = divmod(minutes, 60)
     if hours:
         return f"{hours}h{minute:02}m"
-    return f"{minute}m" + f"{second:02}s" * bool(second) if minute else f"{second}s"
+    if minute:
+        return f"{minute}m{second:02}s" if second else f"{minute}m"
+    return f"{second}s"
 
 
 def _coverage_lines(coverage: dict[str, Any]) -> list[str]:
     features, lacking = coverage["features"], coverage["forms_not_emulated"]
     unobserved = [name for name, counts in features.items() if not counts["observed"]]
     generated = sum(bool(counts["generated"]) for counts in features.values())
-    made = f"features: {generated} of {len(features)} generated, {len(features) - len(unobserved)} observed"
-    forms = (
-        f"PTX forms: {len(coverage['forms_emitted'])} emitted, {len(coverage['forms_executed'])} executed, "
-        f"{len(lacking)} that the emulator lacks" + f" ({_some(lacking)})" * bool(lacking)
-    )
-    return [
-        f"output bits left uncompared: {coverage['uncompared_bits'] / max(coverage['output_bits'], 1):.1%}",
-        *[made + f" (not {_some(unobserved)})" * bool(unobserved)] * bool(generated),
-        *[forms] * bool(coverage["forms_emitted"]),
-    ]
+    lines = [f"output bits left uncompared: {coverage['uncompared_bits'] / max(coverage['output_bits'], 1):.1%}"]
+    if generated:
+        made = f"features: {generated} of {len(features)} generated, {len(features) - len(unobserved)} observed"
+        lines.append(f"{made} (not {_some(unobserved)})" if unobserved else made)
+    if emitted := coverage["forms_emitted"]:
+        forms = f"PTX forms: {len(emitted)} emitted, {len(coverage['forms_executed'])} executed"
+        forms += f", {len(lacking)} that the emulator lacks"
+        lines.append(f"{forms} ({_some(lacking)})" if lacking else forms)
+    return lines
 
 
 def _known_lines(report: dict[str, Any]) -> list[str]:
@@ -57,7 +59,8 @@ def summary_lines(report: dict[str, Any]) -> list[str]:
     executors = ", ".join(f"{count} on {name}" for name, count in report["executed_by"].items())
     lines = [
         "target: {target}; compiler: {compiler}; ptxas {ptxas}; executor: {executor}; seed {seed}".format_map(report),
-        f"{report['cases']} cases, {report['executed']} executed and compared" + f" ({executors})" * bool(executors),
+        f"{report['cases']} cases, {report['executed']} executed and compared"
+        + (f" ({executors})" if executors else ""),
         "oracles that ran: " + (", ".join(f"{name} ({n})" for name, n in report["oracles"].items()) or "none"),
         f"verdicts: {counted(report['verdicts'])}",
         *(f"  {count} {reason}" for reason, count in list(report["reasons"].items())[:_MOST_LISTED]),
@@ -66,8 +69,10 @@ def summary_lines(report: dict[str, Any]) -> list[str]:
     if corpus := report.get("corpus"):
         lines.append(f"corpus: {corpus['files']} files mutated, {len(corpus['skipped'])} skipped")
         lines += [f"  {name}: {reason}" for name, reason in list(corpus["skipped"].items())[:_MOST_LISTED]]
-    if report["executor"].startswith("cuda") and "emulator" in report["executed_by"]:
-        lines.append("Cases for an architecture newer than the GPU ran on the emulator.")
+    for name in report.get("fallbacks", ()):
+        if name in report["executed_by"]:
+            lines.append(f"Cases that the executor cannot run, such as those for a newer GPU, ran on {name}.")
+    lines += [f"damage: {message}" for message in report.get("damage", ())]
     lines += [f"incident ({count}): {reason}" for reason, count in report["incidents"].items()]
     lines += _known_lines(report)
     sections = {"new findings": [finding for finding in report["findings"] if not finding["known"]]}

@@ -5,20 +5,17 @@ from __future__ import annotations
 import hashlib
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
 from fuzz.triage.bugs import Bug
 from fuzz.triage.triage import settings_of
 from generators.build import Generated
 from generators.features import features_for
-from oracles.judge import NOTHING_RUNS
-from oracles.ptx.control import is_implemented
-from oracles.ptx.emulator import parsed
-from oracles.ptx.stops import Unsupported
 from oracles.reference import Expectation
+from oracles.targets import pipeline_for
 from oracles.verdict import Result, Verdict
-from warpsmith.backends.targets import NVPTX, Target
+from warpsmith.backends.targets import Target
 from warpsmith.case import Case
 from warpsmith.ir.edit import without_dead_code
 
@@ -37,6 +34,7 @@ class Outcome:
     executor: str
     oracles: tuple[str, ...]
     compiled: bool
+    compile_only: bool
     ptx_instructions: int
     bits: tuple[int, int]  # Written by the kernel, and not compared.
     settings: tuple[str, ...]
@@ -44,20 +42,21 @@ class Outcome:
     executed: frozenset[str]
     features: frozenset[str] = frozenset()
     observed: frozenset[str] = frozenset()
+    family: str = ""
     differs: bool = False  # From what the baseline made of it.
 
     @staticmethod
     def of(generated: Generated, result: Result) -> Outcome:
         features = generated.draft.features
         observed = frozenset(features[record] for record in observed_records(generated.case) if record in features)
-        return Outcome.of_case(generated.case, generated.expectation, result, frozenset(features.values()), observed)
+        outcome = Outcome.of_case(generated.case, generated.expectation, result)
+        return replace(
+            outcome, features=frozenset(features.values()), observed=observed, family=generated.recipe.family
+        )
 
     @staticmethod
-    def of_case(case: Case, expectation: Expectation | None, result: Result, *features: frozenset[str]) -> Outcome:
-        try:
-            forms = parsed(result.ptx).forms if case.target == NVPTX else []
-        except Unsupported:
-            forms = []
+    def of_case(case: Case, expectation: Expectation | None, result: Result) -> Outcome:
+        forms = pipeline_for(case.target).language.forms(result.artifact)
         return Outcome(
             int.from_bytes(hashlib.blake2b(case.ir().encode(), digest_size=7).digest()),
             result.verdict,
@@ -65,12 +64,12 @@ class Outcome:
             result.executor,
             result.oracles,
             bool(result.ptx) and result.verdict is not Verdict.INVALID_OUTPUT,
+            result.compile_only,
             len(forms),
             (expectation.written, expectation.unknown) if expectation else (0, 0),
             settings_of(case),
             frozenset(forms),
             result.forms,
-            *features,  # type: ignore[arg-type]
         )
 
 
@@ -97,7 +96,15 @@ class Tally:
 
     @staticmethod
     def restored(saved: dict[str, dict[str, int]]) -> Tally:
-        return Tally(**{name: Counter(counts) for name, counts in saved.items()})
+        tally = Tally(
+            **{name: Counter({key: int(count) for key, count in counts.items()}) for name, counts in saved.items()}
+        )
+        if "compile_only" not in tally.totals:  # Some folders of format 1 have this count only among the reasons.
+            counts = (
+                count for reason, count in tally.reasons.items() if reason.startswith("inconclusive: nothing runs")
+            )
+            tally.totals["compile_only"] = sum(counts)
+        return tally
 
     @property
     def cases(self) -> int:
@@ -110,17 +117,17 @@ class Tally:
     @property
     def tested_enough(self) -> bool:
         """Where no oracle could run a kernel, the checks on its compile are all that was asked for."""
-        unrunnable = f"{Verdict.INCONCLUSIVE}: {NOTHING_RUNS}"
-        compiled_only = sum(count for reason, count in self.reasons.items() if reason.startswith(unrunnable))
         compared = self.verdicts[Verdict.OK] + self.verdicts[Verdict.WRONG_CODE]  # Not those that only the passes ran.
-        return compared + compiled_only > _LEAST_EXECUTED * self.cases
+        return compared + self.totals["compile_only"] > _LEAST_EXECUTED * self.cases
 
     def add(self, outcome: Outcome) -> None:
         if self._seen[outcome.identity % _REMEMBERED] == outcome.identity:
             return
         self._seen[outcome.identity % _REMEMBERED] = outcome.identity
         self.verdicts[outcome.verdict] += 1
-        self.totals.update(compiled=outcome.compiled, compiled_differently=outcome.differs)
+        self.totals.update(
+            compiled=outcome.compiled, compile_only=outcome.compile_only, compiled_differently=outcome.differs
+        )
         self.generated.update(outcome.features)
         self.emitted.update(outcome.emitted)
         self.oracles.update(outcome.oracles)
@@ -129,11 +136,12 @@ class Tally:
         if outcome.executor:
             self.executors[outcome.executor] += 1
             self.observed.update(outcome.observed)
-            self.executed_forms.update(outcome.emitted if outcome.executor == "cuda" else outcome.executed)
+            self.executed_forms.update(outcome.executed)
             written, unknown = outcome.bits
             self.totals.update(ptx_instructions=outcome.ptx_instructions, output_bits=written, uncompared_bits=unknown)
 
     def as_json(self, target: Target, bugs: Iterable[Bug], fixed: Iterable[Bug] = ()) -> dict[str, Any]:
+        language = pipeline_for(target).language
         features = {
             one.name: {"generated": self.generated[one.name], "observed": self.observed[one.name]}
             for one in features_for(target)
@@ -157,7 +165,7 @@ class Tally:
                 "features": features,
                 "forms_emitted": sorted(self.emitted),
                 "forms_executed": sorted(self.executed_forms),
-                "forms_not_emulated": sorted(form for form in self.emitted if not is_implemented(form)),
+                "forms_not_emulated": sorted(form for form in self.emitted if not language.is_modelled(form)),
             },
         }
 

@@ -15,8 +15,8 @@ from fuzz.census.records import Census, Reports, notes_in
 from fuzz.triage.known import SHIPPED, read_lists, shipped_lists
 from oracles.toolchain import Setup
 from oracles.verdict import BAD_USAGE
-from warpsmith.case import write_whole
 from warpsmith.errors import UserError
+from warpsmith.files import write_whole
 
 CENSUS, REPORTS = SHIPPED.with_name("census.json"), SHIPPED.with_name("reports.toml")
 PAGE = SHIPPED.parents[2] / "docs" / "bugs.md"

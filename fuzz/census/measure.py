@@ -14,12 +14,12 @@ from fuzz.census.records import Build, Census, Entry, Outcome, State
 from fuzz.triage.bugs import Bug
 from fuzz.triage.passes import blame_pass
 from fuzz.triage.witnesses import hear
-from oracles.judge import NOTHING_RUNS, judge
+from oracles.judge import judge
 from oracles.refinement import changed_case
 from oracles.subject import judge_subject
+from oracles.symptom import Stage
 from oracles.toolchain import Setup, Toolchain
 from oracles.verdict import Result, Verdict
-from warpsmith.backends.targets import NVPTX, sm_number
 from warpsmith.case import Case
 from warpsmith.errors import UserError
 from warpsmith.source import read_subjects
@@ -41,7 +41,7 @@ def measure(census: Census, bugs: Sequence[Bug], compilers: Sequence[str]) -> It
 
         @cache
         def opened(name: str) -> Toolchain:
-            tools = stack.enter_context(Toolchain(Setup(name, executor="emulator")))
+            tools = stack.enter_context(Toolchain(Setup(name).emulated()))
             if name not in census.builds or census.builds[name].identity != tools.identity:
                 has_assertions = any(map(_has_assertions, tools.compiler.files()))
                 census.builds[name] = Build(tools.compiler.version, tools.release, has_assertions, tools.identity)
@@ -92,7 +92,7 @@ class _Trial:
             return Outcome(State.UNTOLD, f"it is not run on {self.case.target.title}")
         outcome = self._judged(tools, self.case)
         if outcome.state is not State.SHOWS and not tools.compiler.takes_options:
-            if "lowering" in self.result.oracles:
+            if Stage.LOWERING in self.result.oracles:
                 return Outcome(State.UNTOLD, "it cannot be stopped after its IR passes")
             adapted = self._adapted(tools)
             outcome = self._judged(tools, adapted)
@@ -112,9 +112,9 @@ class _Trial:
             for one in case.module.functions
         )
         codegen = replace(case.codegen, level=3, passes="")
-        if case.target is NVPTX and not tools.accepts(codegen):
-            oldest = min(tools.compiler.capabilities(case.target).architectures, key=sm_number)
-            codegen = replace(codegen, arch=max(oldest, codegen.arch, key=sm_number), ptx=None)
+        if not tools.accepts(codegen):
+            others = (replace(codegen, arch=arch, ptx=None) for arch in (codegen.arch, *case.target.architectures))
+            codegen = next(filter(tools.accepts, others), codegen)
         return replace(case, module=replace(case.module, functions=functions), codegen=codegen)
 
     def _judged(self, tools: Toolchain, case: Case) -> Outcome:
@@ -126,8 +126,7 @@ class _Trial:
             return Outcome(State.UNTOLD, "it does not read the repro")
 
     def _outcome(self, result: Result) -> Outcome:
-        compiles = result.signature.startswith(NOTHING_RUNS)
-        if result.verdict is Verdict.OK or (compiles and self.bug.verdict is Verdict.CRASH):
+        if result.verdict is Verdict.OK or (result.compile_only and self.bug.verdict is Verdict.CRASH):
             return Outcome(State.PASSES)
         state = State.SHOWS if self.bug.explains(result) else State.OTHER if result.verdict.is_finding else State.UNTOLD
         return Outcome(state, f"{result.verdict}: {_FOLDER.sub('', result.signature)}")

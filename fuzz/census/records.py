@@ -12,8 +12,8 @@ from pathlib import Path
 from typing import Any
 
 from fuzz.triage.bugs import Bug
-from warpsmith.case import read_text, write_whole
 from warpsmith.errors import UserError
+from warpsmith.files import read_text, write_whole
 from warpsmith.flags import MARKER
 
 FORMAT = 1

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import importlib
 import resource
+import signal
 import sys
 
 import typer
@@ -35,6 +36,9 @@ def _app(wanted: str) -> typer.Typer:
 def main() -> None:
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # Compilers crash by the thousand.
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    for number in (signal.SIGTERM, signal.SIGHUP):  # So that temporary files are removed.
+        if signal.getsignal(number) is signal.SIG_DFL:
+            signal.signal(number, lambda received, _: sys.exit(128 + received))
     try:
         _app("".join(sys.argv[1:2]))(prog_name="warpsmith")
     except UserError as error:

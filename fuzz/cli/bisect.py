@@ -5,42 +5,44 @@ from __future__ import annotations
 import json
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated
 
 import typer
 
 from fuzz.cli import options
 from fuzz.cli.inputs import most_telling
+from fuzz.options import COMPILER, TOOLS
 from fuzz.triage.passes import Blame, blame_pass
 from oracles.toolchain import Setup, Toolchain
 from oracles.verdict import Verdict, worst
 from warpsmith.backends.catalog import installed_compilers
 from warpsmith.errors import UserError
-from warpsmith.flags import Flags
+from warpsmith.flags import CASE, Flags
+from warpsmith.options import Group
+
+_OTHER_TOOLS = Group(Setup, tuple(option for option in TOOLS.options if option is not COMPILER))
+_COMPILERS = replace(
+    COMPILER, field="compilers", help="Repeat it. The default is every installed release.", default=None, repeats=True
+)
 
 
-@options.for_files
+@options.taking(setup=_OTHER_TOOLS, flags=CASE, compilers=_COMPILERS)
 def bisect(
-    file: Annotated[Path, typer.Argument(metavar="FILE", readable=False)],
+    file: options.File,
     *,
     setup: Setup,
-    codegen: Flags,
-    launch: Flags,
-    compiler: Annotated[
-        list[str] | None, typer.Option(metavar="NAME", help="Repeat it. The default is every installed release.")
-    ] = None,
+    flags: Flags,
+    compilers: tuple[str, ...],
     as_json: options.Json = False,
 ) -> None:
     """Give the verdict on each of several compilers, and the pass to blame."""
-    flags = launch.over(codegen)
     verdicts, blames = {}, {}
-    for name in compiler or installed_compilers():  # Every one, because bugs come and go.
+    for name in compilers or installed_compilers():  # Every one, because bugs come and go.
         with Toolchain(replace(setup, compiler=name)) as tools:
             verdicts[name], reason, blame = _opinion(tools, file, flags)
         if blame:
             blames[name] = tools.release, blame
         if not as_json:
-            print(f"{name}: {verdicts[name]}" + f": {reason}" * bool(reason), flush=True)
+            print(f"{name}: {verdicts[name]}" + (f": {reason}" if reason else ""), flush=True)
     # Of the failing compilers, the newest on which a pass can be named.
     ranked = sorted(blames.values(), key=lambda pair: (pair[1].name is not None, pair[0]))
     culprit = ranked[-1][1] if ranked else Blame(None, "no compiler fails")
@@ -57,7 +59,7 @@ def _opinion(tools: Toolchain, file: Path, flags: Flags) -> tuple[Verdict, str, 
     try:
         case, result = most_telling(tools, file, flags)
     except UserError as error:
-        with Toolchain(replace(tools.setup, compiler="llvmlite", opt=None, llc_args=(), executor="emulator")) as newest:
+        with Toolchain(Setup(ptxas=tools.setup.ptxas).emulated()) as newest:
             most_telling(newest, file, replace(flags, passes=""))
         return Verdict.UNSUPPORTED, str(error).removeprefix(f"{file}: "), None
     return result.verdict, result.signature, blame_pass(tools, case, result) if result.verdict.is_finding else None

@@ -16,26 +16,27 @@ from oracles.subject import as_given, judge_subject
 from oracles.toolchain import Setup, Toolchain
 from oracles.verdict import BAD_USAGE, Verdict, worst
 from warpsmith.errors import UserError
+from warpsmith.files import read_input
 from warpsmith.flags import Flags, spell_argument
-from warpsmith.source import Subject, read_subjects
+from warpsmith.source import Subject, subjects_in
 
 
 @options.for_files
 def check(
-    files: Annotated[list[Path], typer.Argument(metavar="FILE...", readable=False)],
+    files: Annotated[
+        list[Path], typer.Argument(metavar="FILE...", help="Files, or - for standard input.", readable=False)
+    ],
     *,
     setup: Setup,
-    codegen: Flags,
-    launch: Flags,
+    flags: Flags,
     as_json: options.Json = False,
 ) -> None:
     """Judge every kernel in each .ll file."""
-    flags = launch.over(codegen)
     codes = []
     with Toolchain(setup) as tools:
         for path in files:
             try:
-                subjects = read_subjects(path, flags)
+                subjects = subjects_in(read_input(path), flags)
                 tools.resolve(subjects[0].case.codegen)
             except UserError as error:
                 codes.append(_refuse(path, error))
@@ -76,9 +77,10 @@ def _check_subject(tools: Toolchain, path: Path, subject: Subject, as_json: bool
             flush=True,
         )
     else:
-        ran = f" ({', '.join(result.oracles)})" * bool(result.oracles)
+        ran = f" ({', '.join(result.oracles)})" if result.oracles else ""
+        reason = f": {result.signature}" if result.signature else ""
         print(
-            f"{path}: @{subject.name}: {result.verdict}{ran}" + f": {result.signature}" * bool(result.signature),
+            f"{path}: @{subject.name}: {result.verdict}{ran}{reason}",
             flush=True,
         )
         for text in evidence(result, subject.parameters) if result.verdict is not Verdict.OK else ():

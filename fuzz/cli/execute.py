@@ -7,12 +7,11 @@ import random
 import re
 from contextlib import closing
 from dataclasses import replace
-from pathlib import Path
-from typing import Annotated
 
 import typer
 
 from fuzz.cli import options
+from oracles.artifact import Artifact
 from oracles.buffers import Buffers, as_hex
 from oracles.executor import Argument, Doubt, Job
 from oracles.judge import no_answer, verify
@@ -21,11 +20,15 @@ from oracles.ptx.parameters import pointer_parameters
 from oracles.ptx.stops import Unsupported
 from oracles.ptx.syntax import Function
 from oracles.reference import Stop, interpret
+from oracles.roster import Roster
+from oracles.setup import Setup, open_compiler, open_ptxas
 from oracles.subject import as_given, with_any_arguments
-from oracles.toolchain import Setup, assembler_arch, open_compiler, open_executor, open_ptxas
 from oracles.verdict import Result, Verdict
-from warpsmith.case import Launch, read_text
+from warpsmith.backends.ptxas import assembler_arch
+from warpsmith.backends.targets import NVPTX
+from warpsmith.case import Launch
 from warpsmith.errors import UserError
+from warpsmith.files import read_input
 from warpsmith.flags import Flags
 from warpsmith.source import subjects_in
 
@@ -34,17 +37,15 @@ _BUFFER_BYTES = 4096
 
 @options.for_files
 def execute(
-    file: Annotated[Path, typer.Argument(metavar="FILE", readable=False)],
+    file: options.File,
     *,
     setup: Setup,
-    codegen: Flags,
-    launch: Flags,
+    flags: Flags,
     as_json: options.Json = False,
 ) -> None:
     """Run a .ll file on the reference, or a .ptx file on the executor, and print the buffers."""
-    flags = launch.over(codegen)
     try:
-        text = read_text(file)
+        text = read_input(file)
         result = _run_ptx(text, setup, flags) if file.suffix.lower() == ".ptx" else _run_ir(text, setup, flags)
     except UserError as error:
         raise UserError(f"{file}: {error}") from None
@@ -94,17 +95,20 @@ def _run_ptx(text: str, setup: Setup, flags: Flags) -> Result:
             f"{complaint[1] or 'the file'}: ptxas rejects it: {complaint[2]}" if complaint else "ptxas fails on it"
         )
     nothing: Buffers = (None,) * len(flags.arguments or ())
-    with closing(open_executor(setup, ptxas)) as executor:
+    with closing(Roster(setup)) as roster:
         try:
             entry = _entry(text, flags.kernel)
         except Unsupported as gap:
             return Result(Verdict.INCONCLUSIVE, str(gap), actual=nothing)
-        run = executor.run(Job(text, entry.name, launch, _arguments(entry, flags.arguments), doubt=Doubt.EVERYTHING))
+        job = Job(Artifact(text), entry.name, launch, _arguments(entry, flags.arguments), doubt=Doubt.EVERYTHING)
+        run = next(one for one in roster.executors(NVPTX, setup.executor) if one.accepts(job)).run(job)
     if run.rejection:
-        raise UserError(run.rejection)
+        raise UserError(f"{run.rejected_by}: {run.rejection}" if run.rejected_by else run.rejection)
     if run.fault or run.obstacle:  # With no IR to hold it to, PTX that faults is itself undefined.
         return Result(
-            Verdict.UNDEFINED if run.fault else Verdict.INCONCLUSIVE, run.fault or run.obstacle, actual=nothing
+            Verdict.UNDEFINED if run.fault else Verdict.INCONCLUSIVE,
+            run.detail or run.fault or run.obstacle,
+            actual=nothing,
         )
     return Result(Verdict.OK, actual=run.buffers, executor=run.executor)
 

@@ -9,42 +9,42 @@ from typing import Annotated
 
 import typer
 
-from fuzz.campaign.plan import read_duration
 from fuzz.cli import options
 from fuzz.cli.inputs import failing_case, refuse_to_overwrite
+from fuzz.options import TOOLS
 from fuzz.triage import export as exporting
 from fuzz.triage import minimize as minimizing
 from fuzz.triage.grouping import summary_of
 from fuzz.triage.problem import Problem
 from oracles.toolchain import Setup, Toolchain
-from warpsmith.case import read_text
 from warpsmith.errors import UserError
-from warpsmith.flags import Flags
+from warpsmith.files import read_input
+from warpsmith.flags import CASE, Flags
 
 
-@options.for_files
+@options.taking(setup=TOOLS, flags=CASE, seconds=options.SHRINK_TIME)
 def export(
-    file: Annotated[Path, typer.Argument(metavar="FILE", readable=False)],
+    file: options.File,
     *,
     setup: Setup,
-    codegen: Flags,
-    launch: Flags,
+    flags: Flags,
     output: Annotated[Path, typer.Option("-o", "--output", metavar="DIR", help="The folder to write.")],
     minimize: Annotated[bool, typer.Option(help="Shrink the case first.")] = True,
-    duration: options.ShrinkTime = "10m",
+    seconds: float,
     as_json: options.Json = False,
 ) -> None:
     """Write a folder with a lit test, a script and an issue text for a failing case. Nothing is filed."""
-    flags = launch.over(codegen)
     refuse_to_overwrite(file, *(output / name for name in exporting.FILES))
-    deadline = time.monotonic() + read_duration(duration)
+    if output.exists() and not output.is_dir():
+        raise UserError(f"-o {output} is not a folder")
+    deadline = time.monotonic() + seconds
     with Toolchain(setup) as tools:
         problem = Problem(tools, *failing_case(tools, file, flags), deadline)
         if minimize:
             minimizing.minimize(problem)
         try:
             exporting.export(
-                tools, problem.case, problem.result, read_text(file), output, summary_of(problem.case, problem.result)
+                tools, problem.case, problem.result, read_input(file), output, summary_of(problem.case, problem.result)
             )
         except OSError as error:
             raise UserError(f"cannot write into {output}: {error.strerror}") from None

@@ -3,24 +3,28 @@
 from __future__ import annotations
 
 import json
+import sys
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
+from fuzz.campaign.damage import damage_in
 from fuzz.campaign.store import read_store
 from fuzz.campaign.summary import summary_lines
 from fuzz.cli import options
 from fuzz.triage.folders import PATTERNS, read_entries
 from fuzz.triage.known import add_to_list
 from warpsmith.errors import UserError
+from warpsmith.files import write_whole
 
 Folder = Annotated[Path, Argument(metavar="DIR", help="The campaign's folder. It may be running.", readable=False)]
 
 
 def findings(folder: Folder, as_json: options.Json = False) -> None:
     """List a campaign's findings."""
-    report = read_store(folder).report()
+    store = read_store(folder)
+    report = store.report() | {"damage": damage_in(store)}
     print(json.dumps(report) if as_json else "\n".join(summary_lines(report)))
 
 
@@ -34,9 +38,12 @@ def report(
     """Write a campaign's report, as one HTML page that needs nothing else."""
     from fuzz.campaign.report import render  # noqa: PLC0415 (slow to import, and only this command needs it)
 
-    page, output = render(read_store(folder)), output or folder / "report.html"
+    store, output = read_store(folder), output or folder / "report.html"
+    for message in (damage := damage_in(store)):
+        print(f"warpsmith: {message}", file=sys.stderr)
+    page = render(store, damage)
     try:
-        output.write_text(page, encoding="utf-8")
+        write_whole(output, page)
     except OSError as error:
         raise UserError(f"cannot write {output}: {error.strerror}") from None
     print(json.dumps({"report": str(output)}) if as_json else output)

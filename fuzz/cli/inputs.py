@@ -9,15 +9,16 @@ from oracles.toolchain import Toolchain
 from oracles.verdict import Result
 from warpsmith.case import Case
 from warpsmith.errors import UserError
+from warpsmith.files import read_input
 from warpsmith.flags import Flags
-from warpsmith.source import read_subjects
+from warpsmith.source import subjects_in
 
 
 def most_telling(tools: Toolchain, path: Path, flags: Flags) -> tuple[Case, Result]:
     """The first kernel with a finding, or else the one with the worst verdict."""
     judged = []
     try:
-        for subject in read_subjects(path, flags):
+        for subject in subjects_in(read_input(path), flags):
             judged.append(judge_subject(tools, subject))
             if judged[-1][1].verdict.is_finding:
                 return judged[-1]
@@ -29,7 +30,7 @@ def most_telling(tools: Toolchain, path: Path, flags: Flags) -> tuple[Case, Resu
 def failing_case(tools: Toolchain, path: Path, flags: Flags) -> tuple[Case, Result]:
     case, result = most_telling(tools, path, flags)
     if not result.verdict.is_finding:
-        reason = f" ({result.signature})" * bool(result.signature)
+        reason = f" ({result.signature})" if result.signature else ""
         raise UserError(f"{path} does not fail on {tools.compiler.name}: the verdict is {result.verdict}{reason}")
     return case, result
 

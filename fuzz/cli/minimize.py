@@ -10,34 +10,33 @@ from typing import Annotated
 
 import typer
 
-from fuzz.campaign.plan import read_duration
 from fuzz.cli import options
 from fuzz.cli.inputs import failing_case, refuse_to_overwrite
+from fuzz.options import TOOLS
 from fuzz.triage import minimize as minimizing
 from fuzz.triage.problem import Problem
 from oracles.toolchain import Setup, Toolchain
-from warpsmith.case import Case, write_whole
+from warpsmith.case import Case
 from warpsmith.errors import UserError
-from warpsmith.flags import Flags
+from warpsmith.files import is_stream, write_whole
+from warpsmith.flags import CASE, Flags
 
 
-@options.for_files
+@options.taking(setup=TOOLS, flags=CASE, seconds=options.SHRINK_TIME)
 def minimize(
-    file: Annotated[Path, typer.Argument(metavar="FILE", readable=False)],
+    file: options.File,
     *,
     setup: Setup,
-    codegen: Flags,
-    launch: Flags,
+    flags: Flags,
     output: Annotated[
         Path, typer.Option("-o", "--output", metavar="FILE", help="Always holds the smallest case so far.")
     ],
-    duration: options.ShrinkTime = "10m",
+    seconds: float,
     as_json: options.Json = False,
 ) -> None:
     """Shrink a failing case. It stays the same failure and, if it was defined, defined."""
-    flags = launch.over(codegen)
     refuse_to_overwrite(file, output)
-    deadline = time.monotonic() + read_duration(duration)
+    deadline = time.monotonic() + seconds
     with Toolchain(setup) as tools:
         case, result = failing_case(tools, file, flags)
 
@@ -47,8 +46,9 @@ def minimize(
             except OSError as error:
                 raise UserError(f"cannot write {output}: {error.strerror}") from None
 
-        save(case)
-        problem = Problem(tools, case, result, deadline, on_progress=save)
+        save_progress = (lambda best: None) if is_stream(output) else save  # A pipe gets only the last.
+        save_progress(case)
+        problem = Problem(tools, case, result, deadline, on_progress=save_progress)
         with suppress(KeyboardInterrupt):
             minimizing.minimize(problem)
         save(problem.case)

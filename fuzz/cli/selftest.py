@@ -4,61 +4,66 @@ from __future__ import annotations
 
 import itertools
 import json
-import os
-import subprocess
 import sys
 import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import closing
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 from typer import Option
 
-from fuzz.campaign.crew import LocalCrew
-from fuzz.campaign.plan import Plan, Request, read_duration
+from fuzz.campaign.crew import LocalCrew, cores
+from fuzz.campaign.plan import Plan, Request
 from fuzz.campaign.runner import Budget, Campaign
 from fuzz.campaign.store import open_store
 from fuzz.campaign.summary import summary_lines
 from fuzz.cli import options
+from fuzz.options import COMPILER, OUT, PTXAS, SEED, TIME, TOOLS
 from fuzz.triage.bugs import Bug
 from fuzz.triage.known import read_list
 from fuzz.triage.triage import Triage
 from generators.recipe import BATCH, seeded_recipe
+from oracles.comparison import job_of
 from oracles.cuda.executor import Cuda
 from oracles.executor import Job
 from oracles.hardware import probes
 from oracles.hardware.record import Record, compare_forms, compare_kernels
-from oracles.judge import build_all, job_for, judge_all
+from oracles.judge import build_all, judge_all
 from oracles.subject import judge_subject
 from oracles.toolchain import Setup
 from oracles.verdict import FINDING, Verdict
+from warpsmith.backends.process import Child
 from warpsmith.backends.targets import sm_number, spell_version
 from warpsmith.flags import Flags, spell_argument
+from warpsmith.options import Group
 from warpsmith.source import read_subjects
 
 _CHECKOUT = Path(__file__).parents[2]
 _PYTEST_SECONDS = 150
 
 
+@options.taking(
+    out=replace(OUT, default=Path("warpsmith-selftest"), help="Where the record, the report and any findings go."),
+    seconds=replace(TIME, default="45s", help="The time for each of the three fuzzing steps."),
+    seed=replace(SEED, default=0, help="The seed."),
+    setup=Group(partial(Setup, executor=Cuda.name), (COMPILER, PTXAS)),
+)
 def selftest(
     *,
-    out: Annotated[Path, Option(metavar="DIR", help="Where the record, the report and any findings go.")] = Path(
-        "warpsmith-selftest"
-    ),
-    duration: Annotated[
-        str, Option("--time", metavar="45s", help="The time for each of the three fuzzing steps.")
-    ] = "45s",
+    out: Path,
+    seconds: float,
+    seed: int,
+    setup: Setup,
     forms: Annotated[str, Option(metavar="PREFIX", help="Probe only the instruction forms that start with this.")] = "",
     pytest: Annotated[bool, Option(help="Also run the executor's tests and `pytest -n auto fuzz/`.")] = True,
-    seed: Annotated[int, Option(metavar="N")] = 0,
-    compiler: options.Compiler = "llvmlite",
-    ptxas: options.Ptxas = None,
 ) -> None:
     """On a machine with a GPU: hold the emulator to the hardware, confirm the known wrong code, and measure speed."""
-    seconds, report = read_duration(duration), dict[str, Any]()
+    report: dict[str, Any] = {}
 
     def step(name: str, findings: Any) -> None:
         """Saves after every step, in case a later one does not end."""
@@ -67,14 +72,14 @@ def selftest(
         print(f"{name}: {json.dumps(findings, indent=1)}", flush=True)
 
     with tempfile.TemporaryDirectory(prefix="warpsmith-") as folder:
-        plan = Plan.make(Request(Setup(compiler, None, ptxas, "cuda"), Flags()), seed)
+        plan = Plan.make(Request(setup, Flags()), seed)
         triage = plan.triage(Path(folder))
         out.mkdir(parents=True, exist_ok=True)
         with triage.tools as tools:
-            assert isinstance(tools.executor, Cuda)
-            newest = min(gpu.sm for gpu in tools.executor.gpus)
+            gpu = tools.roster.open(Cuda)
+            newest = min(one.sm for one in gpu.gpus)
             arch = max((name for name in plan.profile.architectures if sm_number(name) <= newest), key=sm_number)
-            record = Record(tools.executor.description, arch, spell_version(tools.ptx_versions[-1]))
+            record = Record(gpu.description, arch, spell_version(plan.profile.ptx_versions[-1]))
             step("tools", tools.describe())
             step("forms", _forms(triage, record, forms))
             record.write(out / "hardware-record.json.gz")
@@ -84,20 +89,11 @@ def selftest(
                 "known wrong code",
                 {bug.name: _on_gpu(triage, bug) for bug in read_list() if bug.verdict is Verdict.WRONG_CODE},
             )
-            step("speed of one worker", _speed(triage, tools.executor, seed, seconds / 3))
+            step("speed of one worker", _speed(triage, gpu, seed, seconds / 3))
     step("campaign", _campaign(plan, seconds, Path(tempfile.mkdtemp(prefix="campaign-", dir=out))))
     if pytest:
-        fuzzing = [
-            "-n",
-            "auto",
-            "fuzz",
-            f"--compiler={compiler}",
-            "--executor=cuda",
-            "--target=nvptx",
-            f"--time={duration}",
-            f"--out={out.absolute()}",
-        ]
-        step("pytest fuzz", _pytest([*fuzzing, *[f"--ptxas={ptxas}"] * bool(ptxas)]))
+        fuzzing = ["-n", "auto", "fuzz", "--target=nvptx", f"--time={seconds:f}", f"--out={out.absolute()}"]
+        step("pytest fuzz", _pytest([*fuzzing, *TOOLS.spelled(setup)], seconds + _PYTEST_SECONDS))
         if (_CHECKOUT / "tests/oracles/test_executors.py").exists():
             step("pytest tests", _pytest(["tests/oracles/test_executors.py", "-k", "cuda"]))
     raise typer.Exit(FINDING if any(findings.get("problems") for findings in report.values()) else 0)
@@ -107,7 +103,9 @@ def _forms(triage: Triage, record: Record, prefix: str) -> dict[str, Any]:
     wanted = [probe for name, probe in probes.candidates().items() if name.startswith(prefix)]
     legal = probes.legal(wanted, triage.tools.ptxas, record.arch, record.version)
     problems = (
-        list(compare_forms(triage.tools.executor, legal, record)) if legal else [f"no form starts with '{prefix}'"]
+        list(compare_forms(triage.tools.roster.open(Cuda), legal, record))
+        if legal
+        else [f"no form starts with '{prefix}'"]
     )
     return {"compared": len(record.forms), "problems": problems}
 
@@ -120,10 +118,10 @@ def _kernels(triage: Triage, record: Record, seed: int, seconds: float, out: Pat
             generated = triage.generate(seeded_recipe(seed + 1, index))
             (built,) = build_all(triage.tools, [generated.case])
             if built.verdict is Verdict.OK:
-                yield job_for(generated.case, built.ptx, generated.expectation)
+                yield job_of(generated.case, built.artifact, generated.expectation)
 
     compared, problems = 0, []
-    for job, difference in compare_kernels(triage.tools.executor, jobs(), record):
+    for job, difference in compare_kernels(triage.tools.roster.open(Cuda), jobs(), record):
         compared += 1
         if difference:
             path = out / f"disagreement-{compared}.ptx"
@@ -160,7 +158,7 @@ def _speed(triage: Triage, gpu: Cuda, seed: int, seconds: float) -> dict[str, An
 
 
 def _campaign(plan: Plan, seconds: float, out: Path) -> dict[str, Any]:
-    with open_store(out) as store, closing(LocalCrew(len(os.sched_getaffinity(0)))) as crew:
+    with open_store(out) as store, closing(LocalCrew(cores())) as crew:
         Campaign(plan, store, crew, Budget(seconds, None)).run()
     return {
         "jobs": crew.size(),
@@ -168,17 +166,15 @@ def _campaign(plan: Plan, seconds: float, out: Path) -> dict[str, Any]:
         "summary": summary_lines(store.report()),
         "problems": [str(bug.repro) for bug in store.new_findings]
         + list(store.tally.incidents)
-        + ["it executed almost nothing"] * (not store.tally.tested_enough),
+        + ([] if store.tally.tested_enough else ["it executed almost nothing"]),
     }
 
 
-def _pytest(arguments: list[str]) -> dict[str, Any]:
+def _pytest(arguments: list[str], seconds: float = _PYTEST_SECONDS) -> dict[str, Any]:
     command = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", *arguments]
-    try:
-        ended = subprocess.run(
-            command, cwd=_CHECKOUT, capture_output=True, text=True, timeout=_PYTEST_SECONDS, check=False
-        )
-    except subprocess.TimeoutExpired:
-        return {"problems": [f"it did not end within {_PYTEST_SECONDS} seconds"]}
-    lines = (ended.stdout + ended.stderr).splitlines()
-    return {"result": lines[-1:], "problems": lines[-60:] * bool(ended.returncode)}
+    with closing(Child(command, memory=None, folder=_CHECKOUT)) as child:
+        ended = child.end(child.wait(seconds))
+    if ended.limit:
+        return {"problems": [f"it did not end within {seconds:g} seconds"]}
+    lines = (ended.output + ended.errors).splitlines()
+    return {"result": lines[-1:], "problems": lines[-60:] if ended.status else []}

@@ -9,10 +9,10 @@ from typing import Any
 
 from fuzz.triage.grouping import Fingerprint
 from fuzz.triage.patterns import Pattern
+from oracles.symptom import HARDWARE_ONLY
 from oracles.verdict import Result, Verdict
 from warpsmith.backends.compiler import Compiler
 
-GPU_ONLY = "on the GPU only"
 _FINGERPRINT_KEY = "essence"  # In the stored formats.
 
 
@@ -39,8 +39,8 @@ class Bug:
 
     @property
     def needs_gpu(self) -> bool:
-        """The PTX is right, so the emulator cannot show it."""
-        return self.message.endswith(GPU_ONLY)
+        """The output is right, so no emulator can show it. A list says so by how the entry's `message` ends."""
+        return self.message.endswith(HARDWARE_ONLY)
 
     def is_claimed_for(self, compiler: Compiler) -> bool:
         """Whether it is news that the compiler lacks it. A release answers for the bugs of earlier ones."""
@@ -50,22 +50,24 @@ class Bug:
 
     def explains(self, result: Result) -> bool:
         """A listed bug may crash a build with assertions and miscompile in one without, so its message decides."""
-        is_alike = result.verdict.is_finding and self.needs_gpu == (GPU_ONLY in result.signature)
+        is_alike = result.verdict.is_finding and self.needs_gpu == result.is_hardware_only
         return is_alike and re.search(self.message, f"{result.verdict}: {result.signature}") is not None
 
     def as_json(self, root: Path) -> dict[str, Any]:
         """A repro under `root` is named from there, so that the folder can move."""
         data = asdict(self) | {"repro": str(self.repro if self.known else self.repro.relative_to(root))}
-        data[_FINGERPRINT_KEY] = data.pop("fingerprint")
-        return data
+        del data["fingerprint"]
+        return data | {_FINGERPRINT_KEY: self.fingerprint and self.fingerprint.as_json()}
 
     @staticmethod
     def from_json(data: dict[str, Any], root: Path) -> Bug:
         data = dict(data)
         saved = data.pop(_FINGERPRINT_KEY)
-        fingerprint = saved and Fingerprint(**saved | {"traits": tuple(saved["traits"])})
+        fingerprint = saved and Fingerprint.from_json(saved)
         typed: dict[str, Any] = {"verdict": Verdict(data["verdict"]), "pattern": tuple(data["pattern"])}
         typed["minimized"] = tuple(data.get("minimized", ()))
+        for part in (data["message"], *typed["pattern"]):
+            re.compile(part)
         return Bug(**data | typed | dict[str, Any](repro=root / data["repro"], fingerprint=fingerprint))
 
 

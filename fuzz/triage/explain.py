@@ -41,7 +41,9 @@ def _differences(name: str, expected: Buffer, actual: Buffer) -> list[str]:
         pairs = zip(f"{expected.data[at]:08b}", f"{expected.unknown[at]:08b}", strict=True)
         bits = "".join("?" if unknown == "1" else bit for bit, unknown in pairs)
         lines.append(f"  byte {at} in binary: expected {bits}, actual {actual.data[at]:08b}")
-    return lines + [f"%{name} has {np.count_nonzero(wrong)} wrong bytes in all."] * (len(rows) > _MOST_ROWS)
+    if len(rows) > _MOST_ROWS:
+        lines.append(f"%{name} has {np.count_nonzero(wrong)} wrong bytes in all.")
+    return lines
 
 
 def _spaced(digits: str) -> str:

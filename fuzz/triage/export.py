@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import pprint
 import re
 from dataclasses import asdict, dataclass, replace
 from importlib import resources
@@ -11,21 +10,24 @@ from pathlib import Path
 from string import Template
 
 from fuzz.triage.explain import evidence
+from fuzz.triage.folders import read_facts
 from fuzz.triage.passes import Blame, blame_pass
 from fuzz.triage.reproduction import CHANGED_IR, Reproduction
 from fuzz.triage.witnesses import NOT_RUN, Witnesses, hear
 from oracles.bindings import is_forbidden
 from oracles.buffers import as_hex
 from oracles.building import backend_task, task_for
-from oracles.judge import job_for, judge
-from oracles.ptx.emulator import parsed
+from oracles.judge import judge
 from oracles.reference import Stop, interpret
-from oracles.refinement import stage_of
+from oracles.targets import pipeline_for
 from oracles.toolchain import Toolchain
 from oracles.verdict import Result, Verdict
 from warpsmith import __version__
-from warpsmith.backends.targets import NVPTX, TARGETS, spell_version
+from warpsmith.backends.diagnostics import abridged
+from warpsmith.backends.targets import TARGETS, spell_version, target_named
 from warpsmith.case import Case
+from warpsmith.errors import UserError
+from warpsmith.files import write_whole
 from warpsmith.flags import spell_argument
 
 FORMAT = 1
@@ -41,7 +43,6 @@ FILES = (
     "run_gpu.py",
     "lit.cfg.py",
 )
-_COMMON_PTX = (7, 5)  # Every supported release has it.
 _QUOTED_LINES = 40
 
 
@@ -61,70 +62,54 @@ def export(
     summary: str = "",
     blame: Blame | None = None,
 ) -> None:
+    """Replaces an earlier export in the folder. Any other file there stays."""
     folder.mkdir(parents=True, exist_ok=True)
-    (folder / "original.ll").write_text(original)
-    (folder / "repro.ll").write_text(case.text(tools.release))  # At once, in case the rest is cut short.
-    codegen = tools.resolve(case.codegen)
-    # The newest PTX may be too new for the reader's llc or ptxas.
-    portable = replace(
-        case, codegen=replace(codegen, ptx=max(_COMMON_PTX, case.target.architectures.get(codegen.arch, _COMMON_PTX)))
-    )
-    if (
-        case.target is NVPTX
-        and not case.codegen.ptx
-        and result.verdict is not Verdict.HANG
-        and tools.accepts(portable.codegen)
-    ):
-        again = judge(tools, portable)
-        if (again.verdict, again.signature) == (result.verdict, result.signature):
-            codegen, result = portable.codegen, again
-    if result.verdict is Verdict.CRASH and not stage_of(result):
+    earlier = _earlier_files(folder)
+    write_whole(folder / "original.ll", original)
+    write_whole(folder / "repro.ll", case.text(tools.release))  # At once, in case the rest is cut short.
+    tools, codegen = tools.on(result.device), tools.resolve(case.codegen)
+    portable = pipeline_for(case.target).language.portable(codegen)
+    if portable != codegen and not case.codegen.ptx and result.verdict is not Verdict.HANG and tools.accepts(portable):
+        again = judge(tools, replace(case, codegen=portable))
+        if again.symptom == result.symptom:
+            codegen, result = portable, again
+    if result.verdict is Verdict.CRASH and not result.ir_stage:
         task = task_for(tools.compiler, case, codegen)._replace(goal="optimize")
         if tools.has_backend(case.target) and (result.optimized or not codegen.passes):
             task = backend_task(tools, replace(case, codegen=codegen), result.optimized)
         named = tools.compiler.run(task._replace(symbolize=True))
-        result = replace(result, detail=named.errors if named.status else result.detail)
+        result = replace(result, detail=abridged(named.errors) if named.status else result.detail)
     blame = blame or blame_pass(tools, case, result)
     finding = _Finding(tools, case, result, codegen, summary or result.signature, blame, hear(tools, case, result))
     files = dict.fromkeys(_OUTPUTS, "") | {
         "repro.ll": finding.lit_test(),
-        "lit.cfg.py": _filled("lit.cfg.py", tools=repr(finding.programs)),
+        "lit.cfg.py": _lit_configuration(finding.programs),
         "repro.sh": finding.script(),
         "finding.json": json.dumps(_facts(finding), indent=1) + "\n",
         "issue.md": _issue(finding),
         finding.output[0]: finding.output[1],
         "crash.txt": result.detail if result.verdict in (Verdict.CRASH, Verdict.INVALID_OUTPUT) else "",
-        "run_gpu.py": _gpu_runner(finding) if result.verdict is Verdict.WRONG_CODE and finding.has_ptx else "",
+        "run_gpu.py": finding.runner,
     }
     for name, text in files.items():
-        if not text:
-            (folder / name).unlink(missing_ok=True)  # From an earlier export of another finding.
-            continue
-        (folder / name).write_text(text)
-        if text.startswith("#!"):
-            (folder / name).chmod(0o755)
+        if text:
+            write_whole(folder / name, text, is_program=text.startswith("#!"))
+        elif name in earlier:
+            (folder / name).unlink(missing_ok=True)
 
 
-def _filled(name: str, **values: object) -> str:
-    return Template(resources.files(__package__).joinpath(f"templates/{name}.in").read_text()).substitute(values)
+def _earlier_files(folder: Path) -> list[str]:
+    """Those that only some findings have, and that the last export into this folder may have written."""
+    try:
+        facts = read_facts(folder)
+        return [CHANGED_IR, f"repro.{target_named(facts['target']).suffix}", "crash.txt", "run_gpu.py"]
+    except (UserError, KeyError):
+        return []
 
 
-def _gpu_runner(finding: _Finding) -> str:
-    case, result = finding.case, finding.result
-    expectation, program = interpret(case, finding.tools.release), parsed(result.ptx)
-    entry = program.entry(case.kernel)
-    arguments = [
-        (data.hex(), buffer.data.tobytes().hex(), (~buffer.unknown).tobytes().hex())
-        if buffer
-        else (data.ljust(declared.size, b"\0")[: declared.size].hex(), None, None)
-        for data, buffer, declared in zip(case.arguments, expectation.buffers, entry.parameters, strict=False)
-    ]
-    stack = job_for(case, result.ptx, expectation).stack * any(
-        form.startswith(("alloca", "call")) for form in program.forms
-    )
-    return _filled(
-        "run_gpu.py", kernel=repr(entry.name), arguments=pprint.pformat(arguments), stack=stack, **asdict(case.launch)
-    )
+def _lit_configuration(programs: dict[str, str]) -> str:
+    template = resources.files(__package__).joinpath("templates/lit.cfg.py.in").read_text()
+    return Template(template).substitute(tools=repr(programs))
 
 
 def _facts(finding: _Finding) -> dict[str, object]:
@@ -159,7 +144,7 @@ def fenced(text: str, language: str = "") -> str:
 
 def _excerpt(text: str) -> str:
     lines = [line for line in text.splitlines() if line.strip() and not line.lstrip().startswith("//")]
-    return "\n".join(lines[:_QUOTED_LINES] + ["..."] * (len(lines) > _QUOTED_LINES))
+    return "\n".join([*lines[:_QUOTED_LINES], "..."] if len(lines) > _QUOTED_LINES else lines)
 
 
 def _is_defined(finding: _Finding) -> bool:
@@ -172,22 +157,22 @@ def _is_defined(finding: _Finding) -> bool:
 
 def _expected(finding: _Finding) -> str:
     output = finding.case.target.output
-    if finding.case.target.is_shader and is_forbidden(finding.case.module):
+    if is_forbidden(finding.case.module):
         return "a diagnostic, since an access in this shader may lead back to more than one binding"
-    if finding.breaks_binding_rule:
-        return "that each access still leads back to one binding, as DXIL requires"
-    if finding.result.verdict is Verdict.INVALID_OUTPUT:
-        return f"{output} that {'ptxas' if finding.has_ptx else 'spirv-val'} accepts"
+    if finding.result.verdict is Verdict.INVALID_OUTPUT and (symptom := finding.result.symptom):
+        validators = (one for one in finding.validators if one.name == symptom.oracle)
+        return next((one.expectation(finding.case) for one in validators), f"{output} that {symptom.oracle} accepts")
     return f"{output}, or a diagnostic if this is not supported" if finding.needs_backend else "valid IR"
 
 
 def _how_it_ran(finding: _Finding) -> str:
-    device = finding.tools.describe(finding.case.target)["executor"]
     if finding.shows_ir:
         return "No machine code was run: an interpreter of LLVM IR gave both results."
-    if finding.witnesses.gpu != NOT_RUN:
-        return f"On hardware ({device}): {finding.witnesses.gpu}."
-    return f"Not run on hardware: {'a PTX emulator' if finding.has_ptx else device} gave this result."
+    ran = [one for one in finding.tools.executors(finding.case.target) if one.name in finding.witnesses.executors]
+    if hardware := next((one for one in ran if one.is_hardware), None):
+        return f"On hardware ({hardware.description}): {finding.witnesses.gpu}."
+    names = ", ".join(one.description for one in ran) or finding.result.executor
+    return f"Not run on hardware: the {finding.case.target.output} was run on {names}."
 
 
 def _issue(finding: _Finding) -> str:
@@ -197,7 +182,7 @@ def _issue(finding: _Finding) -> str:
     parts = [
         f"# [{case.target.title}] {headlines.get(result.verdict, 'Miscompile')}: {title}",
         fenced(case.ir(tools.release), "llvm"),
-        fenced(" | ".join(filter(None, (finding.command(), finding.validator))), "sh"),
+        fenced(" | ".join([finding.command(), *(check.pipe for check in finding.checks if check.pipe)]), "sh"),
     ]
     if result.verdict is Verdict.WRONG_CODE:
         pairs = zip(case.parameters, case.arguments, strict=True)
@@ -208,15 +193,15 @@ def _issue(finding: _Finding) -> str:
         parts.append(fenced("\n".join(evidence(result, case.parameters))))
     else:
         parts += [f"Expected: {_expected(finding)}. Actual:", fenced(_excerpt(result.detail) or result.signature)]
-    if result.verdict is Verdict.WRONG_CODE or finding.breaks_binding_rule:
+    if result.verdict is Verdict.WRONG_CODE or finding.is_rejected_ir:
         name, text = finding.output
-        code = text[max(text.find("define "), 0) :] if finding.shows_ir else text[max(text.find("= OpFunction"), 0) :]
+        code = text[max(text.find("define " if finding.shows_ir else finding.language.code_start), 0) :]
         parts.append(fenced(_excerpt(code), name.partition(".")[2].replace("ll", "llvm")))
     versions = tools.describe(case.target)
     notes = [
         f"LLVM {tools.compiler.version}"
-        + ", as built into llvmlite, with assertions" * (tools.compiler.name == "llvmlite")
-        + "".join(f"; {name} {versions[name]}" for name in ("ptxas", "spirv-val") if name in result.oracles)
+        + (", as built into llvmlite, with assertions" if tools.compiler.name == "llvmlite" else "")
+        + "".join(f"; {name} {versions[name]}" for name in result.oracles if name in versions)
         + ".",
         f"Pass: `{finding.blame.name}` ({finding.blame.how})." if finding.blame.name else f"Pass: {finding.blame.how}.",
         "By level: " + ", ".join(f"`{level}` {verdict}" for level, verdict in witnesses.levels.items()) + "."

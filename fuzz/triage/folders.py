@@ -6,18 +6,23 @@ import hashlib
 import json
 import os
 import re
+import shutil
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from fuzz.triage.bugs import Bug, kin_of
 from fuzz.triage.grouping import Fingerprint
 from fuzz.triage.patterns import Pattern
 from oracles.verdict import Verdict
-from warpsmith.case import read_text
 from warpsmith.errors import UserError
+from warpsmith.files import read_text
 
 PATTERNS = "patterns.json"
+FACTS = "finding.json"
 FORMAT = 1
+MALFORMED = (ValueError, KeyError, TypeError, AttributeError, re.error)  # From decoding what is not as it was saved.
+_FACTS_SHOWN = ("evidence", "command", "pass", "witnesses", "pass_evidence", "blame", "hardware")
 _MOST_ENTRIES = 24  # Of one finding.
 _MOST_ASIDE = 20  # Cases of each kind that are kept although they are no findings.
 _LARGE_REPRO = 12
@@ -36,11 +41,18 @@ class Discovery:
 
 
 def digest(text: str) -> str:
-    return hashlib.sha256(text.encode()).hexdigest()[:8]
+    return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:8]
 
 
 def deserves_a_better_repro(finding: Bug, fingerprint: Fingerprint) -> bool:
     return finding.fingerprint is not None and finding.fingerprint.size > max(fingerprint.size, _LARGE_REPRO)
+
+
+def remove_staging(out: Path) -> None:
+    """What a process that was killed in `write_files` has left."""
+    for folder in out.glob(".staging-*"):
+        if re.fullmatch(r"\.staging-\d+", folder.name) and folder.is_dir() and not folder.is_symlink():
+            shutil.rmtree(folder)
 
 
 def write_files(out: Path, folder: str, files: dict[str, str]) -> None:
@@ -48,7 +60,7 @@ def write_files(out: Path, folder: str, files: dict[str, str]) -> None:
     staging, target = out / f".staging-{os.getpid()}", out / folder
     staging.mkdir(parents=True, exist_ok=True)
     for name, text in files.items():
-        with (staging / name).open("w", encoding="utf-8") as file:
+        with (staging / name).open("w", encoding="utf-8", errors="replace") as file:
             file.write(text)
             file.flush()
             os.fsync(file.fileno())
@@ -73,7 +85,7 @@ def file_discovery(out: Path, discovery: Discovery, bugs: list[Bug]) -> tuple[st
     """Saves it as a new finding or as a variant of one. Gives the finding's name, and its new or changed entries."""
     fingerprint, kin = discovery.fingerprint, kin_of(discovery.fingerprint, bugs)
     words = "-".join(re.findall(r"[a-z0-9]+", re.sub(r" \[.*\]", "", discovery.summary).lower()))[:56].strip("-")
-    name = kin[0].name if kin else f"{discovery.verdict}-{words}-{digest(repr(replace(fingerprint, size=0)))}"
+    name = kin[0].name if kin else f"{discovery.verdict}-{words}-{digest(repr(replace(fingerprint, size=0).as_json()))}"
     repro, files = out / name / "repro.ll", discovery.files
     trigger = discovery.message, discovery.pattern
     entry = Bug(name, discovery.verdict, *trigger, repro, discovery.summary, known=False, fingerprint=fingerprint)
@@ -82,7 +94,7 @@ def file_discovery(out: Path, discovery: Discovery, bugs: list[Bug]) -> tuple[st
         serial = len(kin) + 1
         return replace(bug, name=f"{name}-{serial}", repro=repro.with_name(f"variant-{serial}.ll"), variant_of=name)
 
-    if not kin:
+    if not kin or (len(files) > 1 and not repro.is_file()):
         changed = [entry]
     elif len(files) > 1 and deserves_a_better_repro(kin[0], fingerprint):
         changed = [entry, as_variant(kin[0])]
@@ -103,6 +115,23 @@ def read_entries(folder: Path) -> list[Bug]:
         data = json.loads(read_text(folder / PATTERNS))
         if data["format"] != FORMAT:
             raise UserError(f"it has format {data['format']}, and this release reads format {FORMAT}")
+        if not data["entries"]:
+            raise UserError("it has no entries")
         return [Bug.from_json(entry, folder) for entry in data["entries"]]
-    except (UserError, ValueError, KeyError, TypeError) as error:
+    except UserError as error:
         raise UserError(f"{folder / PATTERNS}: {error}") from None
+    except MALFORMED as error:
+        raise UserError(f"{folder / PATTERNS}: it is damaged ({error!r})") from None
+
+
+def read_facts(folder: Path) -> dict[str, Any]:
+    """What `export` has recorded about the finding in a folder."""
+    try:
+        facts = json.loads(read_text(folder / FACTS))
+        if missing := {*_FACTS_SHOWN} - facts.keys() or {"why", "levels"} - facts["witnesses"].keys():
+            raise UserError(f"it lacks the key `{min(missing)}`")
+        return dict(facts)
+    except UserError as error:
+        raise UserError(f"{folder / FACTS}: {error}") from None
+    except MALFORMED as error:
+        raise UserError(f"{folder / FACTS}: it is damaged ({error!r})") from None

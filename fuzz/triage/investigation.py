@@ -13,11 +13,12 @@ from pathlib import Path
 from fuzz.triage.bugs import Bug, kin_of
 from fuzz.triage.export import export
 from fuzz.triage.folders import Discovery, deserves_a_better_repro
-from fuzz.triage.grouping import Fingerprint, message_of, summary_of, symptom_of
+from fuzz.triage.grouping import Fingerprint, summary_of
 from fuzz.triage.minimize import drop_records, minimize
 from fuzz.triage.passes import blame_pass
 from fuzz.triage.patterns import Listing
 from fuzz.triage.problem import Problem, still_hangs
+from fuzz.triage.symptoms import SymptomClass, message_of
 from fuzz.triage.traits import pattern_of, pattern_of_types
 from fuzz.triage.triage import Failure, Triage, pinned, settings_of
 from generators.build import Generated, generate
@@ -57,7 +58,7 @@ class Investigator:
         tools = self.triage.tools
         if (files := tools.compiler.files())[1:] and not tools.setup.opt and not tools.baseline:
             with suppress(UserError):
-                return Toolchain(replace(tools.setup, compiler=str(files[1]), executor="emulator"))
+                return Toolchain(replace(tools.setup.emulated(), compiler=str(files[1])))
         return None
 
     def close(self) -> None:
@@ -65,7 +66,7 @@ class Investigator:
             library.close()
 
     def investigate(self, failure: Failure) -> Report:
-        triage, tools = self.triage, self.triage.tools
+        triage, tools = self.triage, self.triage.tools.on(failure.device)
         case = with_any_arguments(subjects_in(failure.text)[0], tools.release)
         # Alone, from its text, and with nothing carried over from generating it.
         result = _failure_of(tools, case, failure.verdict)
@@ -74,7 +75,7 @@ class Investigator:
         failing = generate(failure.recipe, pinned(triage.profile, case)) if failure.recipe else None
         if failing and failing.case.text(tools.release) != failure.text:  # Its repairs can depend on their order.
             again = _judged(tools, failing.case, result.verdict)
-            failing = failing if (again.verdict, again.signature) == (result.verdict, result.signature) else None
+            failing = failing if again.symptom == result.symptom else None
         if failing and not failure.suspect:  # Other failures may have been minimized since this one was saved.
             hits, rest = triage.explain(failing, result)
             if hits or rest is None or rest.suspect or rest.recipe != failing.recipe:
@@ -94,10 +95,10 @@ class Investigator:
 
         Each fault on a GPU costs a context, and each start of llc or ptxas more than a small kernel does.
         """
-        tools = self.triage.tools
+        tools = self.triage.tools.on(result.device)
         stand_in = (self._library or tools).emulated()
         stand_in.validates_wrong_code = False
-        is_other = self._library is not None or result.executor == "cuda"
+        is_other = self._library is not None or tools.has_hardware(case.target)
         can_stand_in = stand_in.accepts(case.codegen)
         likewise = _judged(stand_in, case, result.verdict) if can_stand_in and is_other else result
         if can_stand_in and _alike(likewise, result):
@@ -131,7 +132,7 @@ class Investigator:
         is_minimal = case.size <= _MOST_INSTRUCTIONS
         for bug in self.triage.bugs:
             is_cleared = bug.name == failure.suspect and bug.fingerprint and fingerprint.is_like(bug.fingerprint)
-            patterns = filter(None, (bug.pattern, bug.minimized) * is_minimal)
+            patterns = filter(None, (bug.pattern, bug.minimized) if is_minimal else ())
             if bug.known and bug.explains(result) and (is_cleared or any(map(listing.matches, patterns))):
                 return bug
         return None
@@ -172,4 +173,4 @@ def _alike(first: Result, second: Result) -> bool:
     """A GPU and the emulator word a fault differently, and a GPU tolerates some."""
     if first.executor != second.executor:
         return first.verdict is second.verdict
-    return symptom_of(first) == symptom_of(second)
+    return SymptomClass.of(first) == SymptomClass.of(second)

@@ -18,9 +18,10 @@ from oracles.judge import judge, judge_all, verify
 from oracles.subject import with_any_arguments
 from oracles.toolchain import Toolchain
 from oracles.verdict import Result, Verdict
-from warpsmith.backends.targets import NVPTX, Codegen, Target, target_of
-from warpsmith.case import Case, read_text, write_whole
+from warpsmith.backends.targets import DEFAULT_TARGET, Codegen, Target, target_of
+from warpsmith.case import Case
 from warpsmith.errors import InvalidIR, UserError
+from warpsmith.files import read_text, write_whole
 from warpsmith.source import subjects_in
 
 SHIPPED = Path(__file__).parents[1] / "known_bugs" / "list.toml"
@@ -108,7 +109,7 @@ class Replay:
         return {"active": [bug.name for bug in self.active], "fixed": self.fixed, "unconfirmed": self.unconfirmed}
 
 
-def replay(tools: Toolchain, bugs: Sequence[Bug], target: Target = NVPTX) -> Replay:
+def replay(tools: Toolchain, bugs: Sequence[Bug], target: Target = DEFAULT_TARGET) -> Replay:
     """Runs the repros for a target. On the emulator, since every fault on a GPU costs a context."""
     found = _replay(tools, bugs, target)
     present = {bug.finding for bug in found.active}  # In some shape.
@@ -136,7 +137,7 @@ def _nearest_options(tools: Toolchain, case: Case) -> Codegen | None:
 def _replay_together(tools: Toolchain, bugs: Sequence[Bug], target: Target) -> Replay:
     found, cases, moved = Replay(), dict[Bug, Case](), set[Bug]()
     for bug in bugs:
-        if bug.needs_gpu and tools.executor.name != "cuda":
+        if bug.needs_gpu and not tools.has_hardware(target):
             continue
         try:
             text = read_text(bug.repro)
@@ -170,15 +171,26 @@ def _replay_together(tools: Toolchain, bugs: Sequence[Bug], target: Target) -> R
             found.unconfirmed[bug.name] = "its repro does not have its pattern"
         elif bug.explains(result):
             found.active.append(replace(bug, fingerprint=Fingerprint.of(case, result, None)))
-        elif result.verdict is Verdict.OK and (result.executor == "cuda" or not bug.needs_gpu):
+        elif result.verdict is Verdict.OK and (not bug.needs_gpu or _ran_on_hardware(tools, target, result)):
             found.fixed.append(bug.name)
         else:
             found.unconfirmed[bug.name] = f"{result.verdict}: {result.signature or 'this GPU cannot run it'}"
     return found
 
 
-def still_failing(tools: Toolchain, bugs: Sequence[Bug], target: Target = NVPTX) -> list[Bug]:
+def _ran_on_hardware(tools: Toolchain, target: Target, result: Result) -> bool:
+    return any(executor.is_hardware and executor.name == result.executor for executor in tools.executors(target))
+
+
+def still_failing(tools: Toolchain, bugs: Sequence[Bug], target: Target = DEFAULT_TARGET) -> list[Bug]:
     return replay(tools, bugs, target).active
+
+
+def _repro_of(bug: Bug) -> str:
+    try:
+        return read_text(bug.repro)
+    except UserError as error:
+        raise UserError(f"{bug.repro}: {error}") from None
 
 
 def add_to_list(path: Path, entries: Sequence[Bug], name: str, summary: str) -> None:
@@ -192,10 +204,11 @@ def add_to_list(path: Path, entries: Sequence[Bug], name: str, summary: str) -> 
     if taken := [one for one in names if one in listed or path.with_name(f"{one}.ll").exists()]:
         raise UserError(f"there is already a bug or a file called {taken[0]} at {path}; choose another --name")
     text = read_text(path).rstrip() + "\n" if path.exists() else f"format = {FORMAT}\n"
+    repros = list(map(_repro_of, entries))
     path.parent.mkdir(parents=True, exist_ok=True)
-    for own, bug in zip(names, entries, strict=True):
+    for own, bug, repro in zip(names, entries, repros, strict=True):
         entry = {"name": own, "summary": summary, "verdict": bug.verdict.value, "message": bug.message}
         variant = {"variant_of": name} if own != name else {}
         text += "\n[[bug]]\n" + tomli_w.dumps(entry | variant | {"pattern": bug.pattern})
-        write_whole(path.with_name(f"{own}.ll"), read_text(bug.repro))
+        write_whole(path.with_name(f"{own}.ll"), repro)
     write_whole(path, text)

@@ -1,4 +1,4 @@
-"""Minimizes a failure: delta debugging over a recipe's records, and a schedule of passes over the IR."""
+"""Minimizes a failure: first its recipe's records, and then its IR, by a schedule of passes."""
 
 from __future__ import annotations
 
@@ -10,10 +10,11 @@ from dataclasses import replace
 from fuzz.triage import detail_passes, structure_passes, symbol_passes, type_passes, value_passes
 from fuzz.triage.problem import OutOfTime, Problem, fails_alike, numbered
 from generators.build import Generated, generate
-from generators.recipe import Profile
+from generators.recipe import Profile, Recipe
 from oracles.toolchain import Toolchain
 from oracles.verdict import Result, Verdict
 
+_HYPOTHESIS_SECONDS = 5.0  # By then it has deleted the records that it can; the passes go on from there.
 _EVERY_ROUND: list[Callable[[Problem], None]] = [
     detail_passes.default_options,
     value_passes.keep_one_thread,
@@ -82,3 +83,30 @@ def drop_records(
             ):
                 failing, result = smaller, same
     return failing, result
+
+
+class _TimeIsUp(BaseException):
+    """Not an Exception, which Hypothesis would take for a failure to shrink."""
+
+
+def shrink_with_hypothesis(
+    tools: Toolchain, profile: Profile, failing: Generated, result: Result, deadline: float
+) -> tuple[Generated, Result]:
+    from generators.drawing import shrink_recipe  # noqa: PLC0415 (Hypothesis is slow to import)
+
+    deadline = min(deadline, time.monotonic() + _HYPOTHESIS_SECONDS)
+    found = [(failing, result)]
+
+    def still_fails(recipe: Recipe) -> bool:
+        if recipe == failing.recipe:
+            return True
+        if time.monotonic() > deadline:
+            raise _TimeIsUp
+        smaller = generate(recipe, profile)
+        same = smaller.case.size <= failing.case.size and fails_alike(tools, smaller.case, result, smaller.expectation)
+        found.extend([(smaller, same)] if same else [])
+        return bool(same)
+
+    with suppress(_TimeIsUp):
+        shrink_recipe(failing.recipe, still_fails)
+    return min(reversed(found), key=lambda pair: pair[0].case.size)

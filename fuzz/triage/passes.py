@@ -5,19 +5,22 @@ from __future__ import annotations
 import bisect
 import re
 from dataclasses import dataclass, replace
+from enum import StrEnum
 from typing import NamedTuple
 
 from fuzz.triage.problem import HANG_SECONDS
-from oracles.building import broken_binding_rule, lowering, output_of, task_for, validate_all
+from oracles.building import lowering, output_of, task_for, validate_all
 from oracles.comparison import wrong_bytes
 from oracles.judge import run_built
 from oracles.reference import Indeterminate, Undefined, interpret
-from oracles.refinement import changed_case, stage_of
+from oracles.refinement import changed_case
+from oracles.symptom import Stage
 from oracles.toolchain import Toolchain
+from oracles.validators.one_binding import merge_in
 from oracles.verdict import Result, Verdict
 from warpsmith.backends.compiler import Task
 from warpsmith.backends.diagnostics import rejects_input
-from warpsmith.backends.engines import BROKEN_OUTPUT
+from warpsmith.backends.engines import BROKEN_OUTPUT_STATUS
 from warpsmith.backends.process import Exit
 from warpsmith.case import Case
 
@@ -52,6 +55,16 @@ class Blame:
 _SELECTION = Blame(None, "it can only be narrowed to instruction selection, or to what comes after it")
 
 
+class _State(StrEnum):
+    """Of IR that a pass has left."""
+
+    RIGHT = "right"
+    WRONG = "wrong"
+    UNDEFINED = "undefined"
+    VAGUE = "vague"  # It leaves bits open that were known.
+    UNREADABLE = "unreadable"
+
+
 class _Dump(NamedTuple):
     is_after: bool
     description: str
@@ -76,7 +89,7 @@ def _dumps(errors: str) -> list[_Dump]:
             header[1] == "After",
             header[2],
             canonical(header[2], header[3] or ""),
-            errors[header.end() : end] * (header[0][0] != "#"),
+            "" if header[0].startswith("#") else errors[header.end() : end],
         )
         for header, end in zip(headers, ends, strict=False)
     ]
@@ -86,8 +99,8 @@ def blame_pass(tools: Toolchain, case: Case, result: Result) -> Blame:
     """For a case with this finding. The pipeline is asked first if the failure needs it."""
     if not tools.compiler.takes_options:
         return Blame(None, f"{tools.compiler.name} does not show its passes")
-    if "on the GPU only" in result.signature:
-        return Blame(None, "the PTX is right")
+    if result.is_hardware_only:
+        return Blame(None, f"the {case.target.output} is right")
     tools = tools.emulated()
     task = task_for(tools.compiler, case, tools.resolve(case.codegen))
     seconds = 2 * HANG_SECONDS if result.verdict is Verdict.HANG else task.seconds
@@ -99,10 +112,13 @@ def blame_pass(tools: Toolchain, case: Case, result: Result) -> Blame:
             return culprit or _first_to_break(tools, task, ended, ended.status == 1) or _last_started(ended)
         if case.target.is_shader and (merger := _first_to_merge(case, ended.errors)):
             return merger
-        if stage_of(result) == "passes":
+        if result.ir_stage is Stage.PASSES:
             return _wrong_after(tools, case, ended.errors)[1] or Blame(None, "the pipeline's output is already wrong")
         if (optimized := changed_case(case, tools.compiler.run(task._replace(goal="optimize")).output)) is not None:
-            if result.verdict is Verdict.WRONG_CODE and _state(tools, case, optimized) in ("wrong", "undefined"):
+            if result.verdict is Verdict.WRONG_CODE and _state(tools, case, optimized) in (
+                _State.WRONG,
+                _State.UNDEFINED,
+            ):
                 return _by_bisection(tools, case, result, "pass_options", {}) or Blame(
                     None, "the pipeline's output is already wrong"
                 )
@@ -114,11 +130,11 @@ def blame_pass(tools: Toolchain, case: Case, result: Result) -> Blame:
     if not tools.has_backend(case.target):
         return Blame(None, "no pass shows what it does to the IR")
     task = task._replace(backend_options=_PRINT, seconds=seconds)
-    ended = tools.compiler.run(lowering(task, tools.release) if stage_of(result) else task)
+    ended = tools.compiler.run(lowering(task, tools.release) if result.ir_stage else task)
     if result.verdict in (Verdict.CRASH, Verdict.HANG):
         return _first_to_break(tools, task, ended) or _last_started(ended)
     certain, likely = _wrong_after(tools, case, ended.errors) if result.verdict is Verdict.WRONG_CODE else (None, None)
-    if certain or stage_of(result):
+    if certain or result.ir_stage:
         return certain or likely or Blame(None, "no pass shows what it does to the IR")
     dumps = _dumps(ended.errors)
     found = _by_bisection(tools, case, result, "backend_options", {dump.description: dump.name for dump in dumps})
@@ -139,14 +155,15 @@ def _first_to_merge(case: Case, errors: str) -> Blame | None:
     text = ""
     for dump in _dumps(errors):
         if dump.ir != text:
-            text, broken = dump.ir, broken_binding_rule(case, dump.ir)
-            culprit = (culprit or Blame(dump.name, f"after it, {broken.detail}")) if broken else None
+            text, merge = dump.ir, merge_in(case, dump.ir)
+            culprit = (culprit or Blame(dump.name, f"after it, {merge}")) if merge else None
     return culprit
 
 
 def _first_to_break(tools: Toolchain, task: Task, ended: Exit, is_suspect: bool = False) -> Blame | None:
     """The verifier runs only now and then, so the pass that it catches is an earlier one."""
-    if not is_suspect and not re.search(f"Broken (function|module) found|{BROKEN_OUTPUT}", ended.errors):
+    is_broken_output = ended.status == BROKEN_OUTPUT_STATUS or re.search("Broken (function|module) found", ended.errors)
+    if not is_suspect and not is_broken_output:
         return None
     dumps = [dump for dump in _dumps(ended.errors)[:-1] if dump.is_after and dump.ir]
 
@@ -174,36 +191,37 @@ def _last_started(ended: Exit) -> Blame:
     return Blame(dumps[-1].name, "it was running when the compiler failed")
 
 
-def _state(tools: Toolchain, original: Case, changed: Case | None) -> str:
-    """Whether the changed IR is right, wrong, undefined, vague (it leaves known bits open) or unreadable."""
+def _state(tools: Toolchain, original: Case, changed: Case | None) -> _State:
     try:
         if changed is None:
-            return "unreadable"
+            return _State.UNREADABLE
         expected, actual = interpret(original, tools.release), interpret(changed, tools.release).buffers
     except Undefined:
-        return "undefined"
+        return _State.UNDEFINED
     except Indeterminate:
-        return "unreadable"
+        return _State.UNREADABLE
     if any(map(len, wrong_bytes(expected, actual))):
-        return "wrong"
+        return _State.WRONG
     pairs = zip(expected.buffers, actual, strict=True)
-    return "vague" if any((new.unknown & ~old.unknown).any() for old, new in pairs if old and new) else "right"
+    return (
+        _State.VAGUE if any((new.unknown & ~old.unknown).any() for old, new in pairs if old and new) else _State.RIGHT
+    )
 
 
 def _wrong_after(tools: Toolchain, case: Case, errors: str) -> tuple[Blame | None, Blame | None]:
     """The pass that turns right IR into wrong IR; and failing that, the one after which it is not surely right."""
-    previous, text, likely = "right", "", None
+    previous, text, likely = _State.RIGHT, "", None
     for dump in _dumps(errors):
         if dump.ir and dump.ir != text:
             text, state = dump.ir, _state(tools, case, changed_case(case, dump.ir))
-            if state != "right" and previous == "right":
+            if state != _State.RIGHT and previous == _State.RIGHT:
                 # A change that shows before a pass was made by one that prints nothing.
-                name = dump.name if dump.is_after and state != "unreadable" else None
+                name = dump.name if dump.is_after and state != _State.UNREADABLE else None
                 likely = Blame(name, f"the IR is right before it and {state} after it")
-                if name and state == "wrong":
+                if name and state == _State.WRONG:
                     return likely, None
             previous = state
-    return None, None if previous == "right" else likely
+    return None, None if previous == _State.RIGHT else likely
 
 
 def _by_bisection(tools: Toolchain, case: Case, result: Result, stage: str, names: dict[str, str]) -> Blame | None:

@@ -11,7 +11,6 @@ from typing import TypeVar
 from oracles.bindings import is_forbidden
 from oracles.judge import build_all, compile_case, is_shared, run_built, validate_all
 from oracles.reference import Expectation, Stop, interpret
-from oracles.refinement import stage_of
 from oracles.toolchain import Toolchain
 from oracles.verdict import Result, Verdict
 from warpsmith import limits
@@ -45,12 +44,13 @@ def fails_alike(
     tools: Toolchain, case: Case, like: Result, expectation: Expectation | None, compiled: Result | None = None
 ) -> Result | None:
     """The case's result if it is the same failure. Each tool runs only while that is still possible."""
+    tools = tools.on(like.device)
     result = compiled = compiled or _compiled(tools, case, like)
     if compiled.verdict is Verdict.OK and like.verdict is Verdict.INVALID_OUTPUT:
         (result,) = validate_all(tools, [case], [compiled])
-    elif compiled.verdict is Verdict.OK and (like.verdict is Verdict.WRONG_CODE or stage_of(like)):
-        result = run_built(tools, case, compiled, expectation, stage_of(like))
-    if (result.verdict, result.signature) != (like.verdict, like.signature) or is_shared(tools, case, result):
+    elif compiled.verdict is Verdict.OK and (like.verdict is Verdict.WRONG_CODE or like.ir_stage):
+        result = run_built(tools, case, compiled, expectation, like.ir_stage)
+    if result.symptom != like.symptom or is_shared(tools, case, result):
         return None
     is_unchecked = result.verdict is Verdict.WRONG_CODE and result.ptx != like.ptx and tools.validates_wrong_code
     return None if is_unchecked and validate_all(tools, [case], [compiled])[0].verdict is not Verdict.OK else result
@@ -125,8 +125,10 @@ class Problem:
                 return False
             compiled = None
             if (case.module, case.codegen) == (self.case.module, self.case.codegen):  # Only the inputs are new.
-                was_run = self.result.verdict is Verdict.WRONG_CODE or stage_of(self.result)
-                compiled = replace(self.result, verdict=Verdict.OK, oracles=()) if was_run else self.result
+                was_run = self.result.verdict is Verdict.WRONG_CODE or self.result.ir_stage
+                compiled = (
+                    replace(self.result, verdict=Verdict.OK, symptom=None, oracles=()) if was_run else self.result
+                )
             elif not surely_valid:  # The reference takes verified IR only.
                 compiled = _compiled(self.tools, case, self.result)
             expectation = self._expectation(case) if self.is_defined else None

@@ -8,17 +8,20 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
+from oracles.artifact import Language
 from oracles.building import backend_task, lowering
-from oracles.refinement import stage_of
-from oracles.toolchain import Toolchain, assembler_arch
+from oracles.comparison import job_of
+from oracles.reference import interpret
+from oracles.symptom import Stage
+from oracles.targets import pipeline_for
+from oracles.toolchain import Toolchain
+from oracles.validator import Check, Validator
 from oracles.verdict import Result, Verdict
-from warpsmith.backends import spirv_tools
 from warpsmith.backends.llc import Llc
-from warpsmith.backends.targets import DXIL, NVPTX, Codegen
+from warpsmith.backends.targets import Codegen
 from warpsmith.case import Case
 
 CHANGED_IR = "changed.ll"
-_MERGE = r"""grep -E '= (phi|select .*,) (ptr|target)'"""
 
 
 @dataclass(frozen=True)
@@ -29,17 +32,38 @@ class Reproduction:
     codegen: Codegen  # With a PTX version.
 
     @property
-    def breaks_binding_rule(self) -> bool:
-        return self.case.target is DXIL and self.result.verdict is Verdict.INVALID_OUTPUT
+    def language(self) -> Language:
+        return pipeline_for(self.case.target).language
+
+    @property
+    def is_rejected_ir(self) -> bool:
+        """A validator rejects what the passes leave."""
+        symptom = self.result.symptom
+        return self.result.verdict is Verdict.INVALID_OUTPUT and symptom is not None and symptom.stage is Stage.PASSES
 
     @property
     def needs_backend(self) -> bool:
-        is_of_passes = stage_of(self.result) == "passes" or self.breaks_binding_rule
+        is_of_passes = self.result.ir_stage is Stage.PASSES or self.is_rejected_ir
         return self.tools.has_backend(self.case.target) and not is_of_passes
 
     @property
     def shows_ir(self) -> bool:
-        return not self.needs_backend or stage_of(self.result) == "lowering"
+        return not self.needs_backend or self.result.ir_stage is Stage.LOWERING
+
+    @property
+    def makes_object(self) -> bool:
+        return self.case.target.is_binary and not self.shows_ir
+
+    @property
+    def validators(self) -> list[Validator]:
+        """Those that read what the command prints."""
+        if self.is_rejected_ir:
+            return self.tools.validators(self.case.target, Stage.PASSES)
+        return [] if self.shows_ir else self.tools.validators(self.case.target, Stage.OUTPUT)
+
+    @cached_property
+    def checks(self) -> list[Check]:
+        return [check for validator in self.validators if (check := validator.check(self.case, self._lit_command))]
 
     @cached_property
     def output(self) -> tuple[str, str]:
@@ -58,17 +82,12 @@ class Reproduction:
         passes = f"{opt} < {source} {shlex.join([*machine, f'-passes={codegen.passes}', '-S'])}"
         if not self.needs_backend:
             return passes
-        ending = [target.stop_option(self.tools.release)] if self.shows_ir else ["-filetype=obj"] * target.is_binary
+        ending = ["-filetype=obj"] if self.makes_object else []
+        ending += [target.stop_option(self.tools.release)] if self.shows_ir else []
         backend = shlex.join(
             [*machine, f"-O{codegen.level}", *codegen.backend_options, *self.tools.setup.llc_args, *ending]
         )
         return f"{passes} | {llc} {backend}" if codegen.passes else f"{llc} < {source} {backend}"
-
-    @property
-    def validator(self) -> str:
-        """For SPIR-V: what the command's output is piped to."""
-        is_object = self.case.target.is_binary and not self.shows_ir
-        return shlex.join([*spirv_tools.validate_command(self.case.triple), "-"]) * is_object
 
     @property
     def programs(self) -> dict[str, str]:
@@ -82,52 +101,55 @@ class Reproduction:
         short = {
             name: Path(path).name if shutil.which(Path(path).name) == path else path for name, path in paths.items()
         }
-        return short | {"ptxas": "ptxas" if shutil.which("ptxas") else self.tools.ptxas.path}
+        return short | {name: path for check in self.checks for name, path in check.programs.items()}
 
     @property
-    def has_ptx(self) -> bool:
-        return self.case.target is NVPTX and not self.shows_ir
+    def _lit_command(self) -> str:
+        return self.command(source="\0").replace("%", "%%").replace("\0", "%s")
 
     def lit_test(self) -> str:
-        command = self.command(source="\0").replace("%", "%%").replace("\0", "%s")
-        lines = [command + (" -o %t" if self.validator or self.breaks_binding_rule else "")]
-        if self.breaks_binding_rule:
-            lines.append(f"not {_MERGE} %t")
-        if self.has_ptx:
-            lines.append(f"%if ptxas %{{ {command} | %ptxas-verify -arch={assembler_arch(self.codegen.arch)} %}}")
-        if self.validator:
-            lines.append(f"%if spirv-tools %{{ {command} | {self.validator} %}}")
+        first = f"{self._lit_command} -o %t" if self.makes_object or self.is_rejected_ir else self._lit_command
+        lines = [first, *(check.lit for check in self.checks)]
         return "".join(f"; RUN: {line}\n" for line in lines) + self.case.text(self.tools.release)
 
     def script(self) -> str:
-        used = {"llc": self.needs_backend, "ptxas": self.has_ptx, "opt": bool(self.codegen.passes)}
-        names, tools = [name for name, is_used in used.items() if is_used], self.tools
-        versions = f"LLVM {tools.compiler.version}" + f" and ptxas {tools.ptxas.version}" * self.has_ptx
+        unused = {"llc": not self.needs_backend, "opt": not self.codegen.passes}
+        programs = {name.upper(): shlex.quote(path) for name, path in self.programs.items() if not unused.get(name)}
+        versions = [f"LLVM {self.tools.compiler.version}"]
+        versions += [f"{one.name} {one.version}" for one in self.validators if one.version]
         lines = [
             "#!/usr/bin/env bash",
-            f"# Fails while the bug is there. Found with {versions}.",
+            f"# Fails while the bug is there. Found with {' and '.join(versions)}.",
             "set -euo pipefail",
-            *(f'[ -n "${{{name.upper()}:-}}" ] || {name.upper()}={shlex.quote(self.programs[name])}' for name in names),
+            *(f'[ -n "${{{name}:-}}" ] || {name}={path}' for name, path in programs.items()),
             'here=$(dirname "$0")',
             "work=$(mktemp -d)",
             "trap 'rm -r \"$work\"' EXIT",
             f'new="$work/new.{self.output[0].partition(".")[2]}"',
-            self.command('"$OPT"', '"$LLC"', '"$here/repro.ll"')
-            + (' > "$work/new.spv"' if self.validator else ' > "$new"'),
         ]
-        if self.has_ptx:
-            lines.append(f'"$PTXAS" -arch={assembler_arch(self.codegen.arch)} -c "$new" -o /dev/null')
-        if self.validator:
-            lines += [f'{self.validator} < "$work/new.spv"', 'spirv-dis --no-color "$work/new.spv" > "$new"']
-        if self.breaks_binding_rule:
-            lines.append(f'if {_MERGE} "$new"; then exit 1; fi')
+        compiling = self.command('"$OPT"', '"$LLC"', '"$here/repro.ll"')
+        lines += (
+            ['object="$work/new.o"', f'{compiling} > "$object"'] if self.makes_object else [f'{compiling} > "$new"']
+        )
+        lines += [check.script for check in self.checks]
+        lines += [f'{self.language.disassembler} "$object" > "$new"'] if self.makes_object else []
         return "\n".join(lines + (self._comparison() if self.result.verdict is Verdict.WRONG_CODE else [])) + "\n"
+
+    @cached_property
+    def runner(self) -> str:
+        """A program that shows the wrong result on a GPU, if one of the target's executors can write that."""
+        if self.result.verdict is not Verdict.WRONG_CODE or self.shows_ir:
+            return ""
+        expectation = interpret(self.case, self.tools.release)
+        job = job_of(self.case, self.result.artifact, expectation, self.tools.release)
+        scripts = (kind.script(job, expectation.buffers) for kind in pipeline_for(self.case.target).executors)
+        return next(filter(None, scripts), "")
 
     def _comparison(self) -> list[str]:
         """Nothing here can run the output, so it is held to be wrong while it is the same."""
         name, what = self.output[0], "IR" if self.shows_ir else self.case.target.output
-        code = "-n '/^ *define/,/^ *}/{s/;.*//;p}'" if self.shows_ir else "'s,//.*,,'" if self.has_ptx else "'s/;.*//'"
-        how = "run_gpu.py shows the result" if self.has_ptx else "issue.md shows the result"
+        code = "-n '/^ *define/,/^ *}/{s/;.*//;p}'" if self.shows_ir else f"'s,{self.language.comment}.*,,'"
+        how = "run_gpu.py shows the result" if self.runner else "issue.md shows the result"
         return [
             f"code() {{ sed {code} \"$1\" | tr -d ' \\t\\n'; }}",
             f'if [ "$(code "$new")" = "$(code "$here/{name}")" ]; then',

@@ -8,10 +8,10 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from fuzz.triage.bugs import Bug
-from fuzz.triage.grouping import is_vague
 from fuzz.triage.patterns import Listing
+from fuzz.triage.symptoms import SymptomClass
 from generators.build import Draft, Generated, draft, generate
-from generators.recipe import Profile, Recipe
+from generators.recipe import MIXED, Profile, Recipe
 from oracles.judge import is_shared, judge
 from oracles.toolchain import Toolchain
 from oracles.verdict import Result, Verdict
@@ -33,6 +33,11 @@ class Failure:
     recipe: Recipe | None = None
     suspect: str = ""  # The bug that its pattern says it is, if this is an audit of that pattern.
     is_retry: bool = False
+    device: str = ""  # The kind of GPU that it failed on.
+
+    @property
+    def family(self) -> str:
+        return self.recipe.family if self.recipe else MIXED
 
 
 class Explanation(NamedTuple):
@@ -55,7 +60,7 @@ def pinned(profile: Profile, case: Case) -> Profile:
 def without_bugs(recipe: Recipe, profile: Profile, bugs: Sequence[Bug]) -> Draft:
     """Skips the records that make a kernel match the bugs' patterns. Others may then build differently."""
     current = draft(recipe, profile)
-    for _ in range(_STEERING_ROUNDS * bool(bugs)):
+    for _ in range(_STEERING_ROUNDS if bugs else 0):
         listing = Listing(current.case, current.owners)
         records = {
             record for bug in bugs if listing.matches(bug.pattern) for record in listing.records_to_drop(bug.pattern)
@@ -101,7 +106,7 @@ class Triage:
             self._matched.update(bug.name for bug in found if listing.matches(bug.pattern))
 
     def failure(self, case: Case, result: Result, recipe: Recipe | None = None) -> Failure:
-        return Failure(case.text(self.tools.release), result.verdict, result.signature, recipe)
+        return Failure(case.text(self.tools.release), result.verdict, result.signature, recipe, device=result.device)
 
     def explain(self, failing: Generated, result: Result) -> Explanation:
         """The bugs behind a failure. With one that is already known taken out, another may show."""
@@ -113,7 +118,7 @@ class Triage:
             if bug:
                 self._met[bug.name] += 1
                 # A pattern can be wider than its bug, and then taking it out cures other bugs too.
-                if is_vague(result) and self._met[bug.name] in _AUDITS:
+                if SymptomClass.of(result).is_vague and self._met[bug.name] in _AUDITS:
                     audit = replace(self.failure(failing.case, result, failing.recipe), suspect=bug.name)
                     return Explanation(hits, audit)
                 hits.append(bug.finding)
@@ -127,12 +132,16 @@ class Triage:
         suspects.sort(key=self._reliability, reverse=True)
         left: dict[frozenset[int], tuple[Generated, Result] | None] = {failing.recipe.skipped: None}
         rest = None
-        for taken in [[bug] for bug in suspects] + [suspects] * (len(suspects) > 1):
+        singly = [[bug] for bug in suspects]
+        for taken in [*singly, suspects] if len(suspects) > 1 else singly:
             steered = without_bugs(failing.recipe, profile, taken)
             if steered.recipe.skipped not in left:
                 smaller = generate(steered.recipe, profile, steered)
-                left[steered.recipe.skipped] = smaller, judge(self.tools, smaller.case, smaller.expectation)
+                left[steered.recipe.skipped] = (
+                    smaller,
+                    judge(self.tools.on(result.device), smaller.case, smaller.expectation),
+                )
             rest = left[steered.recipe.skipped]
-            if rest and (rest[1].verdict, rest[1].signature) != (result.verdict, result.signature):
+            if rest and rest[1].symptom != result.symptom:
                 return taken[0], rest
         return None, rest  # If it fails without all of them, the smaller kernel is the one to go on with.

@@ -2,31 +2,36 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from oracles import host
+from oracles.executor import Executor
 from oracles.judge import judge, judge_all, wrong_bytes
 from oracles.reference import interpret
-from oracles.refinement import stage_of
+from oracles.symptom import Kind, Stage, Symptom
 from oracles.toolchain import Toolchain
 from oracles.verdict import Result, Verdict
-from warpsmith.backends.targets import NVPTX, SPIRV
 from warpsmith.case import Case
 
 NOT_RUN = "not run"
+LLVM, UNKNOWN = "llvm", "unknown"
 _RERUNS = 2
+_LIKE_THE_COMPILED_CODE = "agrees with the compiled code"
+
+Opinions = dict[Executor, Verdict]
 
 
 @dataclass(frozen=True)
 class Witnesses:
-    blame: str  # llvm, ptxas or unknown.
+    blame: str  # llvm, unknown, or another tool such as ptxas.
     why: str
     reruns: int
     flaky: bool
     levels: dict[str, Verdict]
-    emulator: str  # A verdict, or NOT_RUN.
-    gpu: str
+    emulator: str  # The verdict on a model of the ISA, or NOT_RUN.
+    gpu: str  # Likewise on hardware.
     host_jit: str
+    executors: dict[str, Verdict] = field(default_factory=dict)  # On each one that ran it, by name.
 
 
 def _host_opinion(case: Case, result: Result, release: int) -> str:
@@ -38,68 +43,71 @@ def _host_opinion(case: Case, result: Result, release: int) -> str:
     is_alike = any(result.actual) and not any(
         actual.differs_from(mine).any() for actual, mine in pairs if actual and mine
     )
-    return "agrees with the compiled code" if is_alike else "agrees with neither"
+    return _LIKE_THE_COMPILED_CODE if is_alike else "agrees with neither"
+
+
+def _executors_opinions(tools: Toolchain, case: Case) -> Opinions:
+    """An executor that does not take the case has none."""
+    results = {executor: judge(tools.using(executor.name), case) for executor in tools.executors(case.target)}
+    return {executor: result.verdict for executor, result in results.items() if result.executor == executor.name}
 
 
 def hear(tools: Toolchain, case: Case, result: Result) -> Witnesses:
+    assert result.symptom
+    tools = tools.on(result.device)
     reruns = 0 if result.verdict is Verdict.HANG else _RERUNS  # Each would take the whole time limit.
     others = [level for level in range(4) if level != case.codegen.level and reruns and tools.has_backend(case.target)]
     cases = [case] * reruns + [replace(case, codegen=replace(case.codegen, level=level)) for level in others]
     results = judge_all(tools, [(one, None) for one in cases])
-    flaky = any((again.verdict, again.signature) != (result.verdict, result.signature) for again in results[:reruns])
+    flaky = any(again.symptom != result.symptom for again in results[:reruns])
     by_level = {case.codegen.level: result, **dict(zip(others, results[reruns:], strict=True))}
     levels = {f"-O{level}": by_level[level].verdict for level in sorted(by_level)}
-    emulator = gpu = host_jit = NOT_RUN
-    if result.verdict is Verdict.WRONG_CODE and case.target is NVPTX and not stage_of(result):
-        real = judge(tools, case) if tools.executor.name == "cuda" else None
-        emulator, gpu = (
-            judge(tools.emulated(), case).verdict,
-            real.verdict if real and real.executor == "cuda" else NOT_RUN,
-        )
-    if result.verdict is Verdict.WRONG_CODE:
-        host_jit = _host_opinion(case, result, tools.release)
-    if result.executor == "vulkan" and "llvmpipe" not in tools.vulkan.description:
-        gpu = result.verdict
-    return Witnesses(
-        *_blame(case, result, flaky, emulator, gpu, host_jit), reruns, flaky, levels, emulator, gpu, host_jit
-    )
-
-
-def _blame(case: Case, result: Result, flaky: bool, emulator: str, gpu: str, host_jit: str) -> tuple[str, str]:
+    is_wrong = result.verdict is Verdict.WRONG_CODE
+    opinions = _executors_opinions(tools, case) if is_wrong and result.symptom.stage is Stage.RUN else {}
+    host_jit = _host_opinion(case, result, tools.release) if is_wrong else NOT_RUN
     if result.verdict in (Verdict.CRASH, Verdict.HANG):
-        return "llvm", "the compiler fails on valid IR" + ", though not the same way each time" * flaky
-    if flaky:
-        return "unknown", "the result is not the same each time"
-    if stage_of(result):
-        return "llvm", "the reference gives the IR one meaning before the passes and another after them"
-    if result.verdict is Verdict.WRONG_CODE and case.target is SPIRV:
-        return (
-            "llvm",
-            "the SPIR-V computes something other than the IR, on the driver and when read by its specification",
-        )
-    if result.verdict is Verdict.INVALID_OUTPUT and case.target is not NVPTX:
-        return (
-            "llvm",
-            "spirv-val rejects its output" if case.target.is_binary else "DXIL cannot express what the passes leave",
-        )
-    if result.verdict is Verdict.INVALID_OUTPUT:
-        crashed = result.signature.startswith(("ptxas: SIG", "ptxas: exit"))
-        return (
-            ("ptxas", "ptxas crashes, which it should not even on invalid PTX")
-            if crashed
-            else ("llvm", "ptxas rejects its output")
-        )
-    if emulator == Verdict.OK:
-        if "right at ptxas -O0" in result.signature:
-            return "ptxas", "the emulator agrees with the reference, and so does the GPU when ptxas does not optimize"
-        return "unknown", "only the GPU is wrong, so it is ptxas's fault or the emulator's"
-    if gpu == Verdict.OK:
-        return "unknown", "the PTX is wrong by the emulator's reading of the ISA, but the GPU computes the right result"
-    if host_jit == "agrees with the compiled code":
-        return (
-            "unknown",
-            "LLVM's host backend does the same, so the bug is in code that they share, or in the reference",
-        )
-    return "llvm", "the PTX computes something other than the IR, on " + " and ".join(
-        name for name, verdict in (("the emulator", emulator), ("the GPU", gpu)) if verdict == Verdict.WRONG_CODE
-    )
+        blame = LLVM, "the compiler fails on valid IR" + (", though not the same way each time" if flaky else "")
+    elif flaky:
+        blame = UNKNOWN, "the result is not the same each time"
+    elif result.ir_stage:
+        blame = LLVM, "the reference gives the IR one meaning before the passes and another after them"
+    elif is_wrong:
+        blame = _for_wrong_result(tools, case, result.symptom, opinions, host_jit)
+    else:
+        blame = _for_invalid_output(tools, case, result.symptom)
+    on_model = next((verdict for executor, verdict in opinions.items() if executor.is_model()), NOT_RUN)
+    on_hardware = next((verdict for executor, verdict in opinions.items() if executor.is_hardware), NOT_RUN)
+    by_name = {executor.name: verdict for executor, verdict in opinions.items()}
+    return Witnesses(*blame, reruns, flaky, levels, on_model, on_hardware, host_jit, by_name)
+
+
+def _for_invalid_output(tools: Toolchain, case: Case, symptom: Symptom) -> tuple[str, str]:
+    if symptom.kind is Kind.TOOL_CRASH:
+        return symptom.oracle, f"{symptom.oracle} crashes, which it should not even on invalid {case.target.output}"
+    validators = (one for one in tools.validators(case.target, symptom.stage) if one.name == symptom.oracle)
+    return LLVM, next((one.objection for one in validators), f"{symptom.oracle} rejects its output")
+
+
+def _titles(executors: list[Executor]) -> str:
+    return " and ".join(executor.title or executor.name for executor in executors)
+
+
+def _for_wrong_result(
+    tools: Toolchain, case: Case, symptom: Symptom, opinions: Opinions, host_jit: str
+) -> tuple[str, str]:
+    output, witness = case.target.output, tools.roster.witness(case.target)
+    wrong = [executor for executor, verdict in opinions.items() if verdict is Verdict.WRONG_CODE]
+    right = [executor for executor, verdict in opinions.items() if verdict is Verdict.OK]
+    if witness and symptom.needs_optimizing:
+        unoptimized = f"so does {_titles(wrong)} when {symptom.assembler} does not optimize"
+        return symptom.assembler, f"{_titles([witness])} agrees with the reference, and {unoptimized}"
+    if witness and symptom.is_hardware_only:
+        suspect = symptom.assembler or "its driver"
+        return UNKNOWN, f"only {_titles(wrong)} is wrong, so it is {suspect}'s fault or {_titles([witness])}'s"
+    if right:
+        return UNKNOWN, f"the {output} is wrong on {_titles(wrong)}, but computes the right result on {_titles(right)}"
+    if host_jit == _LIKE_THE_COMPILED_CODE:
+        return UNKNOWN, "LLVM's host backend does the same, so the bug is in code that they share, or in the reference"
+    if witness and witness not in wrong and any(executor.needs_witness for executor in wrong):
+        wrong.append(witness)
+    return LLVM, f"the {output} computes something other than the IR, on {_titles(wrong)}"

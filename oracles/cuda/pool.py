@@ -1,7 +1,8 @@
 """A bounded number of CUDA contexts, shared by any number of workers.
 
 A context costs hundreds of MiB. Each lives in a server process behind a socket in a private folder,
-and a worker holds that socket's lock file for one launch or one batch. Whoever finds no server starts one.
+and a worker holds that socket's lock file for one launch or one batch. Whoever finds no server starts one,
+which lives no longer than that worker.
 """
 
 from __future__ import annotations
@@ -13,42 +14,38 @@ import os
 import random
 import signal
 import socket
-import subprocess
 import tempfile
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any
 
 from oracles.cuda.messages import LAUNCHING, Reply, Request
-from warpsmith.backends.process import python_child
+from warpsmith.backends.process import Child, python_child, run_tool
 from warpsmith.errors import UserError
 
 CONTEXTS_PER_GPU = 2
+DIED = -2  # In place of a CUDA error code.
 _START_SECONDS = 120
 _LOAD_SECONDS = 60
 
 
-def _server_command() -> tuple[list[str], Mapping[str, str]]:
-    command, environment = python_child("oracles.cuda.server")
+def _server_command() -> tuple[list[str], dict[str, str]]:
     # The driver would fill its disk cache with kernels that never run again; CuPy needs a writable cache to import.
-    defaults = {"CUDA_CACHE_DISABLE": "1", "CUPY_CACHE_DIR": f"{tempfile.gettempdir()}/warpsmith-cupy-{os.getuid()}"}
-    return command, {**defaults, **environment}
+    cache = f"{tempfile.gettempdir()}/warpsmith-cupy-{os.getuid()}"
+    return python_child("oracles.cuda.server", CUDA_CACHE_DISABLE="1", CUPY_CACHE_DIR=cache)
 
 
 def probe() -> dict[str, Any]:
     """Asks a child what GPUs there are, since even counting them initializes CUDA."""
     command, environment = _server_command()
-    try:
-        ended = subprocess.run(
-            command, env=environment, capture_output=True, text=True, timeout=_START_SECONDS, check=False
-        )
-    except subprocess.TimeoutExpired:
+    ended = run_tool(command, seconds=_START_SECONDS, environment=environment)
+    if ended.status is None:
         return {"missing": f"CuPy did not answer within {_START_SECONDS} seconds"}
-    if ended.returncode:
-        return {"missing": f"CuPy fails to start ({ended.stderr.strip()[-300:]})"}
-    answer: dict[str, Any] = json.loads(ended.stdout.splitlines()[-1])
+    if ended.status:
+        return {"missing": f"CuPy fails to start ({ended.errors.strip()[-300:]})"}
+    answer: dict[str, Any] = json.loads(ended.output.splitlines()[-1])
     return answer
 
 
@@ -56,7 +53,7 @@ class Pool:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
         self._turns = itertools.count(os.getpid())  # Workers start at different places.
-        self._started: list[subprocess.Popen[bytes]] = []
+        self._started: list[Child] = []
 
     def next_gpu(self, gpus: Sequence[int]) -> int:
         return gpus[next(self._turns) % len(gpus)]
@@ -92,7 +89,7 @@ class Pool:
                             break
                 except (EOFError, ConnectionError):
                     is_busy = not replies  # Otherwise it has retired, or else the next try will show that it died.
-                    return replies or [Reply(status=-1, message="the process that holds the CUDA context died")]
+                    return replies or [Reply(status=DIED, message="the process that holds the CUDA context died")]
                 finally:
                     if is_busy:  # No host call cancels a kernel.
                         _kill(server, slot, connection)
@@ -125,28 +122,21 @@ class Pool:
         raise UserError(f"cannot make a CUDA context on GPU {gpu}: {cause[0]}")
 
     def _start(self, slot: Path, gpu: int) -> None:
-        self._started = [server for server in self._started if server.poll() is None]
+        for server in [server for server in self._started if not server.is_running]:
+            server.close()
+            self._started.remove(server)
         slot.unlink(missing_ok=True)
         command, environment = _server_command()
         with socket.socket(socket.AF_UNIX) as listener, slot.with_suffix(".log").open("w") as log:
             listener.bind(str(slot))
             listener.listen()
-            server = subprocess.Popen(
-                [*command, str(listener.fileno()), str(gpu)],
-                env=environment,
-                pass_fds=[listener.fileno()],
-                stdin=subprocess.DEVNULL,
-                stdout=log,
-                stderr=log,
-                start_new_session=True,
-            )
-            self._started.append(server)
+            command += [str(listener.fileno()), str(gpu)]
+            self._started.append(Child(command, environment, pass_fds=[listener.fileno()], log=log))
 
     def stop_servers(self) -> None:
-        """For the folder's only user. Otherwise the servers end by themselves when the folder goes."""
+        """Those that this pool started. Whoever was using one starts another."""
         for server in self._started:
-            server.kill()
-            server.wait()
+            server.close()
 
 
 def _kill(server: int, slot: Path, connection: Connection) -> None:

@@ -14,6 +14,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from oracles.artifact import Artifact
 from oracles.executor import Argument, Doubt, Job
 from oracles.ptx import control, forms, ieee  # noqa: F401 (control fills the table of forms)
 from oracles.ptx.forms import CARRY, MASKS, Words
@@ -179,7 +180,7 @@ def job_for(probes: Sequence[Probe], arch: str, version: str) -> Job:
     ]
     inputs = b"".join(operand(*column).tobytes() for column in columns)
     arguments = Argument(bytes(RESULT_BYTES * len(probes)), True), Argument(inputs, True)
-    return Job(_module(lines, arch, version), "k", Launch(1, THREADS), arguments, doubt=Doubt.EVERYTHING)
+    return Job(Artifact(_module(lines, arch, version)), "k", Launch(1, THREADS), arguments, doubt=Doubt.EVERYTHING)
 
 
 def legal(probes: Sequence[Probe], ptxas: Ptxas, arch: str, version: str) -> list[Probe]:

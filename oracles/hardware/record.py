@@ -15,6 +15,7 @@ from typing import Any
 
 import numpy as np
 
+from oracles.artifact import Artifact
 from oracles.buffers import Buffer
 from oracles.executor import Argument, Doubt, Execution, Executor, Job
 from oracles.hardware import probes
@@ -54,7 +55,7 @@ def _digest(answer: Iterable[Buffer | None], emulated: Iterable[Buffer | None]) 
 
 
 def _trouble(run: Execution) -> str:
-    return run.fault or run.rejection or run.obstacle
+    return run.detail or run.fault or run.rejection or run.obstacle
 
 
 def _answers(executor: Executor, batch: Sequence[Probe], record: Record) -> Iterator[Buffer | str]:
@@ -90,23 +91,26 @@ def compare_forms(gpu: Executor, batch: Sequence[Probe], record: Record) -> Iter
 def compare_kernels(gpu: Executor, jobs: Iterable[Job], record: Record) -> Iterator[tuple[Job, str]]:
     """Each job with how the two disagree on it, if they do. Small kernels with new forms go in the record."""
     covered, room = set(record.forms), _KERNEL_BYTES
-    for job in jobs:
+    for job in filter(gpu.accepts, jobs):
         real, mine = gpu.run(job), Emulator().run(replace(job, doubt=Doubt.EVERYTHING))
-        if real.executor != gpu.name or real.obstacle or mine.obstacle:
+        if real.obstacle or mine.obstacle:
             continue
         if _trouble(real) or _trouble(mine):
             differ = bool(_trouble(real)) != bool(_trouble(mine))
-            yield job, f"the GPU: {_trouble(real) or 'runs'}; the emulator: {_trouble(mine) or 'runs'}" * differ
+            yield (
+                job,
+                f"the GPU: {_trouble(real) or 'runs'}; the emulator: {_trouble(mine) or 'runs'}" if differ else "",
+            )
             continue
         answer, size = _digest(real.buffers, mine.buffers), len(job.ptx) + sum(len(one.data) for one in job.arguments)
         is_agreed = answer == _digest(mine.buffers, mine.buffers)  # Otherwise ptxas may be what is wrong.
         if is_agreed and mine.forms - covered and size < room // 50:
             covered, room = covered | mine.forms, room - size
             arguments = [[one.data.hex(), one.is_buffer] for one in job.arguments]
-            record.kernels.append(
-                asdict(replace(job, arguments=())) | {"arguments": arguments, "doubt": None, "answer": answer}
-            )
-        yield job, "the buffers differ" * (not is_agreed)
+            bounds = {"stack": job.stack, "steps": job.steps}
+            launch = {"kernel": job.kernel, "launch": asdict(job.launch), "arguments": arguments}
+            record.kernels.append({"ptx": job.ptx} | launch | bounds | {"answer": answer})
+        yield job, "" if is_agreed else "the buffers differ"
 
 
 def replay(record: Record) -> Iterator[str]:
@@ -119,7 +123,7 @@ def replay(record: Record) -> Iterator[str]:
     for number, entry in enumerate(record.kernels):
         arguments = tuple(Argument(bytes.fromhex(data), is_buffer) for data, is_buffer in entry["arguments"])
         job = Job(
-            entry["ptx"],
+            Artifact(entry["ptx"]),
             entry["kernel"],
             Launch(**entry["launch"]),
             arguments,

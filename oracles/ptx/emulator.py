@@ -4,19 +4,21 @@ from __future__ import annotations
 
 import math
 import re
+from collections.abc import Sequence
+from dataclasses import replace
 from functools import lru_cache, reduce
 
 import numpy as np
 
 from oracles.buffers import Buffer, Buffers
-from oracles.executor import Doubt, Execution, Job
+from oracles.executor import Doubt, Execution, Executor, Job
 from oracles.ptx.control import Control, function_addresses
 from oracles.ptx.forms import MASKS, WAYS, Options
 from oracles.ptx.memory import WINDOWS, Region, words_at_each_byte
 from oracles.ptx.stops import Fault, Unsupported
 from oracles.ptx.syntax import NAME, TYPE_BITS, Declaration, Function, Program, integer, parse_ptx
 from oracles.ptx.threads import Threads, literal
-from warpsmith.backends.targets import PtxVersion
+from oracles.symptom import Kind
 
 _BUFFER_ALIGNMENT = 256
 _PARAMETER_SLACK = 64  # Reading past the parameters does not fault: it gives junk, which matters only if it is used.
@@ -25,19 +27,23 @@ _ADDRESS = re.compile(rf"(?:(0[xX]\w+)\()?(?:generic\(({NAME})\)|({NAME}))((?:[-
 parsed = lru_cache(64)(parse_ptx)  # More than a batch, whose forms are counted after all of it has run.
 
 
-class Emulator:
-    def __init__(self) -> None:
-        self.name = "emulator"
-        self.description = "emulator"
-        self.newest_ptx: PtxVersion | None = None
+class Emulator(Executor):
+    name = "emulator"
+    title = "the emulator"
 
-    def run(self, job: Job) -> Execution:
+    def run_batch(self, jobs: Sequence[Job]) -> list[Execution]:
+        return list(map(self._run_all_ways, jobs))
+
+    def confirm(self, job: Job, run: Execution) -> Execution:
+        return run if run.kind is Kind.ENDLESS else self.run(replace(job, doubt=Doubt.GUESSES))
+
+    def _run_all_ways(self, job: Job) -> Execution:
         ways = range(1 if job.doubt is Doubt.NOTHING else WAYS)
-        runs = [self._run(job, Options(way * (job.doubt is Doubt.EVERYTHING), way)) for way in ways]
+        runs = [self._run(job, Options(way if job.doubt is Doubt.EVERYTHING else 0, way)) for way in ways]
         if all(run.fault for run in runs) or len(runs) == 1:
             return runs[0]
         if stopped := next((run for run in runs if run.fault or run.obstacle), None):
-            reason = stopped.obstacle or f"whether it faults ({stopped.fault}) depends on what the ISA leaves open"
+            reason = stopped.obstacle or f"whether it faults ({stopped.detail}) depends on what the ISA leaves open"
             return Execution(self.name, obstacle=reason)
         columns = zip(*[run.buffers for run in runs], strict=True)
         buffers = tuple(column[0] and reduce(Buffer.or_else, column) for column in columns)
@@ -48,13 +54,11 @@ class Emulator:
             with np.errstate(all="ignore"):
                 buffers, forms = _launch(parsed(job.ptx), job, options)
         except Fault as fault:
-            return Execution(self.name, fault=str(fault) + f", at `{fault.instruction}`" * bool(fault.instruction))
+            detail = f"{fault}, at `{fault.instruction}`" if fault.instruction else str(fault)
+            return Execution(self.name, fault=str(fault), kind=fault.kind, detail=detail)
         except Unsupported as gap:
             return Execution(self.name, obstacle=str(gap))
         return Execution(self.name, buffers, forms=forms)
-
-    def close(self) -> None:
-        """Nothing outlives a launch."""
 
 
 def _launch(program: Program, job: Job, options: Options) -> tuple[Buffers, frozenset[str]]:
@@ -130,7 +134,8 @@ def _stack_bytes(program: Program, job: Job) -> int:
         if not one.is_entry
         for instruction in one.instructions
     )
-    return fixed + (job.stack + 4 * fixed) * ((nested and fixed > 0) or "alloca" in job.ptx)
+    may_grow = (nested and fixed > 0) or "alloca" in job.ptx
+    return job.stack + 5 * fixed if may_grow else fixed
 
 
 def _initial_bytes(variable: Declaration, threads: Threads) -> bytes:

@@ -9,7 +9,7 @@ from contextlib import ExitStack, suppress
 from multiprocessing.connection import Connection
 from typing import Any
 
-from oracles.vulkan.executor import Dispatch
+from oracles.vulkan.messages import Dispatch, Greeting, Reply
 
 try:
     import vulkan as vk
@@ -35,6 +35,7 @@ class Device:
             raise Obstacle("no driver has Vulkan 1.3")
         physical, self._properties = min(usable, key=lambda pair: pair[1].deviceType == vk.VK_PHYSICAL_DEVICE_TYPE_CPU)
         self.name = str(self._properties.deviceName)
+        self.is_hardware = self._properties.deviceType != vk.VK_PHYSICAL_DEVICE_TYPE_CPU
         families = enumerate(vk.vkGetPhysicalDeviceQueueFamilyProperties(physical))
         family = next(index for index, one in families if one.queueFlags & vk.VK_QUEUE_COMPUTE_BIT)
         newest = vk.VkPhysicalDeviceVulkan13Features()
@@ -141,18 +142,20 @@ class Device:
 def main() -> None:
     connection = Connection(int(sys.argv[1]))
     if vk is None:
-        connection.send((None, "libvulkan is not installed"))
+        connection.send(Greeting(problem="libvulkan is not installed"))
         return
     with suppress(EOFError, ConnectionError):
+        kind: type[Greeting | Reply] = Greeting
         try:
             device = Device()
-            connection.send((device.name, ""))
+            connection.send(Greeting(device.name, device.is_hardware))
+            kind = Reply
             while True:
-                connection.send((device.run(connection.recv()), ""))
+                connection.send(Reply(tuple(device.run(connection.recv()))))
         except (vk.VkError, vk.VkException) as error:
-            connection.send((None, f"the driver answers {type(error).__name__}"))
+            connection.send(kind(problem=f"the driver answers {type(error).__name__}"))
         except Obstacle as obstacle:
-            connection.send((None, str(obstacle)))
+            connection.send(kind(problem=str(obstacle)))
 
 
 if __name__ == "__main__":

@@ -2,80 +2,68 @@
 
 from __future__ import annotations
 
-import subprocess
-from multiprocessing import Pipe
-from typing import Any, NamedTuple
+from collections.abc import Sequence
 
 from oracles.buffers import Buffer
-from oracles.executor import Execution
+from oracles.executor import Execution, Executor, Job
+from oracles.setup import Unavailable
+from oracles.vulkan.messages import Dispatch, Greeting, Reply
 from warpsmith import limits
-from warpsmith.backends.process import kill_group, python_child
-from warpsmith.case import Case
+from warpsmith.backends.process import NoAnswer, Server
 
-NAME = "vulkan"
 HOW_TO_INSTALL = "install a GPU's Vulkan driver, or the package mesa-vulkan-drivers for lavapipe"
 _RUNS_PER_CHILD = 1000  # Drivers leak.
 
 
-class Dispatch(NamedTuple):
-    binary: bytes
-    entry: str
-    groups: int
-    buffers: list[tuple[int, int, bytes]]  # The set, the binding and the contents. An array's are in order.
+def _trouble(silence: NoAnswer) -> str:
+    return f"the driver runs out of {silence.ended.limit}" if silence.ended.limit else "the driver crashes"
 
 
-class Vulkan:
+class Vulkan(Executor):
+    name = "vulkan"
+    title = "the driver"
+    needs_witness = True
+
     def __init__(self) -> None:
-        self._child: subprocess.Popen[bytes] | None = None
+        self._child: Server | None = None
         self._runs = 0
-        self.description, self.missing = self._start()
+        self._start()
 
-    def _start(self) -> tuple[str, str]:
-        """The device's name, or else why there is none."""
-        self._connection, theirs = Pipe()
-        command, environment = python_child("oracles.vulkan.device")
-        quiet = subprocess.DEVNULL
-        with theirs:
-            self._child = subprocess.Popen(
-                [*command, str(theirs.fileno())],
-                env={"MESA_SHADER_CACHE_DISABLE": "true", "LP_NUM_THREADS": "1", **environment},
-                pass_fds=[theirs.fileno()],
-                stdin=quiet,
-                stdout=quiet,
-                stderr=quiet,
-                start_new_session=True,
-            )
-        name, problem = self._answer(None, limits.COMPILE_SECONDS)
-        return name or "", problem and f"there is no Vulkan device ({problem}); {HOW_TO_INSTALL}"
-
-    def _answer(self, question: Dispatch | None, seconds: float) -> tuple[Any, str]:
-        """A result, or else what went wrong, after which the child is not trusted again."""
-        answer: tuple[Any, str] = None, "the driver runs out of time"
+    def _start(self) -> Server:
+        child = Server("oracles.vulkan.device", MESA_SHADER_CACHE_DISABLE="true", LP_NUM_THREADS="1")
         try:
-            if question:
-                self._connection.send(question)
-            if self._connection.poll(seconds):
-                answer = self._connection.recv()
-        except (EOFError, ConnectionError):
-            answer = None, "the driver crashes"
-        finally:
-            if answer[0] is None:
-                self.close()
-        return answer
+            greeting: Greeting = child.ask(None, limits.COMPILE_SECONDS)
+        except NoAnswer as silence:
+            greeting = Greeting(problem=_trouble(silence))
+        if greeting.problem:
+            child.close()
+            raise Unavailable(f"there is no Vulkan device ({greeting.problem}); {HOW_TO_INSTALL}")
+        self._child, self.device, self.is_hardware = child, greeting.device, greeting.is_hardware
+        return child
 
-    def run(self, case: Case, binary: bytes) -> Execution:
+    def run_batch(self, jobs: Sequence[Job]) -> list[Execution]:
+        return list(map(self._run, jobs))
+
+    def _run(self, job: Job) -> Execution:
         self._runs += 1
-        if self._runs % _RUNS_PER_CHILD == 0:
+        if self._runs % _RUNS_PER_CHILD == 0 or (self._child and not self._child.is_running):
             self.close()
-        if missing := self.missing or (self._child is None and self._start()[1]):
-            return Execution(NAME, obstacle=missing)
-        buffers = [(*slot.binding[:2], data) for slot, data in zip(case.slots, case.arguments, strict=True)]
-        contents, problem = self._answer(Dispatch(binary, case.kernel, case.launch.grid, buffers), limits.GPU_SECONDS)
-        return Execution(NAME, tuple(map(Buffer.known, contents or ())), obstacle=problem)
+        buffers = [(*slot.binding[:2], one.data) for slot, one in zip(job.slots, job.arguments, strict=True)]
+        dispatch = Dispatch(job.artifact.binary, job.kernel, job.launch.grid, buffers)
+        try:
+            child = self._child or self._start()
+            reply: Reply = child.ask(dispatch, limits.GPU_SECONDS)
+            child.take(0)  # What drivers print is of no use, and would add up to the limit.
+        except Unavailable as missing:
+            reply = Reply(problem=str(missing))
+        except NoAnswer as silence:
+            reply = Reply(problem=_trouble(silence))
+        if reply.problem:  # The child is not trusted again.
+            self.close()
+            return Execution(self.name, obstacle=reply.problem)
+        return Execution(self.name, tuple(map(Buffer.known, reply.buffers)))
 
     def close(self) -> None:
-        if self._child is not None:
-            kill_group(self._child.pid)
-            self._child.wait()
-            self._connection.close()
+        if self._child:
+            self._child.close()
             self._child = None

@@ -1,12 +1,14 @@
 import os
 import subprocess
 import sys
+import tarfile
 import time
+from contextlib import suppress
 from pathlib import Path
 
+import psutil
 import pytest
 
-from fuzz.campaign.crew import kill_tree
 from fuzz.campaign.store import read_store
 from warpsmith.errors import UserError
 
@@ -34,7 +36,13 @@ def background(tmp_path):
     yield start
     for process in started:
         if process.poll() is None:
-            kill_tree(process.pid)
+            with suppress(psutil.Error):
+                for one in (
+                    *psutil.Process(process.pid).children(),
+                    process,
+                ):  # Dask's workers have a parent of their own.
+                    one.kill()
+            process.kill()
         with process:
             pass
 
@@ -55,3 +63,11 @@ def until():
         pytest.fail("the campaign never got there")
 
     return wait
+
+
+@pytest.fixture
+def stored(tmp_path):
+    """A campaign in format 1, with findings and with failures that wait to be minimized. It must always open."""
+    with tarfile.open(ROOT / "tests/data/campaigns/format-1.tar.gz") as archive:
+        archive.extractall(tmp_path, filter="data")
+    return tmp_path / "out"

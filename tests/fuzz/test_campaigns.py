@@ -10,7 +10,6 @@ import signal
 import sqlite3
 import subprocess
 import sys
-import tarfile
 from contextlib import closing
 from html.parser import HTMLParser
 from pathlib import Path
@@ -33,14 +32,6 @@ FREM = ("--corpus", ROOT / "tests/data/campaigns/remainders.ll")
 
 def workers_of(pid):
     return [one for one in psutil.Process(pid).children() if "fuzz.campaign.worker" in one.cmdline()]
-
-
-@pytest.fixture
-def stored(tmp_path):
-    """A campaign in format 1, with findings and with failures that wait to be minimized. It must always open."""
-    with tarfile.open(ROOT / "tests/data/campaigns/format-1.tar.gz") as archive:
-        archive.extractall(tmp_path, filter="data")
-    return tmp_path / "out"
 
 
 def test_a_killed_campaign_resumes_with_its_failures_its_findings_and_new_seeds(background, until, warpsmith, tmp_path):
@@ -110,11 +101,11 @@ def test_a_dead_worker_is_replaced_and_ctrl_c_ends_with_the_summary(background, 
 def test_a_hung_worker_is_replaced():
     plan = Plan.make(Request(Setup(executor="emulator"), Flags(), use_shipped=False), 1)
     batch = Batch(range(1), {}, {side: [] for side in Side})
-    with closing(Workers(plan, still_seconds=4)) as workers:
-        assert isinstance(workers.perform(batch), Results)
+    with closing(Workers(still_seconds=4)) as workers:
+        assert isinstance(workers.perform(plan, batch), Results)
         workers_of(os.getpid())[0].suspend()
-        assert workers.perform(batch) == Lost("a worker hung and was replaced")
-        assert len(workers.perform(batch).outcomes) == 1
+        assert workers.perform(plan, batch) == Lost("a worker hung and was replaced")
+        assert len(workers.perform(plan, batch).outcomes) == 1
 
 
 def test_a_promoted_finding_is_known_until_it_is_fixed(warpsmith, tmp_path):

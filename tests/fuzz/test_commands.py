@@ -123,7 +123,7 @@ def test_cuda_without_a_gpu_says_what_is_missing(warpsmith, save, stand_in):
     ended = warpsmith("check", save(KERNEL), "--executor", "cuda")
     assert (ended.returncode, ended.stderr) == (
         2,
-        "warpsmith: --executor cuda needs a GPU, but there is no NVIDIA driver\n",
+        "warpsmith: --executor cuda cannot run here: there is no NVIDIA driver\n",
     )
 
 
@@ -179,21 +179,23 @@ def test_a_run_that_executes_nothing_fails(warpsmith, python, llc, script):
     assert (ended.returncode, "executed almost nothing" in ended.stdout) == (1, True)
 
 
-def test_pytest_prints_a_small_kernel_and_a_file_that_replays(python, warpsmith):
-    flags = "--target=nvptx", "--no-known", "--count=16", "--seed=1", *EMULATOR
-    ended = python("pytest", "-n", 2, ROOT / "fuzz/test_nvptx.py", "-k", "i1", *flags)
+def test_pytest_prints_a_small_kernel_and_a_file_that_replays(python, warpsmith, llc, script):
+    wrapper = script("llc", f"set -o pipefail; {llc(22)} \"$@\" | sed 's/\\txor.b32/or.b32/'")
+    flags = "--target=nvptx", f"--compiler={wrapper}", "--count=48", "--seed=1", *EMULATOR
+    ended = python("pytest", "-n", 2, ROOT / "fuzz", "-k", "folds", *flags)
     assert ended.returncode == 1
     for expected in (
         "define ptx_kernel",
         "; WARPSMITH: --arg",
         "expected ",
         "actual ",
-        "compiler: llvmlite",
+        f"compiler: {wrapper}",
         "executor: emulator",
         "verdicts: ",
     ):
         assert expected in ended.stdout
     saved = re.findall(r"^Saved as (.*)", ended.stdout, re.MULTILINE)
     assert len(saved) == len(set(saved))
-    assert all(line["verdict"] != "ok" for line in warpsmith("check", "--json", *saved, *EMULATOR).lines)
-    assert warpsmith("check", saved[0], *EMULATOR).returncode == 1
+    assert warpsmith("check", saved[0], "--compiler", wrapper, *EMULATOR).returncode == 1
+    assert warpsmith("check", saved[0], "--compiler", llc(22), *EMULATOR).returncode == 0
+    assert Path(saved[0]).read_text().count("\n  ") <= 8

@@ -6,17 +6,32 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fuzz.triage.grouping import Fingerprint, message_of
+from fuzz.triage.grouping import Fingerprint
 from fuzz.triage.patterns import Listing
+from fuzz.triage.symptoms import SymptomClass, message_of
 from fuzz.triage.traits import pattern_of
 from generators.build import draft
 from generators.recipe import Profile
 from generators.strategies import recipes
-from oracles.verdict import Result, Verdict
+from oracles.symptom import Kind, Stage, Symptom
+from oracles.verdict import Result
 from warpsmith.source import subjects_in
 
-WRONG = Result(Verdict.WRONG_CODE, "wrong bytes")
-LIBRARY = Result(Verdict.CRASH, "unsupported library call operation [NVPTX DAG->DAG Pattern Instruction Selection]")
+
+def crash(message, place="", kind=Kind.ERROR):
+    return Result.of(Symptom(kind, Stage.BACKEND, "backend", message, place))
+
+
+def signal(name, place=""):
+    return crash(name, place, Kind.SIGNAL)
+
+
+def wrong(kind=Kind.WRONG_BYTES, diagnostic="wrong bytes", **fields):
+    return Result.of(Symptom(kind, Stage.RUN, "emulator", diagnostic, **fields))
+
+
+WRONG = wrong()
+LIBRARY = crash("unsupported library call operation", "NVPTX DAG->DAG Pattern Instruction Selection")
 
 
 def kernel(body, head="", parameters="ptr %out, ptr %in"):
@@ -47,10 +62,6 @@ def with_global(type_):
     )
 
 
-def crash(signature):
-    return Result(Verdict.CRASH, signature)
-
-
 def are_one(first, second):
     first, second = (Fingerprint.of(*(*one, None)[:3]) for one in (first, second))
     assert first.is_same_bug(second) == second.is_same_bug(first)
@@ -61,17 +72,17 @@ def are_one(first, second):
     ("first", "second"),
     [
         ((binary("frem", "half"), WRONG), (binary("frem", "<4 x double>"), WRONG)),
-        ((binary("xor", "i16"), WRONG), (binary("xor", "i24"), Result(Verdict.WRONG_CODE, "load out of bounds"))),
+        ((binary("xor", "i16"), WRONG), (binary("xor", "i24"), wrong(Kind.FAULT, "load out of bounds"))),
         ((cast("fptoui", "float", "i1"), WRONG), (cast("fptosi", "double", "i1"), WRONG)),
         ((guarded("shl"), WRONG), (guarded("lshr"), WRONG)),
         ((cast("uitofp", "i65", "float"), LIBRARY), (cast("sitofp", "i128", "double"), LIBRARY)),
         (
-            (with_global("<4 x i1>"), crash("heap corruption"), "gvn"),
-            (with_global("[2 x <2 x i4>]"), crash("SIGSEGV [X]")),
+            (with_global("<4 x i1>"), signal("heap corruption"), "gvn"),
+            (with_global("[2 x <2 x i4>]"), signal("SIGSEGV", "X")),
         ),
         (
-            (binary("mul"), crash("Cannot select: v2i16 mulhs [X]")),
-            (binary("sdiv"), crash("Cannot select: i32 mulhs [X]")),
+            (binary("mul"), crash("Cannot select: v2i16 mulhs", "X")),
+            (binary("sdiv"), crash("Cannot select: i32 mulhs", "X")),
         ),
     ],
 )
@@ -88,8 +99,8 @@ def test_one_bug(first, second):
         ((cast("sitofp", "i1", "bfloat"), WRONG), (cast("sitofp", "i32", "bfloat"), WRONG)),
         ((with_global("<4 x i1>"), WRONG), (with_global("[2 x <3 x i32>]"), WRONG)),
         ((cast("uitofp", "i65", "float"), LIBRARY), (binary("udiv", "i65"), LIBRARY)),
-        ((binary("frem", "float"), crash("SIGSEGV [X]")), (with_global("fp128"), crash("SIGSEGV [X]"))),
-        ((binary("mul"), crash("Cannot select: i1 mul [X]")), (binary("mul"), crash("Cannot select: i32 mul [X]"))),
+        ((binary("frem", "float"), signal("SIGSEGV", "X")), (with_global("fp128"), signal("SIGSEGV", "X"))),
+        ((binary("mul"), crash("Cannot select: i1 mul", "X")), (binary("mul"), crash("Cannot select: i32 mul", "X"))),
     ],
 )
 def test_two_bugs_with_one_symptom(first, second):
@@ -119,11 +130,38 @@ def test_any_kernel_has_its_own_pattern(recipe, loose):
     assert pattern != ("^define ",) or case.size == 1
 
 
-@given(
-    st.sampled_from([verdict for verdict in Verdict if verdict.is_finding]), st.from_regex(r"[ -~]*", fullmatch=True)
+TEXT = st.from_regex(r"[!-~][ -~]*", fullmatch=True)
+FINDINGS = st.one_of(
+    st.builds(crash, TEXT, TEXT | st.just("")),
+    st.builds(signal, st.sampled_from(["SIGSEGV", "exit status N", "heap corruption"]), TEXT),
+    st.builds(
+        lambda kind, tool, text: Result.of(Symptom(kind, Stage.OUTPUT, tool, text)),
+        st.sampled_from([Kind.REJECTED, Kind.TOOL_CRASH]),
+        st.sampled_from(["ptxas", "spirv-val"]),
+        TEXT,
+    ),
+    st.builds(lambda text: Result.of(Symptom(Kind.TIMEOUT, Stage.BACKEND, "backend", text)), TEXT),
+    st.builds(
+        lambda kind, is_hardware_only: wrong(kind, kind.value, is_hardware_only=is_hardware_only),
+        st.sampled_from([Kind.WRONG_BYTES, Kind.POISON, Kind.MISALIGNED, Kind.WRONG_SPACE, Kind.ENDLESS, Kind.FAULT]),
+        st.booleans(),
+    ),
 )
-def test_a_signature_matches_its_own_message(verdict, signature):
-    assert re.search(message_of(Result(verdict, signature)), f"{verdict}: {signature}")
+
+
+@given(FINDINGS)
+def test_a_signature_matches_its_own_message(result):
+    assert re.search(message_of(result), f"{result.verdict}: {result.signature}")
+
+
+@given(FINDINGS)
+def test_a_class_of_symptoms_is_stored_without_loss(result):
+    assert SymptomClass.from_stored(SymptomClass.of(result).stored()) == SymptomClass.of(result)
+
+
+def test_the_words_of_a_diagnostic_do_not_decide_its_class():
+    assert SymptomClass.of(crash("SIGSEGV is misaligned on the GPU only")).category is None
+    assert SymptomClass.of(wrong(Kind.FAULT, "misaligned on the GPU only")) == SymptomClass.of(WRONG)
 
 
 def test_a_bug_on_the_gpu_is_one_finding_by_what_its_shapes_share():
@@ -132,7 +170,7 @@ def test_a_bug_on_the_gpu_is_one_finding_by_what_its_shapes_share():
             f"%x = load float, ptr %in, align 4\n%r = {op} float %x, %x\nstore float %r, ptr %out, align {align}"
         )
 
-    only_there = Result(Verdict.WRONG_CODE, "wrong bytes on the GPU only, even at ptxas -O0")
+    only_there = wrong(is_hardware_only=True, assembler="ptxas")
     assert are_one((stored("fadd", 1), only_there), (stored("fmul", 2), only_there))
     assert not are_one((stored("fadd", 1), only_there), (stored("fadd", 1), WRONG))
     pattern = pattern_of(stored("fadd", 2), stored("fadd", 2), loose=True, shared=["unaligned store"])
@@ -163,5 +201,5 @@ def test_a_crash_is_one_bug_whatever_the_sign_or_the_length():
         return kernel("%r = load i8, ptr @g", f"@g = global [1 x <{count} x half>] [<{count} x half> splat (half 1.0)]")
 
     assert are_one((overflow("u"), LIBRARY), (overflow("s"), LIBRARY))
-    assert are_one((splat(2), crash("SIGILL")), (splat(3), crash("SIGILL")))
+    assert are_one((splat(2), signal("SIGILL")), (splat(3), signal("SIGILL")))
     assert not are_one((splat(2), WRONG), (splat(3), WRONG))

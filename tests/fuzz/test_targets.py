@@ -101,5 +101,5 @@ def test_an_opt_of_another_release_is_refused(warpsmith, llc):
 def test_the_doctor_names_each_targets_oracles(warpsmith, vulkan):
     (report,) = warpsmith("doctor", "--json").lines
     assert report["amdgpu"] == "backend, machine-verifier, passes, lowering"
-    assert f"vulkan on {vulkan.description}" in report["spirv"]
+    assert f"vulkan on {vulkan.device}" in report["spirv"]
     assert report["dxil"] == "bindings, passes; not backend: llvmlite has no DirectX backend"

@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 
 from fuzz.campaign.profiles import profile_for
 from fuzz.triage import investigation
+from fuzz.triage.folders import file_discovery
 from fuzz.triage.investigation import Investigator
 from fuzz.triage.known import SHIPPED, add_to_list, read_list, read_lists, replay, shipped_lists
-from fuzz.triage.ledger import Ledger
 from fuzz.triage.minimize import minimize
 from fuzz.triage.passes import blame_pass
 from fuzz.triage.patterns import Listing
@@ -24,6 +24,7 @@ from generators.recipe import seeded_recipe
 from oracles.judge import judge
 from oracles.reference import interpret
 from oracles.subject import judge_subject, with_any_arguments
+from oracles.symptom import Kind, Stage, Symptom
 from oracles.verdict import Result, Verdict
 from warpsmith.backends.process import Exit
 from warpsmith.errors import UserError
@@ -134,13 +135,13 @@ def test_an_audit_finds_a_bug_under_a_pattern_that_is_too_wide(tools, profile, f
 
 
 def test_a_finding_is_avoided_and_not_shrunk_again(tools, profile, failing_with, tmp_path):
-    failures, ledger = failing_with("kernel-parameter-odd-width"), Ledger(tmp_path, tmp_path / "out")
+    failures = failing_with("kernel-parameter-odd-width")
     naive = Triage(tools, profile, [])
     report = Investigator(naive).investigate(naive.explain(*next(failures)).rest)
-    name, is_new = ledger.add(report.discovery)
-    assert (is_new, ledger.add(report.discovery)) == (True, (name, False))
+    name, bugs = file_discovery(tmp_path / "out", report.discovery, [])
+    assert (len(bugs), file_discovery(tmp_path / "out", report.discovery, bugs)) == (1, (name, []))
     assert {"original.ll", "issue.md", "crash.txt"} <= {path.name for path in (tmp_path / "out" / name).iterdir()}
-    informed, (generated, result) = Triage(tools, profile, ledger.bugs()), next(failures)
+    informed, (generated, result) = Triage(tools, profile, bugs), next(failures)
     assert informed.explain(generated, result) == ([name], None)
     steered = informed.generate(generated.recipe)
     assert not Listing(steered.case).matches(BUGS["kernel-parameter-odd-width"].pattern)
@@ -225,9 +226,9 @@ def test_needless_alignments_variables_and_intrinsics_go(tools):
 
 
 def test_a_bug_of_ptxas_is_replayed_only_on_a_gpu_and_explains_nothing_of_llvms(tools):
-    bug, only_there = BUGS["ptxas-narrow-store-of-float"], "wrong bytes on the GPU only, even at ptxas -O0"
+    bug, plain = BUGS["ptxas-narrow-store-of-float"], Symptom(Kind.WRONG_BYTES, Stage.RUN, "gpu", "wrong bytes")
     assert replay(tools, [bug]).as_json() == {"active": [], "fixed": [], "unconfirmed": {}}
-    results = [Result(Verdict.WRONG_CODE, signature) for signature in (only_there, "wrong bytes")]
+    results = [Result.of(replace(plain, is_hardware_only=True, assembler="ptxas")), Result.of(plain)]
     assert [[one.explains(result) for result in results] for one in (bug, BUGS["frem-inexact"])] == [
         [True, False],
         [False, True],
@@ -278,7 +279,7 @@ def test_an_intrinsic_that_returns_a_pair_is_renamed_with_its_types(tools):
 
 def test_a_failure_that_stops_while_it_is_minimized_is_no_finding(tools, profile, monkeypatch):
     case = next(one.case for index in range(99) if (one := generate(seeded_recipe(4, index), profile)).case.size > 40)
-    crash = Result(Verdict.CRASH, "only once")
+    crash = Result.of(Symptom(Kind.ERROR, Stage.BACKEND, "backend", "only once"))
     results = iter([crash])
     monkeypatch.setattr(investigation, "judge", lambda *_: next(results, Result(Verdict.OK, "")))
     monkeypatch.setattr(investigation, "minimize", lambda problem: None)

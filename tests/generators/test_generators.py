@@ -9,8 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fuzz.campaign.tally import observed_records
-from generators.backend import shrink_recipe
 from generators.build import draft, generate
+from generators.drawing import shrink_recipe
 from generators.features import features_for
 from generators.kernel import families
 from generators.recipe import Profile, seeded_recipe

@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from oracles.artifact import Artifact
 from oracles.executor import Argument, Doubt, Job
 from oracles.ptx.emulator import Emulator
 from oracles.ptx.memory import WINDOWS, Memory
@@ -27,7 +28,7 @@ def module(body, before=""):
 
 def run(body, before="", size=4, threads=1):
     job = Job(
-        module(body, before),
+        Artifact(module(body, before)),
         "k",
         Launch(1, threads),
         (Argument(bytes(size), True),),

@@ -5,9 +5,11 @@ from contextlib import closing
 
 import pytest
 
-from oracles.cuda.executor import Cuda, NoGpu
+from oracles.artifact import Artifact
+from oracles.cuda.executor import Cuda
 from oracles.executor import Argument, Job
 from oracles.ptx.emulator import Emulator
+from oracles.setup import Unavailable
 from warpsmith.backends.ptxas import Ptxas
 from warpsmith.case import Launch
 
@@ -20,7 +22,7 @@ def executor(request, tools):
         ptxas = Ptxas(request.getfixturevalue("stand_in").ptxas) if request.param == "stand-in" else tools.ptxas
         try:
             made = Cuda(ptxas, seconds=2)
-        except NoGpu as missing:
+        except Unavailable as missing:
             assert request.param == "cuda"
             pytest.skip(f"no GPU: {missing}")
     with closing(made):
@@ -39,7 +41,7 @@ def job(body, size=16, parameters="", values=(), launch=None, before="", **optio
         ret;
     }}"""
     arguments = (Argument(bytes(size), True), *(Argument(value, False) for value in values))
-    return Job(ptx, "k", launch or Launch(), arguments, **{"steps": 10_000} | options)
+    return Job(Artifact(ptx), "k", launch or Launch(), arguments, **{"steps": 10_000} | options)
 
 
 def words(run):

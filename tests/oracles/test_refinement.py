@@ -6,6 +6,7 @@ from oracles.buffers import as_hex
 from oracles.reference import Stop, interpret
 from oracles.refinement import refine
 from oracles.subject import judge_subject, with_any_arguments
+from oracles.symptom import Stage
 from oracles.toolchain import Setup, Toolchain
 from warpsmith.flags import Flags
 from warpsmith.source import subjects_in
@@ -71,7 +72,7 @@ SUM = f"%r = add i32 %x, 1; {STORE}"
 )
 def test_refinement(before, after, verdict, signature):
     case = case_of(before)
-    result = refine(case, interpret(case, 22), kernel(after), 22, "passes")
+    result = refine(case, interpret(case, 22), kernel(after), 22, Stage.PASSES)
     assert result.verdict == verdict
     assert signature in result.signature
     assert bool(result.executor) == (verdict != "inconclusive")
@@ -83,7 +84,7 @@ def test_refinement(before, after, verdict, signature):
 def test_an_unknown_data_layout_matters_only_if_it_moves_something(layout, verdict):
     case = case_of("%a = alloca { i32, i64 }, addrspace(5); store i32 1, ptr %out")
     changed = kernel("").replace("target triple", f'target datalayout = "{layout}"\ntarget triple')
-    assert refine(case, interpret(case, 22), changed, 22, "passes").verdict == verdict
+    assert refine(case, interpret(case, 22), changed, 22, Stage.PASSES).verdict == verdict
 
 
 @pytest.mark.parametrize(

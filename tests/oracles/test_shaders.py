@@ -12,12 +12,14 @@ from generators.build import generate
 from generators.recipe import seeded_recipe
 from oracles import bindings
 from oracles.buffers import Buffer, as_hex
+from oracles.comparison import job_of
 from oracles.executor import Execution
 from oracles.judge import judge
 from oracles.reference import Stop, interpret
+from oracles.running import Trial
 from oracles.subject import judge_subject, with_any_arguments
 from oracles.toolchain import Setup, Toolchain
-from oracles.vulkan.verdict import read_back
+from oracles.vulkan.model import SpirvModel
 from warpsmith.backends.targets import DXIL, SPIRV
 from warpsmith.errors import UserError
 from warpsmith.flags import Flags
@@ -169,13 +171,17 @@ def test_without_the_directx_backend_it_is_never_claimed(tools):
     assert "no DirectX backend" in tools.oracles(DXIL)["backend"]
 
 
+def read_back(case, result, expectation):
+    return Trial(case, job_of(case, result.artifact, expectation, 22), expectation).on(SpirvModel())
+
+
 def test_generated_shaders_agree_on_the_driver_and_when_read_back(tools, vulkan):
     profile, ran, read = profile_for(tools, Flags(target="spirv", passes="")), 0, 0
     for index in range(60):
         generated = generate(seeded_recipe(4, index, ("integers", "floats", "vectors", "control")[index % 4]), profile)
         result = judge(tools, generated.case, generated.expectation)
         if result.verdict == "ok":
-            witness = read_back(generated.case, result.binary, generated.expectation, 22)
+            witness = read_back(generated.case, result, generated.expectation)
             assert not witness.verdict.is_finding, generated.case.text()
             ran, read = ran + (result.executor == "vulkan"), read + (witness.verdict == "ok")
     assert ran > 20
@@ -192,7 +198,7 @@ def test_wrong_spirv_is_wrong_code(llc, script, vulkan):
 
 def test_a_wrong_driver_is_not_charged_to_llvm(tools, vulkan, monkeypatch):
     monkeypatch.setattr(
-        vulkan, "run", lambda case, binary: Execution("vulkan", tuple(map(Buffer.known, case.arguments)))
+        vulkan, "_run", lambda job: Execution("vulkan", tuple(Buffer.known(one.data) for one in job.arguments))
     )
     result = judge_subject(tools, subjects_in(shader(FROM_A, SPIRV, ARGUMENTS))[0])[1]
     assert result.verdict == "inconclusive"
@@ -225,4 +231,4 @@ def test_a_carry_is_read_back(name, tools, vulkan):
     body = f"%x2 = mul i32 %t, -1; {body}; %c = extractvalue {{i32, i1}} %pair, 1; %v = zext i1 %c to i32; store i32 %v, PTR %p"
     case, result = judge_subject(tools, subjects_in(shader(body, SPIRV, ARGUMENTS))[0])
     assert re.search("OpIAddCarry|OpISubBorrow", result.ptx)
-    assert read_back(case, result.binary, interpret(case, 22), 22).verdict == "ok"
+    assert read_back(case, result, interpret(case, 22)).verdict == "ok"

@@ -74,7 +74,9 @@ def test_options_reach_the_compiler(tools):
 )  # fmt: skip
 def test_signatures_and_declared_limits(status, errors, signature, declared):
     ended = Exit(status, errors=errors)
-    assert (diagnostics.crash_signature(ended), diagnostics.is_declared_limit(ended)) == (signature, declared)
+    message, place, is_signal = diagnostics.of_compiler(ended)
+    assert (f"{message} [{place}]" if place else message, is_signal) == (signature, signature.startswith("SIG"))
+    assert diagnostics.is_declared_limit(ended) == declared
 
 
 def test_a_library_s_options_do_not_reach_the_next_task(tools):

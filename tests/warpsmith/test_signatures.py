@@ -2,7 +2,7 @@
 
 import pytest
 
-from warpsmith.backends.diagnostics import crash_signature
+from warpsmith.backends.diagnostics import Diagnostic, of_compiler
 from warpsmith.backends.process import Exit
 
 BROKEN = "PHI nodes cannot have token type!\nLLVM ERROR: Broken module found, compilation aborted!\n"
@@ -17,4 +17,4 @@ BROKEN = "PHI nodes cannot have token type!\nLLVM ERROR: Broken module found, co
     ],
 )
 def test_what_surrounds_a_complaint_is_left_out(errors, signature):
-    assert crash_signature(Exit(-6, errors=errors)) == signature
+    assert of_compiler(Exit(-6, errors=errors)) == Diagnostic(signature)

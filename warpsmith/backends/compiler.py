@@ -49,6 +49,7 @@ class Task(NamedTuple):
     pass_options: tuple[str, ...] = ()  # LLVM's own command-line options, while the passes run.
     backend_options: tuple[str, ...] = ()  # And while the backend does.
     symbolize: bool = False  # A stack trace with names costs ten compiles.
+    is_valid: bool = False  # The IR is known to be.
 
     @property
     def all_backend_options(self) -> tuple[str, ...]:

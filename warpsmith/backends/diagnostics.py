@@ -1,12 +1,12 @@
-"""Reads what a failed tool printed: whose fault it is, and a signature that is the same each time."""
+"""Reads what a failed tool printed: whose fault it is, and a diagnostic that is the same each time."""
 
 from __future__ import annotations
 
 import re
-import signal
 import tomllib
 from functools import cache
 from importlib import resources
+from typing import NamedTuple
 
 from warpsmith.backends.process import Exit
 
@@ -14,10 +14,10 @@ _BAD_INPUT = re.compile(r"<stdin>:\d+:\d+: error|input module (is broken|cannot 
 _WARNING = re.compile(r"^(?:\S+: )?(?:WARNING|warning): .*\n", re.MULTILINE)
 _MESSAGES = (
     r"Cannot select: (?:\w+: )?(?:(?P<type>\S+) = )?(?P<node>intrinsic \S+|[\w:]+)",
-    r"(?P<function>\w+)\([^\n]*: (?P<assertion>Assertion `.*' failed)",
+    r"\b(?P<function>\w+)\([^\n]*: (?P<assertion>Assertion `.*' failed)",
     r"^(?P<reason>.*)\nUNREACHABLE executed(?: at \S*?(?P<file>\w+\.\w+):\d+)?",
     r"\*\*\* (Bad machine code: .*) \*\*\*",
-    r"^(.*)\n(?:.*\n)*?LLVM ERROR: Broken (?:function|module) found",
+    r"\A(.*)\n(?:.*\n)*?LLVM ERROR: Broken (?:function|module) found",
     r"LLVM ERROR: ((?:unable to|cannot) [\w ]+:) (?:%.*? = )?(?:[a-z]+ )*([A-Za-z_]+)",
     r"LLVM ERROR: (.*)",
     r"error: (?:<unknown>:0:0: )?(?:in function .*?\): )?(.*)",
@@ -37,6 +37,23 @@ _VARYING = (
 )
 
 
+_MOST_CHARACTERS = 1 << 17
+_LONG_LINE = re.compile(r"(?m)^(.{4000}).+")
+
+
+class Diagnostic(NamedTuple):
+    message: str  # With all that varies masked.
+    place: str = ""  # The running pass, or the instruction that is rejected.
+    is_signal: bool = False  # The tool died without a message.
+
+
+def abridged(text: str) -> str:
+    """Both ends of a long output, which is where tools say what is wrong."""
+    if len(text) > 2 * _MOST_CHARACTERS:
+        text = f"{text[:_MOST_CHARACTERS]}\n[...]\n{text[-_MOST_CHARACTERS:]}"
+    return _LONG_LINE.sub(r"\1", text)
+
+
 def rejects_input(ended: Exit) -> bool:
     """Whether LLVM found the IR invalid before it compiled anything."""
     return _BAD_INPUT.search(ended.errors) is not None
@@ -48,46 +65,51 @@ def is_diagnostic(ended: Exit) -> bool:
 
 
 def _ending(ended: Exit) -> str:
-    status = ended.status or 0
-    number = -status if status < 0 else status - 128  # A wrapper script reports a signal as 128 and its number.
-    return signal.Signals(number).name if number in set(signal.Signals) else f"exit status {status}"
+    return ended.signal.name if ended.signal else f"exit status {ended.status or 0}"
 
 
-def crash_signature(ended: Exit) -> str:
-    """The message with all that varies masked, or the signal; and the pass that was running."""
-    if _HEAP.search(ended.errors):
-        return "heap corruption"
-    message, errors = _ending(ended), _WARNING.sub("", ended.errors)
-    for index, pattern in enumerate(_MESSAGES):
+def _complaint(errors: str) -> str | None:
+    for pattern in _MESSAGES:
         if match := re.search(pattern, errors, re.MULTILINE):
-            message = "Cannot select: " * (index == 0) + " ".join(filter(None, match.groups()))
-            break
+            message = " ".join(filter(None, match.groups()))
+            return f"Cannot select: {message}" if pattern is _MESSAGES[0] else message
+    return None
+
+
+def of_compiler(ended: Exit) -> Diagnostic:
+    """The message or else the signal, and the pass that was running."""
+    errors = abridged(ended.errors)
+    if _HEAP.search(errors):
+        return Diagnostic("heap corruption", is_signal=True)
+    complaint = _complaint(_WARNING.sub("", errors))
+    message = _ending(ended) if complaint is None else complaint
     for varying, mask in _VARYING:
         message = re.sub(varying, mask, message)
-    running = re.findall(r"""Running pass ['"]([^'"<]+)""", ended.errors)
+    running = re.findall(r"""Running pass ['"]([^'"<]+)""", errors)
     if "Bad machine code" in message:  # The verifier is what was running.
-        running = re.findall(r"^# (After .*)", ended.errors, re.MULTILINE)
-    return message.strip()[:200] + (f" [{running[-1]}]" if running else "")
+        running = re.findall(r"^# (After .*)", errors, re.MULTILINE)
+    return Diagnostic(message.strip()[:200], running[-1] if running else "", complaint is None)
 
 
-def ptxas_signature(ended: Exit) -> str:
+def of_ptxas(ended: Exit) -> Diagnostic:
     """The first complaint, without its line number or the names of registers and symbols."""
-    if not (match := re.search(r"(?:error|fatal)\s*: (.*)", ended.errors)):
-        return f"ptxas: {_ending(ended)}"
+    if not (match := re.search(r"(?:error|fatal)\s*: (.*)", abridged(ended.errors))):
+        return Diagnostic(_ending(ended), is_signal=True)
     message = re.sub(r"'%[\w$]+'", "'%reg'", match[1])
     message = re.sub(r"(?i)\b(symbol|function|variable|parameter) '[^']*'", r"\1 'name'", message)
     message = re.sub(r"near '[a-zA-Z_$]+\d[\w$]*'", "near 'name'", message)
-    return "ptxas: " + re.sub(r"(?<=\.[usb])(?!8\b|16|32|64|128)\d+|(?<![\w.])\d+\b(?!\.\d)", "N", message)[:200]
+    return Diagnostic(re.sub(r"(?<=\.[usb])(?!8\b|16|32|64|128)\d+|(?<![\w.])\d+\b(?!\.\d)", "N", message)[:200])
 
 
-def validator_signature(ended: Exit) -> str:
-    """spirv-val's complaint without its ids, and the opcode that it is about."""
-    complaint = re.search(r"error: (?:line \d+: )?(.*)", ended.errors)
-    opcode = re.search(r"^  (?:%\S+ = )?(Op\w+)", ended.errors, re.MULTILINE)
+def of_spirv_val(ended: Exit) -> Diagnostic:
+    """The complaint without its ids, and the opcode that it is about."""
+    errors = abridged(ended.errors)
+    complaint = re.search(r"error: (?:line \d+: )?(.*)", errors)
+    opcode = re.search(r"^  (?:%\S+ = )?(Op\w+)", errors, re.MULTILINE)
     message = re.sub(
         r"'?\d+\[%[^\]]*\]'?|%\w+|(?<![\w.-])\d+\b(?!\.\d)", "N", complaint[1] if complaint else _ending(ended)
     )
-    return f"spirv-val: {message.strip()[:200]}" + (f" [{opcode[1]}]" if opcode else "")
+    return Diagnostic(message.strip()[:200], opcode[1] if opcode else "", complaint is None)
 
 
 @cache
@@ -97,4 +119,5 @@ def _declared_limits(target: str) -> list[str]:
 
 
 def is_declared_limit(ended: Exit, target: str = "nvptx") -> bool:
-    return any(re.search(pattern, ended.errors) for pattern in _declared_limits(target))
+    errors = abridged(ended.errors)
+    return any(re.search(pattern, errors) for pattern in _declared_limits(target))

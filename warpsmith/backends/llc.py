@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 import shutil
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from warpsmith.backends.compiler import Capabilities, Task
@@ -84,10 +85,10 @@ class Llc:
         if optimized.status != 0 or task.goal == "optimize":
             return optimized
         command = [self.path, *machine, f"-O{codegen.level}", *self._options, *task.all_backend_options]
-        command += ["-filetype=obj"] * task.makes_object + ["-o", "-"]
+        command += ["-filetype=obj", "-o", "-"] if task.makes_object else ["-o", "-"]
         ended = run_tool(command, optimized.output, task.seconds, task.symbolize, task.makes_object)
         output = _module_in(ended.output) if task.goal == "lower" else ended.output
-        return Exit(ended.status, output, optimized.errors + ended.errors)
+        return replace(ended, output=output, errors=optimized.errors + ended.errors)
 
     def close(self) -> None:
         """Nothing outlives a compile."""

@@ -8,10 +8,12 @@ import shutil
 import tempfile
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from warpsmith.backends.compiler import Capabilities
 from warpsmith.backends.process import Exit, run_tool
+from warpsmith.backends.targets import NVPTX, sm_number
 from warpsmith.errors import UserError
 
 _IN_WHEELS = ("cu13/bin/ptxas", "cuda_nvcc/bin/ptxas")
@@ -28,6 +30,12 @@ def find_ptxas() -> str | None:
     folders = package.submodule_search_locations or [] if package else []
     candidates = [f"{folder}/{path}" for folder in folders for path in _IN_WHEELS]
     return next(filter(None, map(shutil.which, [*candidates, "ptxas", "/usr/local/cuda/bin/ptxas"])), None)
+
+
+def assembler_arch(arch: str) -> str:
+    """ptxas has dropped the oldest GPUs, but still reads their PTX when it assembles for a newer one."""
+    oldest = next(iter(NVPTX.architectures))
+    return oldest if sm_number(arch) < sm_number(oldest) else arch
 
 
 class Ptxas:
@@ -77,9 +85,9 @@ class Ptxas:
             for path, text in zip(paths, texts, strict=True):
                 path.write_text(text)
             cubin = Path(folder, "out.cubin")
-            mode = ["-c"] * any(map(_NEEDS_LINKING.search, texts))
+            mode = ["-c"] if any(map(_NEEDS_LINKING.search, texts)) else []
             ended = run_tool([self.path, f"-arch={arch}", f"-O{level}", *mode, *map(str, paths), "-o", str(cubin)])
-            ended = Exit(ended.status, errors=(ended.output + ended.errors).replace(folder + "/", ""))
+            ended = replace(ended, output="", errors=(ended.output + ended.errors).replace(folder + "/", ""))
             return ended, cubin.read_bytes() if ended.status == 0 and cubin.exists() else b""
 
 

@@ -35,6 +35,8 @@ class Target:
     shader_prefix: str = ""  # Of a shader's intrinsics. A shader has bindings where a kernel has parameters.
     symbol_pattern: str = ".*"  # The names that can be exported, and those of intrinsics.
     backend_options: tuple[str, ...] = ()
+    own_flags: tuple[str, ...] = ()  # Those of code generation that other targets refuse.
+    can_wrap: bool = True  # A function from a file gets a kernel that calls it.
     is_binary: bool = False  # The output is an object file.
     # By release: up to this pass of the backend, the IR still describes one thread.
     lowered_before: Mapping[int, str] = field(default_factory=dict)
@@ -46,6 +48,7 @@ class Target:
     buffer_pointer: PointerType = PTR  # How a front end points into a buffer.
     alloca_space: int = GENERIC
     private_space: int | None = None  # Of variables that each thread has a copy of.
+    parameter_space: int | None = None  # Where the backend's passes put byval arguments.
     argument_spaces: tuple[int, ...] = (GENERIC, 1)  # Those that a kernel's pointer can point into.
     nulls: Mapping[int, int] = field(default_factory=dict)  # What a cast makes of null, where that is fixed.
     one_memory: tuple[int, ...] = ()  # Spaces that are views of the same memory.
@@ -99,8 +102,10 @@ NVPTX = Target(
     },
     cpu_prefix="sm_",
     convention="ptx_kernel",
+    own_flags=("ptx",),
     symbol_pattern=r"[a-zA-Z][\w$]*|[_$][\w$]+|llvm\..*",
     lowered_before={0: "safe-stack"},
+    parameter_space=101,
     thread_id="llvm.nvvm.read.ptx.sreg.tid.x",
     block_id="llvm.nvvm.read.ptx.sreg.ctaid.x",
     block_size="llvm.nvvm.read.ptx.sreg.ntid.x",
@@ -128,6 +133,7 @@ AMDGPU = Target(
     architectures=dict.fromkeys(("gfx90a", "gfx942", "gfx1100"), NO_PTX),
     cpu_prefix="gfx",
     convention="amdgpu_kernel",
+    own_flags=("isel",),
     backend_options=("-verify-machineinstrs",),
     lowered_before={0: "si-annotate-control-flow"},
     buffer_pointer=pointer(1),
@@ -155,6 +161,7 @@ SPIRV = Target(
     default_arch="vulkan",
     architectures={"vulkan": NO_PTX},
     shader_prefix="llvm.spv",
+    can_wrap=False,
     is_binary=True,
     lowered_before={0: "emit-intrinsics", 23: "spirv-emit-intrinsics"},
     global_space=11,
@@ -184,6 +191,7 @@ DXIL = Target(
     default_arch="directx",
     architectures={"directx": NO_PTX},
     shader_prefix="llvm.dx",
+    can_wrap=False,
     private_space=GENERIC,
     thread_id="llvm.dx.thread.id.in.group",
     launch_thread_id="llvm.dx.thread.id",
@@ -203,6 +211,7 @@ OPENCL = Target(
     default_arch="opencl",
     architectures={"opencl": NO_PTX},
     convention="spir_kernel",
+    can_wrap=False,
     is_binary=True,
 )
 _OPENCL_32 = replace(
@@ -212,6 +221,7 @@ _OPENCL_32 = replace(
     datalayouts={0: f"e-p:32:32-{_VECTORS}-n8:16:32:64-G1"},
 )
 TARGETS = {target.name: target for target in (NVPTX, AMDGPU, SPIRV, DXIL)}
+DEFAULT_TARGET = NVPTX
 _ALL = (*TARGETS.values(), OPENCL, _OPENCL_32)
 
 
@@ -268,4 +278,4 @@ class Codegen:
 
     @property
     def backend_options(self) -> tuple[str, ...]:
-        return self.target.backend_options + ("-global-isel",) * self.global_isel
+        return (*self.target.backend_options, "-global-isel") if self.global_isel else self.target.backend_options

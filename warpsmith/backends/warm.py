@@ -3,18 +3,18 @@
 from __future__ import annotations
 
 import re
-import subprocess
-import tempfile
 from collections.abc import Sequence
-from multiprocessing import Pipe
+from dataclasses import replace
 from pathlib import Path
 
 from warpsmith.backends.compiler import NO_BACKEND, Capabilities, Task
 from warpsmith.backends.diagnostics import rejects_input
 from warpsmith.backends.engines import ASK_AGAIN, Facts
-from warpsmith.backends.process import Exit, kill_group, python_child
+from warpsmith.backends.process import Exit, NoAnswer, Server, unless_killed
 from warpsmith.backends.targets import NVPTX, Codegen, Target
 from warpsmith.errors import UserError
+
+_START_SECONDS = 120
 
 
 class Warm:
@@ -24,7 +24,7 @@ class Warm:
         """`engine` is a module of `engines`, and `path` what that loads."""
         self.name = name
         self._arguments = [engine, path, *options]
-        self._child: subprocess.Popen[bytes] | None = None
+        self._child: Server | None = None
         self._verifier: Warm | None = None
         self._checked_passes: set[tuple[str, str]] = set()
         self._start()
@@ -66,68 +66,44 @@ class Warm:
 
     def run(self, task: Task) -> Exit:
         self.check_passes(task.codegen)
-        if not self._facts.verifies:  # Invalid IR would look like a crash.
-            self._verifier = self._verifier or Warm("llvmlite", "llvmlite")
-            if (
-                rejects_input(verified := self._verifier.run(task._replace(goal="verify", codegen=Codegen())))
-                or task.goal == "verify"
-            ):
-                return verified
-        return self._ask(task)
+        if self._facts.verifies:
+            return self._ask(task)
+        # It has no verifier, and invalid IR would look like a crash.
+        if task.is_valid and task.goal != "verify" and (ended := self._ask(task)).status == 0:
+            return ended
+        self._verifier = self._verifier or Warm("llvmlite", "llvmlite")
+        verified = self._verifier.run(task._replace(goal="verify", codegen=Codegen()))
+        if task.goal == "verify" or rejects_input(verified):
+            return verified
+        return ended if task.is_valid else self._ask(task)
 
-    def _start(self) -> None:
-        self._errors = tempfile.TemporaryFile("w+", errors="replace")  # noqa: SIM115 (closed with the child)
-        self._connection, theirs = Pipe()
-        command, environment = python_child("warpsmith.backends.engines.child")
-        with theirs:
-            self._child = subprocess.Popen(
-                [*command, str(theirs.fileno()), *self._arguments],
-                env=environment,
-                pass_fds=[theirs.fileno()],
-                stdin=subprocess.DEVNULL,
-                stdout=self._errors,
-                stderr=self._errors,
-                start_new_session=True,
-            )
+    def _start(self) -> Server:
+        self._child = Server("warpsmith.backends.engines.child", *self._arguments)
         try:
-            self._facts = self._connection.recv()
-        except EOFError:
-            cause = self._take_errors().strip().splitlines()[-1:] or ["it died"]
-            self._stop()
+            self._facts = self._child.ask(None, _START_SECONDS)
+        except NoAnswer as silence:
+            cause = silence.ended.errors.strip().splitlines()[-1:] or ["it died"]
             raise UserError(f"--compiler {self.name} does not start: {cause[0]}") from None
+        return self._child
 
     def _ask(self, task: Task) -> Exit:
-        if self._child is None or self._child.poll() is not None:
-            self._stop()
-            self._start()
-        try:
-            self._connection.send(task)
-            if self._connection.poll(task.seconds):
-                status, output = self._connection.recv()
-                return self._ask(task) if status == ASK_AGAIN else Exit(status, output, self._take_errors())
-        except BaseException:  # An answer that came later would be taken for the next task's.
-            self._stop()
-            raise
-        self._stop()
-        return Exit(None)
+        return unless_killed(lambda: self._ask_once(task))
 
-    def _take_errors(self) -> str:
-        self._errors.seek(0)
-        text = self._errors.read()
-        if text:
-            self._errors.seek(0)  # The child shares this position.
-            self._errors.truncate()
-        return text
-
-    def _stop(self) -> None:
-        if self._child is not None:
-            kill_group(self._child.pid)
-            self._child.wait()
-            self._connection.close()
-            self._errors.close()
+    def _ask_once(self, task: Task) -> Exit:
+        if self._child and not self._child.is_running:
+            self._child.close()
             self._child = None
+        child = self._child or self._start()
+        try:
+            status, output = child.ask(task, task.seconds)
+        except NoAnswer as silence:
+            return silence.ended
+        if status == ASK_AGAIN:
+            return self._ask_once(task)
+        printed = child.take(status)
+        return replace(printed, output=output, errors=printed.output + printed.errors)
 
     def close(self) -> None:
-        self._stop()
-        if self._verifier:
-            self._verifier.close()
+        for part in (self._child, self._verifier):
+            if part:
+                part.close()

@@ -14,6 +14,7 @@ from types import SimpleNamespace
 
 import numpy as np
 
+from oracles.artifact import Artifact
 from oracles.executor import Argument, Job
 from oracles.ptx.emulator import Emulator
 from oracles.ptx.syntax import parse_ptx
@@ -151,7 +152,7 @@ class Function:
         )
         _log("launch", stack=_state.stack)
         run = Emulator().run(
-            Job(self._ptx, self._name, Launch(*grid, *block, shared_mem), arguments, _state.stack, 20_000)
+            Job(Artifact(self._ptx), self._name, Launch(*grid, *block, shared_mem), arguments, _state.stack, 20_000)
         )
         _state.hung = run.fault == "never ends"
         _state.sticky = 716 if "misaligned" in run.fault else 700 if run.fault or run.obstacle else 0

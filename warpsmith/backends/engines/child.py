@@ -12,11 +12,10 @@ import os
 import resource
 import sys
 from multiprocessing.connection import Connection
-from typing import Any
 
 from warpsmith import limits
 from warpsmith.backends.compiler import Task
-from warpsmith.backends.engines import ASK_AGAIN, Failure
+from warpsmith.backends.engines import ASK_AGAIN, BaseEngine, Failure
 
 _TASKS_PER_FORK = 200
 _RETIRED, _CLOSED = 100, 101
@@ -29,13 +28,13 @@ def _leaves_traces(task: Task) -> bool:
     return has_compiled or has_others or bool(task.pass_options) or task.symbolize or not task.codegen.arch
 
 
-def _serve(connection: Connection, engine: Any) -> int:
+def _serve(connection: Connection, engine: BaseEngine) -> int:
     in_force: set[str] = set()
     try:
         for _ in range(_TASKS_PER_FORK):
             task: Task = connection.recv()
             if task.goal in ("lower", "compile") or not task.codegen.arch:
-                lasting = {*task.all_backend_options, *["-O0"] * (engine.facts.remembers_o0 and not task.codegen.level)}
+                lasting = engine.lasting_state(task)
                 if not in_force <= lasting:
                     connection.send((ASK_AGAIN, ""))
                     break
@@ -46,7 +45,7 @@ def _serve(connection: Connection, engine: Any) -> int:
                 answer = 0, engine.run(task)
             except Failure as failure:
                 print(failure, file=sys.stderr, flush=True)
-                answer = 1, ""
+                answer = failure.status, ""
             connection.send(answer)
             if _leaves_traces(task):
                 break

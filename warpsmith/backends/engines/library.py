@@ -12,14 +12,22 @@ from pathlib import Path
 from typing import Any
 
 from warpsmith.backends.compiler import Task
-from warpsmith.backends.engines import BROKEN_INPUT, BROKEN_OUTPUT, Facts, Failure, check_needs_no_backend, features_of
+from warpsmith.backends.engines import (
+    BROKEN_INPUT,
+    BROKEN_OUTPUT,
+    BaseEngine,
+    Facts,
+    Failure,
+    check_needs_no_backend,
+    features_of,
+)
 from warpsmith.ir.dialect import OLDEST
 
 _RETURN_STATUS, _ASSEMBLY, _OBJECT, _DEFAULT = 2, 0, 1, 0
 _BACKENDS = ("NVPTX", "AMDGPU", "SPIRV", "DirectX")
 
 
-class Engine:
+class Engine(BaseEngine):
     def __init__(self, path: str, options: list[str]) -> None:
         self._library = ctypes.CDLL(path)
         for backend, part in itertools.product(_BACKENDS, ("TargetInfo", "Target", "TargetMC", "AsmPrinter")):
@@ -52,7 +60,7 @@ class Engine:
     def _checked(self, complaint: str, name: str, *arguments: Any, after: tuple[Any, ...] = ()) -> None:
         message = c_char_p()
         if self._call(name, *arguments, byref(message), *after):
-            raise Failure(f"{complaint}: {(message.value or b'').decode(errors='replace')}")
+            raise Failure(complaint, (message.value or b"").decode(errors="replace"))
 
     def _machine(self, task: Task) -> c_void_p:
         """Without the target's backend it is null, and the passes run as in an `opt` that lacks it."""

@@ -10,10 +10,18 @@ from llvmlite import binding as llvm
 from llvmlite.utils import get_library_name
 
 from warpsmith.backends.compiler import Task
-from warpsmith.backends.engines import BROKEN_INPUT, BROKEN_OUTPUT, Facts, Failure, check_needs_no_backend, features_of
+from warpsmith.backends.engines import (
+    BROKEN_INPUT,
+    BROKEN_OUTPUT,
+    BaseEngine,
+    Facts,
+    Failure,
+    check_needs_no_backend,
+    features_of,
+)
 
 
-class Engine:
+class Engine(BaseEngine):
     def __init__(self, path: str, options: list[str]) -> None:
         llvm.initialize_all_targets()
         llvm.initialize_all_asmprinters()
@@ -50,7 +58,7 @@ class Engine:
                     return str(module)
                 return str(output)
             except RuntimeError as error:
-                raise Failure(f"{complaint}: {error}") from None
+                raise Failure(complaint, error) from None
 
 
 def _machine(task: Task) -> llvm.TargetMachine | None:

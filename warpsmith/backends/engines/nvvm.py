@@ -9,7 +9,7 @@ from ctypes import byref, c_char_p, c_size_t, c_void_p
 from pathlib import Path
 
 from warpsmith.backends.compiler import Capabilities, Task
-from warpsmith.backends.engines import Facts, Failure
+from warpsmith.backends.engines import BaseEngine, Facts, Failure
 from warpsmith.backends.targets import NVPTX, Codegen
 
 _DIALECT = 20  # The oldest LLVM that CUDA 13's NVVM is built on.
@@ -27,7 +27,7 @@ def _complaint(log: str) -> str:
     return lines[0].strip() if lines else log.strip()
 
 
-class Engine:
+class Engine(BaseEngine):
     def __init__(self, path: str, options: list[str]) -> None:
         package = importlib.util.find_spec("nvidia")
         folders = package.submodule_search_locations or [] if package else []
@@ -39,15 +39,12 @@ class Engine:
         (build,), (isa,) = re.findall(r"\bV(\d+\.[\d.]+)", ptx), re.findall(r"\.version (\d+)\.(\d)", ptx)
         capabilities = Capabilities(_ARCHITECTURES, frozenset([(int(isa[0]), int(isa[1]))]))
         self.facts = Facts(
-            f"{_DIALECT} dialect, NVVM {build}",
-            _DIALECT,
-            library,
-            False,
-            False,
-            capabilities,
-            (NVPTX.name,),
-            remembers_o0=True,
+            f"{_DIALECT} dialect, NVVM {build}", _DIALECT, library, False, False, capabilities, (NVPTX.name,)
         )
+
+    def lasting_state(self, task: Task) -> set[str]:
+        """After a compile at -O0, the process gets other levels wrong."""
+        return set() if task.codegen.level else {"-O0"}
 
     def _text(self, kind: str, program: c_void_p) -> str:
         size = c_size_t()
@@ -65,7 +62,7 @@ class Engine:
         # Its default is to fuse every multiply and add, which the IR does not allow.
         words = [
             f"-arch={task.codegen.arch.replace('sm', 'compute')}",
-            f"-opt={3 * bool(task.codegen.level)}",
+            f"-opt={3 if task.codegen.level else 0}",
             "-fma=0",
         ]
         options, program = (c_char_p * len(words))(*map(str.encode, words)), c_void_p()

@@ -7,7 +7,7 @@ import re
 from pathlib import Path
 
 from warpsmith.backends.compiler import Task
-from warpsmith.backends.engines import Facts, Failure, features_of
+from warpsmith.backends.engines import BaseEngine, Facts, Failure, features_of
 
 _PARENTHESES = r"\((?:[^()]|\((?:[^()]|\([^()]*\))*\))*\)"
 _HEADER = re.compile(
@@ -20,7 +20,7 @@ def with_noinline(ir: str) -> str:
     return _HEADER.sub(r"\g<0> noinline", ir)
 
 
-class Engine:
+class Engine(BaseEngine):
     def __init__(self, path: str, options: list[str]) -> None:
         try:
             from triton._C import libtriton  # noqa: PLC0415 (optional)

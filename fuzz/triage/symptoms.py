@@ -1,0 +1,114 @@
+"""Sorts failures into classes of symptoms, leaving out what varies between the failures of one bug."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import replace
+from enum import StrEnum
+from typing import NamedTuple
+
+from oracles.symptom import HARDWARE_ONLY, Kind
+from oracles.verdict import Result, Verdict
+
+Masks = tuple[tuple[str, str], ...]
+
+
+class Category(StrEnum):
+    """Failures that come with no telling message. One bug shows several of a category by turns."""
+
+    HARDWARE_ONLY = "wrong on the GPU only"
+    MISALIGNED = "misaligned access"
+    WRONG_SPACE = "wrong address space"
+    WRONG_RESULT = "wrong result"
+    SIGNAL = "signal"
+
+
+_BY_KIND = {Kind.MISALIGNED: Category.MISALIGNED, Kind.WRONG_SPACE: Category.WRONG_SPACE, Kind.SIGNAL: Category.SIGNAL}
+# Each category as the `message` of a list's entry.
+_MESSAGES = {
+    Category.HARDWARE_ONLY: f"^wrong-code: .*{HARDWARE_ONLY}",
+    Category.MISALIGNED: "^wrong-code: (?!.*GPU only).*misaligned",
+    Category.WRONG_SPACE: "^wrong-code: (?!.*GPU only).*wrong address space",
+    Category.WRONG_RESULT: "^wrong-code: (?!.*(GPU only|misaligned|wrong address space))",
+    Category.SIGNAL: "^crash: (SIG|exit status|heap corruption)",
+}
+# The rest are about what LLVM, ptxas and spirv-val print.
+_MASKS = (
+    (r"\bv\d+(?=[ifb])", ""),
+    (r"(?<=\b[iusb])(?!1\b)\d+\b", "N"),
+    (r"\bb?f(16|32|64)\b", "fN"),
+    (r'"__(fix|float)\w*', '"__convert'),
+    (r'"__u?(div|mod)\w*', '"__divide'),
+    (r"(?<=['f])(min|max)", "extreme"),
+)
+_NAMES_ITS_CAUSE = re.compile(r"Cannot select|(Feature|Illegal modifier|Modifier) |\[VUID|.*requires capability")
+_SAYS_LITTLE = re.compile(r"Parsing error|(cast|isa)<\w*>")
+_A_CHECK = re.compile(r"Assertion|\.cpp$")
+
+
+def masked(text: str, masks: Masks) -> str:
+    for varying, mask in masks:
+        text = re.sub(varying, mask, text)
+    return text
+
+
+class SymptomClass(NamedTuple):
+    """A category, or else a diagnostic. The running pass is left out, since the blamed one is a better witness."""
+
+    verdict: Verdict
+    category: Category | None = None
+    tool: str = ""  # The one that rejects the output.
+    diagnostic: str = ""
+
+    @staticmethod
+    def of(result: Result) -> SymptomClass:
+        symptom = result.symptom
+        if symptom is None:
+            return SymptomClass(result.verdict, diagnostic=result.signature)
+        if symptom.is_hardware_only:
+            return SymptomClass(result.verdict, Category.HARDWARE_ONLY)
+        if symptom.kind in _BY_KIND or result.verdict is Verdict.WRONG_CODE:
+            return SymptomClass(result.verdict, _BY_KIND.get(symptom.kind, Category.WRONG_RESULT))
+        if symptom.kind in (Kind.REJECTED, Kind.TOOL_CRASH):
+            return SymptomClass(result.verdict, None, symptom.oracle, masked(symptom.diagnostic, _MASKS))
+        return SymptomClass(result.verdict, diagnostic=masked(replace(symptom, place="").signature, _MASKS))
+
+    def stored(self) -> str:
+        """As format 1 has it."""
+        return (
+            self.category.value
+            if self.category
+            else ": ".join(filter(None, (self.verdict, self.tool, self.diagnostic)))
+        )
+
+    @staticmethod
+    def from_stored(text: str) -> SymptomClass:
+        if text in set(Category):
+            return SymptomClass(Verdict.CRASH if text == Category.SIGNAL else Verdict.WRONG_CODE, Category(text))
+        verdict, _, rest = text.partition(": ")
+        if verdict == Verdict.INVALID_OUTPUT and (match := re.fullmatch(r"([\w-]+): (.*)", rest)):
+            return SymptomClass(Verdict(verdict), None, match[1], match[2])
+        return SymptomClass(Verdict(verdict), diagnostic=rest)
+
+    @property
+    def is_vague(self) -> bool:
+        """Whether different bugs are likely to share it."""
+        return bool(self.category or self.verdict is Verdict.HANG or _SAYS_LITTLE.search(self.diagnostic))
+
+    @property
+    def names_its_cause(self) -> bool:
+        return _NAMES_ITS_CAUSE.match(self.diagnostic) is not None
+
+    @property
+    def is_one_check(self) -> bool:
+        """Whether it is one assertion in the compiler, and one that few bugs can trip."""
+        return self.verdict is Verdict.CRASH and not self.is_vague and _A_CHECK.search(self.diagnostic) is not None
+
+
+def message_of(result: Result) -> str:
+    """The `message` of a list's entry for this finding: a regular expression for its class of symptoms."""
+    assert result.symptom
+    if category := SymptomClass.of(result).category:
+        return _MESSAGES[category]
+    line = re.escape(f"{result.verdict}: {replace(result.symptom, place='').signature}").replace(r"\ ", " ")
+    return "^" + re.sub(r"\d+", r"\\d+", line)

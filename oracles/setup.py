@@ -1,0 +1,45 @@
+"""The tools of a run by name, as the command line gives them."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from functools import cache
+from pathlib import Path
+
+from warpsmith.backends import catalog
+from warpsmith.backends.compiler import Compiler
+from warpsmith.backends.ptxas import Ptxas, find_ptxas
+from warpsmith.errors import UserError
+
+AUTO = "auto"  # For each target, the first executor of its list that is here.
+EMULATOR = "emulator"  # For each target, the first that is a model of its ISA.
+
+_ptxas_at = cache(Ptxas)
+
+
+@dataclass(frozen=True)
+class Setup:
+    compiler: str = "llvmlite"
+    opt: str | None = None
+    ptxas: str | None = None
+    executor: str = AUTO
+    folder: Path | None = None  # A private folder through which the workers of one run share the GPUs.
+    llc_args: tuple[str, ...] = ()
+
+    def emulated(self) -> Setup:
+        """For work that need not wait for hardware."""
+        return replace(self, executor=EMULATOR)
+
+
+class Unavailable(UserError):
+    """An executor or a validator cannot run here. The message says what is missing."""
+
+
+def open_compiler(setup: Setup) -> Compiler:
+    return catalog.open_compiler(setup.compiler, setup.opt, setup.llc_args)
+
+
+def open_ptxas(setup: Setup) -> Ptxas:
+    if not (name := setup.ptxas or find_ptxas()):
+        raise UserError("there is no ptxas; install the package nvidia-cuda-nvcc, or name one with --ptxas")
+    return _ptxas_at(name)

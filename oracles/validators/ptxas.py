@@ -1,0 +1,72 @@
+"""NVIDIA's assembler, as the judge of whether PTX is valid."""
+
+from __future__ import annotations
+
+import re
+import shutil
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Self
+
+from oracles.artifact import Artifact
+from oracles.setup import Setup, open_ptxas
+from oracles.validator import Check, Validator
+from oracles.verdict import Result, Verdict
+from warpsmith.backends import diagnostics
+from warpsmith.backends.process import Exit
+from warpsmith.backends.ptxas import Ptxas, assembler_arch
+from warpsmith.case import Case
+
+
+class PtxasValidator(Validator):
+    name = "ptxas"
+
+    def __init__(self, ptxas: Ptxas) -> None:
+        self._ptxas, self.version = ptxas, ptxas.version
+
+    @classmethod
+    def open(cls, setup: Setup) -> Self:
+        return cls(open_ptxas(setup))
+
+    def validate(self, builds: Sequence[tuple[Case, Artifact]]) -> list[Result]:
+        by_arch: dict[str, list[int]] = defaultdict(list)
+        for index, (case, _) in enumerate(builds):
+            by_arch[assembler_arch(case.codegen.arch)].append(index)
+        endings: dict[int, Exit] = {}
+        for arch, indices in by_arch.items():
+            endings.update(
+                zip(indices, self._ptxas.validate([builds[at][1].text for at in indices], arch), strict=True)
+            )
+        return [self._verdict(case, artifact, endings[index]) for index, (case, artifact) in enumerate(builds)]
+
+    def _verdict(self, case: Case, artifact: Artifact, ended: Exit) -> Result:
+        result = self.verdict_on(ended, diagnostics.of_ptxas(ended))
+        if not result.verdict.is_finding:
+            return result
+        if name := _unspellable_export(case):
+            return Result(Verdict.UNSUPPORTED, f"@{name} must keep its name, which PTX cannot spell", result.detail)
+        lines = artifact.text.splitlines()
+        numbers = dict.fromkeys(map(int, re.findall(r", line (\d+);", result.detail)))
+        quoted = [f"line {number}: {lines[number - 1].strip()}\n" for number in numbers if number <= len(lines)]
+        detail = result.detail + "".join(quoted)
+        if diagnostics.is_declared_limit(ended):
+            return Result(Verdict.UNSUPPORTED, result.signature, detail)
+        return replace(result, detail=detail)
+
+    def check(self, case: Case, compiling: str) -> Check:
+        arch = assembler_arch(case.codegen.arch)
+        return Check(
+            f'"$PTXAS" -arch={arch} -c "$new" -o /dev/null',
+            f"%if ptxas %{{ {compiling} | %ptxas-verify -arch={arch} %}}",
+            programs={"ptxas": "ptxas" if shutil.which("ptxas") else self._ptxas.path},
+        )
+
+
+def _unspellable_export(case: Case) -> str | None:
+    """LLVM may respell only local symbols. A legal name for any other is the front end's duty."""
+    for symbol in case.module.symbols:
+        is_local = {"internal", "private"} & set(symbol.prefix)
+        if not is_local and not re.fullmatch(case.target.symbol_pattern, symbol.name):
+            return symbol.name
+    return None
