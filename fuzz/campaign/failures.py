@@ -59,10 +59,12 @@ def failure_messages(campaign: Campaign) -> dict[str, list[str]]:
 
 
 def link_findings(store: Store, out: Path) -> None:
-    """Each finding is also in `out` itself, whichever campaign met it last."""
-    for bug in store.new_findings:
-        link = out / bug.name
+    """Each finding and each failure that is not shrunk is also in `out` itself, whichever campaign met it last."""
+    saved = {bug.name: bug.repro.parent for bug in store.new_findings}
+    saved |= {f"{UNMINIMIZED}-{name}": store.out / UNMINIMIZED / name for name in store.failures}
+    for name, path in saved.items():
+        link = out / name
         if link.is_symlink():
             link.unlink(missing_ok=True)
         with suppress(OSError):  # A user's folder has that name, or the file system has no links.
-            link.symlink_to(bug.repro.parent.relative_to(out))
+            link.symlink_to(path.relative_to(out))

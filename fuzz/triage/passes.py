@@ -9,6 +9,7 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from fuzz.triage.problem import HANG_SECONDS
+from oracles.bindings import new_merge
 from oracles.building import lowering, output_of, task_for, validate_all
 from oracles.comparison import wrong_bytes
 from oracles.judge import run_built
@@ -16,7 +17,6 @@ from oracles.reference import Indeterminate, Undefined, interpret
 from oracles.refinement import changed_case
 from oracles.symptom import Stage
 from oracles.toolchain import Toolchain
-from oracles.validators.one_binding import merge_in
 from oracles.verdict import Result, Verdict
 from warpsmith.backends.compiler import Task
 from warpsmith.backends.diagnostics import rejects_input
@@ -155,7 +155,8 @@ def _first_to_merge(case: Case, errors: str) -> Blame | None:
     text = ""
     for dump in _dumps(errors):
         if dump.ir != text:
-            text, merge = dump.ir, merge_in(case, dump.ir)
+            text, changed = dump.ir, changed_case(case, dump.ir)
+            merge = changed and new_merge(case.module, changed.module)
             culprit = (culprit or Blame(dump.name, f"after it, {merge}")) if merge else None
     return culprit
 

@@ -15,7 +15,7 @@ from warpsmith.case import Case
 _MERGE = r"""grep -E '= (phi|select .*,) (ptr|target)'"""
 
 
-def merge_in(case: Case, optimized: str) -> bindings.Merge | None:
+def _merge_in(case: Case, optimized: str) -> bindings.Merge | None:
     changed = changed_case(case, optimized)
     return bindings.new_merge(case.module, changed.module) if changed else None
 
@@ -25,7 +25,7 @@ class OneBinding(Validator):
     stage = Stage.PASSES
 
     def validate(self, builds: Sequence[tuple[Case, Artifact]]) -> list[Result]:
-        return [self._verdict(merge_in(case, artifact.text)) for case, artifact in builds]
+        return [self._verdict(_merge_in(case, artifact.text)) for case, artifact in builds]
 
     def _verdict(self, merge: bindings.Merge | None) -> Result:
         if not merge:

@@ -35,8 +35,6 @@ class Target:
     shader_prefix: str = ""  # Of a shader's intrinsics. A shader has bindings where a kernel has parameters.
     symbol_pattern: str = ".*"  # The names that can be exported, and those of intrinsics.
     backend_options: tuple[str, ...] = ()
-    own_flags: tuple[str, ...] = ()  # Those of code generation that other targets refuse.
-    can_wrap: bool = True  # A function from a file gets a kernel that calls it.
     is_binary: bool = False  # The output is an object file.
     # By release: up to this pass of the backend, the IR still describes one thread.
     lowered_before: Mapping[int, str] = field(default_factory=dict)
@@ -48,7 +46,6 @@ class Target:
     buffer_pointer: PointerType = PTR  # How a front end points into a buffer.
     alloca_space: int = GENERIC
     private_space: int | None = None  # Of variables that each thread has a copy of.
-    parameter_space: int | None = None  # Where the backend's passes put byval arguments.
     argument_spaces: tuple[int, ...] = (GENERIC, 1)  # Those that a kernel's pointer can point into.
     nulls: Mapping[int, int] = field(default_factory=dict)  # What a cast makes of null, where that is fixed.
     one_memory: tuple[int, ...] = ()  # Spaces that are views of the same memory.
@@ -58,6 +55,9 @@ class Target:
     block_id: str = ""
     block_size: str = ""
     barrier: str = ""
+    own_flags: tuple[str, ...] = ()  # Those of code generation that other targets refuse.
+    can_wrap: bool = True  # A function from a file gets a kernel that calls it.
+    parameter_space: int | None = None  # Where the backend's passes put byval arguments.
 
     def layout(self, release: int) -> Layout:
         return layout_for(_as_of(self.datalayouts, release))
