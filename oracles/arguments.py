@@ -35,9 +35,8 @@ def check_arguments(
         type_ = value_type(parameter)
         if type_ and not layout.store_size(type_) <= len(data) <= layout.size(type_):
             size = layout.store_size(type_)
-            raise UserError(
-                f"argument {number} is {type_}, which takes {size} byte{'s' * (size != 1)}, but --arg gives {len(data)}"
-            )
+            takes = "1 byte" if size == 1 else f"{size} bytes"
+            raise UserError(f"argument {number} is {type_}, which takes {takes}, but --arg gives {len(data)}")
         padded.append(data.ljust(layout.size(type_), b"\0") if type_ else data)
     return tuple(padded)
 
@@ -63,7 +62,7 @@ def with_made_up_arguments(case: Case, parameters: tuple[Parameter, ...], releas
     With `free_launch`, a warp of threads is tried as well as the case's own launch.
     """
     layout, source = case.target.layout(release), random.Random(0)
-    launches = [replace(case.launch, block=_WARP)] * free_launch + [case.launch]
+    launches = [replace(case.launch, block=_WARP), case.launch] if free_launch else [case.launch]
     best, best_score = None, -2
     for style, launch in itertools.product(_STYLES, launches):
         arguments = tuple(_made_up(parameter, layout, style, source) for parameter in parameters)

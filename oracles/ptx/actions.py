@@ -40,7 +40,8 @@ def action_for(name: str) -> Action | None:
 
 def _computing(name: str, form: Form) -> Action:
     converts = name.startswith("cvt")
-    implicit_source, implicit_result = (CARRY,) * (CARRY in form.sources), (CARRY,) * (CARRY in form.results)
+    implicit_source = (CARRY,) if CARRY in form.sources else ()
+    implicit_result = (CARRY,) if CARRY in form.results else ()
     takes_three = re.fullmatch(r"(min|max)(\.ftz)?(\.NaN)?\.f32", name)
 
     def run(threads: Threads, target: str, *operands: str) -> None:
@@ -53,9 +54,8 @@ def _computing(name: str, form: Form) -> Action:
             sources = [words & MASKS[type_] for words, type_ in zip(sources, types, strict=True)]
         results = form.compute(threads.options, *sources)
         if len(form.results) > 1:
-            for register, words, type_ in zip(
-                (*target.split("|"), *implicit_result), results, form.results, strict=False
-            ):
+            registers = (*target.split("|"), *implicit_result)
+            for register, words, type_ in zip(registers, results, form.results, strict=False):
                 threads.write(register, words_of(words) & MASKS[type_])
         elif converts:
             threads.write_extended(target, words_of(results) & MASKS[form.results[0]], form.results[0])

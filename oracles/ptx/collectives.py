@@ -16,7 +16,7 @@ from oracles.ptx.threads import WARP, Threads
 
 @functools.cache
 def patience(form: str) -> int:
-    """Threads wait before an instruction with more patience while any can run one with less."""
+    """How long threads wait for others before an instruction. Those at the lowest number run first."""
     if form.startswith(("shfl", "vote", "match", "redux", "bar.warp", "call")):
         return 1
     return 2 if form.startswith("bar") else 0
@@ -48,9 +48,8 @@ def _reducing_barrier(long_name: str, op: str, aligned: str) -> Action:
         _arrive(threads, number, rest[:-1], bool(aligned or not long_name))
         votes = (threads.read(rest[-1], "pred") != 0).reshape(threads.launch.grid, -1)
         present = threads.mask.reshape(votes.shape)
-        outcome = (
-            (votes | ~present).all(1) if op == "and" else getattr(votes & present, "sum" if op == "popc" else "any")(1)
-        )
+        yes, everyone = (votes & present).sum(axis=1), present.sum(axis=1)
+        outcome = {"popc": yes, "and": yes == everyone, "or": yes != 0}[op]
         threads.write(target, words_of(outcome[threads.blocks]))
 
     return run
@@ -88,9 +87,8 @@ def _shuffle(mode: str) -> Action:
             delta, clamp, segment = deltas[group] & 31, shapes[group] & 31, shapes[group] >> 8 & 31
             lowest = own & segment
             limit = lowest | clamp & ~segment
-            source = {"up": own - delta, "down": own + delta, "bfly": own ^ delta, "idx": lowest | delta & ~segment}[
-                mode
-            ]
+            sources = {"up": own - delta, "down": own + delta, "bfly": own ^ delta, "idx": lowest | delta & ~segment}
+            source = sources[mode]
             in_range = source >= limit if mode == "up" else source <= limit
             results[:, group] = offered[np.where(in_range, source, own)], in_range
         for name, words in zip(target.split("|"), results, strict=False):

@@ -46,10 +46,13 @@ def _outcomes(name: str, logic: str, ftz: str, type_: str, twice: str) -> Callab
     return compute
 
 
+def _sources(type_: str, logic: str) -> tuple[str, ...]:
+    return (type_, type_, "pred") if logic else (type_, type_)
+
+
 @row(f"setp.{_TEST}.({_ANY})(x2)?")
 def _set_predicate(name: str, logic: str, ftz: str, type_: str, twice: str) -> Form:
-    sources = (type_ + twice,) * 2 + ("pred",) * bool(logic)
-    return Form(("pred", "pred"), sources, _outcomes(name, logic, ftz, type_, twice))
+    return Form(("pred", "pred"), _sources(type_ + twice, logic), _outcomes(name, logic, ftz, type_, twice))
 
 
 @row(f"set.{_TEST}.([us](?:16|32)|f32|b?f16(?:x2)?).({_ANY})(x2)?")
@@ -66,7 +69,7 @@ def _set(name: str, logic: str, ftz: str, result: str, type_: str, twice: str) -
         words: Words = first * true | second * true << 16 if twice else first * true
         return words
 
-    return Form((result,), (type_ + twice,) * 2 + ("pred",) * bool(logic), compute)
+    return Form((result,), _sources(type_ + twice, logic), compute)
 
 
 @row(f"selp.({_ANY})")

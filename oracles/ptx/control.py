@@ -80,12 +80,10 @@ class Control:
         return frame
 
     def _run(self, function: Function) -> None:
-        threads, steps = self._threads, function.instructions
-        waits = (
-            {at: patience(instruction.form) for at, instruction in enumerate(steps) if patience(instruction.form)}
-            if self._meet
-            else {}
-        )
+        threads, instructions = self._threads, function.instructions
+        waits: dict[int, int] = {}
+        if self._meet:
+            waits = {at: wait for at, one in enumerate(instructions) if (wait := patience(one.form))}
         joins = set(function.labels.values()) | set(waits)
         waiting = {0: threads.mask}
         while waiting:
@@ -95,21 +93,21 @@ class Control:
             onward: list[tuple[int, Words]] | None = None
             try:
                 while onward is None:
-                    if at == len(steps):
+                    if at == len(instructions):
                         onward = self._leave([])
                         break
-                    form, operands, guard = steps[at]
+                    form, operands, guard = instructions[at]
                     if not guard and (run := action_for(form)):
                         run(threads, *operands)
                     else:
-                        onward = self._step(steps[at], at)
+                        onward = self._execute(instructions[at], at)
                     at += 1
                     if onward is None and at in joins:
                         onward = [(at, mask)]
             except (Fault, Unsupported) as stop:
-                stop.instruction = stop.instruction or steps[at]
+                stop.instruction = stop.instruction or instructions[at]
                 raise
-            self.forms.update([instruction.form for instruction in steps[start:at]])
+            self.forms.update([instruction.form for instruction in instructions[start:at]])
             self._spend(mask, at - start)
             for target, movers in onward:
                 if movers is mask or np.count_nonzero(movers):
@@ -123,8 +121,11 @@ class Control:
         if self._total > (limits.EMULATOR_STEPS if self._budget is None else _TOTAL_STEPS):
             raise Unsupported(f"it runs longer than the limit of {limits.EMULATOR_STEPS} steps")
 
-    def _step(self, instruction: Instruction, at: int) -> list[tuple[int, Words]] | None:
-        """Runs a guarded or a control instruction. If that ends a straight run, says where which threads go on."""
+    def _execute(self, instruction: Instruction, at: int) -> list[tuple[int, Words]] | None:
+        """Runs a guarded or a control instruction.
+
+        Returns each place where threads go on, with their mask, or None if all go on to the next instruction.
+        """
         threads, run = self._threads, action_for(instruction.form)
         if not run and not _CONTROL.fullmatch(instruction.form):
             raise Unsupported(f"the instruction {instruction.form} is not implemented")
@@ -142,10 +143,8 @@ class Control:
         if opcode == "bra":
             return [(self._label(instruction.operands[0]), threads.mask), *skipping]
         if opcode == "brx":
-            index, targets = (
-                threads.read(instruction.operands[0], "u32"),
-                function.branch_targets[instruction.operands[1]],
-            )
+            index = threads.read(instruction.operands[0], "u32")
+            targets = function.branch_targets[instruction.operands[1]]
             if (index[threads.lanes] >= len(targets)).any():
                 raise Fault("branch past the end of a table")
             return [(self._label(label), threads.mask & (index == n)) for n, label in enumerate(targets)] + skipping

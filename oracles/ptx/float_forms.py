@@ -42,12 +42,11 @@ def finished(options: Options, numbers: Words, type_: str, mode: str = "", ftz: 
 def _form(
     type_: str, twice: str, count: int, compute: Callable[..., Words], mode: str, ftz: str, clamp: str = ""
 ) -> Form:
-    """`compute` takes the whims and the sources' numbers."""
+    """`compute` takes the options and the sources' numbers."""
 
     def run(options: Options, *sources: Words) -> Words:
-        return finished(
-            options, compute(options, *[numbers_of(words, type_, ftz) for words in sources]), type_, mode, ftz, clamp
-        )
+        numbers = compute(options, *[numbers_of(words, type_, ftz) for words in sources])
+        return finished(options, numbers, type_, mode, ftz, clamp)
 
     form = Form((type_,), (type_,) * count, run)
     return paired(form, type_ + twice) if twice else form
@@ -68,11 +67,9 @@ def _maybe_fused(options: Options, a: Words, b: Words, type_: str) -> Words:
 def _add(op: str, mode: str, ftz: str, sat: str, type_: str, twice: str) -> Form:
     def compute(options: Options, a: Words, b: Words) -> Words:
         b = -b if op == "sub" else b
-        return (
-            _maybe_fused(options, a, b, type_)
-            if options.liberty and not mode
-            else ieee.added(a, b, type_, mode or "rn")
-        )
+        if options.liberty and not mode:
+            return _maybe_fused(options, a, b, type_)
+        return ieee.added(a, b, type_, mode or "rn")
 
     return _form(type_, twice, 2, compute, mode, ftz, sat)
 
@@ -116,7 +113,7 @@ def _divide(op: str, mode: str, ftz: str, type_: str) -> Form:
         return ieee.divided(sources[0] if op == "div" else np.ones_like(sources[0]), sources[-1], type_, mode)
 
     # The ISA has .ftz for f32 alone. ptxas takes it on rcp.f64, where hardware ignores it.
-    return _form(type_, "", 2 if op == "div" else 1, compute, mode, ftz * (type_ == "f32"))
+    return _form(type_, "", 2 if op == "div" else 1, compute, mode, ftz if type_ == "f32" else "")
 
 
 _APPROXIMATED: dict[str, Callable[..., Words]] = {
@@ -176,9 +173,8 @@ def _test(property_: str, type_: str) -> Form:
         size, top = a & ieee.sign_bit(type_) - 1, ieee.infinity(type_)
         subnormal = (size != 0) & (size & top == 0)
         answers = {"finite": size < top, "infinite": size == top, "number": size <= top, "notanumber": size > top}
-        answer: Words = (answers | {"normal": (size < top) & ~subnormal, "subnormal": subnormal})[
-            property_
-        ]  # Zero is normal.
+        answers |= {"normal": (size < top) & ~subnormal, "subnormal": subnormal}  # Zero counts as normal.
+        answer: Words = answers[property_]
         return answer
 
     return Form(("pred",), (type_,), compute)
@@ -223,7 +219,8 @@ def _from_integer(mode: str, sat: str, result: str, source: str) -> Form:
 @row(f"cvt(?:.(r[nzmp]i?))?(.ftz)?(.sat|.relu)?.({FLOAT})(x2)?.({FLOAT})")
 def _reformat(mode: str, ftz: str, clamp: str, result: str, twice: str, source: str) -> Form:
     # .ftz is about f32 alone. Against the ISA, hardware does not flush the input of a conversion to f16.
-    flush_source, flush_result = ftz * (source == "f32" and result != "f16"), ftz * (result == "f32")
+    flush_source = ftz if source == "f32" and result != "f16" else ""
+    flush_result = ftz if result == "f32" else ""
 
     def compute(options: Options, a: Words) -> Words:
         numbers = numbers_of(a, source, flush_source)

@@ -30,8 +30,8 @@ _WORD = np.dtype(np.uint64)
 class Options:
     """One way of settling all that the ISA leaves open. Bits that differ between ways are unknown."""
 
-    liberty: int = 0  # Where every way is legal: junk, fusing, the order of threads.
-    guess: int = 0  # Where hardware has one answer that the ISA does not give: approximations, NaN bits.
+    liberty: int = 0  # Chooses among legal behaviours: uninitialized data, fusing, the order of threads.
+    guess: int = 0  # Varies what hardware fixes but the ISA does not state: approximations, the bits of a NaN.
     products: list[tuple[str, Words, Words, Words]] = field(default_factory=list)
 
     @property
@@ -48,7 +48,7 @@ class Options:
 class Form(NamedTuple):
     results: tuple[str, ...]  # The operands' types.
     sources: tuple[str, ...]
-    compute: Callable[..., Any]  # From the whims and the sources to a result, or a tuple of them.
+    compute: Callable[..., Any]  # From the options and the sources to a result, or a tuple of them.
 
 
 Builder = Callable[..., Form | None]
@@ -82,7 +82,7 @@ def lookup(form: str) -> Form | None:
 
 
 def same(type_: str, count: int, compute: Callable[..., Words]) -> Form:
-    """A form whose result and `count` sources have one type, and that has no use for whims."""
+    """A form whose result and `count` sources have one type, and that does not depend on the options."""
     return Form((type_,), (type_,) * count, lambda options, *sources: compute(*sources))
 
 

@@ -57,6 +57,13 @@ def pack(numbers: Words, type_: str, mode: str = "rn") -> Words:
     return np.where(np.isnan(numbers), sign_bit(type_) - 1, magnitude + negative * sign_bit(type_)).astype(np.uint64)
 
 
+def _order(a: Fraction, b: Fraction | float) -> int:
+    """The sign of `a - b`."""
+    if a == b:
+        return 0
+    return 1 if a > b else -1
+
+
 def _directed(nearest: float, error: int, mode: str) -> float:
     """Moves the nearest double if the exact value, on the side that `error` gives, rounds elsewhere."""
     toward = {"rn": 0, "rp": 1, "rm": -1, "rz": -math.copysign(1, nearest)}[mode]
@@ -68,7 +75,7 @@ def _double(exact: Fraction, mode: str) -> float:
         nearest = float(exact)
     except OverflowError:
         return _directed(math.inf, -1, mode) if exact > 0 else _directed(-math.inf, 1, mode)
-    return _directed(nearest, (exact > nearest) - (exact < nearest), mode)
+    return _directed(nearest, _order(exact, nearest), mode)
 
 
 def _exactly(rough: Words, where: Words, compute: Callable[..., float], *operands: Words) -> Words:
@@ -125,7 +132,7 @@ def divided(a: Words, b: Words, type_: str, mode: str) -> Words:
 
 def rooted(a: Words, type_: str, mode: str) -> Words:
     def one(x: Fraction, root: Fraction) -> float:
-        return _directed(float(root), (x > root * root) - (x < root * root), mode)
+        return _directed(float(root), _order(x, root * root), mode)
 
     rough: Words = np.sqrt(a)
     return rough if type_ != "f64" or mode == "rn" else _exactly(rough, _regular(rough), one, a, rough)

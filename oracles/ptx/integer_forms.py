@@ -74,7 +74,7 @@ def _extended(op: str, carries_in: str, part: str, carries_out: str, type_: str)
         total = a + b + carry & mask
         return (total, (total < a) | (total == a) & (carry != 0)) if carries_out else total
 
-    sources = (type_,) * (3 if op == "mad" else 2) + (CARRY,) * bool(carries_in)
+    sources = (type_,) * (3 if op == "mad" else 2) + ((CARRY,) if carries_in else ())
     return Form((type_, CARRY) if carries_out else (type_,), sources, compute) if bool(part) == (op == "mad") else None
 
 

@@ -71,7 +71,7 @@ class _Table:
     def __init__(self, slots: list[Region]) -> None:
         self.sizes, self.starts = np.array([(slot.size, slot.start) for slot in slots]).T
         self.lane_strides, self.block_strides = np.array(
-            [[slot.stride * (slot.space == space) for slot in slots] for space in ("local", "shared")]
+            [[slot.stride if slot.space == space else 0 for slot in slots] for space in ("local", "shared")]
         )
         self.spaces = np.array([slot.space for slot in slots])
         self.read_only = np.array([slot.space in _READ_ONLY for slot in slots])
@@ -88,7 +88,7 @@ class Memory:
 
     def reserve(self, space: str, size: int, align: int) -> Region:
         lead = align if align < 1 << _SLOT_BITS else 0
-        address = (len(self._slots) << _SLOT_BITS) + lead + _GLOBAL_BASE * (space == "global")
+        address = (len(self._slots) << _SLOT_BITS) + lead + (_GLOBAL_BASE if space == "global" else 0)
         stride = -(-(size + _SLACK) // _SLACK) * _SLACK
         region = Region(space, address, size, self._used, stride if space in self._copies else 0)
         self._used += stride * self._copies.get(space, 1)
@@ -114,7 +114,10 @@ class Memory:
         return answer
 
     def reach(self, addresses: Words, lanes: Words, space: str, stack: Words) -> Reach:
-        """It allows no access unless the threads `lanes` all point near one object. `locate` decides the others."""
+        """The accesses that are surely valid, if the threads `lanes` all point near one object.
+
+        An access that the result does not allow may still be valid: `locate` decides.
+        """
         low, high = addresses.item(addresses.argmin()), addresses.item(addresses.argmax())  # Quicker than min().
         slot = low >> _SLOT_BITS & _SLOTS - 1
         if slot >= len(self._slots) or high >= _NOWHERE:

@@ -55,7 +55,7 @@ def _space_of(threads: Threads, name: str, space: str) -> str:
 
 
 def _addresses(threads: Threads, name: str, offset: int) -> Words:
-    """Those of the running threads."""
+    """The address `name + offset` in each running thread."""
     addresses = threads.read(name, "b64") + (offset & MASKS["b64"]) if offset else threads.read(name, "b64")
     return addresses if threads.everyone else addresses[threads.lanes]
 
@@ -229,7 +229,7 @@ def _atomic(opcode: str, space: str, op: str, type_: str) -> Action:
     size = TYPE_BITS[type_] // 8
 
     def run(threads: Threads, *operands: str) -> None:
-        address, *sources = operands[opcode == "atom" :]
+        address, *sources = operands[1:] if opcode == "atom" else operands
         name, offset = base_and_offset(address)
         memory, indices = threads.memory, _locate(threads, name, offset, space, size, "atomic")
         in_global = memory.table.spaces[memory.slots_of(_addresses(threads, name, offset))] == "global"

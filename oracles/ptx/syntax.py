@@ -120,7 +120,7 @@ def _count(text: str) -> int:
 
 @lru_cache(2048)
 def _plain_declarations(text: str) -> tuple[Declaration, ...]:
-    """For parameters and registers, which are much the same in every kernel."""
+    """Cached, because parameters and registers are declared alike in most kernels."""
     return tuple(_declarations(text))
 
 
@@ -147,7 +147,7 @@ def _declarations(text: str) -> list[Declaration]:
             raise Unsupported("initializers of nested arrays are not implemented")
         if initializer and not size:
             size = element * (initializer.count(",") + 1)
-        name = match[1] + "<>" * bool(match[2])
+        name = f"{match[1]}<>" if match[2] else match[1]
         flags = "extern" in words, "ptr" in words, bool(extents)
         found.append(Declaration(space, name, type_, size, align, initializer.strip(), *flags))
     return found

@@ -25,7 +25,7 @@ def _known(data: bytes, size: int = 0) -> Array:
 
 
 def _kernel_arguments(state: State) -> Array:
-    """Each at its natural alignment. Loads may run into the implicit arguments that follow."""
+    """The kernarg segment: each argument at its natural alignment, then the implicit ones, which loads may reach."""
     if not state.case.triple.endswith(("-amdhsa", "-amdpal", "-mesa3d")):
         raise Indeterminate("the kernel arguments of this operating system are not modelled")
     contents = _known(b"")
@@ -37,7 +37,7 @@ def _kernel_arguments(state: State) -> Array:
 
 
 def _implicit_arguments(state: State) -> Array:
-    """As code objects have them from version 5: the counts of blocks, their sizes, and the remainders."""
+    """The layout from code object version 5 on: the counts of blocks, their sizes, and the remainders."""
     launch = state.case.launch
     return _known(struct.pack("<3I6H", launch.grid, 1, 1, launch.block, 1, 1, 0, 0, 0), _IMPLICIT_BYTES)
 
@@ -120,7 +120,8 @@ def _write_lane(state: State, instruction: Instruction, value: Lanes, which: Lan
 
 def _multiply_24(sign: str, shift: int) -> Semantics:
     def low(number: int) -> int:
-        return (number & ones(24)) - (number >> 23 & 1) * (1 << 24) * (sign == "s")
+        is_negative = sign == "s" and number >> 23 & 1
+        return number | ~ones(24) if is_negative else number & ones(24)
 
     return on_numbers("u", lambda bits, a, b: each(lambda x, y: low(x) * low(y) >> shift, a, b))
 
@@ -160,7 +161,7 @@ _ON_NUMBERS: dict[str, Semantics] = {
     "mulhi.u24": _multiply_24("u", 32),
     "mul": _multiply_24("s", 0),  # The `.i24` of these two reads as a type.
     "mulhi": _multiply_24("s", 32),
-    # The hardware may be off by one in the last place. Lowered code must be right with any such result, this one too.
+    # The hardware may be off by one in the last place, so lowered code must also be right with the exact result.
     "rcp": floats.exact(lambda x: 1 / x),
     "sqrt": floats.exact(np.sqrt),
     "rsq": floats.exact(lambda x: 1 / np.sqrt(x)),

@@ -37,9 +37,8 @@ def _to_bytes(rows: Array, bits: int) -> Array:
         packed = packed | rows[index] << index * bits
     if size <= 8:
         return np.ascontiguousarray(packed)[:, None].view(np.uint8)[:, :size]
-    return np.frombuffer(b"".join([one.to_bytes(size, "little") for one in packed.tolist()]), np.uint8).reshape(
-        -1, size
-    )
+    data = b"".join([one.to_bytes(size, "little") for one in packed.tolist()])
+    return np.frombuffer(data, np.uint8).reshape(-1, size)
 
 
 def _from_bytes(cells: Array, bits: int, count: int) -> Array:
@@ -84,7 +83,7 @@ def _encode_leaf(value: Lanes, bits: int, count: int) -> Array:
 
 
 def bits_in(cells: Array) -> int:
-    """Those that any of the cells has."""
+    """The bits that are set in any of the cells."""
     return int(np.bitwise_or.reduce(cells, axis=None))
 
 

@@ -43,7 +43,8 @@ class Constants:
                 self._initialize(first, variable.initializer)
                 for copy in copies:
                     copy[:] = first
-                state.memory.writable[place] *= not variable.constant and variable.space != state.target.constant_space
+                if variable.constant or variable.space == state.target.constant_space:
+                    state.memory.writable[place] = 0
 
     def _allocate(self, variable: Variable) -> Array | int:
         state, target, launch = self._state, self._state.target, self._state.case.launch

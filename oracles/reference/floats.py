@@ -53,7 +53,10 @@ def smallest_normal(type_: FloatType) -> float:
 
 
 def _is_tame(numbers: Array, type_: FloatType) -> Array:
-    """Where any driver gets the same. Sums and products of such numbers are exact in doubles, so rounding shows."""
+    """Where a number is small and has few fraction bits, so that every Vulkan or DirectX driver treats it alike.
+
+    Sums and products of such numbers are exact as doubles, so this same test finds a result that was rounded.
+    """
     answer: Array = (abs(numbers) <= 2.0**15) & (numbers * 256 % 1 == 0) & (_rounded(numbers, type_) == numbers)
     return answer
 
@@ -201,9 +204,8 @@ def _fma(state: State, instruction: Instruction, *values: Lanes) -> Lanes:
     if not state.target.is_exact:
         return _fmuladd(state, instruction, *values)
     a, b, c = operands = operands_of(state, instruction, values)
-    return result_of(
-        state, instruction, softfloat.fma(a.numbers, b.numbers, c.numbers, format_of(instruction.type)), operands
-    )
+    fused = softfloat.fma(a.numbers, b.numbers, c.numbers, format_of(instruction.type))
+    return result_of(state, instruction, fused, operands)
 
 
 def _fmuladd(state: State, instruction: Instruction, *values: Lanes) -> Lanes:

@@ -16,6 +16,7 @@ from warpsmith.ir.types import width
 Reading = Callable[[Array, int], Array]
 _READINGS: dict[str, Reading] = {"u": unsigned, "s": signed}
 _ARITHMETIC = {"add": operator.add, "sub": operator.sub, "mul": operator.mul}
+_BITWISE = {"and": operator.and_, "or": operator.or_, "xor": operator.xor}
 _ORDERS = {
     "eq": operator.eq,
     "ne": operator.ne,
@@ -62,14 +63,11 @@ def arithmetic(state: State, instruction: Instruction, a: Lanes, b: Lanes) -> La
 
 
 def _bitwise(state: State, instruction: Instruction, a: Lanes, b: Lanes) -> Lanes:
-    bits = (
-        a.bits & b.bits if instruction.op == "and" else a.bits | b.bits if instruction.op == "or" else a.bits ^ b.bits
-    )
+    bits = _BITWISE[instruction.op](a.bits, b.bits)
     unknown = either(a.unknown, b.unknown)
     if unknown is not None and instruction.op != "xor":
-        flip = (
-            0 if instruction.op == "and" else ones(width(instruction.type))
-        )  # A known 0 decides `and`, a known 1 `or`.
+        # A known 0 decides the result of `and`, and a known 1 that of `or`.
+        flip = 0 if instruction.op == "and" else ones(width(instruction.type))
         unknown = unknown & (a.bits ^ flip | _unknown(a)) & (b.bits ^ flip | _unknown(b))
     failed = a.bits & b.bits != 0 if instruction.flags else None
     return _flagged(state, instruction, Lanes(bits, unknown, either(a.poison, b.poison)), failed, a, b)
@@ -83,9 +81,9 @@ def _shift(state: State, instruction: Instruction, a: Lanes, b: Lanes) -> Lanes:
     def move(value: Array) -> Array:
         if instruction.op == "shl":
             return wrap(value << amount, bits)
-        return (
-            value >> amount if instruction.op == "lshr" else wrap(signed(value, bits) >> unsigned(amount, bits), bits)
-        )
+        if instruction.op == "lshr":
+            return value >> amount
+        return wrap(signed(value, bits) >> unsigned(amount, bits), bits)
 
     result = Lanes(move(a.bits), None if a.unknown is None else move(a.unknown), either(a.poison, b.poison))
     if b.unknown is not None:
@@ -108,7 +106,8 @@ def _divide(state: State, instruction: Instruction, a: Lanes, b: Lanes) -> Lanes
     quotient = abs(x) // abs(y)
     quotient = np.where((x < 0) != (y < 0), -quotient, quotient)
     remainder = x - quotient * y
-    state.work += bits * 4 * (bits > 64) * (a.bits.size // state.count)
+    if bits > 64:  # A compiler expands this into a loop over the bits.
+        state.work += bits * 4 * (a.bits.size // state.count)
     result = strict(wrap(quotient if instruction.op.endswith("div") else remainder, bits), bits, (a,))
     if instruction.op == "srem" and not state.target.is_exact:
         result = result.blurred((x < 0) | (y < 0), ones(bits))
@@ -144,7 +143,7 @@ def resize(state: State, instruction: Instruction, a: Lanes) -> Lanes:
 
 INSTRUCTIONS: dict[str, Semantics] = {
     **dict.fromkeys(_ARITHMETIC, arithmetic),
-    **dict.fromkeys(("and", "or", "xor"), _bitwise),
+    **dict.fromkeys(_BITWISE, _bitwise),
     **dict.fromkeys(("shl", "lshr", "ashr"), _shift),
     **dict.fromkeys(("udiv", "sdiv", "urem", "srem"), _divide),
     **dict.fromkeys(("trunc", "zext", "sext"), resize),
@@ -167,9 +166,9 @@ def _with_poison_switch(semantics: Semantics, trigger: Callable[[int], int]) -> 
 
     def switched(state: State, instruction: Instruction, a: Lanes, switch: Lanes) -> Lanes:
         result: Lanes = semantics(state, instruction, a)
-        return (
-            result.poisoned(either(a.bits == trigger(width(instruction.type)), a.vague)) if switch.bits[0] else result
-        )
+        if not switch.bits[0]:
+            return result
+        return result.poisoned(either(a.bits == trigger(width(instruction.type)), a.vague))
 
     return switched
 

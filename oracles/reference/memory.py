@@ -169,15 +169,14 @@ class Memory:
         lane = int(wrong.argmax())
         number, offset = int(origin[lane]) >> SPACE_BITS, int(pointer.bits.view(np.int64)[lane])
         size = int(np.broadcast_to(sizes, wrong.shape)[lane])
-        access = f"thread {lane} {'writes' if write else 'reads'} {size} byte{'s' * (size != 1)}"
+        access = f"thread {lane} {'writes' if write else 'reads'} {size} {'byte' if size == 1 else 'bytes'}"
         if pointer.poison is not None and pointer.poison[lane]:
             return AlwaysUndefined(f"{access} through a poison pointer", wrong)
         if not number and pointer.unknown is not None and pointer.unknown[lane]:
             return Indeterminate(f"{access} through a pointer whose value is not fixed", wrong)
         if not number:
-            return AlwaysUndefined(
-                f"{access} through {'a pointer to no object' if offset else 'a null pointer'}", wrong
-            )
+            through = "a pointer to no object" if offset else "a null pointer"
+            return AlwaysUndefined(f"{access} through {through}", wrong)
         if origin[lane] & ones(SPACE_BITS) != space:
             return Indeterminate(f"{access} through an address from another address space", wrong)
         if not 0 <= offset <= self.size[number] - size:

@@ -39,29 +39,21 @@ def _index(bits: Array, size: int) -> Array:
 
 
 def _constant_distance(state: State, instruction: Instruction) -> int | None:
-    """For the commonest address, one constant index."""
-    if (
-        len(instruction.operands) != 2
-        or type(index := instruction.operands[1]) is not Constant
-        or type(instruction.type) is not PointerType
-    ):
+    """The bytes that a getelementptr adds, if it has the commonest form: one small constant index."""
+    if len(instruction.operands) != 2 or type(instruction.type) is not PointerType:
+        return None
+    index = instruction.operands[1]
+    if type(index) is not Constant or index.bits >= 1 << min(width(index.type) - 1, 31):
         return None
     assert instruction.subject is not None
-    return (
-        index.bits * state.layout.size(instruction.subject)
-        if index.bits < 1 << min(width(index.type) - 1, 31)
-        else None
-    )
+    return index.bits * state.layout.size(instruction.subject)
 
 
 def _element_pointer(state: State, instruction: Instruction, base: Lanes, *indices: Lanes) -> Lanes:
     memory, type_ = state.memory, instruction.subject
     assert type_ is not None
-    if (
-        not instruction.flags
-        and base.unknown is None
-        and (distance := _constant_distance(state, instruction)) is not None
-    ):
+    distance = None if instruction.flags or base.unknown is not None else _constant_distance(state, instruction)
+    if distance is not None:
         bits = base.bits + (distance & ALL_64) & memory.address_masks[space_of(instruction.type)]
         moved_pointer, (first, before) = Lanes(bits, None, base.poison, base.origin), base.base or (base, 0)
         moved_pointer.base = first, before + distance
@@ -73,9 +65,8 @@ def _element_pointer(state: State, instruction: Instruction, base: Lanes, *indic
     checked = bool(instruction.flags)
     if checked:
         strayed, moved = ~memory.in_bounds(base, 1), np.zeros(offsets.shape, bool)
-    for position, (index, operand) in enumerate(
-        zip(map(memory.numeric, indices), instruction.operands[1:], strict=True)
-    ):
+    pairs = zip(map(memory.numeric, indices), instruction.operands[1:], strict=True)
+    for position, (index, operand) in enumerate(pairs):
         poison, vague = either(poison, index.poison), either(vague, index.vague)
         amount = _index(index.bits, width(operand.type))
         if position and isinstance(type_, StructType):
@@ -95,7 +86,7 @@ def _element_pointer(state: State, instruction: Instruction, base: Lanes, *indic
     result = Lanes(offsets, None, None, base.origin).poisoned(poison).blurred(either(vague, base.vague), ALL_64)
     if not checked:
         return result
-    # Whether nuw or nusw holds outside an object depends on where the object is, so it is not taken to.
+    # Outside an object, whether nuw or nusw holds depends on the object's address, so they count as broken there.
     return state.unless_flags_fail(instruction, result, either(strayed & moved, vague))
 
 
@@ -106,7 +97,7 @@ def _is_plainly(pointer: Lanes, bits: int) -> Array:
 
 
 def change_space(state: State, instruction: Instruction, pointer: Lanes) -> Lanes:
-    """The operand is the instruction's last, so that this serves intrinsics too."""
+    """An addrspacecast, or an intrinsic that acts as one. Either has the pointer as its last operand."""
     origin, source, space = _origin(pointer), space_of(instruction.operands[-1].type), space_of(instruction.type)
     numbers, target = origin >> SPACE_BITS, state.target
     result = Lanes(pointer.bits, None, pointer.poison, numbers << SPACE_BITS | space)
@@ -144,9 +135,9 @@ def _to_or_from_integer(state: State, instruction: Instruction, value: Lanes) ->
     source = width(instruction.operands[0].type)
     if value.unknown is not None:  # A narrow pointer is blurred as if it had 64 bits.
         value = Lanes(value.bits, wrap(value.unknown, source), value.poison, value.origin)
-    return (
-        value if width(instruction.type) == source else integers.resize(state, instruction, state.memory.numeric(value))
-    )
+    if width(instruction.type) == source:
+        return value
+    return integers.resize(state, instruction, state.memory.numeric(value))
 
 
 def _offset_arithmetic(state: State, instruction: Instruction, a: Lanes, b: Lanes) -> Lanes:

@@ -1,4 +1,4 @@
-"""Attributes and metadata that the reference does not check, or like `noundef` only in part.
+"""Attributes and metadata that the reference does not check, or checks only in part, as it does `noundef`.
 
 Breaking one is undefined behaviour, so a mismatch in a kernel that has any is only believed if it is
 still there without them. Whatever is not listed here as checked or harmless counts as such a promise.
@@ -9,7 +9,7 @@ from __future__ import annotations
 import re
 from dataclasses import replace
 
-from warpsmith.ir.model import Attributes, Block, CallAttributes, Function, Instruction, Module
+from warpsmith.ir.model import Attributes, Block, CallAttributes, Function, Instruction, Module, Parameter
 
 _HARMLESS = re.compile(
     r"""(byval|sret|elementtype|alignstack|section|cc|addrspace|comdat|personality)\b.*
@@ -42,27 +42,22 @@ def without_promises(module: Module) -> tuple[Module, list[str]]:
         result, arguments, function = instruction.attributes
         is_copy = instruction.callee.startswith("llvm.mem")
         kept = (keep(one, alignment_if(is_copy or any(text.startswith("byval") for text in one))) for one in arguments)
-        dropped.update(
-            flag for flag in instruction.flags if flag == "tail"
-        )  # The callee leaves the caller's stack alone.
+        if "tail" in instruction.flags:  # It promises that the callee leaves the caller's stack alone.
+            dropped.add("tail")
         return instruction._replace(
             flags=tuple(flag for flag in instruction.flags if flag != "tail"),
             metadata=keep(instruction.metadata),
             attributes=CallAttributes(keep(result), tuple(kept), keep(function)),
         )
 
+    def stripped_parameter(parameter: Parameter, of_kernel: bool) -> Parameter:
+        checked = _CHECKED_ON_KERNELS if of_kernel else alignment_if(parameter.byval is not None)
+        return replace(parameter, attributes=keep(parameter.attributes, checked))
+
     def stripped(function: Function) -> Function:
         if function.name.startswith("llvm."):  # LLVM decides an intrinsic's attributes itself.
             return function
-        parameters = tuple(
-            replace(
-                one,
-                attributes=keep(
-                    one.attributes, _CHECKED_ON_KERNELS if function.is_kernel else alignment_if(bool(one.byval))
-                ),
-            )
-            for one in function.parameters
-        )
+        parameters = tuple(stripped_parameter(one, function.is_kernel) for one in function.parameters)
         blocks = tuple(Block(block.label, tuple(map(without, block.instructions))) for block in function.blocks)
         prefix, attributes = keep(function.prefix), keep(function.attributes)
         return replace(function, parameters=parameters, blocks=blocks, prefix=prefix, attributes=attributes)

@@ -52,9 +52,8 @@ def _handle(
 
 def _address(state: State, instruction: Instruction, space: int, handle: Lanes, index: Lanes, *within: Lanes) -> Lanes:
     type_ = _buffer_type(instruction.operands[1].type)
-    parts = [
-        state.memory.numeric(part) for part in (index, *within * (type_.element != I8))
-    ]  # Bytes have no inner offset.
+    place = (index,) if type_.element == I8 else (index, *within)  # A buffer of bytes has no offset in an element.
+    parts = [state.memory.numeric(part) for part in place]
     offsets = parts[0].bits * stride_of(type_, state.layout) + sum(part.bits for part in parts[1:])
     origin = None if handle.origin is None else handle.origin >> SPACE_BITS << SPACE_BITS | space
     pointer = Lanes(offsets, None, either(*[part.poison for part in (handle, *parts)]), origin)

@@ -41,15 +41,15 @@ def round_ratio(numerator: int, denominator: int, type_: FloatType, mode: str) -
         return 0.0
     negative, magnitude = numerator < 0, abs(numerator)
     exponent = magnitude.bit_length() - denominator.bit_length()
-    exponent -= magnitude << max(-exponent, 0) < denominator << max(exponent, 0)
+    if magnitude << max(-exponent, 0) < denominator << max(exponent, 0):
+        exponent -= 1
     quantum = max(exponent, 1 - type_.bias) - type_.fraction
     denominator <<= max(quantum, 0)
     whole, rest = divmod(magnitude << max(-quantum, 0), denominator)
     outward = mode == (DOWN if negative else UP)
-    if mode == NEAREST:
-        whole += 2 * rest + (whole & 1) > denominator
-    else:
-        whole += outward and rest > 0
+    rounds_up = 2 * rest + (whole & 1) > denominator if mode == NEAREST else outward and rest > 0
+    if rounds_up:
+        whole += 1
     if whole.bit_length() + quantum <= type_.bias + 1:
         result = math.ldexp(whole, quantum)
     elif outward or mode == NEAREST:
@@ -115,6 +115,7 @@ def square_root(a: Array, type_: FloatType, mode: str) -> Array:
         p, q = x.as_integer_ratio()
         scaled = p * q << 128
         root = math.isqrt(scaled)  # Far more bits than any format has; one more says that it is inexact.
-        return round_ratio(2 * root + (root * root != scaled), q << 65, type_, mode)
+        sticky = 0 if root * root == scaled else 1
+        return round_ratio(2 * root + sticky, q << 65, type_, mode)
 
     return _on_each(one, a, np.sqrt(a))

@@ -22,11 +22,11 @@ ARITY = {"add": 2, "sub": 2, "mul": 2, "div": 2, "fma": 3, "sqrt": 1, "fmod": 2}
 def number(bits, type_):
     if type_ == I64:
         return gmpy2.mpfr(bits - (bits >> 63 << 64), 64)
-    sign, size = "-" * (bits >= type_.sign), bits % type_.sign
+    sign, size = "-" if bits >= type_.sign else "", bits % type_.sign
     if size >= type_.infinity or not size:
         return gmpy2.mpfr(sign + ("0" if not size else "inf" if size == type_.infinity else "nan"))
     exponent, fraction = divmod(size, 1 << type_.fraction)
-    significand = fraction + (exponent > 0) * (1 << type_.fraction)
+    significand = fraction + (1 << type_.fraction) if exponent else fraction
     return gmpy2.mpfr(f"{sign}0x{significand:x}p{max(exponent, 1) - type_.bias - type_.fraction}", 64, 16)
 
 

@@ -12,7 +12,7 @@ def expect(body, before="", launch=None, size=4):
     lines = [
         "%t = call i32 @llvm.nvvm.read.ptx.sreg.tid.x()",
         *body.split(";"),
-        "store i32 %r, ptr %out" * ("%r =" in body),
+        "store i32 %r, ptr %out" if "%r =" in body else "",
     ]
     text = (
         before

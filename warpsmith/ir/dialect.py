@@ -82,7 +82,7 @@ _LAST_CHANGE = max(*_FLAG_SINCE.values(), *_ATTRIBUTE_SINCE.values(), *(since fo
 
 
 def spelling_of(release: int) -> int:
-    """The same number for all the newest releases, which are printed alike."""
+    """The release whose spelling this one uses. Every release since the last change is printed alike."""
     return min(release, _LAST_CHANGE)
 
 

@@ -39,11 +39,9 @@ def substitute(function: Function, values: Mapping[str, Value]) -> Function:
         return value
 
     def change(instruction: Instruction) -> list[Instruction]:
-        return (
-            []
-            if instruction.name in values
-            else [instruction._replace(operands=tuple(map(resolved, instruction.operands)))]
-        )
+        if instruction.name in values:
+            return []
+        return [instruction._replace(operands=tuple(map(resolved, instruction.operands)))]
 
     return map_instructions(function, change) if values else function
 
@@ -73,9 +71,7 @@ def without_dead_code(function: Function) -> Function:
             if isinstance(operand, Local) and operand.name not in live and operand.name in definitions:
                 live.add(operand.name)
                 pending.append(definitions[operand.name])
-    return map_instructions(
-        function, lambda instruction: [instruction] * (has_effect(instruction) or instruction.name in live)
-    )
+    return map_instructions(function, lambda one: [one] if has_effect(one) or one.name in live else [])
 
 
 def with_consistent_phis(function: Function) -> Function:
@@ -87,30 +83,19 @@ def with_consistent_phis(function: Function) -> Function:
     def repaired(instruction: Instruction, label: str) -> Instruction:
         if instruction.op != "phi":
             return instruction
-        arms = [
-            arm
-            for arm in dict(zip(instruction.labels, instruction.operands, strict=True)).items()
-            for _ in range(edges[arm[0], label])
-        ]
-        return instruction._replace(
-            labels=tuple(source for source, _ in arms), operands=tuple(value for _, value in arms)
-        )
+        incoming = dict(zip(instruction.labels, instruction.operands, strict=True))
+        sources = tuple(source for source in incoming for _ in range(edges[source, label]))
+        return instruction._replace(labels=sources, operands=tuple(incoming[source] for source in sources))
 
-    blocks = (
-        Block(block.label, tuple(repaired(instruction, block.label) for instruction in block.instructions))
-        for block in kept
-    )
+    blocks = (Block(block.label, tuple(repaired(one, block.label) for one in block.instructions)) for block in kept)
     return replace(function, blocks=tuple(blocks))
 
 
 def relabel(function: Function, labels: Mapping[str, str], only_phis: bool = False) -> Function:
     def change(instruction: Instruction) -> list[Instruction]:
-        applies = instruction.labels and (instruction.op == "phi" or not only_phis)
-        return [
-            instruction._replace(labels=tuple(labels.get(label, label) for label in instruction.labels))
-            if applies
-            else instruction
-        ]
+        if not instruction.labels or (only_phis and instruction.op != "phi"):
+            return [instruction]
+        return [instruction._replace(labels=tuple(labels.get(label, label) for label in instruction.labels))]
 
     return map_instructions(function, change)
 
@@ -164,9 +149,7 @@ def inline(function: Function, call: Instruction, callee: Function) -> Function:
     body = substitute(body, {one.name: value for one, value in zip(body.parameters, call.operands[1:], strict=False)})
     after = unused_name(taken, "after")
     returns = [(block.label, block.instructions[-1]) for block in body.blocks if block.instructions[-1].op == "ret"]
-    body = map_instructions(
-        body, lambda instruction: [Instruction("br", labels=(after,)) if instruction.op == "ret" else instruction]
-    )
+    body = map_instructions(body, lambda one: [Instruction("br", labels=(after,)) if one.op == "ret" else one])
     at, block = next((at, block) for at, block in enumerate(function.blocks) if call in block.instructions)
     split = block.instructions.index(call)
     result = Instruction("phi", call.type, tuple(one for _, ret in returns for one in ret.operands), call.name)
@@ -174,6 +157,7 @@ def inline(function: Function, call: Instruction, callee: Function) -> Function:
     function = relabel(function, {block.label: after}, only_phis=True)
     instructions = function.blocks[at].instructions
     head = Block(block.label, (*instructions[:split], Instruction("br", labels=(body.blocks[0].label,))))
-    tail = Block(after, (result,) * bool(call.name) + instructions[split + 1 :])
+    rest = instructions[split + 1 :]
+    tail = Block(after, (result, *rest) if call.name else rest)
     function = replace(function, blocks=(*function.blocks[:at], head, *body.blocks, tail, *function.blocks[at + 1 :]))
     return merge_into_predecessor(merge_into_predecessor(function, after), body.blocks[0].label)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from functools import lru_cache
+from functools import lru_cache, reduce
 
 from warpsmith.ir.model import Constant, Expression, Filler, Instruction, Module, Value
 from warpsmith.ir.types import (
@@ -23,7 +23,6 @@ from warpsmith.ir.types import (
     VectorType,
     is_address,
     length,
-    members,
     scalar,
 )
 
@@ -42,8 +41,10 @@ def is_plain(type_: Type) -> bool:
 
 @lru_cache(maxsize=1024)
 def _is_known(type_: Type) -> bool:
-    if isinstance(type_, ArrayType | StructType):
-        return all(map(_is_known, set(members(type_))))
+    if isinstance(type_, ArrayType):
+        return not type_.count or _is_known(type_.element)
+    if isinstance(type_, StructType):
+        return all(map(_is_known, type_.fields))
     if isinstance(type_, HandleType) and type_.element:  # A bool is stored as an i32.
         return scalar(type_.element) != I1 and _is_known(type_.element)
     return type_ == VOID or is_address(type_) or is_plain(type_)
@@ -61,26 +62,27 @@ def _is_emitted(instruction: Instruction) -> bool:
         return scalar(instruction.operands[0].type) == I32
     if instruction.op == "bitcast":
         return length(instruction.type) == length(instruction.operands[0].type)
-    takes_bool = any(scalar(operand.type) == I1 for operand in instruction.operands[instruction.op == "call" :][:1])
+    inputs = instruction.operands[1:] if instruction.op == "call" else instruction.operands
+    takes_bool = bool(inputs) and scalar(inputs[0].type) == I1
     is_own_call = instruction.op == "call" and not instruction.callee.startswith("llvm.")
     return not takes_bool or instruction.op in _ON_BOOLS or instruction.predicate in ("eq", "ne") or is_own_call
 
 
+def _indexed(type_: Type, index: Value) -> Type:
+    """The member that an index selects, or `void` if there is none: a minimizer's candidate may be invalid."""
+    if isinstance(type_, StructType):
+        field = index.bits if isinstance(index, Constant) else 0
+        return type_.fields[field] if field < len(type_.fields) else VOID
+    return type_.element if isinstance(type_, ArrayType | VectorType) and type_.count else VOID
+
+
 def _pointee(instruction: Instruction) -> Type | None:
     """What the pointer that an instruction makes is meant for, if the instruction says so."""
-    if instruction.op == "getelementptr" and (type_ := instruction.subject):
-        for index in instruction.operands[2:]:
-            field = index.bits if isinstance(index, Constant) and isinstance(type_, StructType) else 0
-            type_ = next(iter(members(type_)[field:]), VOID)  # A minimizer's candidate may not even be valid.
-        return type_
-    handle = instruction.operands[1].type if ".getpointer" in instruction.callee else None
-    return (
-        handle.element
-        if isinstance(handle, HandleType)
-        else instruction.subject
-        if instruction.op == "alloca"
-        else None
-    )
+    if instruction.op == "getelementptr" and instruction.subject:
+        return reduce(_indexed, instruction.operands[2:], instruction.subject)
+    if ".getpointer" in instruction.callee and isinstance(handle := instruction.operands[1].type, HandleType):
+        return handle.element
+    return instruction.subject if instruction.op == "alloca" else None
 
 
 def _is_typed(instruction: Instruction, pointees: dict[Value, Type | None]) -> bool:
@@ -89,19 +91,15 @@ def _is_typed(instruction: Instruction, pointees: dict[Value, Type | None]) -> b
         stays = isinstance(instruction.operands[1], Constant) and not instruction.operands[1].bits
         return stays and pointees.get(instruction.operands[0]) in (None, instruction.subject)
     if instruction.op in ("load", "store"):
-        return pointees.get(instruction.operands[-1]) in (
-            None,
-            instruction.type if instruction.op == "load" else instruction.operands[0].type,
-        )
+        accessed = instruction.type if instruction.op == "load" else instruction.operands[0].type
+        return pointees.get(instruction.operands[-1]) in (None, accessed)
     return True
 
 
 def foreign_instructions(module: Module) -> Iterator[Instruction]:
     for function in module.functions:
         pointees: dict[Value, Type | None] = {variable.address: variable.type for variable in module.variables}
-        pointees |= {
-            instruction.result: _pointee(instruction) for instruction in function.instructions() if instruction.name
-        }
+        pointees |= {one.result: _pointee(one) for one in function.instructions() if one.name}
         for instruction in function.instructions():
             computed = [operand.instruction for operand in instruction.operands if isinstance(operand, Expression)]
             if not all(_is_emitted(one) and _is_typed(one, pointees) for one in (instruction, *computed)):

@@ -36,10 +36,11 @@ def spell_float(type_: FloatType, bits: int) -> str:
     double = _reformat(bits, type_, DOUBLE)
     assert double is not None
     (number,) = struct.unpack("<d", struct.pack("<Q", double))
-    return f"{number:.4f}".rstrip("0").replace(".", ".0", number % 1 == 0) if _is_short(number) else f"0x{double:016X}"
+    return repr(number) if _is_short(number) else f"0x{double:016X}"
 
 
 def _is_short(number: float) -> bool:
+    """Whether a few decimal digits give the number exactly."""
     return abs(number) < 1e6 and number * 16 % 1 == 0
 
 
@@ -57,19 +58,22 @@ def read_float(type_: FloatType, text: str) -> int | None:
         return _nearest(Decimal(text), type_)
     if special := re.fullmatch(r"([-+])(?:(inf)|qnan|(s?)nan\(0x([0-9a-fA-F]+)\))", text):  # From LLVM 23.
         sign, infinite, signalling, payload = special.groups()
-        fraction = 0 if infinite else int(payload or "0", 16) % type_.quiet | type_.quiet * (not signalling)
-        return type_.sign * (sign == "-") | type_.infinity | fraction
+        quiet = 0 if signalling else type_.quiet
+        fraction = 0 if infinite else quiet | int(payload or "0", 16) % type_.quiet
+        return (type_.sign if sign == "-" else 0) | type_.infinity | fraction
     return None
 
 
 def _nearest(number: Decimal, type_: FloatType) -> int | None:
     """The bits of the nearest value, or None if the number is too large."""
-    sign = type_.sign * number.is_signed()
+    sign = type_.sign if number.is_signed() else 0
     if not number or abs(number.adjusted()) > _MOST_DECIMAL_EXPONENT:
         return None if number and number.adjusted() > 0 else sign
     size = abs(Fraction(number))
     exponent = size.numerator.bit_length() - size.denominator.bit_length()
-    biased = max(exponent - (size < Fraction(2) ** exponent) + type_.bias, 1)
+    if size < Fraction(2) ** exponent:
+        exponent -= 1
+    biased = max(exponent + type_.bias, 1)
     magnitude = (biased - 1 << type_.fraction) + round(size / Fraction(2) ** (biased - type_.bias - type_.fraction))
     return sign | magnitude if magnitude < type_.infinity else None
 

@@ -13,17 +13,13 @@ def located_error(module: Module, release: int, complaint: str) -> InvalidIR:
     """LLVM quotes the offending line, so the quotation is looked up."""
     quoted = [line.strip() for line in complaint.replace("input module is broken: ", "").splitlines() if line.strip()]
     parse_error = re.search(r":\d+:\d+: error: (.*)", complaint)
-    reason = (
-        parse_error[1] if parse_error else next((line for line in quoted if "input module" not in line), "invalid IR")
-    )
+    first_line = next((line for line in quoted if "input module" not in line), "invalid IR")
+    reason = parse_error[1] if parse_error else first_line
     lines = {print_variable(variable, release): variable.line for variable in module.variables}
     for function in module.functions:
         header = print_header(function, release)
         lines |= {header: function.line, header + " {": function.line, f"ptr @{function.name}": function.line}
-        lines |= {
-            print_instruction(instruction, release): instruction.line
-            for instruction in reversed(list(function.instructions()))
-        }
+        lines |= {print_instruction(one, release): one.line for one in reversed(list(function.instructions()))}
     by_name = {text.partition(" = ")[0]: line for text, line in lines.items() if " = " in text}
     found = [lines.get(text) or by_name.get(text.partition(" = ")[0]) for text in quoted]
     line = next(filter(None, reversed(found) if "dominate" in reason else found), 0)

@@ -78,6 +78,7 @@ FLOAT_BINARY = ("fadd", "fsub", "fmul", "fdiv", "frem")
 NUMERIC_CASTS = ("trunc", "zext", "sext", "fptrunc", "fpext", "fptoui", "fptosi", "uitofp", "sitofp")
 CASTS = (*NUMERIC_CASTS, "ptrtoint", "ptrtoaddr", "inttoptr", "bitcast", "addrspacecast")
 TERMINATORS = ("br", "switch", "ret", "unreachable")
+TAIL_MARKERS = ("tail", "musttail", "notail")
 FAST_MATH = ("nnan", "ninf", "nsz", "arcp", "contract", "afn", "reassoc", "fast")
 POISON_FLAGS = ("nuw", "nsw", "exact", "disjoint", "nneg", "samesign", "inbounds", "nusw")
 KERNEL_CONVENTIONS = ("ptx_kernel", "amdgpu_kernel", "spir_kernel")
@@ -85,9 +86,9 @@ SHADER_STAGE, SHADER_THREADS = '"hlsl.shader"', '"hlsl.numthreads"'
 
 
 class CallAttributes(NamedTuple):
-    result: Attributes = ()  # With the calling convention.
+    result: Attributes = ()  # Includes the calling convention.
     arguments: tuple[Attributes, ...] = ()
-    function: Attributes = ()  # With operand bundles.
+    function: Attributes = ()  # Includes operand bundles.
 
     def of_argument(self, index: int) -> Attributes:
         return self.arguments[index] if index < len(self.arguments) else ()
@@ -111,12 +112,12 @@ class Instruction(NamedTuple):
     align: int = 0
     labels: tuple[str, ...] = ()  # Successors, a switch's default first; or a phi's predecessors.
     indices: tuple[int, ...] = ()
-    ordering: str = ""  # With its syncscope.
+    ordering: str = ""  # Includes the syncscope.
     attributes: CallAttributes = CallAttributes()
     metadata: tuple[str, ...] = ()
     line: int = 0  # In the file that it was read from.
-    record: int = 0  # Of the recipe that generated it, from 1.
-    serial: int = 0  # By which the minimizer's passes name it.
+    record: int = 0  # Which record of the recipe generated it, counting from 1.
+    serial: int = 0  # The number by which the minimizer's passes refer to it.
 
     @property
     def result(self) -> Local:
@@ -176,7 +177,7 @@ class Function:
 
     @property
     def is_kernel(self) -> bool:
-        """Or the entry point of a shader."""
+        """Whether a host can launch it: a kernel, or the entry point of a shader."""
         return (
             any(word in KERNEL_CONVENTIONS for word in self.prefix)
             or any('!"kernel", i32 1' in annotation for annotation in self.annotations)

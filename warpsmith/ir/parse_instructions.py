@@ -6,12 +6,11 @@ from itertools import pairwise
 
 from warpsmith.errors import InvalidIR
 from warpsmith.ir import types
-from warpsmith.ir.model import CASTS, FLOAT_BINARY, INTEGER_BINARY, CallAttributes, Instruction, Value
+from warpsmith.ir.model import CASTS, FLOAT_BINARY, INTEGER_BINARY, TAIL_MARKERS, CallAttributes, Instruction, Value
 from warpsmith.ir.parse_values import ValueParser
 from warpsmith.ir.types import I1, PTR, VOID, FunctionType, StructType, Type, VectorType
 
 _ORDERINGS = ("unordered", "monotonic", "acquire", "release", "acq_rel", "seq_cst")
-_TAIL_MARKERS = ("tail", "musttail", "notail")
 _CONTINUATIONS = ("to", "cleanup", "catch", "filter")  # These begin further lines of invoke and landingpad.
 _OPERAND_COUNTS = {
     "fneg": 1,
@@ -39,7 +38,7 @@ class InstructionParser(ValueParser):
         if tokens.peek().startswith("%") and tokens.peek(1) == "=":
             name = self.name(tokens.take()[1:])
             tokens.take()
-        tail = (tokens.take(),) if tokens.peek() in _TAIL_MARKERS else ()
+        tail = (tokens.take(),) if tokens.peek() in TAIL_MARKERS else ()
         if tokens.peek() not in _MODELLED:
             return self._verbatim()._replace(name=name, line=line)
         op = tokens.take()

@@ -18,6 +18,7 @@ from warpsmith.ir.tokens import END
 from warpsmith.ir.types import UNMODELLED, VOID, Type
 
 _CARRIED_TERMINATORS = ("invoke", "indirectbr", "callbr", "resume", "catchswitch", "catchret", "cleanupret")
+_SKIPPED = ("source_filename", "attributes", "uselistorder")
 _ANNOTATION = re.compile(r'!\d+ = (?:distinct )?!\{[^@]*@("[^"]*"|[^\s,]+), (.*)\}')
 
 
@@ -42,11 +43,7 @@ class _ModuleParser(InstructionParser):
             elif word == "target" and tokens.peek(1) in target and tokens.peek(2) == "=":
                 _, key, _, value = (tokens.take() for _ in range(4))
                 target[key] = value.strip('"')
-            elif (
-                word in ("source_filename", "attributes", "uselistorder")
-                or word[0] == "^"
-                or self._at_type_definition()
-            ):
+            elif word in _SKIPPED or word[0] == "^" or self._at_type_definition():
                 self._rest_of_line()
             elif word[0] == "@" and (variable := self._variable()):
                 variables.append(variable)

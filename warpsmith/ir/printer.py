@@ -12,6 +12,7 @@ from warpsmith.ir.model import (
     CASTS,
     FLOAT_BINARY,
     INTEGER_BINARY,
+    TAIL_MARKERS,
     Attributes,
     Block,
     Composite,
@@ -31,12 +32,11 @@ from warpsmith.ir.types import I8, ArrayType, FloatType, IntType, StructType, Ty
 
 _TYPE_ONCE = frozenset((*INTEGER_BINARY, *FLOAT_BINARY, "icmp", "fcmp"))
 _CASTS = frozenset(CASTS)
-_TAIL_MARKERS = ("tail", "musttail", "notail")
 
 
 def print_module(module: Module, release: int = NEWEST) -> str:
-    header = [f'target datalayout = "{module.datalayout}"'] * bool(module.datalayout)
-    header += [f'target triple = "{module.triple}"'] * bool(module.triple)
+    target = {"datalayout": module.datalayout, "triple": module.triple}
+    header = [f'target {key} = "{value}"' for key, value in target.items() if value]
     declared = [function for function in module.functions if not function.blocks]
     sections = [
         header,
@@ -80,20 +80,25 @@ def print_variable(variable: Variable, release: int = NEWEST) -> str:
     words += ["constant" if variable.constant else "global", variable.type.text]
     if variable.initializer is not None:
         words.append(print_value(variable.initializer, release))
-    return ", ".join([" ".join(words), *[f"align {variable.align}"] * bool(variable.align), *variable.suffix])
+    alignment = [f"align {variable.align}"] if variable.align else []
+    return ", ".join([" ".join(words), *alignment, *variable.suffix])
 
 
 def print_parameter(parameter: Parameter, release: int = NEWEST) -> str:
     if parameter.name and not parameter.attributes and parameter.byval is None:
         return f"{parameter.type.text} %{spell_name(parameter.name)}"
-    words = [parameter.type.text, *[f"byval({parameter.byval})"] * (parameter.byval is not None)]
+    words = [parameter.type.text]
+    if parameter.byval is not None:
+        words.append(f"byval({parameter.byval})")
     words += dialect.attributes_for(release, parameter.attributes)
     return " ".join([*words, f"%{spell_name(parameter.name)}"] if parameter.name else words)
 
 
 def print_header(function: Function, release: int = NEWEST, parameters: tuple[Parameter, ...] = ()) -> str:
     """With `parameters` in place of its own, if there are any."""
-    listed = [print_parameter(one, release) for one in parameters or function.parameters] + ["..."] * function.variadic
+    listed = [print_parameter(one, release) for one in parameters or function.parameters]
+    if function.variadic:
+        listed.append("...")
     return " ".join(
         [
             "define" if function.blocks else "declare",
@@ -115,7 +120,7 @@ def print_function(function: Function, release: int = NEWEST) -> str:
 
 
 def print_instructions(block: Block, release: int = NEWEST) -> list[str]:
-    """A kernel is printed to be matched with known bugs, to be compiled and to be counted, so the lines are kept."""
+    """The block caches its lines, because each kernel is printed several times."""
     release = dialect.spelling_of(release)
     if release not in block.printed:
         block.printed[release] = [print_instruction(instruction, release) for instruction in block.instructions]
@@ -190,9 +195,8 @@ def _body(instruction: Instruction, release: int) -> str:
         return _call(instruction, release)
     if op == "verbatim":
         return instruction.text
-    opcode = (
-        _opcode(instruction, release) if instruction.flags or instruction.predicate or instruction.operation else op
-    )
+    has_modifiers = instruction.flags or instruction.predicate or instruction.operation
+    opcode = _opcode(instruction, release) if has_modifiers else op
     if op == "load":
         return f"{opcode} {instruction.type.text}, {_typed(operands, release)}"
     if op == "store":
@@ -200,7 +204,8 @@ def _body(instruction: Instruction, release: int) -> str:
     if op in _CASTS:
         return f"{opcode} {_typed(operands, release)} to {instruction.type.text}"
     if instruction.subject is not None:
-        return f"{opcode} {instruction.subject.text}{', ' * bool(operands)}{_typed(operands, release)}"
+        head = f"{opcode} {instruction.subject.text}"
+        return f"{head}, {_typed(operands, release)}" if operands else head
     if op in _TYPE_ONCE:
         left, right = operands
         return f"{opcode} {left.type.text} {print_value(left, release)}, {print_value(right, release)}"
@@ -233,9 +238,9 @@ def _call(instruction: Instruction, release: int) -> str:
     ]
     return " ".join(
         [
-            *(flag for flag in instruction.flags if flag in _TAIL_MARKERS),
+            *(flag for flag in instruction.flags if flag in TAIL_MARKERS),
             "call",
-            *(flag for flag in instruction.flags if flag not in _TAIL_MARKERS),
+            *(flag for flag in instruction.flags if flag not in TAIL_MARKERS),
             *dialect.attributes_for(release, instruction.attributes.result),
             (instruction.subject or instruction.type).text,
             f"{print_value(instruction.operands[0], release)}({', '.join(listed)})",

@@ -14,7 +14,7 @@ from warpsmith.ir.types import I1, I8, I32, PTR, ArrayType, HandleType, Type
 FIRST_WITH_BUFFERS = 21
 _STORAGE_BUFFER = 12  # SPIR-V's storage class.
 _FROM_BINDING = ".resource.handlefrombinding"
-_NON_UNIFORM = 5  # The place of a flag that only LLVM 21 has beside the name.
+_NON_UNIFORM = 5  # The operand at which LLVM 21, and no later release, has a flag before the resource's name.
 
 
 def target_type(name: str, *parameters: Type | int) -> Type:
@@ -69,7 +69,7 @@ class Slot(NamedTuple):
     @property
     def parameter(self) -> Parameter:
         """What stands for the slot wherever a kernel's parameters are listed."""
-        return Parameter(PTR, f"{self.binding}" + f"[{self.element}]" * bool(self.element))
+        return Parameter(PTR, f"{self.binding}[{self.element}]" if self.element else str(self.binding))
 
 
 def makes_handle(instruction: Instruction) -> bool:
@@ -81,19 +81,21 @@ def makes_handle(instruction: Instruction) -> bool:
 
 
 def binding_of(instruction: Instruction) -> Binding | None:
-    """For a call that makes a handle. None if the binding is not a constant."""
+    """The binding of a call that makes a handle, or None if that is not a constant."""
     assert isinstance(instruction.type, HandleType)
     space, number = instruction.operands[1:3]
     if not isinstance(space, Constant) or not isinstance(number, Constant):
         return None
-    kind = (
-        "b"
-        if "CBuffer" in instruction.type.text
-        else "s"
-        if "Sampler" in instruction.type.text
-        else "tu"[instruction.type.writable]
-    )
-    return Binding(space.bits, number.bits, kind * instruction.callee.startswith("llvm.dx."))
+    kind = _register_kind(instruction.type) if instruction.callee.startswith("llvm.dx.") else ""
+    return Binding(space.bits, number.bits, kind)
+
+
+def _register_kind(handle: HandleType) -> str:
+    if "CBuffer" in handle.text:
+        return "b"
+    if "Sampler" in handle.text:
+        return "s"
+    return "u" if handle.writable else "t"
 
 
 def slots_of(module: Module) -> tuple[Slot, ...]:
@@ -108,7 +110,7 @@ def slots_of(module: Module) -> tuple[Slot, ...]:
 
 
 def name_variable(name: str) -> Variable:
-    """The string that names a resource. The SPIR-V backend takes resources of one name for the same."""
+    """The string that names a resource. The SPIR-V backend treats resources with equal names as one."""
     text = tuple(Constant(I8, byte) for byte in name.encode() + b"\0")
     type_ = ArrayType(len(text), I8)
     return Variable(name, type_, Composite(type_, text), constant=True, prefix=("private",))
@@ -132,7 +134,7 @@ def in_dialect(module: Module, release: int) -> Module:
     def respelled(instruction: Instruction) -> list[Instruction]:
         if not makes_handle(instruction) or instruction.operands[-1].type != PTR:
             return [instruction]
-        flag = (Constant(I1, 0),) * (release == FIRST_WITH_BUFFERS)
+        flag = (Constant(I1, 0),) if release == FIRST_WITH_BUFFERS else ()
         if len(instruction.operands) == _NON_UNIFORM + len(flag) + 1:
             return [instruction]
         changed.add(instruction.callee)

@@ -25,8 +25,7 @@ _TOKEN = re.compile(
       | (?P<stray>.)""",
     re.VERBOSE,
 )
-_OPENERS = frozenset("([{<")
-_CLOSERS = frozenset(")]}>")
+_DEPTH_CHANGES = dict.fromkeys("([{<", 1) | dict.fromkeys(")]}>", -1)
 
 
 class Tokens:
@@ -68,9 +67,10 @@ class Tokens:
         return word
 
     def accept(self, word: str) -> bool:
-        found = self.words[self.at] == word
-        self.at += found
-        return found
+        if self.words[self.at] != word:
+            return False
+        self.at += 1
+        return True
 
     def expect(self, word: str) -> None:
         if not self.accept(word):
@@ -98,7 +98,7 @@ class Tokens:
         start, depth = self.at, 0
         while True:
             word = self.take()
-            depth += (word in _OPENERS) - (word in _CLOSERS)
+            depth += _DEPTH_CHANGES.get(word, 0)
             if depth <= 0:
                 return self.words[start : self.at]
 

@@ -57,7 +57,7 @@ class PointerType(Type):
 
 
 class HandleType(Type):
-    """The handle of a DirectX or Vulkan resource. `element` is None for any but a buffer of plain elements."""
+    """The handle of a DirectX or Vulkan resource. Only a buffer of plain elements has an `element`."""
 
     __slots__ = ("element", "writable")
 
@@ -99,7 +99,9 @@ class FunctionType(Type):
     __slots__ = ("parameters", "result", "variadic")
 
     def __init__(self, result: Type, parameters: Sequence[Type], variadic: bool = False) -> None:
-        listed = [parameter.text for parameter in parameters] + ["..."] * variadic
+        listed = [parameter.text for parameter in parameters]
+        if variadic:
+            listed.append("...")
         self.text = f"{result.text} ({', '.join(listed)})"
         self.result = result
         self.parameters = tuple(parameters)
