@@ -199,3 +199,8 @@ def test_types_that_double_at_each_step_are_refused():
 )
 def test_floats_as_llvm_23_prints_them(text, bits):
     assert parse_module(f"@g = global half {text}").variables[0].initializer.bits == bits
+
+
+@pytest.mark.parametrize(("opening", "closing"), [("```llvm", "```"), ("~~~llvm", "~~~"), ("~~~~ llvm", "~~~~")])
+def test_markdown_fences_make_no_difference(opening, closing):
+    assert parse_module(f"{opening}{FOREIGN}{closing}\n") == parse_module(FOREIGN)

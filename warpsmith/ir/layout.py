@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cache, lru_cache
 
 from warpsmith.ir.types import (
@@ -19,6 +19,7 @@ from warpsmith.ir.types import (
 
 # The LangRef's defaults, which a datalayout string overrides entry by entry.
 _DEFAULTS = "p:64:64-i1:8-i8:8-i16:16-i32:32-i64:32-f16:16-f32:32-f64:64-f128:128-v64:64-v128:128"
+_MOST_EMPTY_ELEMENTS = 1 << 16
 
 
 class Unsized(Exception):
@@ -97,7 +98,12 @@ class Layout:
         natural = 1 << ((bits + 7) // 8 - 1).bit_length()
         return self._alignments.get(("v" if isinstance(type_, VectorType) else "f", bits), natural)
 
-    def _offsets(self, type_: Type) -> tuple[int, ...]:
+    def _offsets(self, type_: Type) -> Sequence[int]:
+        if isinstance(type_, ArrayType | VectorType):  # It may have far too many elements to list.
+            if stride := self.size(type_.element):
+                return range(0, type_.count * stride, stride)
+            if type_.count > _MOST_EMPTY_ELEMENTS:
+                raise Unsized(f"the type {type_}")
         packed = isinstance(type_, StructType) and type_.packed
         offsets, end = [], 0
         for inner in members(type_):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import struct
-from decimal import Decimal
+from decimal import ROUND_05UP, Context, Decimal
 from fractions import Fraction
 from functools import lru_cache
 
@@ -12,6 +12,8 @@ from warpsmith.ir.types import BFLOAT, DOUBLE, FP128, HALF, FloatType
 
 _PLAIN_NAME = re.compile(r"[-a-zA-Z$._][-a-zA-Z$._0-9]*")
 _MOST_DECIMAL_EXPONENT = 5000  # Past the range of every format.
+# More digits than any tie between two fp128 values has. This rounding keeps a number on its side of every tie.
+_ENOUGH_DIGITS = Context(prec=12_000, rounding=ROUND_05UP)
 _HEX_PREFIXES = {HALF: "0xH", BFLOAT: "0xR"}
 
 
@@ -69,7 +71,7 @@ def _nearest(number: Decimal, type_: FloatType) -> int | None:
     sign = type_.sign if number.is_signed() else 0
     if not number or abs(number.adjusted()) > _MOST_DECIMAL_EXPONENT:
         return None if number and number.adjusted() > 0 else sign
-    size = abs(Fraction(number))
+    size = Fraction(_ENOUGH_DIGITS.abs(number))
     exponent = size.numerator.bit_length() - size.denominator.bit_length()
     if size < Fraction(2) ** exponent:
         exponent -= 1

@@ -243,10 +243,10 @@ def shader_threads(function: Function) -> list[int]:
 
 def launch_bound(function: Function, name: str) -> int:
     """The threads per block that a kernel requires (`reqntid`) or allows (`maxntid`), in any spelling, or 0."""
-    sizes = re.findall(r"\d+", attribute(function.attributes, f'"nvvm.{name}"') or "")
-    sizes += re.findall(rf'!"{name}[xyz]", i32 (\d+)', " ".join(function.annotations))
+    sizes = re.findall(r"\d{1,20}", attribute(function.attributes, f'"nvvm.{name}"') or "")
+    sizes += re.findall(rf'!"{name}[xyz]", i32 (\d{{1,20}})', " ".join(function.annotations))
     if name == "reqntid":
         sizes += map(str, shader_threads(function))
     else:
-        sizes += re.findall(r",(\d+)", attribute(function.attributes, '"amdgpu-flat-work-group-size"') or "")
+        sizes += re.findall(r",(\d{1,20})", attribute(function.attributes, '"amdgpu-flat-work-group-size"') or "")
     return math.prod(map(int, sizes)) if sizes else 0

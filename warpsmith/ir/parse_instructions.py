@@ -85,9 +85,12 @@ class InstructionParser(ValueParser):
         elif op == "atomicrmw":
             instruction = instruction._replace(operation=tokens.take())
         if op in _OPERAND_COUNTS:
-            instruction = instruction._replace(operands=self._listed(_OPERAND_COUNTS[op]))
+            listed, indices = self._listed(_OPERAND_COUNTS[op]), []
             while op.endswith("value") and self._more_operands():
-                instruction = instruction._replace(indices=(*instruction.indices, tokens.number()))
+                indices.append(tokens.number())
+            if op == "shufflevector":
+                self.expand_mask(listed[-1])
+            instruction = instruction._replace(operands=listed, indices=tuple(indices))
             return instruction._replace(type=_result_type(instruction))
         if op == "call":
             return self._call(instruction)
@@ -169,16 +172,17 @@ class InstructionParser(ValueParser):
             ordering.append(tokens.take())
         if ordering:
             instruction = instruction._replace(ordering=" ".join(ordering))
+        metadata = []
         while tokens.accept(","):
             if tokens.accept("align"):
                 instruction = instruction._replace(align=tokens.number())
             elif tokens.peek() == "addrspace" and instruction.op == "alloca":
                 instruction = instruction._replace(type=types.pointer(self.address_space()))
             elif tokens.peek().startswith("!"):
-                instruction = instruction._replace(metadata=(*instruction.metadata, self.attachment()))
+                metadata.append(self.attachment())
             else:
                 raise tokens.expected("'align' or metadata after the comma")
-        return instruction
+        return instruction._replace(metadata=tuple(metadata)) if metadata else instruction
 
     def attachment(self) -> str:
         """A metadata attachment, such as `!range !0` or `!invariant.load !{}`."""

@@ -25,7 +25,7 @@ from warpsmith.ir.model import (
     Verbatim,
 )
 from warpsmith.ir.resources import target_type
-from warpsmith.ir.tokens import LOOKAHEAD, Tokens, join
+from warpsmith.ir.tokens import LOOKAHEAD, Tokens, join, nesting_of
 from warpsmith.ir.types import ArrayType, FloatType, FunctionType, IntType, PointerType, StructType, Type, VectorType
 
 _PLAIN_TYPES = {"void", "label", "metadata", "token", "x86_fp80", "ppc_fp128", "x86_mmx", "x86_amx"}
@@ -42,7 +42,8 @@ _WORD_ATTRIBUTES = {"align", "cc", "section", "gc", "partition"}
 _FLAGS = {*POISON_FLAGS, *FAST_MATH, "volatile", "atomic", "weak", "inalloca", "swifterror"}
 _INTEGER_TYPE = re.compile(r"i[1-9]\d{0,6}")
 _KEYWORD = re.compile(r"[a-z_]\w*")
-_LONGEST_SPLAT = 1 << 16
+_LONGEST_SPLAT = 1 << 16  # A longer one is carried along as text.
+_BYTES = [Constant(types.I8, byte) for byte in range(256)]
 
 
 class ValueParser:
@@ -53,6 +54,7 @@ class ValueParser:
         self._type_positions: dict[str, int] = {}
         self._group_positions: dict[str, int] = {}
         self._named_types: dict[str, Type] = {}
+        self._expanded = 0
         self.local_uses: list[tuple[Local, int]] = []
         self.symbol_uses: list[tuple[str, int]] = []
         for at, word in enumerate(tokens.words):
@@ -61,16 +63,32 @@ class ValueParser:
             elif word == "attributes" and tokens.words[at + 1].startswith("#"):
                 self._group_positions[tokens.words[at + 1]] = at + 4
 
+    def expand(self, characters: int) -> None:
+        """Counts text that the file abbreviates. The model and the printer write it out at every use."""
+        self._expanded += characters
+        if self._expanded > limits.EXPANDED_CHARACTERS:
+            limit = f"the limit of {limits.EXPANDED_CHARACTERS >> 20} MiB"
+            reason = f"with its types, constants and attributes written out, the file is larger than {limit}"
+            raise InvalidIR(reason, self.tokens.line)
+
+    def expand_mask(self, mask: Value) -> None:
+        """LLVM writes out the mask of a shufflevector, even if it is `zeroinitializer`."""
+        if isinstance(mask, Filler):
+            self.expand(len("i32 0, ") * types.length(mask.type))
+
     def name(self, word: str) -> str:
         """The model's name for a label, or for what follows a sigil."""
-        return self._number_prefix + word if word.isdigit() else word.strip('"')
+        if not word.isdigit():
+            return word.strip('"')
+        self.expand(len(self._number_prefix))
+        return self._number_prefix + word
 
     def carried(self, words: list[str]) -> str:
         """Text to pass on unparsed, with the same renaming and expansion as the parsed parts."""
 
         def rewrite(word: str) -> str:
             if word in self._type_positions:
-                return self._named_type(word).text
+                return self._counted(self._named_type(word)).text
             if word in self._group_positions:
                 return " ".join(self._attribute_group(word))
             return word[0] + spell_name(self.name(word[1:])) if word[0] in "%@" else word
@@ -96,12 +114,17 @@ class ValueParser:
                     tokens.expect("*")
                 elif tokens.accept("("):
                     listed = [None if tokens.accept("...") else self.type() for _ in tokens.items(")")]
-                    found = FunctionType(found, [type_ for type_ in listed if type_], None in listed)
+                    found = self._counted(FunctionType(found, [type_ for type_ in listed if type_], None in listed))
                 else:
                     break
-        if len(found.text) > limits.TYPE_CHARACTERS:
-            raise InvalidIR(f"a type is longer than the limit of {limits.TYPE_CHARACTERS} characters", tokens.line)
-        return found
+        return self._counted(found)
+
+    def _counted(self, type_: Type) -> Type:
+        if len(type_.text) > limits.TYPE_CHARACTERS:
+            reason = f"a type is longer than the limit of {limits.TYPE_CHARACTERS} characters"
+            raise InvalidIR(reason, self.tokens.line)
+        self.expand(len(type_.text))
+        return type_
 
     def address_space(self) -> int:
         if not self.tokens.accept("addrspace"):
@@ -159,6 +182,7 @@ class ValueParser:
         if word not in self._named_types:
             resume, tokens.at = tokens.at, self._type_positions[word]
             self._named_types[word] = StructType([]) if tokens.accept("opaque") else self.type()
+            tokens.check_nesting(nesting_of(self._named_types[word].text))
             tokens.at = resume
         return self._named_types[word]
 
@@ -211,11 +235,16 @@ class ValueParser:
         if word not in self._group_positions:
             return ()
         resume, tokens.at = tokens.at, min(self._group_positions[word], len(tokens.words) - LOOKAHEAD)
+        start = tokens.at
         with tokens.nested():
             found = self.attributes()
         tokens.expect("}")
+        self.expand(self._characters_since(start))
         tokens.at = resume
         return found
+
+    def _characters_since(self, start: int) -> int:
+        return sum(len(word) + 1 for word in self.tokens.words[start : self.tokens.at])
 
     def typed_value(self) -> Value:
         return self.value(self.type())
@@ -243,6 +272,8 @@ class ValueParser:
         bits = _scalar_bits(type_, word)
         if bits is None:
             raise tokens.expected(f"a value of type {type_}")
+        if bits >> 128:  # `-1` is short, but sets every bit of its type.
+            self.expand(bits.bit_length() // 4)
         tokens.take()
         return Constant(type_, bits)
 
@@ -261,24 +292,31 @@ class ValueParser:
         line, word = tokens.line, tokens.take()
         elements: list[Value]
         if word == "splat":
-            if not isinstance(type_, VectorType) or type_.count > _LONGEST_SPLAT:
-                return Verbatim(type_, self.carried([word, *tokens.group()]))
-            tokens.expect("(")
-            elements = [self.typed_value()] * type_.count
-            tokens.expect(")")
-        elif word.startswith("c"):
-            elements = [Constant(types.I8, byte) for byte in read_string(word[1:])]
+            return self._splat(type_)
+        if word.startswith("c"):
+            elements = [_BYTES[byte] for byte in read_string(word[1:])]
         else:
             packed = word == "<" and tokens.accept("{")
-            elements = [
-                self.typed_value() for _ in tokens.items("}" if packed else {"{": "}", "[": "]", "<": ">"}[word])
-            ]
+            closer = "}" if packed else {"{": "}", "[": "]", "<": ">"}[word]
+            elements = [self.typed_value() for _ in tokens.items(closer)]
             if packed:
                 tokens.expect(">")
         count = type_.count if isinstance(type_, ArrayType | VectorType) else len(types.members(type_))
         if not isinstance(type_, ArrayType | VectorType | StructType) or count != len(elements):
             raise InvalidIR(f"this constant is not of type {type_}", line)
         return Composite(type_, tuple(elements))
+
+    def _splat(self, type_: Type) -> Value:
+        tokens = self.tokens
+        start, expanded = tokens.at, self._expanded
+        tokens.expect("(")
+        element = self.typed_value()
+        size = self._characters_since(start + 1) + self._expanded - expanded
+        tokens.expect(")")
+        self.expand(size * types.length(type_))  # LLVM writes it out too.
+        if not isinstance(type_, VectorType) or type_.count > _LONGEST_SPLAT:
+            return Verbatim(type_, self.carried(["splat", *tokens.words[start : tokens.at]]))
+        return Composite(type_, (element,) * type_.count)
 
     def _expression(self, type_: Type) -> Expression:
         tokens = self.tokens
@@ -298,6 +336,8 @@ class ValueParser:
                 result = self.type()
         if not operands:
             raise InvalidIR(f"'{op}' needs an operand", tokens.line)
+        if op == "shufflevector":
+            self.expand_mask(operands[-1])
         return Expression(
             type_, Instruction(op, result, tuple(operands), flags=flags, predicate=predicate, subject=subject)
         )

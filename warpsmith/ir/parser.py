@@ -117,13 +117,13 @@ class _ModuleParser(InstructionParser):
         self._next_number = 0
         tokens.expect("(")
         listed = [None if tokens.accept("...") else self._parameter(has_body) for _ in tokens.items(")")]
-        attributes = self.attributes(same_line=not has_body)
+        attributes = list(self.attributes(same_line=not has_body))
         while has_body and tokens.peek().startswith("!"):
-            attributes += (self.attachment(),)
+            attributes.append(self.attachment())
         parameters = tuple(parameter for parameter in listed if parameter)
         self.local_uses.clear()
         blocks = self._body() if has_body else ()
-        function = Function(name, result, parameters, blocks, prefix, attributes, None in listed, line=line)
+        function = Function(name, result, parameters, blocks, prefix, tuple(attributes), None in listed, line=line)
         if has_body:
             self._check_locals(function)
         return function
@@ -194,12 +194,11 @@ def _ends_block(instruction: Instruction) -> bool:
 def _with_annotations(module: Module) -> Module:
     """Moves the entries of !nvvm.annotations to their functions, so that they are kept or cut with them."""
     others = dict(module.others)
-    entries: dict[str, tuple[str, ...]] = {}
-    for node in re.findall(r"!\d+", others.get("!nvvm.annotations", "")):
+    entries: dict[str, dict[str, None]] = {}  # By function, in order and with no repeats.
+    for node in dict.fromkeys(re.findall(r"!\d+", others.get("!nvvm.annotations", ""))):
         if match := _ANNOTATION.fullmatch(others.get(node, "")):
-            name = match[1].strip('"')
-            entries[name] = (*entries.get(name, ()), match[2])
-    functions = tuple(replace(function, annotations=entries.get(function.name, ())) for function in module.functions)
+            entries.setdefault(match[1].strip('"'), {})[match[2]] = None
+    functions = tuple(replace(one, annotations=tuple(entries.get(one.name, ()))) for one in module.functions)
     kept = tuple(
         (name, text)
         for name, text in module.others
@@ -208,6 +207,6 @@ def _with_annotations(module: Module) -> Module:
     return replace(module, functions=functions, others=kept)
 
 
-def _is_annotation(text: str, entries: dict[str, tuple[str, ...]]) -> bool:
+def _is_annotation(text: str, entries: dict[str, dict[str, None]]) -> bool:
     match = _ANNOTATION.fullmatch(text)
     return match is not None and match[2] in entries.get(match[1].strip('"'), ())

@@ -32,6 +32,7 @@ from warpsmith.ir.types import I8, ArrayType, FloatType, IntType, StructType, Ty
 
 _TYPE_ONCE = frozenset((*INTEGER_BINARY, *FLOAT_BINARY, "icmp", "fcmp"))
 _CASTS = frozenset(CASTS)
+_MOST_DECIMAL_BITS = 13_000  # Python refuses to convert many more to decimal.
 
 
 def print_module(module: Module, release: int = NEWEST) -> str:
@@ -136,7 +137,8 @@ def print_value(value: Value, release: int = NEWEST) -> str:
         if isinstance(type_, IntType):
             if type_.bits == 1:
                 return "true" if bits else "false"
-            return str(bits - (bits >> type_.bits - 1 << type_.bits))
+            number = bits - (bits >> type_.bits - 1 << type_.bits)
+            return str(number) if number.bit_length() <= _MOST_DECIMAL_BITS else f"u0x{bits:X}"
         return spell_float(type_, bits) if isinstance(type_, FloatType) else "null"
     if isinstance(value, Symbol):
         return "@" + spell_name(dialect.name_for(release, value.name))

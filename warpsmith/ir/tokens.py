@@ -6,6 +6,7 @@ import re
 import unicodedata
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import accumulate
 
 from warpsmith import limits
 from warpsmith.errors import InvalidIR
@@ -14,7 +15,7 @@ END = ""
 LOOKAHEAD = 5
 # `\s` takes in non-breaking spaces, and a Markdown fence counts as a comment: both come with pasted IR.
 _TOKEN = re.compile(
-    r"""(?P<blank>(?:\s++|;[^\n]*|```[^\n]*|/\*[\s\S]*?\*/)+)
+    r"""(?P<blank>(?:\s++|;[^\n]*|(?:```|~~~)[^\n]*|/\*[\s\S]*?\*/)+)
       | (?P<token>
             [%@$!c]?"[^"]*"
           | [-+]?\d+\.\d*(?:[eE][-+]?\d+)?(?![-\w$.:])
@@ -105,14 +106,22 @@ class Tokens:
     @contextmanager
     def nested(self) -> Iterator[None]:
         self._depth += 1
-        if self._depth > limits.NESTING:
-            raise InvalidIR(f"nested more than {limits.NESTING} deep, which is the limit", self.line)
+        self.check_nesting(self._depth)
         yield
         self._depth -= 1
+
+    def check_nesting(self, depth: int) -> None:
+        if depth > limits.NESTING:
+            raise InvalidIR(f"nested more than {limits.NESTING} deep, which is the limit", self.line)
 
 
 def _described(character: str) -> str:
     return f"U+{ord(character):04X} ({unicodedata.name(character, 'a control character').lower()})"
+
+
+def nesting_of(text: str) -> int:
+    """How deep the brackets of a text go."""
+    return max(accumulate(_DEPTH_CHANGES.get(character, 0) for character in text))
 
 
 def join(words: list[str]) -> str:
