@@ -15,10 +15,11 @@ from oracles.ptx.syntax import TYPE_BITS, Declaration, Function, Instruction, Pr
 from oracles.ptx.threads import Frame, Threads, elements
 from oracles.symptom import Kind
 from warpsmith import limits
+from warpsmith.deadline import Deadline
 
 _CONTROL = re.compile(r"(bra|brx\.idx|call|ret)(\.uni)?|exit|trap")
 _CODE_BASE = 0x7E << 40
-_TOTAL_STEPS = 4 * limits.EMULATOR_STEPS  # Diverged threads take turns, so this is more than any one runs.
+_CHECK_INTERVAL = 8  # In a long run of instructions with no branch, how often time and memory are checked.
 
 
 def is_implemented(form: str) -> bool:
@@ -37,6 +38,8 @@ class Control:
         self._budget = steps
         self._steps = np.zeros(threads.count, np.int64)
         self._total = 0
+        self._most_total = limits.EMULATOR_STEPS if steps is None else limits.EMULATOR_TOTAL_STEPS
+        self._deadline = Deadline(limits.EMULATOR_SECONDS)
         self._meet = any(patience(form) and not form.startswith("call") for form in set(program.forms))
         self.forms: set[str] = set()
 
@@ -59,7 +62,9 @@ class Control:
 
     def _new_frame(self, function: Function, inputs: list[Words]) -> Frame:
         threads = self._threads
-        frame = Frame(function, threads.stack)
+        own = sum(one.size for one in function.results + function.variables if one.space == "param")
+        frame = Frame(function, threads.stack, reserved=own + (threads.frame.held if threads.depth else 0))
+        self._check_limits(frame)
         for one, value in zip(function.parameters, inputs, strict=False):
             if one.space == "param" and value.ndim == 2 and value.shape[1] != one.size:
                 raise Fault(f"a call passes {value.shape[1]} bytes for a parameter of {one.size}")
@@ -74,9 +79,8 @@ class Control:
             frame.addresses[one.name] = "local", addresses
             if one.space == "param":
                 starts = threads.memory.locate(addresses[threads.lanes], threads.lanes, "local", 1, "store", addresses)
-                threads.memory.bytes[starts[:, None] + np.arange(one.size)] = frame.parameters.pop(one.name)[
-                    threads.lanes
-                ]
+                threads.memory.spans(one.size)[starts] = frame.parameters.pop(one.name)[threads.lanes]
+            self._check_limits(frame)
         return frame
 
     def _run(self, function: Function) -> None:
@@ -101,6 +105,8 @@ class Control:
                         run(threads, *operands)
                     else:
                         onward = self._execute(instructions[at], at)
+                    if at % _CHECK_INTERVAL == _CHECK_INTERVAL - 1:
+                        self._check_limits(threads.frame)
                     at += 1
                     if onward is None and at in joins:
                         onward = [(at, mask)]
@@ -118,8 +124,16 @@ class Control:
         self._total += count + 1
         if self._budget is not None and self._total > self._budget and self._steps.max() > self._budget:
             raise Fault("never ends", Kind.ENDLESS)
-        if self._total > (limits.EMULATOR_STEPS if self._budget is None else _TOTAL_STEPS):
-            raise Unsupported(f"it runs longer than the limit of {limits.EMULATOR_STEPS} steps")
+        if self._total > self._most_total:
+            raise Unsupported(f"it runs longer than the limit of {self._most_total} steps")
+        self._check_limits(self._threads.frame)
+
+    def _check_limits(self, frame: Frame) -> None:
+        if frame.held * self._threads.count > limits.EMULATOR_HELD_BYTES:
+            limit = f"the limit of {limits.EMULATOR_HELD_BYTES >> 20} MiB"
+            raise Unsupported(f"the registers and parameters of its threads take more than {limit}")
+        if self._deadline.has_passed():
+            raise Unsupported(f"it runs longer than the limit of {self._deadline.seconds:g} seconds")
 
     def _execute(self, instruction: Instruction, at: int) -> list[tuple[int, Words]] | None:
         """Runs a guarded or a control instruction.
@@ -147,7 +161,8 @@ class Control:
             targets = function.branch_targets[instruction.operands[1]]
             if (index[threads.lanes] >= len(targets)).any():
                 raise Fault("branch past the end of a table")
-            return [(self._label(label), threads.mask & (index == n)) for n, label in enumerate(targets)] + skipping
+            taken = np.unique(index[threads.lanes]).tolist()
+            return [(self._label(targets[number]), threads.mask & (index == number)) for number in taken] + skipping
         if opcode == "call":
             self._make_call(instruction.operands)
             return [(at + 1, mask & threads.alive)]

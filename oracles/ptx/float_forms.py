@@ -54,13 +54,14 @@ def _form(
 
 def _maybe_fused(options: Options, a: Words, b: Words, type_: str) -> Words:
     """A sum with no rounding suffix may absorb the unsuffixed multiply that made either term."""
-    total = a + b
-    for term, other in ((a, b), (b, a))[:: 1 if options.liberty == 1 else -1]:
+    is_fused, left, right, addend = np.zeros(len(a), bool), a, a, a
+    for term, other in ((a, b), (b, a)) if options.liberty == 1 else ((b, a), (a, b)):
         for kind, x, y, product in options.products:
-            if kind == type_:
+            if kind == type_ and (matches := abs(term) == abs(product)).any():
                 factor = np.where(np.signbit(term) == np.signbit(product), x, -x)
-                total = np.where(abs(term) == abs(product), ieee.fused(factor, y, other, type_, "rn"), total)
-    return total
+                left, right, addend = np.where(matches, (factor, y, other), (left, right, addend))
+                is_fused |= matches
+    return np.where(is_fused, ieee.fused(left, right, addend, type_, "rn"), a + b) if is_fused.any() else a + b
 
 
 @row(f"(add|sub){_ROUNDING}?(.ftz)?(.sat)?{_TYPE}")

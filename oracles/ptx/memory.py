@@ -25,7 +25,6 @@ _SLOTS = 1 << 32 - _SLOT_BITS
 _NOWHERE = 1 << 62
 _READ_ONLY = ("const", "param")
 _SLACK = 64  # Bytes after each object, for an aligned load that overlaps it or the next.
-_MOST_BYTES = 8 * limits.MEMORY_BYTES
 UNITS = {size: np.dtype(f"<u{size}") for size in (1, 2, 4, 8)}
 
 
@@ -92,8 +91,10 @@ class Memory:
         stride = -(-(size + _SLACK) // _SLACK) * _SLACK
         region = Region(space, address, size, self._used, stride if space in self._copies else 0)
         self._used += stride * self._copies.get(space, 1)
-        if self._used > _MOST_BYTES or len(self._slots) >= _SLOTS - 256:
-            raise Unsupported(f"it needs more than the limit of {_MOST_BYTES >> 20} MiB, or too many variables")
+        if self._used > limits.EMULATOR_MEMORY_BYTES:
+            raise Unsupported(f"it needs more memory than the limit of {limits.EMULATOR_MEMORY_BYTES >> 20} MiB")
+        if len(self._slots) >= limits.EMULATOR_VARIABLES:
+            raise Unsupported(f"it has more variables than the limit of {limits.EMULATOR_VARIABLES}")
         self._slots += [region] * ((lead + size >> _SLOT_BITS) + 1)
         return region
 
@@ -108,6 +109,10 @@ class Memory:
 
     def contents(self, region: Region) -> Words:
         return self.bytes[region.start : region.start + region.size]
+
+    def spans(self, size: int) -> Words:
+        """A view whose row `i` is the `size` bytes from byte `i` on."""
+        return np.ndarray((len(self.bytes) - size + 1, size), np.uint8, self.bytes, strides=(1, 1))
 
     def slots_of(self, addresses: Words) -> Words:
         answer: Words = np.minimum(addresses.view(np.int64) >> _SLOT_BITS & _SLOTS - 1, len(self._slots))

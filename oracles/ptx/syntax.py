@@ -78,6 +78,10 @@ class Function:
         taken = {instruction.operands[1].partition("+")[0] for instruction in moves}
         return [one for one in self.parameters if one.space == "param" and one.name in taken] + local
 
+    @cached_property
+    def has_wide_registers(self) -> bool:
+        return 128 in self.registers.values()
+
     def register_bits(self, name: str) -> int | None:
         return self.registers.get(name) or self.registers.get(name.rstrip("0123456789") + "<>")
 
@@ -169,9 +173,10 @@ def parse_ptx(text: str) -> Program:
             if function.defined or function.name not in program.functions:
                 program.functions[function.name] = function
         else:
-            statement = text[at:].partition(";")[0]
-            program.variables += _declarations(statement)
-            at += len(statement) + 1
+            if (end := text.find(";", at)) < 0:
+                end = len(text)
+            program.variables += _declarations(text[at:end])
+            at = end + 1
     return program
 
 

@@ -17,6 +17,8 @@ from oracles.ptx.syntax import TYPE_BITS, Function, integer
 from warpsmith.case import Launch
 
 WARP = 32
+_MOST_CACHED = 256  # Threads. The constants of larger launches would make the cache large.
+_WIDE_WORD_BYTES = 56  # 128 bits are held as a Python integer.
 _SUM = re.compile(r"([%$\w#]+)(?:\+?([-+]?\w+))?")
 
 
@@ -28,6 +30,13 @@ class Frame:
     parameters: dict[str, Words] = field(default_factory=dict)  # Bytes, one row per thread.
     addresses: dict[str, tuple[str, Words | int]] = field(default_factory=dict)  # Each variable's space, and where.
     fixed: dict[tuple[str, str], Words] = field(default_factory=dict)  # The other operands, by text and type.
+    reserved: int = 0  # The bytes that each thread holds in this frame's parameters, and in the frames of its callers.
+
+    @property
+    def held(self) -> int:
+        """Roughly, the bytes that the emulator holds for each thread while this frame is the current one."""
+        word = _WIDE_WORD_BYTES if self.function.has_wide_registers else 8
+        return self.reserved + word * (len(self.registers) + len(self.fixed) + len(self.addresses))
 
 
 @lru_cache(1 << 14)
@@ -55,11 +64,13 @@ def base_and_offset(text: str) -> tuple[str, int]:
     return match[1], offset
 
 
-@lru_cache(1 << 12)
 def _filled(bits: int, count: int) -> Words:
     words = np.full(count, bits, object if bits >> 64 else np.uint64)
     words.flags.writeable = False
     return words
+
+
+_cached_filled = lru_cache(1 << 12)(_filled)
 
 
 def elements(text: str) -> list[str]:
@@ -96,7 +107,7 @@ class Threads:
             self.reaches.clear()
 
     def filled(self, bits: int) -> Words:
-        return _filled(bits, self.count)
+        return _cached_filled(bits, self.count) if self.count <= _MOST_CACHED else _filled(bits, self.count)
 
     def read(self, text: str, type_: str) -> Words:
         """A source operand. A register may be wider than the type only in ld, st and cvt, which cut it themselves."""
