@@ -6,7 +6,7 @@ import itertools
 import random
 from dataclasses import replace
 
-from oracles.reference import Expectation, Stop, interpret
+from oracles.reference import OverLimit, Stop, interpret
 from warpsmith import limits
 from warpsmith.case import Case
 from warpsmith.errors import UserError
@@ -17,6 +17,7 @@ from warpsmith.ir.types import IntType, Type
 _BUFFER_BYTES = 4096
 _WARP = 32
 _STYLES = ("random", "small", "boolean", "zero")
+_TRIAL_SECONDS = limits.REFERENCE_SECONDS / len(_STYLES)
 
 
 def value_type(parameter: Parameter) -> Type | None:
@@ -41,12 +42,16 @@ def check_arguments(
     return tuple(padded)
 
 
-def _made_up(parameter: Parameter, layout: Layout, style: str, source: random.Random) -> bytes:
+def _made_up_size(parameter: Parameter, layout: Layout) -> int:
     type_ = value_type(parameter)
     try:
-        size = min(layout.size(type_), limits.ARGUMENT_BYTES) if type_ else _BUFFER_BYTES
+        return min(layout.size(type_), limits.ARGUMENT_BYTES) if type_ else _BUFFER_BYTES
     except Unsized:
-        return b""  # The reference says what it lacks.
+        return 0  # The reference says what it lacks.
+
+
+def _made_up(parameter: Parameter, layout: Layout, style: str, source: random.Random) -> bytes:
+    type_, size = value_type(parameter), _made_up_size(parameter, layout)
     if style == "zero":
         return bytes(size)
     if isinstance(type_, IntType) and (style != "random" or type_.bits % 8):
@@ -62,16 +67,18 @@ def with_made_up_arguments(case: Case, parameters: tuple[Parameter, ...], releas
     With `free_launch`, a warp of threads is tried as well as the case's own launch.
     """
     layout, source = case.target.layout(release), random.Random(0)
+    if sum(_made_up_size(parameter, layout) for parameter in parameters) > limits.MADE_UP_ARGUMENT_BYTES:
+        raise UserError(f"its arguments would be larger than the limit of {limits.MADE_UP_ARGUMENT_BYTES >> 20} MiB")
     launches = [replace(case.launch, block=_WARP), case.launch] if free_launch else [case.launch]
     best, best_score = None, -2
     for style, launch in itertools.product(_STYLES, launches):
         arguments = tuple(_made_up(parameter, layout, style, source) for parameter in parameters)
         candidate = replace(case, launch=launch, arguments=arguments)
         try:
-            expectation: Expectation = interpret(candidate, release)
+            expectation = interpret(candidate, release, seconds=_TRIAL_SECONDS)
         except Stop as stop:
             best = candidate if best_score < 0 else best
-            if "limit of" in stop.reason and style != "random":
+            if isinstance(stop, OverLimit) and style != "random":  # Random bytes often make a loop too long.
                 break
             continue
         if expectation.written and not expectation.unknown:

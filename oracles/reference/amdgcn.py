@@ -63,12 +63,10 @@ def _segment(contents_of: Callable[[State], Array]) -> Semantics:
 
 
 def _barrier(state: State, instruction: Instruction, *_: Lanes) -> None:
-    """It orders memory only together with a fence on each side."""
-    instructions = next(
-        block.instructions for block in state.frame.function.blocks if instruction in block.instructions
-    )
-    at = instructions.index(instruction)
-    if all(any(one.op == "fence" for one in side) for side in (instructions[:at], instructions[at:])):
+    """It orders memory only if its block has a fence before it and a fence after it."""
+    blocks = (block.instructions for block in state.frame.function.blocks)
+    around, at = next((around, at) for around in blocks for at, one in enumerate(around) if one is instruction)
+    if all(any(one.op == "fence" for one in side) for side in (around[:at], around[at:])):
         threads.barrier(state, instruction)
 
 

@@ -12,12 +12,14 @@ from warpsmith.ir.model import Attributes, Filler, Value
 from warpsmith.ir.types import Type, width
 
 
-def _outside(value: Lanes, text: str, bits: int) -> Array | None:
+def _outside(state: State, value: Lanes, text: str, bits: int) -> Array | None:
     """Where a value is in none of the half-open ranges, which may wrap, that the numbers in the text give."""
     words = re.findall(r"(?<![\w!])(?:-?\d+|true|false)\b", text)
     bounds = [int({"true": "1", "false": "0"}.get(word, word)) & ones(bits) for word in words]
-    pairs = zip(bounds[::2], bounds[1::2], strict=False)
-    inside = either(*[value.bits - low & ones(bits) < high - low & ones(bits) for low, high in pairs])
+    inside = None
+    for low, high in zip(bounds[::2], bounds[1::2], strict=False):
+        state.check_time()
+        inside = either(inside, value.bits - low & ones(bits) < high - low & ones(bits))
     return None if inside is None else either(~inside, value.vague)
 
 
@@ -28,8 +30,8 @@ def restricted(state: State, value: Datum, type_: Type, annotations: Attributes,
     for text in annotations:
         name, rest = re.split(r"[ (]|$", text.removeprefix("!"), maxsplit=1)
         if name == "range" and isinstance(value, Lanes):
-            node = dict(state.case.module.others).get(rest, rest)
-            value = value.poisoned(_outside(state.memory.numeric(value), node, width(type_)))
+            node = state.metadata.get(rest, rest)
+            value = value.poisoned(_outside(state, state.memory.numeric(value), node, width(type_)))
         elif name == "nonnull" and isinstance(value, Lanes):
             value = value.poisoned((value.bits == 0) & (True if value.origin is None else value.origin == 0))
 

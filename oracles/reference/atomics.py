@@ -11,6 +11,7 @@ from collections.abc import Callable
 import numpy as np
 
 from oracles.reference import access, floats, integers, softfloat
+from oracles.reference.access_log import ATOMIC_READ, Kind
 from oracles.reference.lanes import Array, Datum, Lanes, either, ones, pick, strict, unsigned, wrap
 from oracles.reference.memory import SPACE_BITS
 from oracles.reference.state import Semantics, State
@@ -40,18 +41,17 @@ _ON_NUMBERS: dict[str, Callable[[Array, Array], Array]] = {
 _COMMUTING = ("add", "and", "or", "xor", "min", "max", "umin", "umax", "usub_sat")
 
 
-def commutes(kind: str) -> bool:
-    """Whether accesses that are all of this kind leave the same value in any order."""
-    return kind.removeprefix("atomic ") in _COMMUTING or " by " in kind
+def _writing(operation: str, commutes: bool = False) -> Kind:
+    return Kind(writes=True, is_atomic=True, operation=operation, commutes=commutes)
 
 
-def _kind(instruction: Instruction) -> str:
-    kind, operand = (
-        f"atomic {'add' if instruction.operation == 'sub' else instruction.operation}",
-        instruction.operands[1],
-    )
-    # The same operation with the same operand has no order to speak of.
-    return f"{kind} by {operand.bits}" if isinstance(operand, Constant) and not commutes(kind) else kind
+def _kind(instruction: Instruction) -> Kind:
+    operation = "add" if instruction.operation == "sub" else instruction.operation
+    if operation in _COMMUTING:
+        return _writing(operation, commutes=True)
+    if isinstance(operand := instruction.operands[1], Constant):  # Order cannot matter if all do the very same.
+        return _writing(f"{operation} by {operand.bits}", commutes=True)
+    return _writing(operation)
 
 
 def _apply(state: State, instruction: Instruction, old: Lanes, operand: Lanes) -> Lanes:
@@ -79,13 +79,12 @@ def _transact(
     instruction: Instruction,
     pointer: Lanes,
     type_: Type,
-    kind: str,
+    kind: Kind,
     update: Callable[[Lanes], Lanes] | None,
 ) -> Lanes:
     """Gives each running lane its turn at the memory, and returns what each saw there."""
-    where = access.reach_typed(
-        state, instruction, pointer, instruction.operands[instruction.op == "store"], type_, kind
-    )
+    operand = instruction.operands[1 if instruction.op == "store" else 0]
+    where = access.reach_typed(state, instruction, pointer, operand, type_, kind)
     assert pointer.origin is not None
     spaces = state.memory.space[pointer.origin[state.running] >> SPACE_BITS]
     if instruction.op not in ("load", "store") and (spaces == state.target.local_space).any():
@@ -112,14 +111,10 @@ def _transact(
 
 
 def _read_modify_write(state: State, instruction: Instruction, pointer: Lanes, operand: Lanes) -> Lanes:
-    return _transact(
-        state,
-        instruction,
-        pointer,
-        instruction.type,
-        _kind(instruction),
-        lambda old: _apply(state, instruction, old, operand),
-    )
+    def update(old: Lanes) -> Lanes:
+        return _apply(state, instruction, old, operand)
+
+    return _transact(state, instruction, pointer, instruction.type, _kind(instruction), update)
 
 
 def _compare_exchange(state: State, instruction: Instruction, pointer: Lanes, expected: Lanes, new: Lanes) -> Datum:
@@ -128,27 +123,26 @@ def _compare_exchange(state: State, instruction: Instruction, pointer: Lanes, ex
 
     def succeeds(old: Lanes) -> Lanes:
         equal = integers.compare(state, test, numeric(old), numeric(expected))
-        return (
-            equal.blurred(equal.bits != 0, 1) if "weak" in instruction.flags else equal
-        )  # A weak one may always fail.
+        # A weak cmpxchg may fail even where the values are equal.
+        return equal.blurred(equal.bits != 0, 1) if "weak" in instruction.flags else equal
 
     def update(old: Lanes) -> Lanes:
         success = succeeds(old)
         return pick(success.bits != 0, new, old).blurred(success.vague, ones(width(type_))).poisoned(success.poison)
 
-    seen = _transact(state, instruction, pointer, type_, "atomic cmpxchg", update)
+    seen = _transact(state, instruction, pointer, type_, _writing("cmpxchg"), update)
     return seen, succeeds(seen)
 
 
 def _load(state: State, instruction: Instruction, pointer: Lanes) -> Datum:
     if not instruction.ordering:
         return access.load(state, instruction, pointer)
-    return _transact(state, instruction, pointer, instruction.type, "atomic load", None)
+    return _transact(state, instruction, pointer, instruction.type, ATOMIC_READ, None)
 
 
 def _store(state: State, instruction: Instruction, value: Lanes, pointer: Lanes) -> None:
     if instruction.ordering:
-        _transact(state, instruction, pointer, instruction.operands[0].type, "atomic xchg", lambda old: value)
+        _transact(state, instruction, pointer, instruction.operands[0].type, _writing("xchg"), lambda old: value)
     else:
         access.store(state, instruction, value, pointer)
 

@@ -8,13 +8,16 @@ from oracles.reference import cells
 from oracles.reference.lanes import Array, Datum, Lanes, combine
 from oracles.reference.memory import EVERYONE, SPACE_BITS
 from oracles.reference.semantics import INSTRUCTIONS
+from oracles.reference.sizes import check_size
 from oracles.reference.state import State
 from oracles.reference.stops import Indeterminate
 from warpsmith import limits
 from warpsmith.backends.targets import GENERIC
 from warpsmith.ir.model import Composite, Constant, Expression, Filler, Function, Symbol, Value, Variable, attribute
 from warpsmith.ir.printer import print_value
-from warpsmith.ir.types import VectorType, is_aggregate, space_of
+from warpsmith.ir.types import Type, VectorType, is_aggregate, scalar, space_of
+
+_MOST_ADDRESSES = 256  # Each takes a word for every lane.
 
 
 class Constants:
@@ -22,8 +25,9 @@ class Constants:
         self._state = state
         self._scalars: dict[tuple[str, int], Lanes] = {}
         self._addresses: dict[tuple[str, int], Lanes] = {}
-        self._objects: dict[str, Array | int] = {}
-        self.functions: dict[int, Function] = {}  # By object number.
+        self._objects: dict[str, Array | int] = {}  # One object number, or one for each block or lane.
+        self._shared: set[str] = set()  # Those with one for each block.
+        self._functions: dict[int, Function] = {}  # By object number.
         self._dynamic_shared: Array | None = None
 
     def place_globals(self) -> None:
@@ -32,7 +36,7 @@ class Constants:
             if not function.name.startswith("llvm."):
                 number = self._objects[function.name] = state.memory.allocate_one(1, 1, GENERIC)
                 state.memory.revoke(number)
-                self.functions[number] = function
+                self._functions[number] = function
         for variable in module.variables:
             self._objects[variable.name] = self._allocate(variable)
         for variable in module.variables:
@@ -51,7 +55,8 @@ class Constants:
         size = min(state.layout.size(variable.type), limits.MEMORY_BYTES)
         align = variable.align or state.layout.align(variable.type)
         if variable.space == target.shared_space:
-            node = dict(state.case.module.others).get(attribute(variable.suffix, "!absolute_symbol") or "", "")
+            self._shared.add(variable.name)
+            node = state.metadata.get(attribute(variable.suffix, "!absolute_symbol") or "", "")
             if "{i32 0, i32 1}" in node:  # AMDGPU's lowering has placed it at 0, and relies on that.
                 align = 1 << 31
             if variable.initializer is not None:
@@ -70,25 +75,33 @@ class Constants:
 
     def _per_block(self, size: int, align: int) -> Array:
         state, grid = self._state, self._state.case.launch.grid
-        return state.memory.allocate(np.full(grid, size), align, state.target.shared_space, np.arange(grid))[
-            state.blocks
-        ]
+        return state.memory.allocate(np.full(grid, size), align, state.target.shared_space, np.arange(grid))
 
     def _initialize(self, contents: Array, value: Value) -> None:
         state = self._state
+        state.check_time()
         size = state.layout.store_size(value.type)
         if isinstance(value, Filler):
             contents[:size] = {"zeroinitializer": 0, "undef": cells.UNKNOWN, "poison": cells.POISON}[value.kind]
-        elif isinstance(value, Composite) and is_aggregate(value.type):
+        elif isinstance(value, Composite) and (is_aggregate(value.type) or self._is_like_array(value.type)):
             for offset, element in zip(state.layout.offsets(value.type), value.elements, strict=True):
                 self._initialize(contents[offset:], element)
         elif isinstance(value, Constant) and state.layout.bits(value.type) % 8 == 0:
             contents[:size] = list(value.bits.to_bytes(size, "little"))
         else:
-            contents[:size] = cells.encode(self.value(value), value.type, state.layout, state.count)[0]
+            contents[:size] = cells.encode(self._checked_value(value), value.type, state.layout, state.count)[0]
+
+    def _is_like_array(self, vector: Type) -> bool:
+        """Whether a vector's elements lie where an array's would."""
+        return self._state.layout.bits(scalar(vector)) == 8 * self._state.layout.size(scalar(vector))
+
+    def _checked_value(self, value: Value) -> Datum:
+        """For a value that is no instruction's own operand, so that its size has not been checked yet."""
+        check_size(value.type, self._state.layout, self._state.count)
+        return self.value(value)
 
     def function_at(self, origin: int) -> Function | None:
-        return self.functions.get(origin >> SPACE_BITS)
+        return self._functions.get(origin >> SPACE_BITS)
 
     def value(self, value: Value) -> Datum:
         state = self._state
@@ -100,7 +113,11 @@ class Constants:
         if isinstance(value, Symbol) and value.name in self._objects:
             key = value.name, space_of(value.type)
             if key not in self._addresses:
-                self._addresses[key] = state.address(self._objects[value.name], key[1])
+                if len(self._addresses) > _MOST_ADDRESSES:
+                    self._addresses.clear()
+                place = self._objects[value.name]
+                by_lane = np.take(place, state.blocks) if value.name in self._shared else place
+                self._addresses[key] = state.address(by_lane, key[1])
             return self._addresses[key]
         if isinstance(value, Filler):
             return state.filler(value.type, value.kind)
@@ -109,6 +126,8 @@ class Constants:
             return combine(np.array, elements) if isinstance(value.type, VectorType) else elements  # type: ignore[arg-type]
         if isinstance(value, Expression) and value.instruction.op in INSTRUCTIONS:
             instruction = value.instruction
-            result: Datum = INSTRUCTIONS[instruction.op](state, instruction, *map(self.value, instruction.operands))
+            state.check_time()
+            operands = map(self._checked_value, instruction.operands)
+            result: Datum = INSTRUCTIONS[instruction.op](state, instruction, *operands)
             return result
         raise Indeterminate(f"the operand {print_value(value)[:60]} is not modelled")

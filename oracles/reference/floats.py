@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -13,10 +14,10 @@ from oracles.reference.integers import limits_of
 from oracles.reference.lanes import Array, Lanes, each, either, ones, signed, strict, wrap
 from oracles.reference.state import Semantics, State
 from oracles.reference.stops import Indeterminate
+from warpsmith import limits
 from warpsmith.ir.model import Instruction, Local
 from warpsmith.ir.types import FloatType, Type, VectorType, members, scalar, width
 
-_MOST_PRODUCTS = 256
 _APPROXIMATED = ("fdiv", "frem", "call")
 _ORDERS = {"eq": operator.eq, "gt": operator.gt, "ge": operator.ge, "lt": operator.lt, "le": operator.le}
 
@@ -149,55 +150,58 @@ def _multiply(state: State, instruction: Instruction, *values: Lanes) -> Lanes:
         type_ = format_of(instruction.type)
         rows = [np.atleast_2d(part) for part in (a.numbers, b.numbers, _rounded(a.numbers * b.numbers, type_))]
         state.products += [(type_, x, y, product) for x, y, product in zip(*rows, strict=True)]
-        if len(state.products) > _MOST_PRODUCTS:
-            raise Indeterminate(f"it has more than {_MOST_PRODUCTS} multiplies that may be fused")
+        if len(state.products) > limits.FUSABLE_MULTIPLIES:
+            raise Indeterminate(f"it has more than {limits.FUSABLE_MULTIPLIES} multiplies that may be fused")
     return result_of(state, instruction, a.numbers * b.numbers, operands)
 
 
-def _fusions(state: State, type_: FloatType, term: Array, other: Array, unfused: Array) -> list[Array]:
+def _fusions(state: State, type_: FloatType, term: Array, other: Array, unfused: Array) -> Iterator[Array]:
     """The sums that fusing could give, where `term` has the value of an earlier `fmul contract`.
 
     Matching by value follows a product through negation, memory, selects and calls, as an optimizer can.
     """
-    sums = []
     for kind, x, y, product in state.products:
         matches = (abs(term) == abs(product)) & state.mask
         if kind == type_ and matches.any():
             factor = np.where(np.signbit(term) == np.signbit(product), x, -x)
-            sums.append(np.where(matches, softfloat.fma(factor, np.broadcast_to(y, term.shape), other, type_), unfused))
-    return sums
+            yield np.where(matches, softfloat.fma(factor, np.broadcast_to(y, term.shape), other, type_), unfused)
+            state.check_time()
 
 
-def _one_of(state: State, instruction: Instruction, candidates: list[Array], operands: Sequence[Reals]) -> Lanes:
-    """A result that the compiler may choose. A planned run takes one; any other blurs where they differ."""
+def _one_of(
+    state: State, instruction: Instruction, first: Array, others: Iterable[Array], operands: Sequence[Reals]
+) -> Lanes:
+    """A result that the compiler may choose. A run with a plan takes one; any other blurs where they differ."""
     type_ = format_of(instruction.type)
-    first, *others = (softfloat.to_bits(numbers, type_) for numbers in candidates)
-    differ = either(*[(bits != first) & state.mask for bits in others])
+    is_one_choice = not isinstance(instruction.type, VectorType)  # Each element of a vector could go its own way.
+    candidates, differ = [first], None
+    for numbers in others:
+        differ = either(differ, (softfloat.to_bits(numbers, type_) != softfloat.to_bits(first, type_)) & state.mask)
+        if is_one_choice:
+            candidates.append(numbers)
     if differ is None or not differ.any():
-        return result_of(state, instruction, candidates[0], operands)
-    if not isinstance(instruction.type, VectorType):  # Each element of a vector could go its own way.
+        return result_of(state, instruction, first, operands)
+    if is_one_choice:
         index = len(state.choices)
         state.choices.append(len(candidates))
         if state.plan is not None:
-            return result_of(
-                state, instruction, candidates[state.plan[index] if index < len(state.plan) else 0], operands
-            )
-    return result_of(state, instruction, candidates[0], [*operands, operands[0]._replace(opaque=differ)])
+            way = state.plan[index] if index < len(state.plan) else 0
+            return result_of(state, instruction, candidates[way], operands)
+    return result_of(state, instruction, first, [*operands, operands[0]._replace(opaque=differ)])
 
 
 def _add(state: State, instruction: Instruction, *values: Lanes) -> Lanes:
     a, b = operands = operands_of(state, instruction, values)
     x, y = a.numbers, -b.numbers if instruction.op == "fsub" else b.numbers
-    sums = [x + y]
-    if _may_contract(instruction):
-        type_ = format_of(instruction.type)
-        for operand, term, other in zip(instruction.operands, (x, y), (y, x), strict=True):
-            sums += _fusions(state, type_, term, other, sums[0]) if isinstance(operand, Local) else []
-    return (
-        _one_of(state, instruction, sums, operands)
-        if len(sums) > 1
-        else result_of(state, instruction, sums[0], operands)
-    )
+    total = x + y
+    if not _may_contract(instruction):
+        return result_of(state, instruction, total, operands)
+    fused = [
+        _fusions(state, format_of(instruction.type), term, other, total)
+        for operand, term, other in zip(instruction.operands, (x, y), (y, x), strict=True)
+        if isinstance(operand, Local)
+    ]
+    return _one_of(state, instruction, total, chain(*fused), operands)
 
 
 def _fma(state: State, instruction: Instruction, *values: Lanes) -> Lanes:
@@ -212,14 +216,13 @@ def _fmuladd(state: State, instruction: Instruction, *values: Lanes) -> Lanes:
     a, b, c = operands = operands_of(state, instruction, values)
     type_ = format_of(instruction.type)
     product = _rounded(a.numbers * b.numbers, type_)
-    sums = [softfloat.fma(a.numbers, b.numbers, c.numbers, type_), product + c.numbers]
-    if _may_contract(instruction):
-        sums += _fusions(state, type_, c.numbers, product, sums[1])
+    fused, unfused = softfloat.fma(a.numbers, b.numbers, c.numbers, type_), product + c.numbers
+    with_addend = _fusions(state, type_, c.numbers, product, unfused) if _may_contract(instruction) else ()
     if may_flush(state, type_):
         operands.append(a._replace(opaque=(product != 0) & (abs(product) <= smallest_normal(type_))))
     if not state.target.is_exact:
         operands.append(a._replace(opaque=~_is_tame(a.numbers * b.numbers, type_)))
-    return _one_of(state, instruction, sums, operands)
+    return _one_of(state, instruction, fused, chain([unfused], with_addend), operands)
 
 
 def _copysign(state: State, instruction: Instruction, magnitude: Lanes, sign: Lanes) -> Lanes:

@@ -2,26 +2,30 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from functools import lru_cache
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import lru_cache, partial
 
 import numpy as np
 
 from oracles.buffers import Buffer, Buffers
-from oracles.reference import access, cells
+from oracles.reference import cells, stack
+from oracles.reference.access_log import AccessLog
 from oracles.reference.annotations import restricted
 from oracles.reference.lanes import Array, Datum
 from oracles.reference.machine import Machine
-from oracles.reference.races import check_accesses, written_cells
-from oracles.reference.state import Contention, Frame, State, Watcher
+from oracles.reference.races import RaceCheck, suspects
+from oracles.reference.sizes import check_size, value_types
+from oracles.reference.state import Contention, State, Watcher
 from oracles.reference.stops import Indeterminate, Stop, Undefined
 from warpsmith import limits
 from warpsmith.backends.targets import OPENCL, Target
 from warpsmith.case import Case
+from warpsmith.deadline import Deadline
 from warpsmith.ir.dialect import NEWEST
 from warpsmith.ir.layout import Layout, Unsized
-from warpsmith.ir.model import SHADER_STAGE, Local, Parameter, attribute, launch_bound
-from warpsmith.ir.types import METADATA, TOKEN, UNMODELLED, VOID, PointerType, Type, leaf_count, scalars_in, space_of
+from warpsmith.ir.model import SHADER_STAGE, Parameter, attribute, launch_bound
+from warpsmith.ir.types import PointerType, Type, scalars_in, space_of
 
 BUFFER_ALIGNMENT = 256
 _MOST_CHOICES = 8
@@ -53,30 +57,60 @@ def interpret(
     lenient: bool = False,
     most_steps: int = limits.REFERENCE_STEPS,
     watcher: Watcher | None = None,
+    *,
+    seconds: float = limits.REFERENCE_SECONDS,
 ) -> Expectation:
     """Raises Undefined or Indeterminate if there is nothing to expect."""
-    layout = case.target.layout(release)
+    layout, deadline = case.target.layout(release), Deadline(seconds)
     _check_launch(case)
     try:
         with np.errstate(all="ignore"):
-            _check_types(case, layout)
-            state = State(case, layout, lenient, most_steps)
-            state.watcher = watcher
-            numbers = run_kernel(state)
-            if contention := check_accesses(state, written := written_cells(state)):
-                state = State(case, layout, lenient, most_steps)
-                state.contention, state.watcher = contention, watcher
-                numbers = run_kernel(state)
-                written = written_cells(state)
-            variants = _variants(case, layout, contention) if state.choices and not state.broken_flags else ()
+            for type_ in value_types(case):
+                _check_type(type_, case.target, layout, case.launch.threads)
+            state, written = _run_checked(partial(State, case, layout, lenient, most_steps, deadline), watcher)
+            expectation = _expectation(state, written)
+            if not state.choices or state.broken_flags:
+                return expectation
+            contention = state.contention
+            del state  # Frees its memory before the next run.
+            variants = _variants(partial(State, case, layout, deadline=deadline), contention)
+            return replace(expectation, variants=variants)
     except Unsized as error:
         raise Indeterminate(f"{error} is not modelled") from None
-    spans = [(state.memory.start[number], state.memory.size[number]) for number in numbers if number]
+
+
+def _run_checked(new_state: Callable[[], State], watcher: Watcher | None) -> tuple[State, Array]:
+    """Runs the kernel and checks it for races. Returns the final state, and which cells were written."""
+    state, log = new_state(), AccessLog()
+    state.watcher, state.on_access = watcher, log.add
+    run_kernel(state)
+    launch, written = state.case.launch, log.written(state.memory.used)
+    if state.count == 1 and not log.has_invariant_read:
+        return state, written
+    if log.is_complete and not (accesses := suspects(log.entries, written)):
+        return state, written
+    check = RaceCheck(launch, written)
+    if log.is_complete:
+        for access in accesses:
+            check.add(access)
+    else:  # There were too many accesses to keep, so a second run makes them again.
+        state = new_state()
+        state.on_access = check.add
+        run_kernel(state)
+    if contention := check.finish(state.has_warp_barrier):
+        state = new_state()
+        state.watcher, state.contention = watcher, contention
+        run_kernel(state)
+    return state, written
+
+
+def _expectation(state: State, written: Array) -> Expectation:
+    memory = state.memory
+    spans = [(memory.start[number], memory.size[number]) for number in state.buffers if number]
     bits = 8 * sum(int(np.count_nonzero(written[start : start + size])) for start, size in spans)
-    broken = frozenset(state.broken_flags)
-    poison = tuple(state.memory.contents(number) & cells.POISON != 0 if number else None for number in numbers)
+    poison = tuple(memory.contents(number) & cells.POISON != 0 if number else None for number in state.buffers)
     costs = state.work, state.visits, state.stack_peak, state.call_depth
-    return Expectation(_buffers(state, numbers), variants, bits, *costs, broken, poison)
+    return Expectation(_buffers(state), (), bits, *costs, frozenset(state.broken_flags), poison)
 
 
 def _check_launch(case: Case) -> None:
@@ -90,62 +124,48 @@ def _check_launch(case: Case) -> None:
         raise Undefined(f"the kernel's launch bounds do not allow blocks of {case.launch.block} threads")
 
 
-def _check_types(case: Case, layout: Layout) -> None:
-    types = {parameter.type.text: parameter.type for parameter in case.entry.parameters}
-    for instruction in case.module.instructions():
-        types[instruction.type.text] = instruction.type
-        for operand in instruction.operands:
-            if type(operand) is not Local:
-                types[operand.type.text] = operand.type
-    for type_ in types.values():
-        _check_type(type_, case.target, layout)
-
-
 @lru_cache(4096)
-def _check_type(type_: Type, target: Target, layout: Layout) -> None:
-    if type_ in (VOID, METADATA, TOKEN, UNMODELLED):
-        return
-    if layout.store_size(type_) > limits.VALUE_BYTES or leaf_count(type_) > 8 * limits.VALUE_BYTES:
-        raise Indeterminate(f"a value of type {type_.text[:60]} is larger than the limit of {limits.VALUE_BYTES} bytes")
+def _check_type(type_: Type, target: Target, layout: Layout, threads: int) -> None:
+    check_size(type_, layout, threads)
     for element in scalars_in(type_):
         if isinstance(element, PointerType) and element.space not in target.spaces:
             raise Indeterminate(f"address space {element.space} is not modelled")
 
 
-def run_kernel(state: State) -> list[int]:
-    """Runs a new state to its end. Returns the object number of each argument's buffer, or 0."""
-    case, machine, numbers = state.case, Machine(state), state.buffers
-    state.frame = Frame(case.entry, {})
+def run_kernel(state: State) -> None:
+    """Runs a new state to its end."""
+    case, machine = state.case, Machine(state)
+    machine.open_frame(case.entry)
     for parameter, data in zip(case.parameters, case.arguments, strict=True):
         value = _argument(state, parameter, data)
         state.arguments.append(value)
         state.frame.values[parameter.name] = restricted(state, value, parameter.type, parameter.attributes)
-        numbers.append(state.memory.count - 1 if parameter.is_buffer else 0)
+        state.buffers.append(state.memory.count - 1 if parameter.is_buffer else 0)
     machine.constants.place_globals()
     machine.run()
-    return numbers
 
 
 def _argument(state: State, parameter: Parameter, data: bytes) -> Datum:
     memory, contents = state.memory, np.frombuffer(data, np.uint8)
     stated = int(attribute(parameter.attributes, "align") or 0)
     if not isinstance(parameter.type, PointerType):
-        size = state.layout.store_size(parameter.type)
-        return cells.decode(
-            contents[None, :size].astype(np.uint64).repeat(state.count, 0), parameter.type, state.layout
-        )
+        row = contents[None, : state.layout.store_size(parameter.type)].astype(np.uint64)
+        return cells.decode(row.repeat(state.count, 0), parameter.type, state.layout)
     space = space_of(parameter.type)
     home = space or state.target.global_space
-    is_for_one = home in (state.target.shared_space, state.target.local_space)  # Only one block has what is given.
+    is_for_one = home in (
+        state.target.shared_space,
+        state.target.local_space,
+    )  # The argument's bytes can go to only one block.
     if space not in state.target.argument_spaces or (is_for_one and state.case.launch.grid > 1):
         raise Indeterminate(f"a host cannot pass a pointer to address space {space}")
     if attribute(parameter.attributes, "byref") is not None:
         raise Indeterminate("a byref argument is not modelled")
     if parameter.byval is not None:
-        pointer = access.push(state, len(data), stated or state.layout.align(parameter.byval), space)
+        pointer = stack.push(state, len(data), stated or state.layout.align(parameter.byval), space)
         numbers = state.frame.allocas[-1]
-        memory.cells[memory.start[numbers][:, None] + np.arange(len(data))] = contents
-        state.byval_objects += numbers.tolist()
+        memory.spans(len(data))[memory.start[numbers]] = contents
+        memory.is_byval[numbers] = 1
     else:
         if stated > BUFFER_ALIGNMENT:
             raise Indeterminate(f"%{parameter.name} needs more alignment than a buffer's {BUFFER_ALIGNMENT} bytes")
@@ -158,27 +178,27 @@ def _argument(state: State, parameter: Parameter, data: bytes) -> Datum:
     return pointer
 
 
-def _buffers(state: State, numbers: list[int]) -> Buffers:
-    contents = (state.memory.contents(number) if number else None for number in numbers)
+def _buffers(state: State) -> Buffers:
+    contents = (state.memory.contents(number) if number else None for number in state.buffers)
     return tuple(
         None if found is None else Buffer(found.astype(np.uint8), cells.unknown_bits(found)) for found in contents
     )
 
 
-def _variants(case: Case, layout: Layout, contention: Contention | None) -> tuple[Buffers, ...]:
+def _variants(new_state: Callable[[], State], contention: Contention | None) -> tuple[Buffers, ...]:
     """The buffers under every way of choosing whether to fuse, or nothing if there are too many ways."""
     variants: list[Buffers] = []
     plans: list[tuple[int, ...]] = [()]
     while plans:
-        if len(variants) + len(plans) > _MOST_CHOICES:
-            return ()
-        state, plan = State(case, layout), plans.pop()
+        state, plan = new_state(), plans.pop()
         state.contention, state.plan = contention, plan
         try:
-            numbers = run_kernel(state)
+            run_kernel(state)
         except Stop:
             return ()
-        variants.append(_buffers(state, numbers))
+        variants.append(_buffers(state))
+        if len(variants) + len(plans) + sum(ways - 1 for ways in state.choices[len(plan) :]) > _MOST_CHOICES:
+            return ()
         taken = plan + (0,) * (len(state.choices) - len(plan))
         plans += [(*taken[:at], way) for at in range(len(plan), len(taken)) for way in range(1, state.choices[at])]
     return tuple(variants)

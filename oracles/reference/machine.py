@@ -10,19 +10,32 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from oracles.reference import access, selection
+from oracles.reference import selection, stack
 from oracles.reference.annotations import restricted
 from oracles.reference.constants import Constants
 from oracles.reference.lanes import Array, Datum, Lanes, merge
 from oracles.reference.semantics import INSTRUCTIONS, INTRINSICS, PATIENCE, intrinsic_name, is_annotation
+from oracles.reference.sizes import footprint
 from oracles.reference.state import Frame, State
-from oracles.reference.stops import AlwaysUndefined, Indeterminate, Misaligned, Stop, Undefined
+from oracles.reference.stops import AlwaysUndefined, Indeterminate, Misaligned, OverLimit, Stop, Undefined
 from warpsmith import limits
 from warpsmith.ir.flow import reverse_postorder
-from warpsmith.ir.model import TERMINATORS, Function, Instruction, Local, Parameter, Value, attribute
+from warpsmith.ir.model import (
+    TERMINATORS,
+    Composite,
+    Expression,
+    Filler,
+    Function,
+    Instruction,
+    Local,
+    Parameter,
+    Value,
+    attribute,
+)
 from warpsmith.ir.types import space_of
 
 _LAST = max(PATIENCE.values())
+_BUILT_AT_EACH_USE = (Composite, Expression, Filler)
 
 
 @dataclass
@@ -38,6 +51,7 @@ class _Body:
     segments: list[_Segment]
     starts: dict[str, int]
     phis: dict[str, list[Instruction]]
+    footprint: int  # Of all the values that one call of it holds.
 
 
 class Machine:
@@ -47,6 +61,7 @@ class Machine:
         self._functions = {function.name: function for function in state.case.module.functions}
         self._bodies: dict[str, _Body] = {}
         self._depth = 0
+        self._held = 0
         self._threads_meet = any(
             intrinsic_name(instruction.callee) in PATIENCE
             for instruction in state.case.module.instructions()
@@ -55,7 +70,7 @@ class Machine:
 
     def _body(self, function: Function) -> _Body:
         if function.name not in self._bodies:
-            body = self._bodies[function.name] = _Body([], {}, {})
+            body = self._bodies[function.name] = _Body([], {}, {}, self._footprint(function))
             for block in reverse_postorder(function):
                 body.starts[block.label] = len(body.segments)
                 body.phis[block.label] = [instruction for instruction in block.instructions if instruction.op == "phi"]
@@ -67,6 +82,24 @@ class Machine:
                             body.segments.append(_Segment(block.label, (patience, len(body.segments)), []))
                     body.segments[-1].instructions.append(instruction)
         return self._bodies[function.name]
+
+    def _footprint(self, function: Function) -> int:
+        values: list[Parameter | Instruction | Value] = [*function.parameters]
+        for instruction in function.instructions():
+            values.append(instruction)
+            if instruction.op == "call":  # It may have any number of constant arguments, and holds them all at once.
+                values += [one for one in instruction.operands if isinstance(one, _BUILT_AT_EACH_USE)]
+        types = {value.type.text: value.type for value in values}
+        sizes = {text: footprint(type_, self.state.count) for text, type_ in types.items()}
+        return sum([sizes[value.type.text] for value in values])
+
+    def open_frame(self, function: Function) -> None:
+        """Makes a new frame the current one, if there is room for its values."""
+        self._held += self._body(function).footprint
+        if self._held > limits.REFERENCE_HELD_BYTES:
+            limit = f"the limit of {limits.REFERENCE_HELD_BYTES >> 20} MiB"
+            raise OverLimit(f"the values of its threads take more than {limit}")
+        self.state.frame = Frame(function, {})
 
     def _value(self, value: Value) -> Datum:
         return self.state.frame.values[value.name] if type(value) is Local else self.constants.value(value)
@@ -93,7 +126,8 @@ class Machine:
             for target, mask in self._run_segment(body, index):
                 waiting[target] = waiting[target] | mask if target in waiting else mask
         state.run_only(entered)
-        access.pop(state)
+        stack.pop(state)
+        self._held -= body.footprint
         return state.frame.values.get("")
 
     def _run_segment(self, body: _Body, index: int) -> list[tuple[int, Array]]:
@@ -103,13 +137,13 @@ class Machine:
         state.visits = max(state.visits, segment.visits)
         for instruction in segment.instructions:
             try:
+                state.check_time()
                 if instruction.op in TERMINATORS:
                     return [self._cross(body, segment.label, *edge) for edge in self._edges(instruction)]
                 result = self._execute(instruction)
                 if result is not None and (instruction.metadata or instruction.attributes.result):
-                    result = restricted(
-                        state, result, instruction.type, instruction.metadata + instruction.attributes.result
-                    )
+                    annotations = instruction.metadata + instruction.attributes.result
+                    result = restricted(state, result, instruction.type, annotations)
             except Stop as stop:
                 stop.instruction = stop.instruction or instruction
                 raise
@@ -129,9 +163,8 @@ class Machine:
         elif is_annotation(instruction):
             result = None
         elif instruction.op != "call":
-            raise Indeterminate(
-                f"the instruction '{instruction.text.partition(' ')[0] or instruction.op}' is not modelled"
-            )
+            op = instruction.text.partition(" ")[0] or instruction.op
+            raise Indeterminate(f"the instruction '{op}' is not modelled")
         elif not instruction.callee.startswith("llvm."):
             result = self._call(instruction)
         elif semantics := INTRINSICS.get(intrinsic_name(instruction.callee)):
@@ -158,9 +191,12 @@ class Machine:
         if instruction.op == "br":
             edges = [(instruction.labels[0], mask & (bits != 0)), (instruction.labels[1], mask & (bits == 0))]
         else:
-            cases = zip(instruction.labels[1:], instruction.operands[1:], strict=True)
-            edges = [(label, mask & (bits == self._bits(case, "a case"))) for label, case in cases]
-            edges.append((instruction.labels[0], mask & ~np.any([lanes for _, lanes in edges], axis=0)))
+            edges, unmatched = [], mask
+            for label, case in zip(instruction.labels[1:], instruction.operands[1:], strict=True):
+                if np.count_nonzero(taken := mask & (bits == self._bits(case, "a case"))):
+                    edges.append((label, taken))
+                    unmatched = unmatched & ~taken
+            edges.append((instruction.labels[0], unmatched))
         return [edge for edge in edges if np.count_nonzero(edge[1])]
 
     def _cross(self, body: _Body, source: str, target: str, mask: Array) -> tuple[int, Array]:
@@ -204,8 +240,9 @@ class Machine:
         state, fixed = self.state, len(callee.parameters)
         _check_call(instruction, callee)
         if self._depth >= limits.CALL_DEPTH:
-            raise Indeterminate(f"calls nest deeper than the limit of {limits.CALL_DEPTH}")
-        caller, state.frame = state.frame, Frame(callee, {})
+            raise OverLimit(f"calls nest deeper than the limit of {limits.CALL_DEPTH}")
+        caller = state.frame
+        self.open_frame(callee)
         self._depth += 1
         state.call_depth = max(state.call_depth, self._depth)
         for index, (parameter, argument) in enumerate(zip(callee.parameters, arguments, strict=False)):
@@ -217,7 +254,7 @@ class Machine:
                 state.frame.values[parameter.name] = self._copied(instruction, index, parameter, argument)
         if callee.variadic:
             types = [operand.type for operand in instruction.operands[1 + fixed :]]
-            state.frame.variadic = access.pack_variadic(state, instruction, arguments[fixed:], types)
+            state.frame.variadic = stack.pack_variadic(state, instruction, arguments[fixed:], types)
         result = self.run()
         self._depth -= 1
         state.frame = caller
@@ -228,11 +265,11 @@ class Machine:
         stated = [attribute(where, "align") for where in (parameter.attributes, call.attributes.of_argument(index))]
         align = max([int(text) for text in stated if text], default=self.state.layout.align(parameter.byval))
         try:
-            return access.copy_to_stack(self.state, call, source, space_of(parameter.type), parameter.byval, align)
+            return stack.copy_to_stack(self.state, call, source, space_of(parameter.type), parameter.byval, align)
         except Misaligned as stop:
             if stated[1] == str(align):
                 raise
-            # NVPTX raises the callee's alignment alone. It means that of the copy, and reads by the call's.
+            # NVPTX raises only the callee's alignment. That is the copy's: the source is read with the call's.
             raise Undefined(stop.reason, stop.lanes) from None
 
 

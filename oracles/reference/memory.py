@@ -13,28 +13,16 @@ import numpy as np
 
 from oracles.reference.cells import UNKNOWN
 from oracles.reference.lanes import Array, Lanes, ones
-from oracles.reference.stops import AlwaysUndefined, Indeterminate, Misaligned, Undefined
+from oracles.reference.stops import AlwaysUndefined, Indeterminate, Misaligned, OverLimit, Undefined
 from warpsmith import limits
 from warpsmith.ir.layout import Layout
-from warpsmith.ir.model import Instruction
 from warpsmith.ir.types import pointer as pointer_type
 
 SPACE_BITS = 4
 EVERYONE = -1
 _WORD = 4
 _MOST_REACHES = 256
-_COLUMNS = ("start", "size", "readable", "writable", "align", "space", "owner")
-
-
-class Access(NamedTuple):
-    """`size` bytes in each row of `cells`, by the lane at the same index, since its `epochs`th barrier."""
-
-    cells: Array
-    size: int
-    lanes: Array
-    epochs: Array
-    kind: str  # read, invariant or write; or `atomic` and the operation.
-    instruction: Instruction
+_COLUMNS = ("start", "size", "readable", "writable", "align", "space", "owner", "is_byval")
 
 
 class _Reach(NamedTuple):
@@ -60,6 +48,7 @@ class Memory:
     align: Array
     space: Array
     owner: Array  # The lane of a local object, or the block of a shared one.
+    is_byval: Array  # 1 for the copy of an argument that is passed by value.
 
     def __init__(self, layout: Layout) -> None:
         self.address_masks = _address_masks(layout)  # By space: the bits that a pointer has.
@@ -88,23 +77,29 @@ class Memory:
     def allocate_one(self, size: int, align: int, space: int) -> int:
         start, size = self.used, min(size, limits.MEMORY_BYTES)
         number: int = self._make_room(1, start + size).start
-        self._table[:, number] = start, size, size, size, align, space, EVERYONE
+        self._table[:, number] = start, size, size, size, align, space, EVERYONE, 0
         return number
 
     def _make_room(self, objects: int, end: int) -> slice:
         first, self.count = self.count, self.count + objects
         if end + self.count * 8 > limits.MEMORY_BYTES:
-            raise Indeterminate(f"it needs more memory than the limit of {limits.MEMORY_BYTES >> 20} MiB")
+            raise OverLimit(f"it needs more memory than the limit of {limits.MEMORY_BYTES >> 20} MiB")
         if end > len(self.cells):
             old, self.cells = self.cells, np.empty(2 * end, np.uint64)
             self.cells[: self.used] = old[: self.used]
         if self.count > len(self.start):
-            self._set_table(np.concatenate([self._table, np.zeros((len(_COLUMNS), self.count), np.int64)], axis=1))
+            table = np.zeros((len(_COLUMNS), 2 * self.count), np.int64)
+            table[:, :first] = self._table[:, :first]
+            self._set_table(table)
         self.cells[self.used : end], self.used = UNKNOWN, end
         return slice(first, self.count)
 
     def contents(self, number: int) -> Array:
         return self.cells[self.start[number] : self.start[number] + self.size[number]]
+
+    def spans(self, size: int) -> Array:
+        """A view whose row `i` is the `size` cells from cell `i` on. It spares a block copy an index for each cell."""
+        return np.ndarray((len(self.cells) - size + 1, size), np.uint64, self.cells, strides=(8, 8))
 
     def revoke(self, numbers: Array | int) -> None:
         self.readable[numbers] = self.writable[numbers] = 0

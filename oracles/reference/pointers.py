@@ -194,10 +194,11 @@ def _masked(state: State, instruction: Instruction, pointer: Lanes, mask: Lanes)
 
 def is_in(space: str) -> Semantics:
     def semantics(state: State, instruction: Instruction, pointer: Lanes) -> Lanes:
-        spaces = state.memory.space[_origin(pointer) >> SPACE_BITS]
+        numbers = _origin(pointer) >> SPACE_BITS
+        spaces = state.memory.space[numbers]
         inside = Lanes((spaces == getattr(state.target, space)).astype(np.uint64), None, pointer.poison)
         # A by-value argument may be left where it was passed, and a constant may be given a global address.
-        movable = np.isin(_origin(pointer) >> SPACE_BITS, state.byval_objects) | (spaces == state.target.constant_space)
+        movable = (state.memory.is_byval[numbers] != 0) | (spaces == state.target.constant_space)
         return inside.blurred(~state.memory.in_bounds(pointer) | movable, 1)
 
     return semantics

@@ -1,97 +1,146 @@
-"""Finds, after a run, the bytes that several threads reach in no fixed order.
+"""Finds the bytes that several threads reach in no fixed order.
 
 Two accesses are ordered if one thread makes both, or if a barrier of their block lies between them.
+The check keeps a few numbers for each byte of memory, however many accesses there are.
 """
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from oracles.reference.atomics import commutes
+from oracles.reference.access_log import Access, Kind
 from oracles.reference.lanes import Array
-from oracles.reference.memory import Access
-from oracles.reference.state import Contention, State
+from oracles.reference.state import Contention
 from oracles.reference.stops import Indeterminate, Undefined
+from warpsmith.case import Launch
+from warpsmith.ir.model import Instruction
 
-_READS = ("read", "invariant", "atomic load")
-
-
-def written_cells(state: State) -> Array:
-    written = np.zeros(state.memory.used, bool)
-    for access in state.accesses:
-        if access.kind not in _READS:
-            written[access.cells] = True
-    return written
+_NOBODY, _SEVERAL = 0, -1  # Any other actor is the number of a block or a lane, plus 1.
+_UNWRITTEN, _UNORDERED = 0, -1  # Any other update stands for one kind of atomic write that commutes.
+_CELLS_AT_ONCE = 1 << 20
 
 
-def check_accesses(state: State, written: Array) -> Contention | None:
-    """Raises for a data race or a broken `!invariant.load`, and says where atomics contend."""
-    log = state.accesses
-    if state.count == 1 and all(access.kind != "invariant" for access in log):
-        return None
-    pairs = [(one, one.cells) for one in log if one.kind not in _READS or np.count_nonzero(written[one.cells])]
-    for access, _ in pairs:
-        if access.kind == "invariant":
+class _Race(NamedTuple):
+    epoch: int  # Or -1 for a race between blocks.
+    serial: int
+
+
+class _Shadow:
+    """For each cell, a summary of the accesses to it that have no order among them."""
+
+    def __init__(self, size: int) -> None:
+        self.actor = np.zeros(size, np.int16)
+        self.update = np.zeros(size, np.int16)
+        self.plain = np.zeros(size, np.int32)  # The serial number of the last access that was not atomic, or 0.
+
+    def add(self, access: Access, actors: Array, update: int, serial: int) -> None:
+        cells, own = access.cells, (actors + 1).astype(np.int16)[:, None]
+        before = self.actor[cells]
+        self.actor[cells] = own  # Where two rows share a cell, only one of them is stored.
+        self.actor[cells[(self.actor[cells] != own) | (before != _NOBODY) & (before != own)]] = _SEVERAL
+        if update == _UNORDERED:
+            self.update[cells] = update
+        elif update != _UNWRITTEN:
+            before = self.update[cells]
+            self.update[cells] = np.where((before == _UNWRITTEN) | (before == update), update, _UNORDERED)
+        if not access.kind.is_atomic:
+            self.plain[cells] = serial
+
+    def contended(self, cells: Array | slice) -> Array:
+        """Which of the cells were written, and reached by several actors."""
+        answer: Array = (self.actor[cells] == _SEVERAL) & (self.update[cells] != _UNWRITTEN)
+        return answer
+
+    def forget(self, cells: Array) -> None:
+        self.actor[cells] = self.update[cells] = self.plain[cells] = 0
+
+
+class RaceCheck:
+    """Takes a run's accesses in order. `written` marks the cells that the whole run writes: no others can race."""
+
+    def __init__(self, launch: Launch, written: Array) -> None:
+        size = len(written)
+        self._block = launch.block
+        self._written = written
+        self._between_blocks = _Shadow(size) if launch.grid > 1 else None
+        self._within_block = _Shadow(size) if launch.block > 1 else None  # Since the block's last barrier.
+        self._epochs = np.zeros(size, np.int32)  # The epoch that `_within_block` describes.
+        self._contention = Contention(np.zeros(size, bool), np.zeros(size, bool))
+        self._updates: dict[tuple[Kind, int], int] = {}
+        self._instructions: list[Instruction] = []  # By serial number, from 1.
+        self._race: _Race | None = None
+
+    def add(self, access: Access) -> None:
+        if not _matters(access, self._written):
+            return
+        if access.kind.is_invariant:
             raise Undefined("an !invariant.load reads memory that the kernel writes", None, access.instruction)
-    if not pairs or _each_keeps_to_itself(state, pairs):
-        return None
-    contention = Contention(np.zeros_like(written), np.zeros_like(written))
-    for group in _concurrent(state, pairs):
-        _check_group(state, group, contention)
-    return contention if contention.shared.any() else None
+        self._instructions.append(access.instruction)
+        update, serial = self._update(access), len(self._instructions)
+        if self._between_blocks:
+            self._between_blocks.add(access, access.lanes // self._block, update, serial)
+        if self._within_block:
+            # A cell that two blocks reach has no one epoch, but then `_between_blocks` finds all that this could.
+            if np.count_nonzero(access.epochs):
+                self._start_epoch(self._within_block, access)
+            self._within_block.add(access, access.lanes, update, serial)
+
+    def finish(self, has_warp_barrier: bool) -> Contention | None:
+        """Raises for a data race. Otherwise says where atomics contend, if anywhere."""
+        for shadow in filter(None, (self._between_blocks, self._within_block)):
+            for start in range(0, len(self._written), _CELLS_AT_ONCE):
+                cells = start + np.flatnonzero(shadow.contended(slice(start, start + _CELLS_AT_ONCE)))
+                self._settle(shadow, cells)
+        if self._race:
+            instruction = self._instructions[self._race.serial - 1]
+            if has_warp_barrier:
+                raise Indeterminate("the order that a warp barrier gives to memory is not modelled", None, instruction)
+            raise Undefined("threads race: one writes bytes that another reads or writes", None, instruction)
+        return self._contention if self._contention.shared.any() else None
+
+    def _update(self, access: Access) -> int:
+        if not access.kind.writes:
+            return _UNWRITTEN
+        key = access.kind, access.cells.shape[1]
+        if not access.kind.commutes or (key not in self._updates and len(self._updates) == np.iinfo(np.int16).max):
+            return _UNORDERED
+        return self._updates.setdefault(key, len(self._updates) + 1)
+
+    def _start_epoch(self, shadow: _Shadow, access: Access) -> None:
+        """Settles and forgets what happened to the access's cells before the last barrier."""
+        stale = access.cells[self._epochs[access.cells] != access.epochs[:, None]]
+        if len(stale):
+            self._settle(shadow, stale[shadow.contended(stale)])
+            shadow.forget(stale)
+            self._epochs[access.cells] = access.epochs[:, None]
+
+    def _settle(self, shadow: _Shadow, contended: Array) -> None:
+        if not len(contended):
+            return
+        self._contention.shared[contended] = True
+        self._contention.unordered[contended[shadow.update[contended] == _UNORDERED]] = True
+        racing = contended[shadow.plain[contended] != 0]
+        if len(racing):
+            epochs = self._epochs[racing] if shadow is self._within_block else np.full(len(racing), -1)
+            race = _Race(int(epochs.min()), int(shadow.plain[racing[epochs == epochs.min()]].max()))
+            # The one to report is the last access of the earliest epoch that has a race.
+            self._race = min(race, self._race or race, key=lambda one: (one.epoch, -one.serial))
 
 
-def _each_keeps_to_itself(state: State, pairs: list[tuple[Access, Array]]) -> bool:
-    """The usual case, in which no cell is reached by two lanes."""
-    cells = np.concatenate([where.ravel() for _, where in pairs])
-    lanes = np.concatenate([access.lanes.repeat(access.size) for access, _ in pairs]).astype(np.int16)
-    last = np.empty(state.memory.used, np.int16)
+def _matters(access: Access, written: Array) -> bool:
+    return access.kind.writes or bool(np.count_nonzero(written[access.cells]))
+
+
+def suspects(log: Sequence[Access], written: Array) -> list[Access]:
+    """The accesses that need the check. There are none in the usual case, where no two lanes share a written cell."""
+    accesses = [access for access in log if _matters(access, written)]
+    if not accesses or any(access.kind.is_invariant for access in accesses):
+        return accesses
+    cells = np.concatenate([access.cells.ravel() for access in accesses])
+    lanes = np.concatenate([access.lanes.repeat(access.cells.shape[1]) for access in accesses]).astype(np.int16)
+    last = np.empty(len(written), np.int16)
     last[cells] = lanes
-    return not np.count_nonzero(last[cells] != lanes)
-
-
-Group = list[tuple[Access, Array, Array]]  # With the cells and who reaches them: a lane, or a block.
-
-
-def _concurrent(state: State, pairs: list[tuple[Access, Array]]) -> Iterator[Group]:
-    if state.case.launch.grid > 1:
-        yield [(access, where, state.blocks[access.lanes]) for access, where in pairs]
-    if not state.epochs.any():
-        yield [(access, where, access.lanes) for access, where in pairs]
-        return
-    by_epoch: dict[int, Group] = {}
-    for access, where in pairs:
-        for epoch in set(access.epochs.tolist()):
-            now = access.epochs == epoch
-            by_epoch.setdefault(epoch, []).append((access, where[now], access.lanes[now]))
-    yield from by_epoch.values()
-
-
-def _check_group(state: State, group: Group, contention: Contention) -> None:
-    size = state.memory.used
-    last, crowded, written = np.empty(size, np.int16), np.zeros(size, bool), np.zeros(size, bool)
-    for access, where, actors in group:
-        last[where] = actors[:, None]
-        if access.kind not in _READS:
-            written[where] = True
-    for _, where, actors in group:
-        crowded[where[last[where] != actors[:, None]]] = True
-    crowded &= written
-    if not crowded.any():
-        return
-    kinds: dict[tuple[str, int], Array] = {}
-    for access, where, _ in reversed(group):
-        hit = where[crowded[where]]
-        if len(hit) and not access.kind.startswith("atomic"):
-            if state.has_warp_barrier:
-                raise Indeterminate(
-                    "the order that a warp barrier gives to memory is not modelled", None, access.instruction
-                )
-            raise Undefined("threads race: one writes bytes that another reads or writes", None, access.instruction)
-        if len(hit) and access.kind != "atomic load":
-            kinds.setdefault((access.kind, access.size), np.zeros(size, bool))[hit] = True
-    contention.shared[crowded] = True
-    weights = sum(marks * (1 if commutes(kind) else 2) for (kind, _), marks in kinds.items())
-    contention.unordered[weights > 1] = True
+    return accesses if np.count_nonzero(last[cells] != lanes) else []

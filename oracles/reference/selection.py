@@ -74,7 +74,7 @@ def _insert_vector(state: State, instruction: Instruction, whole: Lanes, part: L
 
 
 def _extract_vector(state: State, instruction: Instruction, whole: Lanes, index: Lanes) -> Lanes:
-    return whole.map(lambda part: part[int(index.bits[0]) :][: length(instruction.type)])
+    return whole.map(lambda part: part[int(index.bits[0]) :][: length(instruction.type)].copy())
 
 
 def _extract_value(state: State, instruction: Instruction, aggregate: Datum) -> Datum:
@@ -100,6 +100,7 @@ def _reduction(op: str) -> Semantics:
         total, *rest = [*operands[:-1], *map(vector.row, range(length(instruction.operands[-1].type)))]
         one = instruction._replace(op="call" if "." in op else op, operands=(Local(instruction.type, ""),) * 2)
         for element in rest:
+            state.check_time()
             total = semantics(state, one, total, element)
         return total
 

@@ -6,13 +6,26 @@ import re
 from functools import lru_cache
 from typing import Any
 
-from oracles.reference import access, amdgcn, atomics, floats, integers, nvvm, pointers, selection, shaders, threads
+from oracles.reference import (
+    access,
+    amdgcn,
+    atomics,
+    floats,
+    integers,
+    nvvm,
+    pointers,
+    selection,
+    shaders,
+    stack,
+    threads,
+)
 from oracles.reference.lanes import Lanes
 from oracles.reference.state import Semantics, State
 from oracles.reference.stops import Indeterminate
 from warpsmith.ir.model import Instruction
 
-_TYPE_SUFFIXES = re.compile(r"(\.(v\d+)?(i\d+p?|f\d+p?|bf16|p\d+(i\d+)?)|\.t(dx|spirv)\..*)+$")
+_TYPE_SUFFIX = re.compile(r"(v\d+)?(i\d+p?|f\d+p?|bf16|p\d+(i\d+)?)")
+_HANDLE_SUFFIX = re.compile(r"\.t(?:dx|spirv)\.")  # The name of a handle's type has dots of its own.
 _ANNOTATIONS = (
     *("llvm.dbg.", "llvm.donothing", "llvm.sideeffect", "llvm.experimental.noalias.scope.decl"),
     *("llvm.spv.selection.merge", "llvm.spv.loop.merge", "llvm.amdgcn.wave.barrier"),
@@ -40,7 +53,7 @@ INSTRUCTIONS = (
     _on_plain_numbers(integers.INSTRUCTIONS | floats.INSTRUCTIONS)
     | pointers.INSTRUCTIONS
     | selection.INSTRUCTIONS
-    | access.INSTRUCTIONS
+    | stack.INSTRUCTIONS
     | atomics.INSTRUCTIONS
 )
 INTRINSICS: dict[str, Semantics] = (
@@ -51,6 +64,7 @@ INTRINSICS: dict[str, Semantics] = (
     | pointers.INTRINSICS
     | selection.INTRINSICS
     | access.INTRINSICS
+    | stack.INTRINSICS
     | {"llvm.assume": _assume, "llvm.trap": _trap}
 )
 PATIENCE = threads.PATIENCE | dict.fromkeys(amdgcn.BARRIERS | shaders.BARRIERS, threads.FOR_THE_BLOCK)
@@ -59,7 +73,10 @@ PATIENCE = threads.PATIENCE | dict.fromkeys(amdgcn.BARRIERS | shaders.BARRIERS, 
 @lru_cache(4096)
 def intrinsic_name(callee: str) -> str:
     """The name without the types that overload it."""
-    return _TYPE_SUFFIXES.sub("", callee)
+    parts = _HANDLE_SUFFIX.split(callee, maxsplit=1)[0].split(".")
+    while len(parts) > 1 and _TYPE_SUFFIX.fullmatch(parts[-1]):
+        parts.pop()
+    return ".".join(parts)
 
 
 def is_annotation(instruction: Instruction) -> bool:

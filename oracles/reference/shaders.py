@@ -11,6 +11,7 @@ from collections.abc import Callable
 import numpy as np
 
 from oracles.reference import access, threads
+from oracles.reference.access_log import READ, WRITE, Kind
 from oracles.reference.lanes import ALL_64, Array, Datum, Lanes, either, wrap
 from oracles.reference.memory import SPACE_BITS
 from oracles.reference.state import Semantics, State
@@ -64,7 +65,7 @@ def _get_pointer(state: State, instruction: Instruction, handle: Lanes, index: L
     return _address(state, instruction, space_of(instruction.type), handle, index)
 
 
-def _cells(state: State, instruction: Instruction, type_: Type, kind: str, *place: Lanes) -> Array:
+def _cells(state: State, instruction: Instruction, type_: Type, kind: Kind, *place: Lanes) -> Array:
     pointer = _address(state, instruction, GENERIC, *place)
     return access.reach(state, instruction, pointer, GENERIC, state.layout.store_size(type_), 1, kind)
 
@@ -72,12 +73,12 @@ def _cells(state: State, instruction: Instruction, type_: Type, kind: str, *plac
 def _load(state: State, instruction: Instruction, *place: Lanes) -> Datum:
     """The second result says whether a tiled resource was mapped."""
     type_ = members(instruction.type)[0]
-    return access.read(state, _cells(state, instruction, type_, "read", *place), type_), state.filler(I1, "undef")
+    return access.read(state, _cells(state, instruction, type_, READ, *place), type_), state.filler(I1, "undef")
 
 
 def _store(state: State, instruction: Instruction, handle: Lanes, index: Lanes, within: Lanes, value: Datum) -> None:
     type_ = instruction.operands[-1].type
-    access.write(state, _cells(state, instruction, type_, "write", handle, index, within), value, type_)
+    access.write(state, _cells(state, instruction, type_, WRITE, handle, index, within), value, type_)
 
 
 def _identity(read: Callable[[Array, Array | int, int], Array | int]) -> Semantics:

@@ -9,14 +9,18 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from oracles.reference.access_log import Access
 from oracles.reference.lanes import Array, Datum, Lanes, either, ones, storage
-from oracles.reference.memory import SPACE_BITS, Access, Memory
-from oracles.reference.stops import AlwaysUndefined, Indeterminate, Undefined
+from oracles.reference.memory import SPACE_BITS, Memory
+from oracles.reference.stops import AlwaysUndefined, Indeterminate, OverLimit, Undefined
 from warpsmith import limits
 from warpsmith.case import Case
+from warpsmith.deadline import Deadline
 from warpsmith.ir.layout import Layout
 from warpsmith.ir.model import Function, Instruction
-from warpsmith.ir.types import Type, VectorType, is_aggregate, members, width
+from warpsmith.ir.types import ArrayType, StructType, Type, VectorType, width
+
+_MOST_REPEATED = 256  # Past this many lanes a constant is a view of one number, which keeps its cache small.
 
 
 class Contention(NamedTuple):
@@ -30,7 +34,9 @@ class Contention(NamedTuple):
 class Frame:
     function: Function
     values: dict[str, Datum]
-    allocas: list[Array] = field(default_factory=list)  # Object numbers, by lane.
+    allocas: list[Array] = field(
+        default_factory=list
+    )  # The object numbers of each allocation, one for each lane that made it.
     variadic: Lanes | None = None
 
 
@@ -38,7 +44,12 @@ class State:
     frame: Frame
 
     def __init__(
-        self, case: Case, layout: Layout, lenient: bool = False, most_steps: int = limits.REFERENCE_STEPS
+        self,
+        case: Case,
+        layout: Layout,
+        lenient: bool = False,
+        most_steps: int = limits.REFERENCE_STEPS,
+        deadline: Deadline | None = None,
     ) -> None:
         self.case = case
         self.target = case.target
@@ -58,13 +69,13 @@ class State:
         self.most_steps = most_steps
         self.work = 0  # Steps, with a weight for those that a compiler expands into loops.
         self.visits = 0
-        self.accesses: list[Access] = []
+        self.deadline = deadline or Deadline(limits.REFERENCE_SECONDS)
+        self.on_access: Callable[[Access], None] | None = None
         self.contention: Contention | None = None
         self.arguments: list[Datum] = []  # The values of the kernel's parameters.
         self.buffers: list[int] = []  # The object number of each argument's buffer, or 0.
         self.segments: dict[str, int] = {}  # The objects that the runtime provides, once they are asked for.
         self.has_warp_barrier = False
-        self.byval_objects: list[int] = []
         self.products: list[tuple[Type, Array, Array, Array]] = []  # Of fusable multiplies: factors and result.
         self.plan: tuple[int, ...] | None = None  # Which way to go at each choice; None to go every way at once.
         self.choices: list[int] = []  # How many ways there were.
@@ -82,6 +93,11 @@ class State:
             if instruction.op == "call" and instruction.callee.startswith("llvm.lifetime.start")
         }
 
+    @cached_property
+    def metadata(self) -> dict[str, str]:
+        """The text of each metadata node, by its name."""
+        return dict(self.case.module.others)
+
     def run_only(self, mask: Array) -> None:
         if mask is not self.mask:
             self.mask, self.running = mask, mask.nonzero()[0]
@@ -90,7 +106,12 @@ class State:
         self.steps += steps
         self.work += steps
         if self.steps > self.most_steps:
-            raise Indeterminate(f"it runs longer than the limit of {self.most_steps} steps")
+            raise OverLimit(f"it runs longer than the limit of {self.most_steps} steps")
+        self.check_time()
+
+    def check_time(self) -> None:
+        if self.deadline.has_passed():
+            raise OverLimit(f"it runs longer than the limit of {self.deadline.seconds:g} seconds")
 
     def require(self, violated: Array, reason: str, kind: type[Undefined] = Undefined) -> None:
         """Immediate undefined behaviour in the running lanes where `violated` holds."""
@@ -131,8 +152,10 @@ class State:
         return Lanes(_repeated(bits, self.count, width(type_) > 64))
 
     def filler(self, type_: Type, kind: str) -> Datum:
-        if is_aggregate(type_):
-            return tuple(self.filler(inner, kind) for inner in members(type_))
+        if isinstance(type_, ArrayType):
+            return (self.filler(type_.element, kind),) * type_.count if type_.count else ()
+        if isinstance(type_, StructType):
+            return tuple(self.filler(field, kind) for field in type_.fields)
         zero = self.full(type_, 0)
         if kind == "undef":
             return zero.blurred(np.array(True), ones(width(type_)))
@@ -146,7 +169,10 @@ class State:
 
 @lru_cache(4096)
 def _repeated(bits: int, count: int, is_wide: bool) -> Array:
-    array = np.full(count, bits, object if is_wide else np.uint64)
+    kind = object if is_wide else np.uint64
+    if count > _MOST_REPEATED:
+        return np.broadcast_to(np.array(bits, kind), count)
+    array = np.full(count, bits, kind)
     array.flags.writeable = False
     return array
 

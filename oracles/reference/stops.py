@@ -49,3 +49,7 @@ class Misaligned(Undefined):
 
 class Indeterminate(Stop):
     """The reference cannot tell what the kernel does."""
+
+
+class OverLimit(Indeterminate):
+    """The run needs more time or memory than `warpsmith.limits` allows."""

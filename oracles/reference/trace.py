@@ -11,6 +11,7 @@ from oracles.reference import cells
 from oracles.reference.lanes import Datum, Lanes
 from oracles.reference.launch import run_kernel
 from oracles.reference.memory import SPACE_BITS
+from oracles.reference.sizes import check_size, value_types
 from oracles.reference.state import State
 from oracles.reference.stops import Stop
 from warpsmith.case import Case
@@ -42,22 +43,20 @@ def trace(case: Case, release: int) -> dict[tuple[str, str], Sample]:
         key, lane = (state.frame.function.name, instruction.name), int(state.running[0])
         if key in samples or instruction.type == TOKEN:
             return
-        if (
-            is_address(instruction.type)
-            and isinstance(value, Lanes)
-            and value.origin is not None
-            and value.origin[lane]
-        ):
-            contents = state.memory.contents(int(value.origin[lane]) >> SPACE_BITS)[int(value.bits[lane]) :]
+        origin = value.origin if isinstance(value, Lanes) and is_address(instruction.type) else None
+        if isinstance(value, Lanes) and origin is not None and origin[lane]:
+            contents = state.memory.contents(int(origin[lane]) >> SPACE_BITS)[int(value.bits[lane]) :]
             samples[key] = Sample(None, contents[:_MOST_BYTES].astype(np.uint8).tobytes())
         else:
             data = cells.encode(value, instruction.type, state.layout, state.count)[lane].astype(np.uint8).tobytes()
-            samples[key] = Sample(
-                constant_of(value, instruction.type, lane), data.ljust(state.layout.size(instruction.type), b"\0")
-            )
+            padded = data.ljust(state.layout.size(instruction.type), b"\0")
+            samples[key] = Sample(constant_of(value, instruction.type, lane), padded)
 
     state = State(case, case.target.layout(release))
     state.watcher = watch
     with suppress(Stop, Unsized), np.errstate(all="ignore"):
+        for type_ in value_types(case):
+            with suppress(Unsized):  # What runs before such a value is still traced.
+                check_size(type_, state.layout, state.count)
         run_kernel(state)
     return samples
