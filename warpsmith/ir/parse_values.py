@@ -54,6 +54,7 @@ class ValueParser:
         self._type_positions: dict[str, int] = {}
         self._group_positions: dict[str, int] = {}
         self._named_types: dict[str, Type] = {}
+        self._groups: dict[str, Attributes] = {}
         self._expanded = 0
         self.local_uses: list[tuple[Local, int]] = []
         self.symbol_uses: list[tuple[str, int]] = []
@@ -234,17 +235,14 @@ class ValueParser:
         tokens = self.tokens
         if word not in self._group_positions:
             return ()
-        resume, tokens.at = tokens.at, min(self._group_positions[word], len(tokens.words) - LOOKAHEAD)
-        start = tokens.at
-        with tokens.nested():
-            found = self.attributes()
-        tokens.expect("}")
-        self.expand(self._characters_since(start))
-        tokens.at = resume
-        return found
-
-    def _characters_since(self, start: int) -> int:
-        return sum(len(word) + 1 for word in self.tokens.words[start : self.tokens.at])
+        if word not in self._groups:
+            resume, tokens.at = tokens.at, min(self._group_positions[word], len(tokens.words) - LOOKAHEAD)
+            with tokens.nested():
+                self._groups[word] = self.attributes()
+            tokens.expect("}")
+            tokens.at = resume
+        self.expand(sum(map(len, self._groups[word])) + len(self._groups[word]))
+        return self._groups[word]
 
     def typed_value(self) -> Value:
         return self.value(self.type())
@@ -311,7 +309,7 @@ class ValueParser:
         start, expanded = tokens.at, self._expanded
         tokens.expect("(")
         element = self.typed_value()
-        size = self._characters_since(start + 1) + self._expanded - expanded
+        size = sum(len(word) + 1 for word in tokens.words[start + 1 : tokens.at]) + self._expanded - expanded
         tokens.expect(")")
         self.expand(size * types.length(type_))  # LLVM writes it out too.
         if not isinstance(type_, VectorType) or type_.count > _LONGEST_SPLAT:
