@@ -115,7 +115,7 @@ def _list_cells(state: State, instruction: Instruction, pointer: Lanes, kind: Ki
 
 def _va_start(state: State, instruction: Instruction, cursor: Lanes) -> None:
     if state.frame.variadic is None:
-        raise Indeterminate("va_start in a function that no call has passed variadic arguments is not modelled")
+        raise Indeterminate("va_start outside a call of a variadic function is not modelled")
     write(state, _list_cells(state, instruction, cursor, WRITE), state.frame.variadic, PTR)
 
 

@@ -3,7 +3,9 @@
 import pytest
 
 from oracles.reference import Indeterminate, Misaligned, Undefined, interpret
+from warpsmith.backends.targets import AMDGPU
 from warpsmith.case import Case, Launch
+from warpsmith.ir.edit import map_functions, map_instructions
 from warpsmith.ir.parser import parse_module
 
 
@@ -196,3 +198,29 @@ def test_only_the_call_makes_a_byval_source_certainly_misaligned(at_call, kind):
             f"%p = getelementptr i8, ptr %out, i64 4; call void @f(ptr byval(i32) align {at_call} %p)", callee, size=8
         )
     assert raised.type is kind
+
+
+def test_variadic_arguments_of_a_kernel_are_not_modelled():
+    text = "define ptx_kernel void @k(...) {\n%list = alloca ptr\ncall void @llvm.va_start.p0(ptr %list)\nret void\n}"
+    with pytest.raises(Indeterminate, match="va_start"):
+        interpret(Case(parse_module(text), "k", Launch(), ()))
+
+
+def test_an_amdgpu_barrier_does_not_borrow_the_fences_of_an_equal_one():
+    text = """define amdgpu_kernel void @k(ptr %out) {
+        %t = call i32 @llvm.amdgcn.workitem.id.x()
+        %own = getelementptr i8, ptr %out, i32 %t
+        fence release
+        call void @llvm.amdgcn.s.barrier()
+        fence acquire
+        store i8 1, ptr %own
+        call void @llvm.amdgcn.s.barrier()
+        %first = load i8, ptr %out
+        ret void
+    }"""
+    # In IR that was built and not parsed, no line number tells the two barriers apart.
+    module = map_functions(
+        parse_module(text), lambda kernel: map_instructions(kernel, lambda one: [one._replace(line=0)])
+    )
+    with pytest.raises(Undefined, match="race"):
+        interpret(Case(module, "k", Launch(1, 2), (bytes(2),), target=AMDGPU))
