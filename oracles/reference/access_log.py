@@ -49,17 +49,25 @@ class AccessLog:
 
     def add(self, access: Access) -> None:
         self.entries.append(access)
-        self.has_invariant_read |= access.kind.is_invariant
+        if access.kind.is_invariant:
+            self.has_invariant_read = True
         self._cells += access.cells.size + 2 * len(access.lanes) + _ENTRY_CELLS
         if self._cells > _MOST_CELLS:
-            self.written(max((int(one.cells.max(initial=0)) + 1 for one in self.entries if one.kind.writes), default=0))
-            self.entries, self.is_complete, self._cells = [], False, 0
+            self._drop_entries()
+
+    def _drop_entries(self) -> None:
+        ends = (int(access.cells.max(initial=-1)) + 1 for access in self.entries if access.kind.writes)
+        self._mark_writes(max(ends, default=0))
+        self.entries, self.is_complete, self._cells = [], False, 0
 
     def written(self, size: int) -> Array:
-        """For at least the first `size` cells of memory, whether any access wrote it."""
+        """For each cell of a memory that now has `size` of them, whether any access wrote it."""
+        self._mark_writes(size)
+        return self._written
+
+    def _mark_writes(self, size: int) -> None:
         if size > len(self._written):
             self._written = np.concatenate([self._written, np.zeros(size - len(self._written), bool)])
         for access in self.entries:
             if access.kind.writes:
                 self._written[access.cells] = True
-        return self._written

@@ -37,10 +37,11 @@ class _Shadow:
         self.plain = np.zeros(size, np.int32)  # The serial number of the last access that was not atomic, or 0.
 
     def add(self, access: Access, actors: Array, update: int, serial: int) -> None:
-        cells, own = access.cells, (actors + 1).astype(np.int16)[:, None]
-        before = self.actor[cells]
-        self.actor[cells] = own  # Where two rows share a cell, only one of them is stored.
-        self.actor[cells[(self.actor[cells] != own) | (before != _NOBODY) & (before != own)]] = _SEVERAL
+        cells, own = access.cells.ravel(), (actors + 1).astype(np.int16).repeat(access.cells.shape[1])
+        before = self.actor.take(cells)
+        if np.count_nonzero(before != own):
+            self.actor[cells] = own  # Where two lanes share a cell, only one of them is stored.
+            self.actor[cells[(self.actor.take(cells) != own) | (before != _NOBODY) & (before != own)]] = _SEVERAL
         if update == _UNORDERED:
             self.update[cells] = update
         elif update != _UNWRITTEN:
