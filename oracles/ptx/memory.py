@@ -25,7 +25,6 @@ _SLOTS = 1 << 32 - _SLOT_BITS
 _NOWHERE = 1 << 62
 _READ_ONLY = ("const", "param")
 _SLACK = 64  # Bytes after each object, for an aligned load that overlaps it or the next.
-_MOST_BYTES = 8 * limits.MEMORY_BYTES
 UNITS = {size: np.dtype(f"<u{size}") for size in (1, 2, 4, 8)}
 
 
@@ -71,7 +70,7 @@ class _Table:
     def __init__(self, slots: list[Region]) -> None:
         self.sizes, self.starts = np.array([(slot.size, slot.start) for slot in slots]).T
         self.lane_strides, self.block_strides = np.array(
-            [[slot.stride * (slot.space == space) for slot in slots] for space in ("local", "shared")]
+            [[slot.stride if slot.space == space else 0 for slot in slots] for space in ("local", "shared")]
         )
         self.spaces = np.array([slot.space for slot in slots])
         self.read_only = np.array([slot.space in _READ_ONLY for slot in slots])
@@ -88,12 +87,14 @@ class Memory:
 
     def reserve(self, space: str, size: int, align: int) -> Region:
         lead = align if align < 1 << _SLOT_BITS else 0
-        address = (len(self._slots) << _SLOT_BITS) + lead + _GLOBAL_BASE * (space == "global")
+        address = (len(self._slots) << _SLOT_BITS) + lead + (_GLOBAL_BASE if space == "global" else 0)
         stride = -(-(size + _SLACK) // _SLACK) * _SLACK
         region = Region(space, address, size, self._used, stride if space in self._copies else 0)
         self._used += stride * self._copies.get(space, 1)
-        if self._used > _MOST_BYTES or len(self._slots) >= _SLOTS - 256:
-            raise Unsupported(f"it needs more than the limit of {_MOST_BYTES >> 20} MiB, or too many variables")
+        if self._used > limits.EMULATOR_MEMORY_BYTES:
+            raise Unsupported(f"it needs more memory than the limit of {limits.EMULATOR_MEMORY_BYTES >> 20} MiB")
+        if len(self._slots) >= limits.EMULATOR_VARIABLES:
+            raise Unsupported(f"it has more variables than the limit of {limits.EMULATOR_VARIABLES}")
         self._slots += [region] * ((lead + size >> _SLOT_BITS) + 1)
         return region
 
@@ -109,12 +110,19 @@ class Memory:
     def contents(self, region: Region) -> Words:
         return self.bytes[region.start : region.start + region.size]
 
+    def spans(self, size: int) -> Words:
+        """A view whose row `i` is the `size` bytes from byte `i` on."""
+        return np.ndarray((len(self.bytes) - size + 1, size), np.uint8, self.bytes, strides=(1, 1))
+
     def slots_of(self, addresses: Words) -> Words:
         answer: Words = np.minimum(addresses.view(np.int64) >> _SLOT_BITS & _SLOTS - 1, len(self._slots))
         return answer
 
     def reach(self, addresses: Words, lanes: Words, space: str, stack: Words) -> Reach:
-        """It allows no access unless the threads `lanes` all point near one object. `locate` decides the others."""
+        """The accesses that are surely valid, if the threads `lanes` all point near one object.
+
+        An access that the result does not allow may still be valid: `locate` decides.
+        """
         low, high = addresses.item(addresses.argmin()), addresses.item(addresses.argmax())  # Quicker than min().
         slot = low >> _SLOT_BITS & _SLOTS - 1
         if slot >= len(self._slots) or high >= _NOWHERE:
