@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 import pytest
 
-from generators.kernel import families
+from generators.features import families
 from generators.recipe import MIXED
 from warpsmith.backends.targets import target_named
 

@@ -10,12 +10,20 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from generators.numbers import Rows
-from warpsmith.backends.targets import DXIL, Target
+from generators.tuning import TUNING
+from warpsmith.backends.targets import Target
 from warpsmith.ir.model import Variable
 from warpsmith.ir.resources import Binding, Slot, buffer_type, name_variable
 from warpsmith.ir.types import HandleType, Type
 
 _SETS = 2
+
+
+def register_class(target: Target, writable: bool) -> str:
+    """DirectX binds a buffer that can be written to a `u` register, and any other to a `t` register."""
+    if not TUNING[target].has_register_classes:
+        return ""
+    return "u" if writable else "t"
 
 
 @dataclass(eq=False)
@@ -47,7 +55,7 @@ class Buffers:
 
     def bind(self, element: Type, writable: bool, size: int = 1) -> Resource:
         """A new binding, with no columns yet. In DirectX, an array takes a register for each buffer."""
-        serial, kind = len(self.resources), "tu"[writable] * (self.target is DXIL)
+        serial, kind = len(self.resources), register_class(self.target, writable)
         binding = Binding(serial % _SETS, sum(one.size for one in self.resources), kind)
         type_ = buffer_type(self.target.shader_prefix, element, writable)
         self.resources.append(

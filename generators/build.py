@@ -7,9 +7,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-import generators.families  # noqa: F401 (fills the table of features)
 from generators.builder import Builder
 from generators.kernel import NAME, Kernel
+from generators.mix import mix_for
 from generators.numbers import Rows
 from generators.recipe import Profile, Recipe
 from generators.shader import ShaderBuilder
@@ -57,8 +57,9 @@ def draft(recipe: Recipe, profile: Profile, careful: Collection[int] = ()) -> Dr
 
 
 def _build(recipe: Recipe, profile: Profile, careful: Collection[int]) -> Draft:
-    kernel = Kernel(recipe, profile, careful)
-    b = ShaderBuilder(kernel) if kernel.target.is_shader else Builder(kernel)
+    palette, features = mix_for(recipe, profile)
+    kernel = Kernel(recipe, profile, palette, careful)
+    b = ShaderBuilder(kernel, features) if kernel.target.is_shader else Builder(kernel, features)
     b.build(len(recipe.records))
     b.close_scope()
     b.record = 0

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import TypeVar
@@ -13,6 +13,7 @@ from generators.conversions import convert
 from generators.dice import Dice
 from generators.kernel import MOST_ALIGNMENT, Kernel
 from generators.numbers import Rows, number
+from warpsmith.backends.targets import Target
 from warpsmith.ir.model import Attributes, Local, Parameter, Value
 from warpsmith.ir.types import (
     I1,
@@ -32,6 +33,7 @@ from warpsmith.ir.types import (
 
 T = TypeVar("T")
 Kind = Callable[[Type], bool]
+Build = Callable[["Builder"], None]
 PREDICATES = ("eq", "ne", "ult", "slt", "ugt", "sgt", "ule", "sle", "uge", "sge")
 _MOST_DEPTH = 3
 
@@ -42,6 +44,20 @@ def is_integer(type_: Type) -> bool:
 
 def is_real(type_: Type) -> bool:
     return isinstance(scalar(type_), FloatType) and width(type_) <= 64
+
+
+@dataclass(frozen=True)
+class Feature:
+    """Turns one record into code. Calling it builds that code, which is how one feature uses another."""
+
+    name: str
+    family: str
+    weight: int  # Within its family.
+    targets: tuple[Target, ...]
+    build: Build
+
+    def __call__(self, b: Builder) -> None:
+        self.build(b)
 
 
 @dataclass
@@ -78,10 +94,11 @@ class Builder(Code):
     index_types: tuple[Type, ...] = (I32, I64, I32, I64, I8, integer(16))
     counter_types: tuple[Type, ...] = (I32, I32, I64, I8)
 
-    def __init__(self, kernel: Kernel, caller: Builder | None = None) -> None:
+    def __init__(self, kernel: Kernel, features: Sequence[Feature], caller: Builder | None = None) -> None:
         super().__init__(kernel)
-        self.caller = caller
+        self.features, self.caller = features, caller
         self.palette, self.layout, self.target = kernel.palette, kernel.layout, kernel.target
+        self.tuning = kernel.tuning
         self.dice: Dice = caller.dice if caller else Dice(b"\0")
         self.tag: int = caller.tag if caller else 0
         self.record = caller.record if caller else 0
@@ -92,6 +109,10 @@ class Builder(Code):
         self.arguments: list[Value] = []  # What the caller passes for them.
         self.rows: dict[str, Local] = {}
         self._once: dict[str, Local] = {}
+
+    def callee(self) -> Builder:
+        """A builder for a new function, which this one will call."""
+        return type(self)(self.kernel, self.features, self)
 
     @property
     def careful(self) -> bool:
@@ -106,7 +127,7 @@ class Builder(Code):
             kernel.position += 1
             if kernel.position - 1 not in kernel.recipe.skipped:
                 self.record, self.dice = kernel.position, Dice(kernel.recipe.records[kernel.position - 1])
-                chosen = kernel.features[(self.dice.byte() << 8 | self.dice.byte()) * len(kernel.features) >> 16]
+                chosen = self.features[(self.dice.byte() << 8 | self.dice.byte()) * len(self.features) >> 16]
                 self.tag = self.dice.byte()
                 kernel.used[self.record] = chosen.name
                 chosen.build(self)

@@ -1,67 +1,94 @@
-"""The table of features. A feature turns one record into code, and belongs to one family."""
+"""The table of every family's features, and which of them each target has."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache
-from typing import TYPE_CHECKING, NamedTuple
+from types import ModuleType
 
-from warpsmith.backends.targets import AMDGPU, DXIL, NVPTX, SPIRV, Target
+from generators.builder import Feature
+from generators.families import (
+    aggregates,
+    allocas,
+    booleans,
+    byval,
+    calls,
+    control,
+    floats,
+    folds,
+    globals_,
+    handles,
+    integers,
+    memory,
+    nvvm,
+    packed,
+    promotion,
+    resources,
+    spaces,
+    threads,
+    variables,
+    vectors,
+    wide,
+)
+from generators.family import Family
+from generators.recipe import MIXED
+from warpsmith.backends.targets import NVPTX, Target
 
-if TYPE_CHECKING:
-    from generators.builder import Builder
-
-Build = Callable[["Builder"], None]
-CORE = "integers"
-_KERNELS, _SHADERS = (NVPTX, AMDGPU), (SPIRV, DXIL)
-# The families and features that are not for every target.
-_ONLY_FOR: dict[str, tuple[Target, ...]] = {
-    **dict.fromkeys(("nvvm", "byval", "packed", "calls.variadic"), (NVPTX,)),
-    **dict.fromkeys(("threads.shuffle", "threads.vote", "threads.special_register"), (NVPTX,)),
-    **dict.fromkeys(("spaces", "promotion"), (AMDGPU,)),
-    **dict.fromkeys(("aggregates", "allocas", "calls", "globals", "handles", "memory", "threads", "wide"), _KERNELS),
-    **dict.fromkeys(("i1.load", "i1.read_only_load", "i1.store", "i1.parameter", "i1.from_float"), _KERNELS),
-    **dict.fromkeys(("control.irreducible_loop", "floats.denormal_mode"), _KERNELS),
-    **dict.fromkeys(("integers.funnel_shift", "integers.overflow", "integers.freeze", "vectors.reduce"), _KERNELS),
-    **dict.fromkeys(("resources", "variables"), _SHADERS),
-}
-
-
-class Feature(NamedTuple):
-    family: str
-    weight: int  # Within its family.
-    build: Build
-    name: str
-
-
-FEATURES: list[Feature] = []
+# A recipe picks families and features by position, so a change of this order changes what stored recipes build.
+_MODULES = (
+    aggregates,
+    control,
+    allocas,
+    integers,
+    booleans,
+    byval,
+    calls,
+    floats,
+    folds,
+    globals_,
+    handles,
+    memory,
+    nvvm,
+    vectors,
+    packed,
+    promotion,
+    resources,
+    spaces,
+    threads,
+    variables,
+    wide,
+)
 
 
-def feature(family: str, weight: int = 1) -> Callable[[Build], Build]:
-    def register(build: Build) -> Build:
-        FEATURES.append(Feature(family, weight, build, f"{family}.{build.__name__}"))
-        return build
+def _declared_in(module: ModuleType) -> list[Feature]:
+    """In the order of their definitions, and without any that the module imports from another family."""
+    return [one for one in vars(module).values() if isinstance(one, Feature) and one.family == module.FAMILY.name]
 
-    return register
+
+FAMILIES: Mapping[str, Family] = {module.FAMILY.name: module.FAMILY for module in _MODULES}
+FEATURES = tuple(feature for module in _MODULES for feature in _declared_in(module))
+CORE = integers.FAMILY.name  # Every kernel has this family.
 
 
 def features_for(target: Target) -> list[Feature]:
-    return list(_features_for(target, len(FEATURES)))
+    return [feature for feature in FEATURES if target in feature.targets]
 
 
+@cache
 def features_by_family(target: Target) -> Mapping[str, Sequence[Feature]]:
-    return _by_family(target, len(FEATURES))
-
-
-@cache
-def _features_for(target: Target, registered: int) -> list[Feature]:
-    offered = FEATURES[:registered]
-    return [one for one in offered if target in _ONLY_FOR.get(one.name, _ONLY_FOR.get(one.family, (target,)))]
-
-
-@cache
-def _by_family(target: Target, registered: int) -> dict[str, list[Feature]]:
     found: dict[str, list[Feature]] = {}
-    for one in _features_for(target, registered):
-        found.setdefault(one.family, []).append(one)
+    for feature in features_for(target):
+        found.setdefault(feature.family, []).append(feature)
     return found
+
+
+def families(target: Target = NVPTX) -> list[str]:
+    return list(features_by_family(target))
+
+
+def check_family(family: str, target: Target | None = None) -> None:
+    """Raises ValueError unless a recipe can name this family, for the target if one is given."""
+    if family != MIXED and family not in FAMILIES:
+        raise ValueError(f"there is no family '{family}'; the families are {', '.join([MIXED, *FAMILIES])}")
+    if target and family not in (own := [MIXED, *families(target)]):
+        raise ValueError(f"{target.name} has no family '{family}'; its families are {', '.join(own)}")

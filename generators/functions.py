@@ -18,7 +18,7 @@ _FIRST_TO_RESPELL = 19
 
 def callee(b: Builder) -> Builder:
     """A builder for a function that `b` will call, with a few of the caller's values as parameters."""
-    inner = type(b)(b.kernel, b)
+    inner = b.callee()
     for _ in range(b.dice.below(3)):
         inner.offer(
             inner.imported(

@@ -11,6 +11,7 @@ import random
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from generators.tuning import DEFAULT_PIPELINES, TUNING
 from warpsmith.backends.targets import NVPTX, PtxVersion, Target
 
 HEADER_BYTES = 16
@@ -18,19 +19,7 @@ RECORD_BYTES = 16
 MOST_RECORDS = 60
 MIXED = "mixed"
 BATCH = 32  # Seeded recipes come in runs of this many with one architecture, so that ptxas can take them together.
-_DEFAULT = ("default<O1>", "default<O2>", "default<O3>")
-# Parts of the default pipelines that move and merge accesses. Alone, they get code that is not simplified yet.
-_MERGING = (
-    "simplifycfg<sink-common-insts;hoist-common-insts>",
-    "sroa,instcombine<no-verify-fixpoint>",
-    "sroa,gvn,jump-threading",
-)
-PIPELINES = {
-    "nvptx": _DEFAULT,
-    "amdgpu": (*_DEFAULT, "infer-address-spaces", "sroa,infer-address-spaces", "amdgpu-promote-alloca-to-vector"),
-    "spirv": (*_DEFAULT, *_MERGING),
-    "dxil": (*_DEFAULT, *_MERGING),
-}
+PIPELINES = {target.name: tuning.pipelines for target, tuning in TUNING.items()}
 
 
 @dataclass(frozen=True)
@@ -53,7 +42,7 @@ class Profile:
     ptx: PtxVersion | None = None
     level: int | None = None
     passes: str | None = None
-    pipelines: tuple[str, ...] = _DEFAULT
+    pipelines: tuple[str, ...] = DEFAULT_PIPELINES
     widest: int = 256  # Bits in an integer.
     isel: str | None = None
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 from generators.builder import Builder, Handle, Region
 from generators.kernel import MOST_ALIGNMENT
 from generators.numbers import number
-from warpsmith.backends.targets import AMDGPU, GENERIC
+from warpsmith.backends.targets import GENERIC
 from warpsmith.ir.layout import common_alignment, round_up
 from warpsmith.ir.model import Attributes, Expression, Filler, Instruction, Symbol, Value, Variable
 from warpsmith.ir.types import I8, I64, ArrayType, StructType, Type, is_aggregate, members, pointer, space_of
@@ -89,7 +89,7 @@ def buffer(b: Builder, element: Type, count: int, writable: bool = True) -> Hand
 
 def define(b: Builder, type_: Type, initializer: Value, space: int, constant: bool = False, align: int = 0) -> Variable:
     linkage = b.dice.choice(((), ("internal",), ("private",), ("internal",), ("weak_odr",)))
-    if space == GENERIC and b.target is AMDGPU:  # It has no variables in the flat space.
+    if space == GENERIC and not b.tuning.has_generic_variables:
         space = b.target.global_space
     if space == b.target.shared_space or b.target.is_shader:
         linkage = ("internal",)

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from generators.buffers import Resource
-from generators.builder import Builder
+from generators.builder import Builder, Feature
 from generators.kernel import Kernel
 from generators.numbers import UNWRITTEN, Rows, number
 from warpsmith.ir.hlsl import is_plain
@@ -18,8 +20,8 @@ class ShaderBuilder(Builder):
     index_types = (I32,)
     counter_types = (I32,)
 
-    def __init__(self, kernel: Kernel, caller: Builder | None = None) -> None:
-        super().__init__(kernel, caller)
+    def __init__(self, kernel: Kernel, features: Sequence[Feature], caller: Builder | None = None) -> None:
+        super().__init__(kernel, features, caller)
         self._handles: dict[Resource, Local] = {}
 
     def register(self, name: str) -> Local:

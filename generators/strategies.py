@@ -5,7 +5,7 @@ from __future__ import annotations
 from hypothesis import strategies as st
 
 from generators.build import generate
-from generators.features import FEATURES
+from generators.features import check_family
 from generators.recipe import HEADER_BYTES, MIXED, MOST_RECORDS, RECORD_BYTES, Profile, Recipe
 from warpsmith.case import Case
 
@@ -16,8 +16,7 @@ _ENTRY = st.binary(min_size=1 + RECORD_BYTES, max_size=1 + RECORD_BYTES)
 @st.composite
 def recipes(draw: st.DrawFn, family: str = MIXED) -> Recipe:
     """One choice for each record, so that the shrinker deletes and simplifies whole pieces of code."""
-    if family not in (known := dict.fromkeys([MIXED, *(one.family for one in FEATURES)])):
-        raise ValueError(f"there is no family '{family}'; the families are {', '.join(known)}")
+    check_family(family)
     header = draw(st.binary(min_size=HEADER_BYTES, max_size=HEADER_BYTES))
     records: list[bytes] = []
     # A first byte says whether to go on. `st.lists` would make most kernels five records long.

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 
-from warpsmith.backends.targets import DXIL
+from generators.buffers import register_class
 from warpsmith.case import Case, Launch
 from warpsmith.ir import edit
 from warpsmith.ir.model import SHADER_THREADS, Constant, Function, Instruction, Local, Parameter, Symbol
@@ -45,7 +45,7 @@ def with_buffer(case: Case, element: Type, data: bytes, writable: bool) -> tuple
     if not target.is_shader:
         return with_argument(case, target.buffer_pointer, data)
     number = max((slot.binding.number + slot.element + 1 for slot in case.slots), default=0)
-    binding, taken = Binding(0, number, "tu"[writable] * (target is DXIL)), set(edit.local_names(entry))
+    binding, taken = Binding(0, number, register_class(target, writable)), set(edit.local_names(entry))
     name, zero = name_variable(edit.unused_name({one.name for one in module.symbols}, f"b{number}")), Constant(I32, 0)
     operands = binding_operands(target.shader_prefix, binding, 1, zero, name)
     handle = Instruction(

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from generators import regions
 from generators.builder import Builder
-from generators.features import feature
+from generators.family import KERNELS, Family
 from warpsmith.ir.model import Value
 from warpsmith.ir.types import Type, is_aggregate, members
+
+FAMILY = Family("aggregates", KERNELS)
 
 
 def _aggregate(b: Builder) -> Value:
@@ -21,21 +23,21 @@ def _path(b: Builder, type_: Type) -> tuple[tuple[int, ...], Type]:
     return path, type_
 
 
-@feature("aggregates", 2)
+@FAMILY.feature(2)
 def extract(b: Builder) -> None:
     value = _aggregate(b)
     path, type_ = _path(b, value.type)
     b.offer(b.emit("extractvalue", type_, value, indices=path))
 
 
-@feature("aggregates", 2)
+@FAMILY.feature(2)
 def insert(b: Builder) -> None:
     value = b.constant(b.palette.aggregate(b.dice)) if b.dice.chance(0.3) else _aggregate(b)
     path, type_ = _path(b, value.type)
     b.offer(b.emit("insertvalue", value.type, value, b.operand(type_), indices=path))
 
 
-@feature("aggregates", 1)
+@FAMILY.feature(1)
 def through_memory(b: Builder) -> None:
     value = _aggregate(b)
     handle = regions.some_handle(b, value.type, writable=True)

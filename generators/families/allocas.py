@@ -5,10 +5,12 @@ from __future__ import annotations
 from generators import functions, regions
 from generators.builder import Builder, Handle
 from generators.families.control import loop, only_if
-from generators.features import feature
+from generators.family import KERNELS, LARGE_SHARE, Family
 from generators.numbers import number
 from warpsmith.ir.model import Value
 from warpsmith.ir.types import I8, I16, I32, I64, VOID, ArrayType, mangled, pointer
+
+FAMILY = Family("allocas", KERNELS, share=LARGE_SHARE)
 
 
 def _used(b: Builder, handle: Handle) -> None:
@@ -36,12 +38,12 @@ def _variable_sized(b: Builder) -> Handle:
     return handle
 
 
-@feature("allocas", 4)
+@FAMILY.feature(4)
 def static(b: Builder) -> None:
     _used(b, _static(b))
 
 
-@feature("allocas", 2)
+@FAMILY.feature(2)
 def outside_entry(b: Builder) -> None:
     if b.dice.chance(0.5):
         with only_if(b, b.condition()):
@@ -53,12 +55,12 @@ def outside_entry(b: Builder) -> None:
         _used(b, _static(b, early=False))
 
 
-@feature("allocas", 3)
+@FAMILY.feature(3)
 def variable_sized(b: Builder) -> None:
     _used(b, _variable_sized(b))
 
 
-@feature("allocas", 2)
+@FAMILY.feature(2)
 def saved_and_restored(b: Builder) -> None:
     space = b.target.alloca_space
     if not b.kernel.has(f"llvm.stacksave.p{space}"):
@@ -79,14 +81,14 @@ def saved_and_restored(b: Builder) -> None:
     b.offer((loop(b, initial, step) if b.dice.chance(0.7) else step(initial[0], initial))[0])
 
 
-@feature("allocas", 2)
+@FAMILY.feature(2)
 def escaping(b: Builder) -> None:
     local = frozenset([b.target.local_space])
     handle = b.find_handle(lambda found: found.spaces == local) or regions.keep(b, _static(b))
     functions.call_with(b, lambda inner: regions.access(inner, functions.lend(inner, handle)))
 
 
-@feature("allocas", 1)
+@FAMILY.feature(1)
 def lifetimes(b: Builder) -> None:
     """Objects whose lifetimes do not overlap, which may share a stack slot."""
     for _ in range(2):
@@ -101,7 +103,7 @@ def lifetimes(b: Builder) -> None:
         b.call(f"llvm.lifetime.end.{mangled(address.type)}", VOID, size, address)
 
 
-@feature("allocas", 3)
+@FAMILY.feature(3)
 def reused(b: Builder) -> None:
     handle = b.find_handle(lambda found: b.target.local_space in found.spaces)
     regions.access(b, handle or regions.keep(b, _static(b)))

@@ -7,9 +7,11 @@ from generators.builder import PREDICATES, Builder
 from generators.conversions import cast
 from generators.families.control import only_if
 from generators.families.integers import flags_for
-from generators.features import feature
+from generators.family import KERNELS, LARGE_SHARE, Family
 from warpsmith.ir.model import Value
 from warpsmith.ir.types import I1, I32, shaped
+
+FAMILY = Family("i1", share=LARGE_SHARE)
 
 
 def _compute_with(b: Builder, bit: Value) -> None:
@@ -26,25 +28,25 @@ def _compute_with(b: Builder, bit: Value) -> None:
     b.offer(value)
 
 
-@feature("i1", 3)
+@FAMILY.feature(3, targets=KERNELS)
 def load(b: Builder) -> None:
     _compute_with(b, regions.read(b, regions.some_handle(b, I1)))
 
 
-@feature("i1", 3)
+@FAMILY.feature(3, targets=KERNELS)
 def read_only_load(b: Builder) -> None:
     handle = regions.keep(b, regions.buffer(b, I1, regions.count_for(b, I1), writable=False))
     _compute_with(b, regions.read(b, handle))
 
 
-@feature("i1", 2)
+@FAMILY.feature(2, targets=KERNELS)
 def store(b: Builder) -> None:
     handle = regions.some_handle(b, I1, writable=True)
     b.store(b.constant(I1) if b.dice.chance(0.2) else b.condition(), *regions.place(b, handle))
     regions.touch(handle)
 
 
-@feature("i1", 3)
+@FAMILY.feature(3)
 def logic(b: Builder) -> None:
     dice, first = b.dice, b.condition()
     second = b.operand(I1) if dice.chance(0.3) else b.condition()
@@ -66,7 +68,7 @@ def logic(b: Builder) -> None:
         b.offer(result)
 
 
-@feature("i1", 1)
+@FAMILY.feature(1)
 def as_number(b: Builder) -> None:
     bit = b.condition()
     if b.dice.chance(0.5):
@@ -75,7 +77,7 @@ def as_number(b: Builder) -> None:
         _compute_with(b, bit)
 
 
-@feature("i1", 1)
+@FAMILY.feature(1, targets=KERNELS)
 def from_float(b: Builder) -> None:
     type_, signed = b.palette.real(b.dice), b.dice.chance(0.5)
     value = b.fresh(type_, 2)
@@ -84,7 +86,7 @@ def from_float(b: Builder) -> None:
     )
 
 
-@feature("i1", 1)
+@FAMILY.feature(1, targets=KERNELS)
 def parameter(b: Builder) -> None:
     extension = b.dice.choice(((), ("zeroext",), ("signext",)))
     _compute_with(b, b.argument(I1, b.kernel.data(b.dice, I1, 1), extension))

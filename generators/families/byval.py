@@ -6,11 +6,12 @@ from dataclasses import replace
 
 from generators import functions, regions
 from generators.builder import Builder, Handle, Region
-from generators.features import feature
-from warpsmith.backends.targets import GENERIC
+from generators.family import LARGE_SHARE, Family
+from warpsmith.backends.targets import GENERIC, NVPTX
 from warpsmith.ir.model import Value
 from warpsmith.ir.types import PTR, Type, is_aggregate
 
+FAMILY = Family("byval", (NVPTX,), share=LARGE_SHARE)
 _MOST_KERNEL_PARAMETERS = 12
 
 
@@ -43,12 +44,12 @@ def _of_kernel(b: Builder) -> Handle:
     return _copy(b, address, type_, align, not readonly)
 
 
-@feature("byval", 3)
+@FAMILY.feature(3)
 def on_kernel(b: Builder) -> None:
     _use(b, _of_kernel(b), bytes_known=True)
 
 
-@feature("byval", 3)
+@FAMILY.feature(3)
 def on_function(b: Builder) -> None:
     found = b.find_handle(lambda handle: is_aggregate(handle.element))
     if not found or b.dice.chance(0.5):
@@ -66,6 +67,6 @@ def on_function(b: Builder) -> None:
         b.offer(regions.read(b, replace(source, address=address, count=1, align=align)))
 
 
-@feature("byval", 2)
+@FAMILY.feature(2)
 def used_again(b: Builder) -> None:
     _use(b, b.find_handle(lambda handle: handle.movable) or _of_kernel(b), bytes_known=False)

@@ -8,31 +8,33 @@ from generators import functions, regions
 from generators.builder import Builder
 from generators.conversions import convert
 from generators.families.control import diamond
-from generators.features import feature
+from generators.family import KERNELS, Family
 from generators.numbers import number
+from warpsmith.backends.targets import NVPTX
 from warpsmith.ir.model import CallAttributes, Composite, Function, Symbol, Value
 from warpsmith.ir.types import DOUBLE, I32, I64, PTR, VOID, ArrayType, PointerType, Type, scalars_in
 
+FAMILY = Family("calls", KERNELS)
 _FIRST_WITH_VARIADICS = 19
 _MOST_PARAMETER_BYTES = 256
 
 
-@feature("calls", 5)
+@FAMILY.feature(5)
 def direct(b: Builder) -> None:
     functions.call_with(b, lambda inner: inner.offer(inner.fresh(inner.palette.any(inner.dice))))
 
 
-@feature("calls", 3)
+@FAMILY.feature(3)
 def kernel_parameter(b: Builder) -> None:
     type_ = b.palette.any(b.dice)
     fits = b.layout.size(type_) <= _MOST_PARAMETER_BYTES and len(b.kernel.arguments) < 12
     b.offer(b.argument(type_, b.kernel.data(b.dice, type_, 1)) if fits else b.fresh(type_))
 
 
-@feature("calls", 1)
+@FAMILY.feature(1)
 def struct_return(b: Builder) -> None:
     type_ = b.palette.aggregate(b.dice)
-    align, inner = b.layout.align(type_), Builder(b.kernel, b)
+    align, inner = b.layout.align(type_), b.callee()
     slot = b.alloca(type_, align)
     result = inner.imported(lambda caller: slot, (f"sret({type_})", f"align {align}"))
     inner.body()
@@ -43,7 +45,7 @@ def struct_return(b: Builder) -> None:
 
 def _sibling(b: Builder, function: Function) -> Function:
     """Another function of the same type, which returns something made from a parameter."""
-    inner = Builder(b.kernel, b)
+    inner = b.callee()
     data = [
         one.value
         for one in function.parameters
@@ -56,7 +58,7 @@ def _sibling(b: Builder, function: Function) -> Function:
     return sibling
 
 
-@feature("calls", 2)
+@FAMILY.feature(2)
 def indirect(b: Builder) -> None:
     inner = functions.callee(b)
     inner.body()
@@ -72,7 +74,7 @@ def indirect(b: Builder) -> None:
     b.offer(functions.invoke(b, function, inner.arguments, target))
 
 
-@feature("calls", 1)
+@FAMILY.feature(1)
 def recursive(b: Builder) -> None:
     name, inner = b.kernel.name("f"), functions.callee(b)
     depth, carried = inner.fresh(I32, 4), inner.imported(lambda caller: caller.anything())
@@ -109,14 +111,14 @@ def _next_argument(b: Builder, cursor: Value, type_: Type) -> Value:
     return b.load(type_, slot, align)
 
 
-@feature("calls", 1)
+@FAMILY.feature(1, targets=(NVPTX,))
 def variadic(b: Builder) -> None:
     if b.kernel.profile.release < _FIRST_WITH_VARIADICS:
         direct(b)
         return
     # Only types that C's default promotions leave: the layout of others is the front end's business.
     types: list[Type] = [b.dice.choice((I32, I64, DOUBLE)) for _ in range(b.dice.between(1, 4))]
-    inner = Builder(b.kernel, b)
+    inner = b.callee()
     inner.offer(inner.fresh(I32))
     cursor = inner.emit("alloca", PTR, subject=PTR, align=8, early=True)
     inner.call("llvm.va_start.p0", VOID, cursor)

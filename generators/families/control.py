@@ -6,12 +6,13 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from generators.builder import Builder
-from generators.features import feature
+from generators.family import KERNELS, Family
 from generators.numbers import number
 from warpsmith.backends.targets import NVPTX
 from warpsmith.ir.model import Constant, Value
 from warpsmith.ir.types import I32, VOID, width
 
+FAMILY = Family("control")
 _MOST_TRIPS = 4
 
 
@@ -73,7 +74,7 @@ def _computed(b: Builder, like: Value) -> Callable[[], Value]:
     return make
 
 
-@feature("control", 3)
+@FAMILY.feature(3)
 def if_else(b: Builder) -> None:
     value = b.anything()
     b.offer(
@@ -98,7 +99,7 @@ def _ruled_out(b: Builder) -> None:
     b.offer(value)
 
 
-@feature("control", 2)
+@FAMILY.feature(2)
 def if_then(b: Builder) -> None:
     if b.target is NVPTX and b.dice.chance(0.3):
         _ruled_out(b)
@@ -110,7 +111,7 @@ def if_then(b: Builder) -> None:
     b.offer(b.phi(taken, (value, skipping)).value)
 
 
-@feature("control", 3)
+@FAMILY.feature(3)
 def counted_loop(b: Builder) -> None:
     def step(counter: Value, carried: list[Value]) -> list[Value]:
         for value in (counter, *carried):
@@ -124,7 +125,7 @@ def counted_loop(b: Builder) -> None:
         b.offer(result)
 
 
-@feature("control", 1)
+@FAMILY.feature(1)
 def loop_with_break(b: Builder) -> None:
     done, exits = b.new_label(), []
 
@@ -146,7 +147,7 @@ def loop_with_break(b: Builder) -> None:
     b.offer(b.phi((last, finished), *exits).value)
 
 
-@feature("control", 1)
+@FAMILY.feature(1, targets=KERNELS)
 def irreducible_loop(b: Builder) -> None:
     """Two blocks that branch to each other, entered at either."""
     value, fuel, condition = b.anything(), b.fresh(I32, _MOST_TRIPS), b.condition()
@@ -169,7 +170,7 @@ def irreducible_loop(b: Builder) -> None:
     b.offer(b.phi(*[(values[0], label) for _, values, label in halves]).value)
 
 
-@feature("control", 2)
+@FAMILY.feature(2)
 def switch(b: Builder) -> None:
     dice, value, dense = b.dice, b.anything(), b.dice.chance(0.6)
     key = b.fresh(dice.choice(b.palette.integers), 8 * dense) if b.careful or dense else b.scalar_integer()
@@ -188,7 +189,7 @@ def switch(b: Builder) -> None:
     b.offer(b.phi(*arms).value)
 
 
-@feature("control", 1)
+@FAMILY.feature(1)
 def early_return(b: Builder) -> None:
     if b.caller or len(b.scopes) > 1:  # Only here is it known what to return, and that no barrier lies ahead.
         if_then(b)

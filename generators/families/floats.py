@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from generators.builder import Builder
 from generators.conversions import cast
-from generators.features import feature
+from generators.family import KERNELS, Family
 from generators.numbers import number
 from warpsmith.backends.targets import NVPTX
 from warpsmith.ir.model import Value
 from warpsmith.ir.types import FLOAT, I1, I32, StructType, integer, mangled, shaped, width
 
+FAMILY = Family("floats")
 PREDICATES = (
     "oeq",
     "olt",
@@ -46,7 +47,7 @@ def fast_math(b: Builder) -> tuple[str, ...]:
     return b.dice.some(("nnan", "ninf", "nsz", "contract"), 0.4) + b.dice.some(("arcp", "afn", "reassoc"), 0.04)
 
 
-@feature("floats", 6)
+@FAMILY.feature(6)
 def arithmetic(b: Builder) -> None:
     op, value = b.dice.choice(("fadd", "fmul", "fsub", "fdiv", "fadd", "fmul", "fsub", "frem")), b.real()
     operands = (value, b.operand(value.type))[:: -1 if b.dice.chance(0.25) else 1]
@@ -70,7 +71,7 @@ def _on_representation(b: Builder, value: Value) -> None:
             b.offer(b.emit("extractvalue", (type_, exponents)[index], pair, indices=(index,)))
 
 
-@feature("floats", 4)
+@FAMILY.feature(4)
 def unary(b: Builder) -> None:
     value = b.real()
     if b.target is NVPTX and b.kernel.profile.release >= _FIRST_WITH_FREXP and b.dice.chance(0.25):
@@ -81,14 +82,14 @@ def unary(b: Builder) -> None:
         b.offer(b.intrinsic(f"llvm.{b.dice.choice(_UNARY)}", value, flags=fast_math(b)))
 
 
-@feature("floats", 3)
+@FAMILY.feature(3)
 def min_max_copysign(b: Builder) -> None:
     name, value = b.dice.choice([name for name in (*_MIN_MAX, "copysign") if b.kernel.has(f"llvm.{name}")]), b.real()
     result = b.intrinsic(f"llvm.{name}", value, b.operand(value.type), flags=fast_math(b))
     b.offer(b.intrinsic(f"llvm.{name}", result, b.operand(value.type)) if b.dice.chance(0.2) else result)
 
 
-@feature("floats", 2)
+@FAMILY.feature(2)
 def multiply_add(b: Builder) -> None:
     value, way = b.real(), b.dice.below(4)
     factor, term = b.operand(value.type), b.operand(value.type)
@@ -102,7 +103,7 @@ def multiply_add(b: Builder) -> None:
     )
 
 
-@feature("floats", 3)
+@FAMILY.feature(3)
 def comparison(b: Builder) -> None:
     value = b.real()
     if b.dice.chance(0.15):
@@ -115,14 +116,14 @@ def comparison(b: Builder) -> None:
     b.offer(b.emit("select", value.type, test, *arms, flags=fast_math(b)) if b.dice.chance(0.35) else test)
 
 
-@feature("floats", 3)
+@FAMILY.feature(3)
 def change_format(b: Builder) -> None:
     value = b.real()
     others = [type_ for type_ in (*b.palette.floats, FLOAT, *b.palette.all_floats) if width(type_) != width(value.type)]
     b.offer(cast(b, b.dice, value, shaped(value.type, b.dice.choice(others))) or value)
 
 
-@feature("floats", 2)
+@FAMILY.feature(2)
 def from_integer(b: Builder) -> None:
     value = b.integer()
     op = b.dice.choice(("sitofp", "uitofp"))
@@ -130,7 +131,7 @@ def from_integer(b: Builder) -> None:
     b.offer(b.emit(op, shaped(value.type, b.dice.choice(b.palette.floats)), value, flags=flags))
 
 
-@feature("floats", 3)
+@FAMILY.feature(3)
 def to_integer(b: Builder) -> None:
     dice, value = b.dice, b.real()
     type_, sign = shaped(value.type, dice.choice((*b.palette.integers, I1))), dice.choice("us")
@@ -144,7 +145,7 @@ def to_integer(b: Builder) -> None:
     b.offer(b.emit(f"fpto{sign}i", type_, value))
 
 
-@feature("floats", 1)
+@FAMILY.feature(1)
 def as_bits(b: Builder) -> None:
     value = b.real()
     bits = b.emit("bitcast", shaped(value.type, integer(width(value.type))), value)
@@ -158,7 +159,7 @@ def _signed(b: Builder, value: Value) -> Value:
     return b.emit("fneg", value.type, value, flags=fast_math(b)) if way % 2 else value
 
 
-@feature("floats", 3)
+@FAMILY.feature(3)
 def reused_operands(b: Builder) -> None:
     """A small expression over two values with their signs changed, perhaps computed in another format."""
     dice, value = b.dice, b.real()
@@ -186,7 +187,7 @@ def reused_operands(b: Builder) -> None:
     b.offer(cast(b, dice, _signed(b, terms[-1]), value.type) or terms[-1])
 
 
-@feature("floats", 1)
+@FAMILY.feature(1, targets=KERNELS)
 def denormal_mode(b: Builder) -> None:
     key = b.dice.choice(('"denormal-fp-math-f32"', '"denormal-fp-math"'))
     b.kernel.attributes[key] = f'"{b.dice.choice(_MODES)}"'

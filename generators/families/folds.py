@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from generators.builder import PREDICATES, Builder
 from generators.families.integers import flags_for
-from generators.features import feature
+from generators.family import Family
 from generators.numbers import number
 from warpsmith.ir.model import Value
 from warpsmith.ir.types import I1, I8, I16, I32, I64, integer, shaped, width
+
+FAMILY = Family("folds")
 
 
 def _word(b: Builder) -> Value:
@@ -19,7 +21,7 @@ def _extension(b: Builder) -> str:
     return b.dice.choice(("zext", "sext"))
 
 
-@feature("folds", 3)
+@FAMILY.feature(3)
 def guarded_shift(b: Builder) -> None:
     """A shift that a select protects from large amounts."""
     dice, value = b.dice, _word(b)
@@ -33,7 +35,7 @@ def guarded_shift(b: Builder) -> None:
     b.offer(b.select(test, *(shifted, beyond)[:: 1 if predicate[1] == "l" else -1]))
 
 
-@feature("folds", 3)
+@FAMILY.feature(3)
 def widening_multiply(b: Builder) -> None:
     dice, value = b.dice, _word(b)
     bits = width(value.type)
@@ -54,7 +56,7 @@ def widening_multiply(b: Builder) -> None:
         b.offer(b.binary("add", product, b.operand(wide)) if dice.chance(0.4) else product)
 
 
-@feature("folds", 2)
+@FAMILY.feature(2)
 def extended_result(b: Builder) -> None:
     """Narrow arithmetic whose flags may let it be done wide."""
     op, value = b.dice.choice(("mul", "shl", "add", "sub")), _word(b)
@@ -64,7 +66,7 @@ def extended_result(b: Builder) -> None:
     b.offer(b.resize(result, shaped(value.type, integer(min(2 * width(value.type), 256))), _extension(b)))
 
 
-@feature("folds", 3)
+@FAMILY.feature(3)
 def bit_field(b: Builder) -> None:
     dice, value = b.dice, _word(b)
     bits = width(value.type)
@@ -85,7 +87,7 @@ def bit_field(b: Builder) -> None:
     b.offer(result)
 
 
-@feature("folds", 2)
+@FAMILY.feature(2)
 def compare_and_select(b: Builder) -> None:
     """min, max, abs, clamps and saturation, written out."""
     dice, value = b.dice, _word(b)
@@ -97,7 +99,7 @@ def compare_and_select(b: Builder) -> None:
     b.offer(value)
 
 
-@feature("folds", 2)
+@FAMILY.feature(2)
 def rotate(b: Builder) -> None:
     value = _word(b)
     bits = width(value.type)
@@ -109,7 +111,7 @@ def rotate(b: Builder) -> None:
     )
 
 
-@feature("folds", 2)
+@FAMILY.feature(2)
 def reused_operands(b: Builder) -> None:
     """A small expression over only two values, in which terms cancel and absorb."""
     dice, value = b.dice, _word(b)
@@ -122,7 +124,7 @@ def reused_operands(b: Builder) -> None:
     b.offer(terms[-1])
 
 
-@feature("folds", 1)
+@FAMILY.feature(1)
 def quotient_and_remainder(b: Builder) -> None:
     value, sign = _word(b), b.dice.choice("us")
     divisor = b.binary("add", b.fresh(value.type, 1 << max(width(value.type) - 2, 0)), 1)
@@ -130,7 +132,7 @@ def quotient_and_remainder(b: Builder) -> None:
         b.offer(b.binary(sign + op, value, divisor))
 
 
-@feature("folds", 1)
+@FAMILY.feature(1)
 def conditional_term(b: Builder) -> None:
     """A multiply-add whose term or factor is selected, or is an extended comparison."""
     value = _word(b)
@@ -141,7 +143,7 @@ def conditional_term(b: Builder) -> None:
     b.offer(b.binary(b.dice.choice(("add", "sub")), product, b.operand(value.type)))
 
 
-@feature("folds", 3)
+@FAMILY.feature(3)
 def moved_bytes(b: Builder) -> None:
     """A word that is put together from bytes of one or two others, as permutations and swaps are written out."""
     dice, value = b.dice, _word(b)
@@ -160,7 +162,7 @@ def moved_bytes(b: Builder) -> None:
     b.offer(result or value)
 
 
-@feature("folds", 2)
+@FAMILY.feature(2)
 def wide_and_back(b: Builder) -> None:
     """Averages, absolute differences, carries and saturation, computed in a wider type."""
     dice, value = b.dice, _word(b)
@@ -182,7 +184,7 @@ def wide_and_back(b: Builder) -> None:
     b.offer(b.resize(total, value.type))
 
 
-@feature("folds", 3)
+@FAMILY.feature(3)
 def tested_result(b: Builder) -> None:
     """Comparisons of what one operation makes of a value: bit tests, ranges, divisibility and overflow checks."""
     dice, value = b.dice, _word(b)

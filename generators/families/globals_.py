@@ -6,12 +6,14 @@ from dataclasses import replace
 
 from generators import regions
 from generators.builder import Builder, Handle
-from generators.features import feature
+from generators.family import KERNELS, Family
 from generators.numbers import number
 from warpsmith.backends.targets import GENERIC
 from warpsmith.ir.layout import common_alignment
 from warpsmith.ir.model import Composite, Expression, Instruction, Value
 from warpsmith.ir.types import I8, I32, I64, PTR, ArrayType, StructType, Type, VectorType, space_of
+
+FAMILY = Family("globals", KERNELS)
 
 
 def _space(b: Builder) -> int:
@@ -57,25 +59,25 @@ def _through_variable(b: Builder, value: Value) -> Value:
     return b.load(value.type, b.offset(variable.address, offset), common_alignment(variable.align, offset))
 
 
-@feature("globals", 5)
+@FAMILY.feature(5)
 def initialized(b: Builder) -> None:
     handle = _table(b)
     for _ in range(b.dice.between(1, 2)):
         regions.access(b, handle)
 
 
-@feature("globals", 1)
+@FAMILY.feature(1)
 def constant_address(b: Builder) -> None:
     regions.access(b, regions.keep(b, _inside(b, _table(b))))
 
 
-@feature("globals", 2)
+@FAMILY.feature(2)
 def holding_address(b: Builder) -> None:
     handle = _inside(b, _table(b))
     regions.access(b, regions.keep(b, replace(handle, address=_through_variable(b, handle.address))))
 
 
-@feature("globals", 2)
+@FAMILY.feature(2)
 def holding_integer_address(b: Builder) -> None:
     """An address as an integer, perhaps with a constant added. Its distance from the address is known."""
     base = _expression("ptrtoint", I64, _inside(b, _table(b)).address)

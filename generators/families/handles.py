@@ -7,17 +7,14 @@ from dataclasses import replace
 from generators import functions, regions
 from generators.builder import Builder, Handle
 from generators.families.control import diamond, loop, only_if
-from generators.features import feature
+from generators.family import KERNELS, LARGE_SHARE, Family
 from generators.numbers import number
 from warpsmith.backends.targets import GENERIC
 from warpsmith.ir.layout import common_alignment
 from warpsmith.ir.model import Constant, Filler, Value
 from warpsmith.ir.types import I1, I32, ArrayType, StructType, VectorType, space_of
 
-_SPACE_TESTS = {
-    "nvptx": [f"llvm.nvvm.isspacep.{space}" for space in ("global", "shared", "local")],
-    "amdgpu": [f"llvm.amdgcn.is.{space}" for space in ("shared", "private")],
-}
+FAMILY = Family("handles", KERNELS, share=LARGE_SHARE)
 
 
 def pair_of(b: Builder) -> list[Handle]:
@@ -50,13 +47,13 @@ def either(b: Builder, condition: Value, first: Value, second: Value) -> Value:
     )
 
 
-@feature("handles", 4)
+@FAMILY.feature(4)
 def select(b: Builder) -> None:
     pair = pair_of(b)
     used(b, regions.merged(b.select(b.condition(), pair[0].address, pair[1].address), pair))
 
 
-@feature("handles", 3)
+@FAMILY.feature(3)
 def phi(b: Builder) -> None:
     pair = pair_of(b)
 
@@ -67,12 +64,12 @@ def phi(b: Builder) -> None:
     used(b, regions.merged(diamond(b, b.condition(), first, lambda: pair[1].address), pair))
 
 
-@feature("handles", 2)
+@FAMILY.feature(2)
 def cast(b: Builder) -> None:
     used(b, regions.recast(b, regions.some_handle(b)))
 
 
-@feature("handles", 1)
+@FAMILY.feature(1)
 def advanced(b: Builder) -> None:
     handle = regions.some_handle(b)
     skipped = b.dice.below(handle.count)
@@ -80,7 +77,7 @@ def advanced(b: Builder) -> None:
     used(b, replace(handle, address=address, count=handle.count - skipped, align=align))
 
 
-@feature("handles", 3)
+@FAMILY.feature(3)
 def missing_arm(b: Builder) -> None:
     """null, poison or undef on one arm, which is not used on that path."""
     dice, handle = b.dice, regions.some_handle(b)
@@ -102,7 +99,7 @@ def missing_arm(b: Builder) -> None:
         b.body(1)
 
 
-@feature("handles", 2)
+@FAMILY.feature(2)
 def kept_in_memory(b: Builder) -> None:
     pair = pair_of(b)
     type_ = pair[0].address.type
@@ -119,7 +116,7 @@ def kept_in_memory(b: Builder) -> None:
     used(b, regions.merged(b.load(type_, chosen, align, flags=b.dice.some(("volatile",), 0.2)), pair))
 
 
-@feature("handles", 1)
+@FAMILY.feature(1)
 def swapped_in_loop(b: Builder) -> None:
     pair = pair_of(b)
 
@@ -131,7 +128,7 @@ def swapped_in_loop(b: Builder) -> None:
     used(b, regions.merged(loop(b, [handle.address for handle in pair], step)[0], pair))
 
 
-@feature("handles", 1)
+@FAMILY.feature(1)
 def walked(b: Builder) -> None:
     """A pointer as an induction variable."""
     handle = regions.some_handle(b)
@@ -145,7 +142,7 @@ def walked(b: Builder) -> None:
     b.offer(b.binary("sub", b.to_integer(end), b.to_integer(handle.address)))
 
 
-@feature("handles", 1)
+@FAMILY.feature(1)
 def compared(b: Builder) -> None:
     pair = pair_of(b)
     if b.dice.chance(0.4):
@@ -154,20 +151,20 @@ def compared(b: Builder) -> None:
         return
     chosen = regions.merged(either(b, b.condition(), pair[0].address, pair[1].address), pair)
     if space_of(chosen.address.type) == GENERIC and b.target.constant_space not in chosen.spaces and not chosen.movable:
-        b.offer(b.call(b.dice.choice(_SPACE_TESTS[b.target.name]), I1, chosen.address))
+        b.offer(b.call(b.dice.choice(b.tuning.space_tests), I1, chosen.address))
     if chosen.regions:
         b.offer(b.compare(b.dice.choice(("eq", "ne")), chosen.address, pair[0].address))
     used(b, chosen)
 
 
-@feature("handles", 1)
+@FAMILY.feature(1)
 def through_integer(b: Builder) -> None:
     pair = pair_of(b)
     chosen = b.select(b.condition(), *[b.to_integer(handle.address) for handle in pair])
     used(b, regions.merged(b.emit("inttoptr", pair[0].address.type, chosen), pair))
 
 
-@feature("handles", 2)
+@FAMILY.feature(2)
 def in_composite(b: Builder) -> None:
     """Pointers in a vector or a struct, which is then selected or passed to a function."""
     pair, dice = pair_of(b), b.dice
@@ -200,9 +197,9 @@ def in_composite(b: Builder) -> None:
         unpack(b, holder)
 
 
-@feature("handles", 1)
+@FAMILY.feature(1)
 def returned(b: Builder) -> None:
-    pair, inner = pair_of(b), Builder(b.kernel, b)
+    pair, inner = pair_of(b), b.callee()
     addresses = [functions.lend(inner, handle).address for handle in pair]
     function = functions.finish(inner, either(inner, inner.condition(), *addresses))
     used(b, regions.merged(functions.invoke(b, function, inner.arguments), pair))

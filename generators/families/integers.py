@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from generators.builder import PREDICATES, Builder
-from generators.features import CORE, feature
+from generators.family import KERNELS, Family
 from generators.numbers import number
 from warpsmith.ir.model import Value
 from warpsmith.ir.types import I1, StructType, VectorType, mangled, shaped, width
 
+FAMILY = Family("integers")
 _FLAGS = {
     **dict.fromkeys(("add", "sub", "mul", "shl", "trunc"), ("nuw", "nsw")),
     **dict.fromkeys(("udiv", "sdiv", "lshr", "ashr"), ("exact",)),
@@ -42,7 +43,7 @@ def divide(b: Builder, value: Value) -> Value:
     return b.binary(op, value, divisor, *flags_for(b, op))
 
 
-@feature(CORE, 8)
+@FAMILY.feature(8)
 def arithmetic(b: Builder) -> None:
     op, value = b.dice.choice(("add", "sub", "mul", "and", "or", "xor")), b.integer()
     other = b.operand(value.type)
@@ -50,19 +51,19 @@ def arithmetic(b: Builder) -> None:
     b.offer(b.binary(op, *operands, *flags_for(b, op)))
 
 
-@feature(CORE, 3)
+@FAMILY.feature(3)
 def shift(b: Builder) -> None:
     op, value = b.dice.choice(("shl", "lshr", "ashr")), b.integer()
     shifted = b.constant(value.type) if b.dice.chance(0.1) else value
     b.offer(b.binary(op, shifted, shift_amount(b, value), *flags_for(b, op)))
 
 
-@feature(CORE, 2)
+@FAMILY.feature(2)
 def division(b: Builder) -> None:
     b.offer(divide(b, b.integer()))
 
 
-@feature(CORE, 3)
+@FAMILY.feature(3)
 def comparison(b: Builder) -> None:
     value, flags = b.integer(), b.dice.some(("samesign",), 0.1)
     b.offer(
@@ -77,7 +78,7 @@ def comparison(b: Builder) -> None:
     )
 
 
-@feature(CORE, 3)
+@FAMILY.feature(3)
 def selection(b: Builder) -> None:
     value = b.anything()
     by_element = isinstance(value.type, VectorType) and b.dice.chance(0.6)
@@ -86,7 +87,7 @@ def selection(b: Builder) -> None:
     b.offer(b.select(condition, *arms[:: b.dice.choice((1, -1))]))
 
 
-@feature(CORE, 4)
+@FAMILY.feature(4)
 def resize(b: Builder) -> None:
     value = b.integer()
     widths = [type_ for type_ in (*b.palette.integers, I1) if width(type_) != width(value.type)]
@@ -95,13 +96,13 @@ def resize(b: Builder) -> None:
     b.offer(b.emit(op, type_, value, flags=flags_for(b, op)))
 
 
-@feature(CORE, 1)
+@FAMILY.feature(1, targets=KERNELS)
 def freeze(b: Builder) -> None:
     value = b.anything()
     b.offer(b.emit("freeze", value.type, value))
 
 
-@feature(CORE, 2)
+@FAMILY.feature(2)
 def min_max_saturate(b: Builder) -> None:
     value = b.integer()
     if b.dice.chance(0.15):
@@ -114,7 +115,7 @@ def min_max_saturate(b: Builder) -> None:
         b.offer(b.intrinsic(f"llvm.{b.dice.choice(_BINARY)}", value, b.operand(value.type)))
 
 
-@feature(CORE, 2)
+@FAMILY.feature(2)
 def bit_counts(b: Builder) -> None:
     value = b.integer()
     name = b.dice.choice(
@@ -124,14 +125,14 @@ def bit_counts(b: Builder) -> None:
     b.offer(b.intrinsic(f"llvm.{name}", value, *switch))
 
 
-@feature(CORE, 2)
+@FAMILY.feature(2, targets=KERNELS)
 def funnel_shift(b: Builder) -> None:
     value = b.integer()
     other = b.operand(value.type) if b.dice.chance(0.5) else value
     b.offer(b.intrinsic(b.dice.choice(("llvm.fshl", "llvm.fshr")), value, other, b.operand(value.type)))
 
 
-@feature(CORE, 1)
+@FAMILY.feature(1, targets=KERNELS)
 def overflow(b: Builder) -> None:
     value = b.integer()
     name = f"llvm.{b.dice.choice('us')}{b.dice.choice(('add', 'sub', 'mul'))}.with.overflow.{mangled(value.type)}"

@@ -6,11 +6,13 @@ from generators import numbers, regions
 from generators.builder import Builder, Handle, is_integer
 from generators.conversions import cast
 from generators.families.integers import flags_for
-from generators.features import feature
+from generators.family import KERNELS, Family
 from generators.numbers import number
 from warpsmith.ir.layout import common_alignment
 from warpsmith.ir.model import Value
 from warpsmith.ir.types import I8, I16, I32, I64, PTR, ArrayType, StructType, Type, VectorType, integer, shaped, width
+
+FAMILY = Family("memory", KERNELS)
 
 
 def _plain(b: Builder) -> Type:
@@ -35,12 +37,12 @@ def _at(b: Builder, handle: Handle, offset: int) -> tuple[Value, int]:
     return b.offset(handle.address, offset), min(align, b.alignment(align))
 
 
-@feature("memory", 4)
+@FAMILY.feature(4)
 def load_or_store(b: Builder) -> None:
     regions.access(b, regions.some_handle(b))
 
 
-@feature("memory", 2)
+@FAMILY.feature(2)
 def converted(b: Builder) -> None:
     """An extending load or a truncating store."""
     type_ = b.palette.leaf(b.dice)
@@ -59,7 +61,7 @@ def access_as(b: Builder, handle: Handle, other: Type) -> None:
         b.offer(cast(b, b.dice, value, other) or value)
 
 
-@feature("memory", 2)
+@FAMILY.feature(2)
 def punned(b: Builder) -> None:
     """Stores one type and loads another from the same bytes."""
     types = [type_ if b.layout.bits(type_ := b.palette.leaf(b.dice)) % 8 == 0 else I32 for _ in range(2)]
@@ -70,7 +72,7 @@ def punned(b: Builder) -> None:
     b.offer(b.load(types[1], *loaded))
 
 
-@feature("memory", 2)
+@FAMILY.feature(2)
 def piecewise(b: Builder) -> None:
     """A word that is stored or loaded in pieces, in either byte order, for the combiner to merge."""
     dice = b.dice
@@ -94,7 +96,7 @@ def piecewise(b: Builder) -> None:
         b.offer(value)
 
 
-@feature("memory", 2)
+@FAMILY.feature(2)
 def updated(b: Builder) -> None:
     """A load, a change to some bits or one element, and a store to the same place, which can be narrowed."""
     dice, type_ = b.dice, b.palette.integer(b.dice)
@@ -115,7 +117,7 @@ def updated(b: Builder) -> None:
     regions.touch(handle)
 
 
-@feature("memory", 3)
+@FAMILY.feature(3)
 def block_copy(b: Builder) -> None:
     dice = b.dice
     op, size = (
@@ -140,7 +142,7 @@ def block_copy(b: Builder) -> None:
     regions.touch(regions.keep(b, target))
 
 
-@feature("memory", 1)
+@FAMILY.feature(1)
 def aggregate_copy(b: Builder) -> None:
     """A load and a store of a large value, between ranges that may overlap."""
     dice, element = b.dice, _plain(b)
@@ -158,7 +160,7 @@ def aggregate_copy(b: Builder) -> None:
     regions.touch(target)
 
 
-@feature("memory", 3)
+@FAMILY.feature(3)
 def neighbours(b: Builder) -> None:
     """Adjacent accesses, in any order, for the vectorizer to merge."""
     dice = b.dice
@@ -177,7 +179,7 @@ def neighbours(b: Builder) -> None:
             b.offer(b.load(element, address, align))
 
 
-@feature("memory", 3)
+@FAMILY.feature(3)
 def narrow_index(b: Builder) -> None:
     """Indices computed in a few bits, into a table so large that any of them is in bounds."""
     dice, element = b.dice, _plain(b)

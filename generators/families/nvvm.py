@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from generators import regions
 from generators.builder import Builder, is_integer
-from generators.features import feature
+from generators.family import Family
 from generators.numbers import number
+from warpsmith.backends.targets import NVPTX
 from warpsmith.ir.types import (
     BFLOAT,
     DOUBLE,
@@ -23,6 +24,7 @@ from warpsmith.ir.types import (
     space_of,
 )
 
+FAMILY = Family("nvvm", (NVPTX,))
 _MODES = ("rn", "rz", "rm", "rp")
 _INTEGERS: dict[str, Type] = {"i": I32, "ui": I32, "ll": I64, "ull": I64, "s": I16, "us": I16}
 _FLOATS: dict[str, Type] = {"f": FLOAT, "d": DOUBLE}
@@ -61,20 +63,20 @@ def _format(b: Builder) -> tuple[str, str]:
     return b.dice.choice((("", "f"), ("", "d"), (".ftz", "f")))
 
 
-@feature("nvvm", 4)
+@FAMILY.feature(4)
 def integer_operation(b: Builder) -> None:
     rows = [row for row in _INTEGER_ROWS if b.kernel.has(f"llvm.nvvm.{row[0]}") and row[3] <= b.kernel.ptx]
     name, result, operands, _ = b.dice.choice(rows)
     _call(b, name, result, *operands)
 
 
-@feature("nvvm", 3)
+@FAMILY.feature(3)
 def directed_rounding(b: Builder) -> None:
     op, (ftz, kind) = b.dice.choice(list(_ARITY)), _format(b)
     _call(b, f"{op}.{b.dice.choice(_MODES)}{ftz}.{kind}", _FLOATS[kind], *[_FLOATS[kind]] * _ARITY[op])
 
 
-@feature("nvvm", 3)
+@FAMILY.feature(3)
 def conversion(b: Builder) -> None:
     mode, (ftz, kind), suffix = b.dice.choice(_MODES), _format(b), b.dice.choice(("i", "ui", "ll", "ull"))
     way = b.dice.below(5)
@@ -86,7 +88,7 @@ def conversion(b: Builder) -> None:
         _call(b, f"d2f.{mode}{ftz}", FLOAT, DOUBLE)
 
 
-@feature("nvvm", 1)
+@FAMILY.feature(1)
 def min_max_saturate(b: Builder) -> None:
     (ftz, kind), op = _format(b), b.dice.choice(("fmin", "fmax", "saturate"))
     if op == "saturate":
@@ -97,7 +99,7 @@ def min_max_saturate(b: Builder) -> None:
     _call(b, f"{op}{ftz}{nan}{xorsign}.{kind}", _FLOATS[kind], _FLOATS[kind], _FLOATS[kind])
 
 
-@feature("nvvm", 1)
+@FAMILY.feature(1)
 def whole_numbers_and_halves(b: Builder) -> None:
     (ftz, kind), way = _format(b), b.dice.below(4)
     if way == 1 and b.kernel.sm >= 80 and b.kernel.profile.release >= _FIRST_WITH_OVERLOADED_FABS:
@@ -111,7 +113,7 @@ def whole_numbers_and_halves(b: Builder) -> None:
         _call(b, "lohi.i2d", DOUBLE, I32, I32)
 
 
-@feature("nvvm", 1)
+@FAMILY.feature(1)
 def narrowing(b: Builder) -> None:
     if b.kernel.sm < 80 or b.kernel.profile.release < _FIRST_WITH_BFLOAT_RESULTS:
         conversion(b)
@@ -120,7 +122,7 @@ def narrowing(b: Builder) -> None:
     _call(b, f"{name}.{b.dice.choice(_MODES[:2])}{'.relu' * b.dice.chance(0.4)}", result, *[FLOAT] * length(result))
 
 
-@feature("nvvm", 1)
+@FAMILY.feature(1)
 def read_only_load(b: Builder) -> None:
     """What `__ldg` becomes, for the types that CUDA has it for."""
     element, count = b.dice.choice((I32, I8, I16, I64, FLOAT, DOUBLE, HALF)), b.dice.choice((1, 1, 2, 4))

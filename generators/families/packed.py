@@ -6,11 +6,13 @@ from generators import functions, regions
 from generators.builder import Builder, is_integer
 from generators.conversions import shuffle
 from generators.families import floats, integers, memory, vectors
-from generators.features import feature
+from generators.family import Family
 from generators.numbers import number
+from warpsmith.backends.targets import NVPTX
 from warpsmith.ir.model import Composite, Filler, Value
 from warpsmith.ir.types import I8, I16, I32, I64, Type, VectorType, shaped, width
 
+FAMILY = Family("packed", (NVPTX,))
 _BITS = (16, 32, 32, 64, 128, 128, 256)
 _MOST_KERNEL_PARAMETERS = 12
 _ON_ANY = (integers.selection, integers.freeze, vectors.permute, vectors.extract, vectors.insert, vectors.reinterpret)
@@ -45,7 +47,7 @@ def _value(b: Builder) -> Value:
     return b.source(lambda type_: isinstance(type_, VectorType), lambda _: _shape(b))
 
 
-@feature("packed", 5)
+@FAMILY.feature(5)
 def operation(b: Builder) -> None:
     """Other families' operations. They mostly take the newest value of their kind, which is this one."""
     value = _value(b)
@@ -53,7 +55,7 @@ def operation(b: Builder) -> None:
     b.dice.choice((*_ON_ANY, *(_ON_INTEGERS if is_integer(value.type) else _ON_FLOATS)))(b)
 
 
-@feature("packed", 3)
+@FAMILY.feature(3)
 def passed(b: Builder) -> None:
     """As a parameter of the kernel, or to and from a function."""
     type_ = _shape(b)
@@ -63,7 +65,7 @@ def passed(b: Builder) -> None:
         functions.call_with(b, lambda inner: inner.offer(inner.fresh(type_)))
 
 
-@feature("packed", 3)
+@FAMILY.feature(3)
 def converted_in_memory(b: Builder) -> None:
     """An extending load or a truncating store, in any space."""
     type_ = _shape(b)
@@ -72,7 +74,7 @@ def converted_in_memory(b: Builder) -> None:
     memory.access_as(b, regions.keep(b, regions.anywhere(b, type_)), other)
 
 
-@feature("packed", 2)
+@FAMILY.feature(2)
 def assembled(b: Builder) -> None:
     """From constants and variables, with lanes left undefined. Only the others are used."""
     dice, type_ = b.dice, _shape(b)

@@ -6,9 +6,9 @@ from generators import regions
 from generators.builder import Builder, Handle
 from generators.families.control import loop, only_if
 from generators.families.handles import either
-from generators.features import feature
+from generators.family import LARGE_SHARE, Family
 from generators.numbers import number
-from warpsmith.backends.targets import GENERIC
+from warpsmith.backends.targets import AMDGPU, GENERIC
 from warpsmith.ir.model import Value
 from warpsmith.ir.types import (
     DOUBLE,
@@ -27,6 +27,8 @@ from warpsmith.ir.types import (
     scalar,
     shaped,
 )
+
+FAMILY = Family("promotion", (AMDGPU,), share=LARGE_SHARE)
 
 
 def _scalar(b: Builder) -> Type:
@@ -76,7 +78,7 @@ def _read_back(b: Builder, array: Handle) -> None:
         _load(b, array.element, *regions.place(b, array))
 
 
-@feature("promotion", 3)
+@FAMILY.feature(3)
 def indexed(b: Builder) -> None:
     array = _array(b)
 
@@ -99,7 +101,7 @@ def indexed(b: Builder) -> None:
     _read_back(b, array)
 
 
-@feature("promotion", 3)
+@FAMILY.feature(3)
 def computed_index(b: Builder) -> None:
     """The index comes out of an array of integers: another one, or the same."""
     indices = _array(b, b.dice.choice((I32, I64, I16, I8)), below=2)
@@ -112,7 +114,7 @@ def computed_index(b: Builder) -> None:
         _load(b, array.element, *regions.place(b, array, index))
 
 
-@feature("promotion", 4)
+@FAMILY.feature(4)
 def other_type(b: Builder) -> None:
     """A part of the array, or all of it, is read or written as another scalar or vector."""
     dice, array = b.dice, _array(b)
@@ -130,7 +132,7 @@ def other_type(b: Builder) -> None:
         _load(b, type_, *place)
 
 
-@feature("promotion", 2)
+@FAMILY.feature(2)
 def block_operation(b: Builder) -> None:
     dice, array = b.dice, _array(b)
     size, count = b.layout.size(array.element), dice.between(1, array.count)
@@ -144,7 +146,7 @@ def block_operation(b: Builder) -> None:
     _read_back(b, array)
 
 
-@feature("promotion", 2)
+@FAMILY.feature(2)
 def chosen_element(b: Builder) -> None:
     """A select or a phi of addresses in one array or in two, which only a move to LDS can promote."""
     first = _array(b)

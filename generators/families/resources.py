@@ -11,10 +11,10 @@ from functools import wraps
 import numpy as np
 
 from generators.buffers import Resource
-from generators.builder import Builder
+from generators.builder import Build, Builder
 from generators.families.control import arm, diamond, loop, only_if
 from generators.families.handles import either
-from generators.features import Build, feature
+from generators.family import SHADERS, Family
 from generators.numbers import number
 from generators.shader import ShaderBuilder
 from warpsmith.backends.targets import DXIL
@@ -22,6 +22,7 @@ from warpsmith.ir.model import Value
 from warpsmith.ir.resources import stride_of
 from warpsmith.ir.types import FLOAT, HALF, I1, I16, I32, VOID, ArrayType, StructType, Type, VectorType, length, scalar
 
+FAMILY = Family("resources", SHADERS, share=0.8)
 _FIRST_WITH_TOKEN_HANDLES = 22  # From then on, the verifier rejects a phi of DirectX handles.
 _MOST_BUFFERS = 12  # Of this family's, since a device binds only so many.
 
@@ -132,21 +133,21 @@ def _through(b: ShaderBuilder, type_: Type, address: Value, writable: bool) -> N
         b.offer(b.load(type_, address, b.layout.align(scalar(type_))))
 
 
-@feature("resources", 6)
+@FAMILY.feature(6)
 @_on_shader
 def access(b: ShaderBuilder) -> None:
     resource = _any(b)
     _access(b, _handle(b, resource), resource)
 
 
-@feature("resources", 4)
+@FAMILY.feature(4)
 @_on_shader
 def array_of_bindings(b: ShaderBuilder) -> None:
     resource = _array(b)
     _access(b, _handle(b, resource), resource)
 
 
-@feature("resources", 2)
+@FAMILY.feature(2)
 @_on_shader
 def component(b: ShaderBuilder) -> None:
     resource = _some(
@@ -160,7 +161,7 @@ def component(b: ShaderBuilder) -> None:
     _through(b, vector.element, b.element(vector, whole, 0, b.dice.below(length(vector))), resource.writable)
 
 
-@feature("resources", 8)
+@FAMILY.feature(8)
 @_on_shader
 def one_in_each_arm(b: ShaderBuilder) -> None:
     """The arms of a branch or a switch do the same, each to a binding of its own."""
@@ -193,7 +194,7 @@ def one_in_each_arm(b: ShaderBuilder) -> None:
     b.offer(result)
 
 
-@feature("resources", 2)
+@FAMILY.feature(2)
 @_on_shader
 def select_of_values(b: ShaderBuilder) -> None:
     first = _any(b)
@@ -202,14 +203,14 @@ def select_of_values(b: ShaderBuilder) -> None:
     b.offer(either(b, b.condition(), *[_read(b, first.element, _handle(b, one), index, raw) for one in resources]))
 
 
-@feature("resources", 2)
+@FAMILY.feature(2)
 @_on_shader
 def chosen_handle(b: ShaderBuilder) -> None:
     resource = _array(b)
     _access(b, _either_handle(b, _handle(b, resource), _handle(b, resource)), resource)
 
 
-@feature("resources", 2)
+@FAMILY.feature(2)
 @_on_shader
 def chosen_pointer(b: ShaderBuilder) -> None:
     resource = _any(b)
@@ -217,7 +218,7 @@ def chosen_pointer(b: ShaderBuilder) -> None:
     _through(b, resource.element, either(b, b.condition(), *pointers), resource.writable)
 
 
-@feature("resources", 1)
+@FAMILY.feature(1)
 @_on_shader
 def swapped_in_loop(b: ShaderBuilder) -> None:
     resource = _array(b)
@@ -235,7 +236,7 @@ def swapped_in_loop(b: ShaderBuilder) -> None:
     loop(b, pair, step)
 
 
-@feature("resources", 3)
+@FAMILY.feature(3)
 @_on_shader
 def kept_in_alloca(b: ShaderBuilder) -> None:
     """A local variable of a resource's type, or an array of two."""
@@ -255,7 +256,7 @@ def kept_in_alloca(b: ShaderBuilder) -> None:
     _access(b, b.load(type_, slot, align), resource)
 
 
-@feature("resources", 1)
+@FAMILY.feature(1)
 @_on_shader
 def forbidden(b: ShaderBuilder) -> None:
     """Handles of two bindings meet, for which the compiler owes a diagnostic."""

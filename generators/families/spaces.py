@@ -11,12 +11,14 @@ from generators import regions
 from generators.builder import Builder, Handle
 from generators.families.control import only_if
 from generators.families.handles import either, used
-from generators.features import feature
+from generators.family import LARGE_SHARE, Family
 from generators.numbers import number
-from warpsmith.backends.targets import GENERIC
+from warpsmith.backends.targets import AMDGPU, GENERIC
 from warpsmith.ir.layout import common_alignment
 from warpsmith.ir.model import Constant, Expression, Filler, Instruction, Symbol, Value
 from warpsmith.ir.types import I1, I32, PTR, Type, VectorType, integer, pointer, space_of
+
+FAMILY = Family("spaces", (AMDGPU,), share=LARGE_SHARE)
 
 
 def _cast(value: Value, type_: Type) -> Value:
@@ -54,7 +56,7 @@ def _sometimes(b: Builder, present: Value, address: Value, other: Value) -> Valu
     return either(b, present, address, other)
 
 
-@feature("spaces", 4)
+@FAMILY.feature(4)
 def stray_arm(b: Builder) -> None:
     """The choice is made in the flat space or before the cast to it, and the stray arm is never used."""
     handle, present = _specific(b), b.condition()
@@ -65,7 +67,7 @@ def stray_arm(b: Builder) -> None:
         used(b, replace(handle, address=b.to_space(maybe, GENERIC) if b.dice.chance(0.5) else maybe))
 
 
-@feature("spaces", 4)
+@FAMILY.feature(4)
 def null_across_casts(b: Builder) -> None:
     """Null stays null from space to space, whatever its bits are."""
     handle = _specific(b)
@@ -83,7 +85,7 @@ def null_across_casts(b: Builder) -> None:
         used(b, replace(handle, address=maybe))
 
 
-@feature("spaces", 3)
+@FAMILY.feature(3)
 def constant_arm(b: Builder) -> None:
     """One arm is a variable's address as a constant expression."""
     handle, target = _specific(b), b.target
@@ -98,7 +100,7 @@ def constant_arm(b: Builder) -> None:
     used(b, regions.merged(_sometimes(b, b.condition(), pair[0].address, pair[1].address), pair))
 
 
-@feature("spaces", 3)
+@FAMILY.feature(3)
 def vectors_of_pointers(b: Builder) -> None:
     """They are cast and selected as a whole, or element by element."""
     dice, first = b.dice, _specific(b)

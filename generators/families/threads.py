@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from generators import regions
 from generators.builder import Builder, Handle
-from generators.features import feature
+from generators.family import KERNELS, Family
 from generators.numbers import number
-from warpsmith.backends.targets import AMDGPU, GENERIC
+from warpsmith.backends.targets import GENERIC, NVPTX
 from warpsmith.ir.layout import common_alignment
 from warpsmith.ir.model import Value
 from warpsmith.ir.types import (
@@ -26,6 +26,7 @@ from warpsmith.ir.types import (
     pointer,
 )
 
+FAMILY = Family("threads", KERNELS)
 _COMMUTING = ("add", "sub", "and", "or", "xor", "min", "max", "umin", "umax")
 _INTEGER_OPERATIONS = (*_COMMUTING, "xchg", "nand", "uinc_wrap", "udec_wrap", "usub_cond", "usub_sat")
 _FLOAT_OPERATIONS = ("fadd", "fadd", "fsub", "fmin", "fmax", "xchg", "fminimum", "fmaximum")
@@ -37,7 +38,7 @@ _FIRST_WITH_WIDE_ATOMICS = 22
 
 
 def _ordering(b: Builder, *allowed: str) -> str:
-    device = 'syncscope("agent") ' if b.target is AMDGPU else 'syncscope("device") '
+    device = f'syncscope("{b.tuning.device_scope}") '
     scope = b.dice.choice(("", "", device)) if b.kernel.profile.release >= _FIRST_WITH_ORDERED_LOADS else ""
     return scope + b.dice.choice(allowed or _ORDERINGS)
 
@@ -58,15 +59,15 @@ def _own_cell(b: Builder, type_: Type) -> tuple[Value, int]:
 
 
 def _barrier(b: Builder) -> None:
-    needs_fences = b.target is AMDGPU
-    if needs_fences:
-        b.emit("fence", VOID, ordering='syncscope("workgroup") release')
+    scope = b.tuning.barrier_scope
+    if scope:
+        b.emit("fence", VOID, ordering=f'syncscope("{scope}") release')
     b.call(b.target.barrier, VOID)
-    if needs_fences:
-        b.emit("fence", VOID, ordering='syncscope("workgroup") acquire')
+    if scope:
+        b.emit("fence", VOID, ordering=f'syncscope("{scope}") acquire')
 
 
-@feature("threads", 4)
+@FAMILY.feature(4)
 def own_atomic(b: Builder) -> None:
     type_ = b.dice.choice(b.palette.all_floats) if b.dice.chance(0.25) else _integer_type(b)
     operations = _FLOAT_OPERATIONS if isinstance(type_, FloatType) else _INTEGER_OPERATIONS
@@ -77,7 +78,7 @@ def own_atomic(b: Builder) -> None:
         b.offer(old)
 
 
-@feature("threads", 2)
+@FAMILY.feature(2)
 def compare_exchange(b: Builder) -> None:
     type_ = _integer_type(b)
     address, align = _own_cell(b, type_)
@@ -90,7 +91,7 @@ def compare_exchange(b: Builder) -> None:
         b.offer(b.emit("extractvalue", (type_, I1)[index], pair, indices=(index,)))
 
 
-@feature("threads", 2)
+@FAMILY.feature(2)
 def atomic_load_or_store(b: Builder) -> None:
     type_ = b.dice.choice((I32, I64, I16, I8, FLOAT, DOUBLE))
     address, align = _own_cell(b, type_)
@@ -104,7 +105,7 @@ def atomic_load_or_store(b: Builder) -> None:
     b.offer(b.load(type_, address, align, flags=("atomic",), ordering=ordering))
 
 
-@feature("threads", 2)
+@FAMILY.feature(2)
 def contended_atomic(b: Builder) -> None:
     """Many threads update a few cells with one operation that commutes, and ignore what it returns."""
     type_, op, kernel = b.dice.choice((I32, I64, I16, I8)), b.dice.choice(_COMMUTING), b.kernel
@@ -132,7 +133,7 @@ def contended_atomic(b: Builder) -> None:
     b.offer(b.load(type_, own, size))
 
 
-@feature("threads", 2)
+@FAMILY.feature(2)
 def exchange(b: Builder) -> None:
     """Each thread publishes a value in shared memory, and after a barrier reads another's."""
     value = b.anything()
@@ -154,7 +155,7 @@ def _whole_warps(b: Builder) -> Value | None:
     return number(I32, (1 << min(block, 32)) - 1) if b.uniform and (block < 32 or block % 32 == 0) else None
 
 
-@feature("threads", 2)
+@FAMILY.feature(2, targets=(NVPTX,))
 def shuffle(b: Builder) -> None:
     if not (mask := _whole_warps(b)) or b.kernel.launch.block < 32:
         special_register(b)
@@ -178,7 +179,7 @@ def shuffle(b: Builder) -> None:
         b.offer(b.emit("extractvalue", field, pair, indices=(index,)))
 
 
-@feature("threads", 2)
+@FAMILY.feature(2, targets=(NVPTX,))
 def vote(b: Builder) -> None:
     if not (mask := _whole_warps(b)):
         special_register(b)
@@ -197,7 +198,7 @@ def vote(b: Builder) -> None:
         b.offer(b.call(f"llvm.nvvm.redux.sync.{op}", I32, b.fresh(I32) if b.careful else b.variable(I32), mask))
 
 
-@feature("threads", 1)
+@FAMILY.feature(1, targets=(NVPTX,))
 def special_register(b: Builder) -> None:
     name = f"lanemask.{b.dice.choice(_MASKS)}" if b.dice.chance(0.25) else b.dice.choice(_REGISTERS)
     b.offer(b.call(f"llvm.nvvm.read.ptx.sreg.{name}", I32))

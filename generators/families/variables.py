@@ -5,10 +5,12 @@ from __future__ import annotations
 from generators import functions, regions
 from generators.builder import Builder
 from generators.families.control import only_if
-from generators.features import feature
+from generators.family import SHADERS, Family
 from warpsmith.backends.targets import GENERIC
 from warpsmith.ir.model import Value
 from warpsmith.ir.types import VOID, ArrayType, Type
+
+FAMILY = Family("variables", SHADERS)
 
 
 def _array(b: Builder) -> ArrayType:
@@ -27,7 +29,7 @@ def _static(b: Builder, type_: Type, constant: bool) -> Value:
     return regions.define(b, type_, b.constant(type_), space, constant, b.layout.align(type_)).address
 
 
-@feature("variables", 3)
+@FAMILY.feature(3)
 def local(b: Builder) -> None:
     type_ = b.palette.leaf(b.dice)
     align = b.layout.align(type_)
@@ -40,7 +42,7 @@ def local(b: Builder) -> None:
     b.offer(b.load(type_, slot, align))
 
 
-@feature("variables", 2)
+@FAMILY.feature(2)
 def local_array(b: Builder) -> None:
     array = _array(b)
     align = b.layout.align(array)
@@ -50,13 +52,13 @@ def local_array(b: Builder) -> None:
     _write_and_read(b, array, address, b.dice.below(2))
 
 
-@feature("variables", 2)
+@FAMILY.feature(2)
 def static_array(b: Builder) -> None:
     array, constant = _array(b), b.dice.chance(0.5)
     _write_and_read(b, array, _static(b, array, constant), 0 if constant else b.dice.between(1, 2))
 
 
-@feature("variables", 2)
+@FAMILY.feature(2)
 def group_shared(b: Builder) -> None:
     """Each thread publishes a value, and after a barrier reads another's."""
     value = b.variable(b.palette.leaf(b.dice))
@@ -71,6 +73,6 @@ def group_shared(b: Builder) -> None:
         b.call(b.target.barrier, VOID)
 
 
-@feature("variables", 2)
+@FAMILY.feature(2)
 def helper(b: Builder) -> None:
     functions.call_with(b, lambda inner: inner.offer(inner.fresh(inner.palette.leaf(inner.dice))))

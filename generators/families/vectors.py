@@ -5,12 +5,13 @@ from __future__ import annotations
 from generators.builder import Builder, is_integer, is_real
 from generators.conversions import shuffle
 from generators.families.floats import fast_math
-from generators.features import feature
+from generators.family import KERNELS, Family
 from generators.numbers import number
 from warpsmith.backends.targets import NVPTX
 from warpsmith.ir.model import Filler, Value
 from warpsmith.ir.types import I32, I64, VectorType, integer, length, mangled, scalar, width
 
+FAMILY = Family("vectors")
 _INTEGER_REDUCTIONS = ("add", "mul", "and", "or", "xor", "smin", "smax", "umin", "umax")
 _FLOAT_REDUCTIONS = ("fadd", "fmul", "fmin", "fmax", "fminimum", "fmaximum")
 
@@ -34,7 +35,7 @@ def _by_intrinsic(b: Builder, value: Value) -> Value:
     return b.call(name, value.type, value, b.operand(part), start)
 
 
-@feature("vectors", 3)
+@FAMILY.feature(3)
 def permute(b: Builder) -> None:
     dice, value = b.dice, _vector(b)
     if b.target is NVPTX and dice.chance(0.15):
@@ -55,20 +56,20 @@ def permute(b: Builder) -> None:
     b.offer(shuffle(b, value, Filler(value.type, "poison") if alone else b.operand(value.type), picks))
 
 
-@feature("vectors", 3)
+@FAMILY.feature(3)
 def extract(b: Builder) -> None:
     value = _vector(b)
     for _ in range(b.dice.between(1, 2)):
         b.offer(b.emit("extractelement", scalar(value.type), value, b.index(length(value.type))))
 
 
-@feature("vectors", 2)
+@FAMILY.feature(2)
 def insert(b: Builder) -> None:
     value = _vector(b)
     b.offer(b.emit("insertelement", value.type, value, b.operand(scalar(value.type)), b.index(length(value.type))))
 
 
-@feature("vectors", 1)
+@FAMILY.feature(1)
 def assemble(b: Builder) -> None:
     type_ = VectorType(b.dice.choice((2, 4, 3)), scalar(b.palette.leaf(b.dice)))
     value: Value = Filler(type_, "poison")
@@ -77,7 +78,7 @@ def assemble(b: Builder) -> None:
     b.offer(value)
 
 
-@feature("vectors", 2)
+@FAMILY.feature(2, targets=KERNELS)
 def reduce(b: Builder) -> None:
     value = _vector(b)
     element = scalar(value.type)
@@ -91,7 +92,7 @@ def reduce(b: Builder) -> None:
         b.offer(b.call(f"llvm.vector.reduce.{op}.{mangled(value.type)}", element, *start, value, flags=fast_math(b)))
 
 
-@feature("vectors", 3)
+@FAMILY.feature(3)
 def reinterpret(b: Builder) -> None:
     value = _vector(b) if b.dice.chance(0.7) else b.scalar_integer()
     bits = length(value.type) * width(value.type)

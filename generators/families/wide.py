@@ -5,9 +5,11 @@ from __future__ import annotations
 from generators import functions
 from generators.builder import Builder
 from generators.families.integers import divide, shift_amount
-from generators.features import feature
+from generators.family import KERNELS, Family
 from warpsmith.ir.model import Value
 from warpsmith.ir.types import Type, width
+
+FAMILY = Family("wide", KERNELS)
 
 
 def _unusual(b: Builder) -> Type:
@@ -20,7 +22,7 @@ def _value(b: Builder) -> Value:
     return b.variable(_unusual(b))
 
 
-@feature("wide", 4)
+@FAMILY.feature(4)
 def arithmetic(b: Builder) -> None:
     value, way = _value(b), b.dice.below(6)
     if way == 5:
@@ -31,7 +33,7 @@ def arithmetic(b: Builder) -> None:
         b.offer(b.binary(("add", "sub", "mul", "xor")[way], value, b.operand(value.type)))
 
 
-@feature("wide", 2)
+@FAMILY.feature(2)
 def across_calls(b: Builder) -> None:
     type_ = _unusual(b)
     if b.dice.chance(0.4) and len(b.kernel.arguments) < 12:
@@ -40,6 +42,6 @@ def across_calls(b: Builder) -> None:
         functions.call_with(b, lambda inner: inner.offer(inner.fresh(type_)))
 
 
-@feature("wide", 2)
+@FAMILY.feature(2)
 def resize(b: Builder) -> None:
     b.offer(b.resize(b.scalar_integer(), _unusual(b), b.dice.choice(("zext", "sext"))))

@@ -11,8 +11,7 @@ from hypothesis import strategies as st
 from fuzz.campaign.tally import observed_records
 from generators.backend import shrink_recipe
 from generators.build import draft, generate
-from generators.features import features_for
-from generators.kernel import families
+from generators.features import families, features_for
 from generators.recipe import Profile, seeded_recipe
 from generators.strategies import recipes
 from oracles.judge import compile_case, run_built, verify

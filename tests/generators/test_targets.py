@@ -7,8 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from generators.build import draft, generate
-from generators.features import features_for
-from generators.kernel import families
+from generators.features import families, features_for
 from generators.recipe import Profile, seeded_recipe
 from generators.strategies import recipes
 from oracles.bindings import is_forbidden

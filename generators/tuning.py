@@ -1,0 +1,56 @@
+"""What the generator does differently on each target, beyond the features that the target has."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from warpsmith.backends.targets import AMDGPU, DXIL, NVPTX, SPIRV, Target
+
+DEFAULT_PIPELINES = ("default<O1>", "default<O2>", "default<O3>")
+# Parts of the default pipelines that move and merge accesses. Alone, they get code that is not simplified yet.
+_MERGING = (
+    "simplifycfg<sink-common-insts;hoist-common-insts>",
+    "sroa,instcombine<no-verify-fixpoint>",
+    "sroa,gvn,jump-threading",
+)
+_INFERRING = ("infer-address-spaces", "sroa,infer-address-spaces")
+
+
+@dataclass(frozen=True)
+class Tuning:
+    """A share is the fraction of the target's kernels that have something."""
+
+    pipelines: tuple[str, ...]
+    pipeline_share: float  # Those that go through a pipeline before the backend.
+    lowering_share: float = 1.0  # Those whose lowered IR the pass oracle reads.
+    older_ptx_share: float = 0.0
+    global_isel_share: float = 0.0
+    has_generic_variables: bool = True
+    space_tests: tuple[str, ...] = ()  # Intrinsics that say whether a generic pointer is in some space.
+    device_scope: str = ""  # The syncscope of all the threads on a device.
+    barrier_scope: str = ""  # The syncscope of the fences around a barrier, where it orders no memory by itself.
+    has_register_classes: bool = False  # Bindings that can be written are numbered apart from the others.
+
+
+TUNING: Mapping[Target, Tuning] = {
+    NVPTX: Tuning(
+        DEFAULT_PIPELINES,
+        pipeline_share=0.1,
+        lowering_share=1 / 16,  # An executor runs the PTX, and so checks the lowering of the others.
+        older_ptx_share=0.15,
+        space_tests=tuple(f"llvm.nvvm.isspacep.{space}" for space in ("global", "shared", "local")),
+        device_scope="device",
+    ),
+    AMDGPU: Tuning(
+        (*DEFAULT_PIPELINES, *_INFERRING, "amdgpu-promote-alloca-to-vector"),
+        pipeline_share=0.25,
+        global_isel_share=0.25,
+        has_generic_variables=False,
+        space_tests=("llvm.amdgcn.is.shared", "llvm.amdgcn.is.private"),
+        device_scope="agent",
+        barrier_scope="workgroup",
+    ),
+    SPIRV: Tuning((*DEFAULT_PIPELINES, *_MERGING), pipeline_share=0.35),
+    DXIL: Tuning((*DEFAULT_PIPELINES, *_MERGING), pipeline_share=1.0, has_register_classes=True),
+}
