@@ -9,10 +9,10 @@ from __future__ import annotations
 import hashlib
 import random
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from generators.tuning import DEFAULT_PIPELINES, TUNING
-from warpsmith.backends.targets import NVPTX, PtxVersion, Target
+from warpsmith.backends.targets import NVPTX, TARGETS, Codegen, PtxVersion, Target
 
 HEADER_BYTES = 16
 RECORD_BYTES = 16
@@ -31,25 +31,68 @@ class Recipe:
     favoured: tuple[str, ...] = ()  # Features, by name, that make up a large share of the kernel.
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, init=False)
 class Profile:
-    """What the kernels are for. None lets each recipe choose."""
+    """What the kernels are for. Where `ptx`, `level`, `passes` or `isel` is None, each recipe chooses its own."""
 
-    release: int = 22
-    target: Target = NVPTX
-    architectures: Mapping[str, PtxVersion] = field(default_factory=lambda: NVPTX.architectures)
-    ptx_versions: tuple[PtxVersion, ...] = ((7, 3), (7, 8), (8, 6), (9, 0))  # The newest is the default.
-    ptx: PtxVersion | None = None
-    level: int | None = None
-    passes: str | None = None
-    pipelines: tuple[str, ...] = DEFAULT_PIPELINES
-    widest: int = 256  # Bits in an integer.
-    isel: str | None = None
+    release: int
+    target: Target
+    architectures: Mapping[str, PtxVersion]  # With the oldest PTX for each.
+    ptx_versions: tuple[PtxVersion, ...]  # The newest is the default.
+    ptx: PtxVersion | None
+    level: int | None
+    passes: str | None
+    pipelines: tuple[str, ...]
+    widest: int  # Bits in an integer.
+    isel: str | None
+
+    def __init__(
+        self,
+        release: int = 22,
+        target: Target | str = NVPTX,
+        architectures: Mapping[str, PtxVersion] | None = None,
+        ptx_versions: tuple[PtxVersion, ...] = ((7, 3), (7, 8), (8, 6), (9, 0)),
+        ptx: PtxVersion | None = None,
+        level: int | None = None,
+        passes: str | None = None,
+        pipelines: tuple[str, ...] = DEFAULT_PIPELINES,
+        widest: int = 256,
+        isel: str | None = None,
+    ) -> None:
+        """Takes a target or its name, whose architectures are the default. Raises ValueError for another's option."""
+        name = target if isinstance(target, str) else target.name
+        if name not in TARGETS:
+            raise ValueError(f"there is no generator for the target '{name}'; the targets are {', '.join(TARGETS)}")
+        vars(self).update(  # A frozen dataclass refuses assignments.
+            release=release,
+            target=TARGETS[name],
+            architectures=TARGETS[name].architectures if architectures is None else architectures,
+            ptx_versions=ptx_versions,
+            ptx=ptx,
+            level=level,
+            passes=passes,
+            pipelines=pipelines,
+            widest=widest,
+            isel=isel,
+        )
+        self._check_options()
+
+    def _check_options(self) -> None:
+        target, tuning = self.target, TUNING[self.target]
+        for arch in self.architectures:
+            if Codegen(arch).target is not target:
+                raise ValueError(f"{target.name} has no architecture '{arch}'; its default is {target.default_arch}")
+        if self.ptx and not tuning.older_ptx_share:
+            raise ValueError(f"{target.name} has no PTX, so `ptx` must be None")
+        if self.isel and not tuning.global_isel_share:
+            raise ValueError(f"{target.name} has no choice of instruction selector, so `isel` must be None")
+        if self.isel not in (None, "dag", "global"):
+            raise ValueError(f"`isel` takes 'dag' or 'global', not {self.isel!r}")
 
     @staticmethod
-    def of(target: Target, release: int = 22) -> Profile:
+    def of(target: Target | str, release: int = 22) -> Profile:
         """For a target's kernels where there is no compiler to ask."""
-        return Profile(release, target, target.architectures)
+        return Profile(release, target)
 
 
 def seeded_recipe(seed: int, index: int, family: str = MIXED) -> Recipe:

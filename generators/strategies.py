@@ -26,5 +26,7 @@ def recipes(draw: st.DrawFn, family: str = MIXED) -> Recipe:
 
 
 def cases(family: str = MIXED, profile: Profile | None = None) -> st.SearchStrategy[Case]:
-    """Well-defined kernels with their launches and arguments."""
+    """Well-defined kernels with their launches and arguments. Raises ValueError if the target lacks the family."""
+    profile = profile or Profile()
+    check_family(family, profile.target)
     return recipes(family).map(lambda recipe: generate(recipe, profile).case)
