@@ -50,7 +50,7 @@ class Resource:
 class Buffers:
     target: Target
     resources: list[Resource] = field(default_factory=list)
-    free: list[Resource] = field(default_factory=list)  # Those that any record may read, and write if they allow it.
+    free: list[Resource] = field(default_factory=list)  # Those that are open to any record.
     _plain: dict[tuple[Type, bool], Resource] = field(default_factory=dict)
 
     def bind(self, element: Type, writable: bool, size: int = 1) -> Resource:
@@ -72,7 +72,7 @@ class Buffers:
         return resource, resource.width - 1
 
     def contents(self) -> dict[Slot, Rows]:
-        """By thread, column and byte."""
+        """The bytes of each buffer, indexed by thread, column and byte."""
         return {
             Slot(resource.binding, element): np.stack(columns, axis=1)
             for resource in self.resources

@@ -16,8 +16,9 @@ from generators.shader import ShaderBuilder
 from oracles.reference import Expectation, Stop, interpret
 from oracles.reference.lanes import Array
 from warpsmith.case import Case
+from warpsmith.ir import edit
 from warpsmith.ir.hlsl import foreign_instructions
-from warpsmith.ir.model import SHADER_STAGE, SHADER_THREADS, Block, Function, Instruction, Local, Module, Parameter
+from warpsmith.ir.model import SHADER_STAGE, SHADER_THREADS, Function, Instruction, Local, Module, Parameter
 from warpsmith.ir.types import I8, VOID, ArrayType
 
 _FREE_TRIES = 3  # How often threads may borrow another's inputs before the code is changed instead.
@@ -25,13 +26,16 @@ _FREE_TRIES = 3  # How often threads may borrow another's inputs before the code
 
 @dataclass(frozen=True)
 class Draft:
-    """A case that is valid but may be undefined. In it, `record` says which record made a thing, from 1."""
+    """A case that is valid but may be undefined.
+
+    Records are counted from 1. Each instruction, variable and function has the one that made it in `record`.
+    """
 
     recipe: Recipe
     case: Case
     rows: tuple[Rows, ...]  # The arguments, with one row for each thread if they have their own.
-    owners: Mapping[str, int]  # The same for parameters and function attributes.
-    features: Mapping[int, str]  # And what each record built.
+    owners: Mapping[str, int]  # The record that made each parameter and each function attribute.
+    features: Mapping[int, str]  # The feature that each record built.
 
 
 @dataclass(frozen=True)
@@ -43,17 +47,16 @@ class Generated:
 
 
 def draft(recipe: Recipe, profile: Profile, careful: Collection[int] = ()) -> Draft:
-    """A shader loses the records that make what its language lacks."""
-    while True:
-        built = _build(recipe, profile, careful)
-        foreign = (
-            {instruction.record - 1 for instruction in foreign_instructions(built.case.module)}
-            if profile.target.is_shader
-            else ()
-        )
-        if not foreign:
-            return built
-        recipe = replace(recipe, skipped=recipe.skipped | {min(foreign)})  # Later ones may only have used its value.
+    """Builds a recipe. In a shader, a record is skipped if it makes an instruction that HLSL cannot express."""
+    built = _build(recipe, profile, careful)
+    while profile.target.is_shader and (foreign := {one.record for one in foreign_instructions(built.case.module)}):
+        # Only the first is skipped, because later ones may be foreign only for using its value.
+        built = _build(_without_record(built.recipe, min(foreign)), profile, careful)
+    return built
+
+
+def _without_record(recipe: Recipe, record: int) -> Recipe:
+    return replace(recipe, skipped=recipe.skipped | {record - 1})
 
 
 def _build(recipe: Recipe, profile: Profile, careful: Collection[int]) -> Draft:
@@ -102,7 +105,7 @@ def _shader_entry(b: Builder) -> tuple[Function, list[Rows]]:
 
 
 def _as_bytes(rows: Rows) -> bytes:
-    """A shader's buffer has a column after a column."""
+    """A kernel's argument is laid out thread by thread, and a shader's buffer column by column."""
     return (rows.swapaxes(0, 1) if rows.ndim == 3 else rows).tobytes()
 
 
@@ -122,7 +125,7 @@ def generate(recipe: Recipe, profile: Profile | None = None, first: Draft | None
             if record and record not in careful:
                 careful.add(record)
             else:  # Guarding did not help, or nothing in particular is to blame.
-                recipe = replace(recipe, skipped=recipe.skipped | {(record or max(current.features)) - 1})
+                recipe = _without_record(recipe, record or max(current.features))
             current, tries = draft(recipe, profile, careful), _FREE_TRIES
         else:
             case = _without_flags(current.case, expectation.broken_flags)
@@ -140,21 +143,11 @@ def _with_borrowed_inputs(current: Draft, failing: Array | None) -> Draft | None
 
 
 def _without_flags(case: Case, broken: Collection[tuple[str, str]]) -> Case:
-    def repaired(function: Function) -> Function:
-        blocks = tuple(
-            Block(
-                block.label,
-                tuple(
-                    instruction._replace(flags=()) if (function.name, instruction.name) in broken else instruction
-                    for instruction in block.instructions
-                ),
-            )
-            for block in function.blocks
-        )
-        return replace(function, blocks=blocks)
+    """Drops the flags of the instructions that `broken` names, each by its function and its result."""
 
-    return (
-        replace(case, module=replace(case.module, functions=tuple(map(repaired, case.module.functions))))
-        if broken
-        else case
-    )
+    def repaired(function: Function) -> Function:
+        return edit.map_instructions(
+            function, lambda one: [one._replace(flags=()) if (function.name, one.name) in broken else one]
+        )
+
+    return replace(case, module=edit.map_functions(case.module, repaired)) if broken else case

@@ -46,6 +46,10 @@ def is_real(type_: Type) -> bool:
     return isinstance(scalar(type_), FloatType) and width(type_) <= 64
 
 
+def is_number(type_: Type) -> bool:
+    return is_integer(type_) or is_real(type_)
+
+
 @dataclass(frozen=True)
 class Feature:
     """Turns one record into code. Calling it builds that code, which is how one feature uses another."""
@@ -62,9 +66,9 @@ class Feature:
 
 @dataclass
 class Region:
-    """Memory of one thread's own. What is stored in one that the host cannot see has to be read back."""
+    """Memory that one thread owns. If the host cannot see it, what is stored there has to be read back."""
 
-    dirty: bool = False
+    dirty: bool = False  # Something has been stored since it was initialized.
 
 
 @dataclass(frozen=True)
@@ -135,7 +139,9 @@ class Builder(Code):
 
     def body(self, most: int = 3) -> None:
         """Builds a few of the next records, as the inside of a branch, a loop or a function."""
-        self.build(self.dice.below(most + 1) * (self.depth + len(self.scopes) <= _MOST_DEPTH))
+        count = self.dice.below(most + 1)
+        if self.depth + len(self.scopes) <= _MOST_DEPTH:
+            self.build(count)
 
     @contextmanager
     def scope(self, uniform: bool = False) -> Iterator[None]:
@@ -174,7 +180,10 @@ class Builder(Code):
             self.unused[value.name] = value, self.record
 
     def _nearest(self, lists: list[list[tuple[int, T]]], suits: Callable[[T], bool]) -> T | None:
-        """The newest, which makes chains for folds, or the one whose tag is nearest to a drawn one."""
+        """An entry that suits. Half the time it is the newest, which makes the chains that folds look for.
+
+        Otherwise it is the one whose tag is nearest to a drawn tag, a choice that survives deleting other records.
+        """
         newest, tag = not self.dice.chance(0.5), self.dice.byte()
         if newest:
             for entries in reversed(lists):
@@ -317,7 +326,7 @@ class Builder(Code):
                 for index, inner in enumerate(members(type_)):
                     self.observe(self.emit("extractvalue", inner, value, indices=(index,)))
                 return
-        elif self.layout.bits(type_) % 8 and not self.dice.chance(0.2):  # And so are the bits past an odd width.
+        elif self.layout.bits(type_) % 8 and not self.dice.chance(0.2):  # The bits past an odd width are unknown.
             wider = integer(max(self.dice.choice((8, 32)), 1 << (width(type_) - 1).bit_length()))
             value = self.resize(value, shaped(type_, wider), self.dice.choice(("zext", "sext")))
         align = self.alignment(self.layout.align(value.type))

@@ -35,10 +35,8 @@ class Code:
         self.unused: dict[str, tuple[Local, int]] = {}  # Values that nothing reads yet, with their records.
 
     def blocks(self) -> tuple[Block, ...]:
-        return tuple(
-            Block(label, (*self.prologue * (label == "entry"), *instructions))
-            for label, instructions in self._blocks.items()
-        )
+        blocks = self._blocks | {"entry": self.prologue + self._blocks["entry"]}
+        return tuple(Block(label, tuple(instructions)) for label, instructions in blocks.items())
 
     def new_label(self) -> str:
         return self.kernel.name("bb")
@@ -83,7 +81,7 @@ class Code:
         return self.emit("alloca", pointer(space), *count, subject=type_, align=align, early=early)
 
     def to_integer(self, address: Value) -> Local:
-        """With as many bits as the address has."""
+        """The address as an integer of its own width."""
         return self.emit("ptrtoint", integer(self.kernel.layout.bits(address.type)), address)
 
     def to_space(self, address: Value, space: int) -> Value:
@@ -114,7 +112,7 @@ class Code:
     ) -> None:
         """memcpy, memmove or memset."""
         overloads = [mangled(value.type) for value in ((target, size) if op == "memset" else (target, source, size))]
-        attributes = CallAttributes(arguments=tuple((f"align {align}",) * (align > 1) for align in aligns))
+        attributes = CallAttributes(arguments=tuple((f"align {align}",) if align > 1 else () for align in aligns))
         name = ".".join(["llvm", op, *overloads])
         self.call(name, VOID, target, source, size, number(I1, volatile), attributes=attributes)
 

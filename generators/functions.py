@@ -11,7 +11,7 @@ from warpsmith.ir.model import Attributes, CallAttributes, Function, Local, Symb
 from warpsmith.ir.types import PTR, VOID, IntType, Type
 
 _LINKAGES = ((), ("internal",), ("internal",), ("private",), ("weak_odr",), ("linkonce_odr",), ("internal", "fastcc"))
-# Legal in IR but not in PTX, or taken there. LLVM must respell them, which it does only for local symbols.
+# Names that IR allows, but that PTX forbids or reserves. LLVM has to respell them, and does so only for local symbols.
 _AWKWARD_NAMES = ("a.b", "with space", "0start", "$", "-", "a\\01b", "%r", "_", "param", "retval", "sm_", "$L__BB0_")
 _FIRST_TO_RESPELL = 19
 
@@ -36,9 +36,10 @@ def lend(inner: Builder, handle: Handle) -> Handle:
 def finish(inner: Builder, result: Value | None, name: str = "", variadic: bool = False) -> Function:
     """Ends the function and adds it to the module."""
     dice, kernel = inner.dice, inner.kernel
-    inner.use(*[result] if result else [])
+    returned = [result] if result else []
+    inner.use(*returned)
     inner.close_scope()
-    inner.emit("ret", VOID, *[result] if result else [])
+    inner.emit("ret", VOID, *returned)
     prefix: Attributes = dice.choice(_LINKAGES[:-1] if name or variadic else _LINKAGES)
     if kernel.target.is_shader:
         prefix, name = ("internal",), kernel.name("f")
@@ -48,7 +49,9 @@ def finish(inner: Builder, result: Value | None, name: str = "", variadic: bool 
     type_ = result.type if result else VOID
     if isinstance(type_, IntType) and type_.bits < 32 and dice.chance(0.4):
         prefix += (dice.choice(("zeroext", "signext")),)
-    attributes = ("alwaysinline",) if kernel.target.is_shader else ("noinline",) * (not dice.chance(0.15))
+    attributes: Attributes = ("alwaysinline",)
+    if not kernel.target.is_shader:
+        attributes = () if dice.chance(0.15) else ("noinline",)
     function = Function(
         name, type_, tuple(inner.parameters), inner.blocks(), prefix, attributes, variadic, record=inner.record
     )
@@ -58,10 +61,10 @@ def finish(inner: Builder, result: Value | None, name: str = "", variadic: bool 
 
 def attributes_for(function: Function) -> CallAttributes:
     result = tuple(word for word in function.prefix if word in ("fastcc", "zeroext", "signext"))
-    return CallAttributes(
-        result,
-        tuple((f"byval({one.byval})",) * (one.byval is not None) + one.attributes for one in function.parameters),
+    arguments = (
+        (f"byval({one.byval})", *one.attributes) if one.byval else one.attributes for one in function.parameters
     )
+    return CallAttributes(result, tuple(arguments))
 
 
 def invoke(b: Builder, function: Function, arguments: list[Value], through: Value | None = None) -> Local:
@@ -75,7 +78,7 @@ def call_with(b: Builder, fill: Callable[[Builder], None]) -> None:
     inner = callee(b)
     fill(inner)
     inner.body()
-    result = None if inner.unused == {} and b.dice.chance(0.5) else inner.anything()
+    result = None if not inner.unused and b.dice.chance(0.5) else inner.anything()
     returned = invoke(b, finish(inner, result), inner.arguments)
     if result:
         b.offer(returned)

@@ -75,7 +75,7 @@ class Kernel:
         self.position = 0  # Of the next record.
         self.inputs, self.outputs = Row(), Row()
         self.arguments: dict[str, Rows] = {}  # By parameter. One row for each thread, or one for all.
-        self.buffers = Buffers(self.target)  # What a shader has in their place.
+        self.buffers = Buffers(self.target)  # A shader has these in place of arguments.
         self.owners: dict[str, int] = {}  # The record that made each parameter, counted from 1.
         self.variables: list[Variable] = []
         self.functions: list[Function] = []

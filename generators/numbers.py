@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from generators.dice import Dice
 from oracles.reference import softfloat
 from warpsmith.ir.layout import Layout
-from warpsmith.ir.model import Composite, Constant, Filler, Value
+from warpsmith.ir.model import Composite, Constant, Expression, Filler, Instruction, Value
 from warpsmith.ir.types import (
     FloatType,
     IntType,
@@ -47,10 +47,9 @@ def boundaries(type_: Type) -> tuple[int, ...]:
         return (*sizes, *[size | type_.sign for size in sizes], type_.infinity | type_.quiet, (1 << bits) - 1)
     edges = [edge for edge in (4, 8, 16, 24, 32, 64, 128) if edge < bits] + [bits]
     numbers = [0, 1, -1, 2, 3, 4, 5, 7, 8, -2, 0, 1, -1, bits - 1, bits, bits + 1, 31, 32, 63, 64, (1 << bits) // 3]
-    numbers += [(1 << edge - less) + instruction for edge in edges for less in (0, 1) for instruction in (0, -1, 1)]
-    numbers += [-(1 << edge - 1) + instruction for edge in edges for instruction in (0, -1)] + [
-        (1 << edge) + 4 for edge in edges
-    ]
+    numbers += [(1 << edge - less) + offset for edge in edges for less in (0, 1) for offset in (0, -1, 1)]
+    numbers += [-(1 << edge - 1) + offset for edge in edges for offset in (0, -1)]
+    numbers += [(1 << edge) + 4 for edge in edges]
     return tuple(number % (1 << bits) for number in numbers)
 
 
@@ -60,6 +59,11 @@ def number(type_: Type, value: int) -> Value:
     if isinstance(type_, VectorType):
         return Composite(type_, (number(type_.element, value),) * type_.count)
     return Constant(type_, value % (1 << width(type_)))
+
+
+def expression(op: str, type_: Type, *operands: Value, subject: Type | None = None) -> Value:
+    """A constant expression."""
+    return Expression(type_, Instruction(op, type_, operands, subject=subject))
 
 
 def constant(dice: Dice, type_: Type, below: int = 0) -> Value:
@@ -143,7 +147,7 @@ def _styles(type_: Type, below: int) -> tuple[Rows, Rows]:
     if isinstance(type_, FloatType):  # Mostly near 1, so that sums round and cancel.
         near = slice(_STYLES * 5 // 8, None)
         fixed[near, -1] = 0x40
-        free[near, -1] = 0x80 | (0x0F if bits == 16 and type_.fraction > 7 else 0x01 * (bits < 64))
+        free[near, -1] = 0x80 | (0x0F if bits == 16 and type_.fraction > 7 else 0x01 if bits < 64 else 0)
         if bits >= 64:
             free[near, -2] = 0x3F if bits == 64 else 0x03
     else:
@@ -154,7 +158,8 @@ def _styles(type_: Type, below: int) -> tuple[Rows, Rows]:
 
 def _scalars(key: bytes, type_: Type, rows: int, below: int) -> Rows:
     fixed, free = _styles(type_, below)
-    raw = hashlib.shake_128(key).digest(rows * (2 + fixed.shape[1] * (not below)))
+    random_bytes = 0 if below else fixed.shape[1]  # Of each value, beside the two that choose its style.
+    raw = hashlib.shake_128(key).digest(rows * (2 + random_bytes))
     styles = np.frombuffer(raw, "<u2", rows) % _STYLES
     values: Rows = fixed.take(styles, axis=0)
     if not below:

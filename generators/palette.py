@@ -22,7 +22,8 @@ class Palette:
     def __init__(self, dice: Dice, families: Collection[str], profile: Profile) -> None:
         self.all_floats = _FLOATS if profile.release >= _FIRST_WITH_BFLOAT else _FLOATS[:-1]
         self.integers: list[Type] = [I32, *dice.some((I64, I8, I16, I64, I8, I16), 0.55), *dice.some((I1,), 0.3)]
-        self.integers += [I1] * 2 * ("i1" in families)
+        if "i1" in families:
+            self.integers += [I1, I1]
         if profile.target.is_shader:
             self.all_floats = (types.FLOAT, types.HALF, types.DOUBLE)
             self.integers = [type_ for type_ in (I32, *self.integers) if type_ not in (I1, I8)]
@@ -30,11 +31,13 @@ class Palette:
             self.integers += [integer(min(_unusual_width(dice), profile.widest)) for _ in range(dice.between(2, 5))]
         floats = dice.some(self.all_floats, 0.45) or (dice.choice(self.all_floats),)
         self.floats: list[Type] = list(floats)
-        self.scalars = self.integers + self.floats * (4 // len(floats)) * ("floats" in families)
+        self.scalars = list(self.integers)
+        if "floats" in families:
+            self.scalars += self.floats * (4 // len(floats))
         self.vectors = "vectors" in families
         self.aggregates = "aggregates" in families
         self._lengths = [dice.choice(_LONG_LENGTHS if dice.chance(0.06) else _LENGTHS) for _ in range(2)]
-        self._data = [*self.scalars, *[types.FP128] * ("floats" in families and dice.chance(0.15))]
+        self._data = [*self.scalars, types.FP128] if "floats" in families and dice.chance(0.15) else self.scalars
         if profile.target.is_shader:
             self._lengths, self._data = [dice.between(2, 4)], self.scalars
 

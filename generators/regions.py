@@ -6,10 +6,10 @@ from dataclasses import replace
 
 from generators.builder import Builder, Handle, Region
 from generators.kernel import MOST_ALIGNMENT
-from generators.numbers import number
+from generators.numbers import expression, number
 from warpsmith.backends.targets import GENERIC
 from warpsmith.ir.layout import common_alignment, round_up
-from warpsmith.ir.model import Attributes, Expression, Filler, Instruction, Symbol, Value, Variable
+from warpsmith.ir.model import Attributes, Filler, Symbol, Value, Variable
 from warpsmith.ir.types import I8, I64, ArrayType, StructType, Type, is_aggregate, members, pointer, space_of
 
 _MOST_BYTES = 160  # In a region, unless one element is larger.
@@ -55,12 +55,11 @@ def initialize(b: Builder, handle: Handle) -> None:
 
 
 def read_back(b: Builder, handle: Handle) -> None:
-    for index in range(handle.count) if handle.count <= 3 else (None, None):
-        b.observe(
-            b.load(
-                handle.element, *place(b, handle, b.fresh(I64, handle.count) if index is None else number(I64, index))
-            )
-        )
+    """Observes every element of a small region, or two of a larger one that each thread picks for itself."""
+    is_small = handle.count <= 3
+    for at in range(handle.count if is_small else 2):
+        index = number(I64, at) if is_small else b.fresh(I64, handle.count)
+        b.observe(b.load(handle.element, *place(b, handle, index)))
 
 
 def local(b: Builder, element: Type, count: int, early: bool = True) -> Handle:
@@ -76,14 +75,16 @@ def buffer(b: Builder, element: Type, count: int, writable: bool = True) -> Hand
     """A new kernel argument, with a slice for each thread."""
     kernel, whole = b.kernel, ArrayType(count, element)
     space = b.target.global_space if b.dice.chance(0.4) else GENERIC
-    promises: Attributes = (
-        ("noalias",) * b.dice.chance(0.3) if writable else ("noalias", "readonly") * (not b.dice.chance(0.3))
-    )
+    promises: Attributes
+    if writable:
+        promises = ("noalias",) if b.dice.chance(0.3) else ()
+    else:
+        promises = () if b.dice.chance(0.3) else ("noalias", "readonly")
     address: Value = b.argument(pointer(space), kernel.data(b.dice, whole, kernel.launch.threads), promises)
     align = MOST_ALIGNMENT
     if kernel.launch.threads > 1:
         address, align = b.element(whole, address, b.thread()), common_alignment(align, b.layout.size(whole))
-    regions = (Region(),) * writable
+    regions = (Region(),) if writable else ()
     return Handle(address, element, count, align, frozenset([b.target.global_space]), regions, not writable)
 
 
@@ -158,9 +159,7 @@ def in_space(b: Builder, handle: Handle, space: int) -> Handle:
     if space_of(address.type) == space:
         return handle
     if isinstance(address, Symbol) and b.dice.chance(0.5):
-        return replace(
-            handle, address=Expression(pointer(space), Instruction("addrspacecast", pointer(space), (address,)))
-        )
+        return replace(handle, address=expression("addrspacecast", pointer(space), address))
     return replace(handle, address=b.to_space(address, space))
 
 
@@ -177,16 +176,14 @@ def place(b: Builder, handle: Handle, index: Value | None = None) -> tuple[Value
     size = b.layout.size(handle.element)
     if index == number(index.type, 0):
         return handle.address, handle.align
-    flags = b.dice.choice(_GEP_FLAGS)
+    flags, align = b.dice.choice(_GEP_FLAGS), common_alignment(handle.align, size)
     if b.dice.chance(0.3):
-        return b.element(
-            ArrayType(handle.count, handle.element), handle.address, 0, index, flags=flags
-        ), common_alignment(handle.align, size)
-    return b.element(handle.element, handle.address, index, flags=flags), common_alignment(handle.align, size)
+        return b.element(ArrayType(handle.count, handle.element), handle.address, 0, index, flags=flags), align
+    return b.element(handle.element, handle.address, index, flags=flags), align
 
 
 def part(b: Builder, handle: Handle) -> tuple[Type, Value, int]:
-    """An element, or a member of one, or now and then a byte of one: its type, address and alignment."""
+    """An element, or a member of one: its type, address and alignment."""
     type_, (address, align) = handle.element, place(b, handle)
     while is_aggregate(type_) and not b.dice.chance(0.25):
         if isinstance(type_, StructType):
@@ -254,7 +251,7 @@ def merged(address: Value, handles: list[Handle]) -> Handle:
         min(handle.count for handle in handles),
         min(handle.align for handle in handles),
         frozenset().union(*[handle.spaces for handle in handles]),
-        tuple(region for handle in handles for region in handle.regions) * writable,
+        tuple(region for handle in handles for region in handle.regions) if writable else (),
         all(handle.invariant for handle in handles),
         any(handle.movable for handle in handles),
     )

@@ -7,17 +7,18 @@ from dataclasses import replace
 from generators import functions, regions
 from generators.builder import Builder, Handle, Region
 from generators.family import LARGE_SHARE, Family
+from generators.kernel import MOST_PARAMETERS
 from warpsmith.backends.targets import GENERIC, NVPTX
-from warpsmith.ir.model import Value
+from warpsmith.ir.model import Attributes, Value
 from warpsmith.ir.types import PTR, Type, is_aggregate
 
 FAMILY = Family("byval", (NVPTX,), share=LARGE_SHARE)
-_MOST_KERNEL_PARAMETERS = 12
 
 
 def _copy(b: Builder, address: Value, type_: Type, align: int, writable: bool = True) -> Handle:
     region = Region()
-    handle = Handle(address, type_, 1, align, frozenset([b.target.local_space]), (region,) * writable, movable=True)
+    spaces = frozenset([b.target.local_space])
+    handle = Handle(address, type_, 1, align, spaces, (region,) if writable else (), movable=True)
     b.at_scope_end(lambda: regions.read_back(b, handle) if region.dirty else None)
     return regions.keep(b, handle)
 
@@ -35,11 +36,13 @@ def _use(b: Builder, handle: Handle, bytes_known: bool) -> None:
 
 def _of_kernel(b: Builder) -> Handle:
     type_ = b.palette.aggregate(b.dice) if not b.dice.chance(0.1) else b.palette.leaf(b.dice)
-    if len(b.kernel.arguments) > _MOST_KERNEL_PARAMETERS:  # Kernel parameters have 4 KiB in all.
+    if len(b.kernel.arguments) > MOST_PARAMETERS:
         return regions.keep(b, regions.buffer(b, type_, 1))
     align, readonly = b.alignment(b.layout.align(type_)), b.dice.chance(0.15)
     is_stated = align != b.layout.align(type_) or not b.dice.chance(0.3)
-    attributes = (f"align {align}",) * is_stated + ("readonly",) * readonly
+    attributes: Attributes = (f"align {align}",) if is_stated else ()
+    if readonly:
+        attributes += ("readonly",)
     address = b.argument(PTR, b.kernel.data(b.dice, type_, 1), attributes, byval=type_)
     return _copy(b, address, type_, align, not readonly)
 

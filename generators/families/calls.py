@@ -5,10 +5,11 @@ from __future__ import annotations
 from dataclasses import replace
 
 from generators import functions, regions
-from generators.builder import Builder
+from generators.builder import Builder, Scope
 from generators.conversions import convert
 from generators.families.control import diamond
 from generators.family import KERNELS, Family
+from generators.kernel import MOST_PARAMETERS
 from generators.numbers import number
 from warpsmith.backends.targets import NVPTX
 from warpsmith.ir.model import CallAttributes, Composite, Function, Symbol, Value
@@ -27,7 +28,7 @@ def direct(b: Builder) -> None:
 @FAMILY.feature(3)
 def kernel_parameter(b: Builder) -> None:
     type_ = b.palette.any(b.dice)
-    fits = b.layout.size(type_) <= _MOST_PARAMETER_BYTES and len(b.kernel.arguments) < 12
+    fits = b.layout.size(type_) <= _MOST_PARAMETER_BYTES and len(b.kernel.arguments) < MOST_PARAMETERS
     b.offer(b.argument(type_, b.kernel.data(b.dice, type_, 1)) if fits else b.fresh(type_))
 
 
@@ -85,7 +86,7 @@ def recursive(b: Builder) -> None:
     keeps_own = inner.condition()
     inner.use(passed, own, keeps_own)
     inner.close_scope()
-    inner.scopes[-1] = type(inner.scopes[-1])()
+    inner.scopes[-1] = Scope()
     attributes = CallAttributes(
         arguments=functions.attributes_for(Function(name, VOID, tuple(inner.parameters))).arguments
     )

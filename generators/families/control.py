@@ -173,7 +173,7 @@ def irreducible_loop(b: Builder) -> None:
 @FAMILY.feature(2)
 def switch(b: Builder) -> None:
     dice, value, dense = b.dice, b.anything(), b.dice.chance(0.6)
-    key = b.fresh(dice.choice(b.palette.integers), 8 * dense) if b.careful or dense else b.scalar_integer()
+    key = b.fresh(dice.choice(b.palette.integers), 8 if dense else 0) if b.careful or dense else b.scalar_integer()
     start, count = dice.below(3), dice.between(1, 7)
     cases = [
         Constant(key.type, (start + at) % (1 << width(key.type))) if dense else b.constant(key.type)

@@ -29,6 +29,7 @@ PREDICATES = (
     "false",
     "true",
 )
+CHECKABLE_FLAGS = ("nnan", "ninf", "nsz", "contract")  # These leave a result that can be compared.
 _UNARY = ("fabs", "sqrt", "floor", "ceil", "trunc", "rint", "nearbyint", "round", "roundeven")
 _MIN_MAX = ("minnum", "maxnum", "minimum", "maximum", "minimumnum", "maximumnum")
 _FIRST_WITH_FREXP, _FIRST_TO_CANONICALIZE = 19, 21
@@ -44,7 +45,7 @@ def fast_math(b: Builder) -> tuple[str, ...]:
     """Mostly the flags that leave a result to compare."""
     if b.careful or not b.dice.chance(0.2):
         return ()
-    return b.dice.some(("nnan", "ninf", "nsz", "contract"), 0.4) + b.dice.some(("arcp", "afn", "reassoc"), 0.04)
+    return b.dice.some(CHECKABLE_FLAGS, 0.4) + b.dice.some(("arcp", "afn", "reassoc"), 0.04)
 
 
 @FAMILY.feature(6)
@@ -96,7 +97,7 @@ def multiply_add(b: Builder) -> None:
     if way < 3:
         result = b.intrinsic("llvm.fmuladd" if way == 2 else "llvm.fma", value, factor, term, flags=fast_math(b))
     else:
-        flags = ("contract",) * b.dice.chance(0.5)
+        flags = ("contract",) if b.dice.chance(0.5) else ()
         result = b.binary(b.dice.choice(("fadd", "fsub")), b.binary("fmul", value, factor, *flags), term, *flags)
     b.offer(
         b.intrinsic("llvm.maxnum", result, number(value.type, 0), flags=fast_math(b)) if b.dice.chance(0.2) else result
@@ -127,7 +128,7 @@ def change_format(b: Builder) -> None:
 def from_integer(b: Builder) -> None:
     value = b.integer()
     op = b.dice.choice(("sitofp", "uitofp"))
-    flags = ("nneg",) * (op == "uitofp" and b.dice.chance(0.15))
+    flags = ("nneg",) if op == "uitofp" and b.dice.chance(0.15) else ()
     b.offer(b.emit(op, shaped(value.type, b.dice.choice(b.palette.floats)), value, flags=flags))
 
 
@@ -139,7 +140,8 @@ def to_integer(b: Builder) -> None:
         b.offer(cast(b, dice, value, type_) or value)
         return
     if b.careful or not dice.chance(0.3):  # Out of range is poison, so mostly take inputs that are in range.
-        room = min(width(type_) - (sign == "s"), 15 if width(value.type) == 16 else 64)
+        value_bits = width(type_) - 1 if sign == "s" else width(type_)
+        room = min(value_bits, 15 if width(value.type) == 16 else 64)
         inside: Value = b.fresh(value.type, max(2, 1 << room))
         value = b.emit("fneg", value.type, inside) if sign == "s" and (not room or dice.chance(0.5)) else inside
     b.offer(b.emit(f"fpto{sign}i", type_, value))

@@ -31,7 +31,7 @@ def guarded_shift(b: Builder) -> None:
     shifted = b.binary(op, value, b.resize(amount, value.type))
     beyond = b.binary("ashr", value, bits - 1) if op == "ashr" and dice.chance(0.5) else number(value.type, 0)
     predicate, bound = dice.choice((("ult", bits), ("ugt", bits - 1), ("ule", bits - 1), ("uge", bits)))
-    test = b.compare(predicate, amount, bound - dice.chance(0.15))
+    test = b.compare(predicate, amount, bound - 1 if dice.chance(0.15) else bound)
     b.offer(b.select(test, *(shifted, beyond)[:: 1 if predicate[1] == "l" else -1]))
 
 
@@ -62,7 +62,7 @@ def extended_result(b: Builder) -> None:
     op, value = b.dice.choice(("mul", "shl", "add", "sub")), _word(b)
     small = b.fresh(value.type, 1 << width(value.type) // 2) if b.dice.chance(0.5) else value
     other = b.constant(value.type, width(value.type)) if op == "shl" else b.operand(value.type)
-    result = b.binary(op, small, other, *b.dice.some(("nuw", "nsw"), 0.6 * (not b.careful)))
+    result = b.binary(op, small, other, *b.dice.some(("nuw", "nsw"), 0 if b.careful else 0.6))
     b.offer(b.resize(result, shaped(value.type, integer(min(2 * width(value.type), 256))), _extension(b)))
 
 
@@ -179,7 +179,7 @@ def wide_and_back(b: Builder) -> None:
     else:
         low, high = dice.choice(((0, (1 << bits) - 1), (-(1 << bits - 1), (1 << bits - 1) - 1)))
         limits = [("smax", low), (dice.choice(("smin", "smin", "umin")), high)][:: dice.choice((1, -1))]
-        for op, limit in limits[dice.chance(0.2) :]:
+        for op, limit in limits[1:] if dice.chance(0.2) else limits:
             total = b.intrinsic(f"llvm.{op}", total, number(wide, limit))
     b.offer(b.resize(total, value.type))
 

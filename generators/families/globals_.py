@@ -7,11 +7,11 @@ from dataclasses import replace
 from generators import regions
 from generators.builder import Builder, Handle
 from generators.family import KERNELS, Family
-from generators.numbers import number
+from generators.numbers import expression, number
 from warpsmith.backends.targets import GENERIC
 from warpsmith.ir.layout import common_alignment
-from warpsmith.ir.model import Composite, Expression, Instruction, Value
-from warpsmith.ir.types import I8, I32, I64, PTR, ArrayType, StructType, Type, VectorType, space_of
+from warpsmith.ir.model import Composite, Value
+from warpsmith.ir.types import I8, I32, I64, PTR, ArrayType, StructType, VectorType, space_of
 
 FAMILY = Family("globals", KERNELS)
 
@@ -25,17 +25,13 @@ def _table(b: Builder) -> Handle:
     return regions.keep(b, regions.table(b, element, regions.count_for(b, element), _space(b)))
 
 
-def _expression(op: str, type_: Type, *operands: Value, subject: Type | None = None) -> Value:
-    return Expression(type_, Instruction(op, type_, operands, subject=subject))
-
-
 def _inside(b: Builder, handle: Handle) -> Handle:
     """A later element, by a constant expression, and perhaps in the generic space."""
     skipped, address = b.dice.below(handle.count), handle.address
     if skipped:
-        address = _expression("getelementptr", address.type, address, number(I64, skipped), subject=handle.element)
+        address = expression("getelementptr", address.type, address, number(I64, skipped), subject=handle.element)
     if space_of(address.type) != GENERIC and b.dice.chance(0.5):
-        address = _expression("addrspacecast", PTR, address)
+        address = expression("addrspacecast", PTR, address)
     align = common_alignment(handle.align, skipped * b.layout.size(handle.element))
     return replace(handle, address=address, count=handle.count - skipped, align=align)
 
@@ -47,7 +43,8 @@ def _through_variable(b: Builder, value: Value) -> Value:
     initializer = value
     if shape in (1, 2):
         at, type_ = dice.below(2), (ArrayType if shape == 1 or dice.chance(0.7) else VectorType)(2, value.type)
-        initializer = Composite(type_, (value, b.constant(value.type))[:: 1 - 2 * at])
+        other = b.constant(value.type)
+        initializer = Composite(type_, (other, value) if at else (value, other))
     elif shape == 3:
         before, after = (b.constant(dice.choice((I32, I8, I64, b.palette.leaf(dice)))) for _ in range(2))
         at = 1
@@ -80,6 +77,6 @@ def holding_address(b: Builder) -> None:
 @FAMILY.feature(2)
 def holding_integer_address(b: Builder) -> None:
     """An address as an integer, perhaps with a constant added. Its distance from the address is known."""
-    base = _expression("ptrtoint", I64, _inside(b, _table(b)).address)
-    moved = _expression("add", I64, base, number(I64, b.dice.between(0, 24) - 8)) if b.dice.chance(0.7) else base
+    base = expression("ptrtoint", I64, _inside(b, _table(b)).address)
+    moved = expression("add", I64, base, number(I64, b.dice.between(0, 24) - 8)) if b.dice.chance(0.7) else base
     b.offer(b.binary("sub", _through_variable(b, moved), base))

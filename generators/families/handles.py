@@ -17,7 +17,7 @@ from warpsmith.ir.types import I1, I32, ArrayType, StructType, VectorType, space
 FAMILY = Family("handles", KERNELS, share=LARGE_SHARE)
 
 
-def pair_of(b: Builder) -> list[Handle]:
+def _pair(b: Builder) -> list[Handle]:
     first = regions.some_handle(b)
     second = b.find_handle(lambda other: other.element == first.element and other.address != first.address)
     if not second or b.dice.chance(0.4):
@@ -49,13 +49,13 @@ def either(b: Builder, condition: Value, first: Value, second: Value) -> Value:
 
 @FAMILY.feature(4)
 def select(b: Builder) -> None:
-    pair = pair_of(b)
+    pair = _pair(b)
     used(b, regions.merged(b.select(b.condition(), pair[0].address, pair[1].address), pair))
 
 
 @FAMILY.feature(3)
 def phi(b: Builder) -> None:
-    pair = pair_of(b)
+    pair = _pair(b)
 
     def first() -> Value:
         b.body(1)
@@ -101,7 +101,7 @@ def missing_arm(b: Builder) -> None:
 
 @FAMILY.feature(2)
 def kept_in_memory(b: Builder) -> None:
-    pair = pair_of(b)
+    pair = _pair(b)
     type_ = pair[0].address.type
     slots = b.alloca(ArrayType(2, type_), 8)
     align = b.layout.align(type_)
@@ -118,7 +118,7 @@ def kept_in_memory(b: Builder) -> None:
 
 @FAMILY.feature(1)
 def swapped_in_loop(b: Builder) -> None:
-    pair = pair_of(b)
+    pair = _pair(b)
 
     def step(counter: Value, carried: list[Value]) -> list[Value]:
         used(b, regions.merged(carried[0], pair))
@@ -144,7 +144,7 @@ def walked(b: Builder) -> None:
 
 @FAMILY.feature(1)
 def compared(b: Builder) -> None:
-    pair = pair_of(b)
+    pair = _pair(b)
     if b.dice.chance(0.4):
         first, second = (regions.place(b, pair[0])[0] for _ in range(2))
         b.offer(b.compare(b.dice.choice(("ult", "eq", "uge", "ne")), first, second))
@@ -159,7 +159,7 @@ def compared(b: Builder) -> None:
 
 @FAMILY.feature(1)
 def through_integer(b: Builder) -> None:
-    pair = pair_of(b)
+    pair = _pair(b)
     chosen = b.select(b.condition(), *[b.to_integer(handle.address) for handle in pair])
     used(b, regions.merged(b.emit("inttoptr", pair[0].address.type, chosen), pair))
 
@@ -167,18 +167,19 @@ def through_integer(b: Builder) -> None:
 @FAMILY.feature(2)
 def in_composite(b: Builder) -> None:
     """Pointers in a vector or a struct, which is then selected or passed to a function."""
-    pair, dice = pair_of(b), b.dice
+    pair, dice = _pair(b), b.dice
     type_ = pair[0].address.type
     if dice.chance(0.35):
         holder: Value = Filler(StructType([type_, I32, type_]), "zeroinitializer")
         for at, handle in zip((0, 2), pair, strict=True):
             holder = b.emit("insertvalue", holder.type, holder, handle.address, indices=(at,))
     else:
-        holder = Filler(VectorType(dice.between(2, 4), type_), "poison")
-        for at in range(holder.type.count):  # type: ignore[attr-defined]
+        count = dice.between(2, 4)
+        holder = Filler(VectorType(count, type_), "poison")
+        for at in range(count):
             holder = b.emit("insertelement", holder.type, holder, pair[at % 2].address, number(I32, at))
         if dice.chance(0.5):
-            indices = b.fresh(VectorType(holder.type.count, I32), min(handle.count for handle in pair))  # type: ignore[attr-defined]
+            indices = b.fresh(VectorType(count, I32), min(handle.count for handle in pair))
             holder = b.element(pair[0].element, holder, indices)
             pair = [
                 replace(one, count=1, align=common_alignment(one.align, b.layout.size(one.element))) for one in pair
@@ -199,7 +200,7 @@ def in_composite(b: Builder) -> None:
 
 @FAMILY.feature(1)
 def returned(b: Builder) -> None:
-    pair, inner = pair_of(b), b.callee()
+    pair, inner = _pair(b), b.callee()
     addresses = [functions.lend(inner, handle).address for handle in pair]
     function = functions.finish(inner, either(inner, inner.condition(), *addresses))
     used(b, regions.merged(functions.invoke(b, function, inner.arguments), pair))

@@ -9,12 +9,11 @@ from warpsmith.ir.model import Value
 from warpsmith.ir.types import I1, StructType, VectorType, mangled, shaped, width
 
 FAMILY = Family("integers")
-_FLAGS = {
-    **dict.fromkeys(("add", "sub", "mul", "shl", "trunc"), ("nuw", "nsw")),
+FLAGS_OF_EVERY_RELEASE = {
+    **dict.fromkeys(("add", "sub", "mul", "shl"), ("nuw", "nsw")),
     **dict.fromkeys(("udiv", "sdiv", "lshr", "ashr"), ("exact",)),
-    "or": ("disjoint",),
-    "zext": ("nneg",),
 }
+_FLAGS = {**FLAGS_OF_EVERY_RELEASE, "trunc": ("nuw", "nsw"), "or": ("disjoint",), "zext": ("nneg",)}
 _BINARY = ("umin", "umax", "smin", "smax", "uadd.sat", "sadd.sat", "usub.sat", "ssub.sat")
 
 
@@ -36,7 +35,7 @@ def divide(b: Builder, value: Value) -> Value:
     op, type_ = b.dice.choice(("udiv", "sdiv", "urem", "srem")), value.type
     divisor = b.fresh(type_) if b.careful else b.operand(type_)
     if b.careful or isinstance(type_, VectorType) or width(type_) < 8:
-        if op[0] == "s" and width(type_) > 1:  # Zero and -1 are the two that an increment takes below 2.
+        if op[0] == "s" and width(type_) > 1:  # Only 0 and -1 are below 2 once 1 is added.
             divisor = b.select(b.compare("ult", b.binary("add", divisor, 1), 2), number(type_, 1), divisor)
         else:
             op, divisor = "u" + op[1:], b.binary("or", divisor, 1)
@@ -121,8 +120,9 @@ def bit_counts(b: Builder) -> None:
     name = b.dice.choice(
         ("ctpop", "ctlz", "cttz", "abs", "bitreverse", "bswap" if width(value.type) % 16 == 0 else "ctpop")
     )
-    switch = [number(I1, b.dice.chance(0.3) and not b.careful)] * (name in ("ctlz", "cttz", "abs"))
-    b.offer(b.intrinsic(f"llvm.{name}", value, *switch))
+    may_be_poison = number(I1, b.dice.chance(0.3) and not b.careful)  # For zero, or for the least integer in abs.
+    operands = (value, may_be_poison) if name in ("ctlz", "cttz", "abs") else (value,)
+    b.offer(b.intrinsic(f"llvm.{name}", *operands))
 
 
 @FAMILY.feature(2, targets=KERNELS)

@@ -185,10 +185,10 @@ def narrow_index(b: Builder) -> None:
     dice, element = b.dice, _plain(b)
     narrow, signed = dice.choice((I8, I8, I8, integer(4))), dice.chance(0.3)
     size, count = b.layout.size(element), 1 << narrow.bits
-    base: Value = b.argument(
-        PTR, numbers.noise(dice.seed, 1, (count + 16) * size), ("noalias", "readonly") * dice.chance(0.3)
-    )
-    base = b.offset(base, count // 2 * size * signed + dice.choice((0, 0, size, 3 * size)))
+    promises = ("noalias", "readonly") if dice.chance(0.3) else ()
+    base: Value = b.argument(PTR, numbers.noise(dice.seed, 1, (count + 16) * size), promises)
+    origin = count // 2 if signed else 0  # A signed index reaches as far back as forward.
+    base = b.offset(base, (origin + dice.choice((0, 0, 1, 3))) * size)
     if dice.chance(0.3):
         base = b.element(element, base, b.fresh(I64, 4))
     seed = b.fresh(narrow) if not dice.chance(0.3) or b.careful else b.variable(narrow)
@@ -202,6 +202,6 @@ def narrow_index(b: Builder) -> None:
         index = b.resize(index, narrow)
         if not signed or dice.chance(0.7):
             index = b.resize(index, dice.choice((I64, I64, I32)), "sext" if signed else "zext")
-        # An alignment that holds for only some inputs stays if the generator can give every thread such an input.
+        # Twice the size holds only for even indices. The repair of the kernel then finds inputs that give those.
         align = size * (2 if dice.chance(0.3) and not b.careful else 1)
         b.offer(b.load(element, b.element(element, base, index, flags=dice.some(("inbounds",), 0.4)), align))

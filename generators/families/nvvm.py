@@ -94,8 +94,10 @@ def min_max_saturate(b: Builder) -> None:
     if op == "saturate":
         _call(b, f"{op}{ftz}.{kind}", _FLOATS[kind], _FLOATS[kind])
         return
-    nan = ".nan" * (kind == "f" and b.kernel.sm >= 80 and b.dice.chance(0.5))
-    xorsign = ".xorsign.abs" * (kind == "f" and b.kernel.sm >= 86 and b.kernel.ptx >= (7, 2) and b.dice.chance(0.5))
+    has_nan = kind == "f" and b.kernel.sm >= 80
+    has_xorsign = kind == "f" and b.kernel.sm >= 86 and b.kernel.ptx >= (7, 2)
+    nan = ".nan" if has_nan and b.dice.chance(0.5) else ""
+    xorsign = ".xorsign.abs" if has_xorsign and b.dice.chance(0.5) else ""
     _call(b, f"{op}{ftz}{nan}{xorsign}.{kind}", _FLOATS[kind], _FLOATS[kind], _FLOATS[kind])
 
 
@@ -103,7 +105,7 @@ def min_max_saturate(b: Builder) -> None:
 def whole_numbers_and_halves(b: Builder) -> None:
     (ftz, kind), way = _format(b), b.dice.below(4)
     if way == 1 and b.kernel.sm >= 80 and b.kernel.profile.release >= _FIRST_WITH_OVERLOADED_FABS:
-        type_ = b.dice.choice((FLOAT, *(DOUBLE, HALF, BFLOAT, *_NARROWINGS.values()) * (not ftz)))
+        type_ = b.dice.choice((FLOAT,) if ftz else (FLOAT, DOUBLE, HALF, BFLOAT, *_NARROWINGS.values()))
         _call(b, f"fabs{ftz}.{mangled(type_)}", type_, type_)
     elif way < 2:
         _call(b, f"{b.dice.choice(('floor', 'ceil', 'trunc', 'fabs'))}{ftz}.{kind}", _FLOATS[kind], _FLOATS[kind])
@@ -119,7 +121,8 @@ def narrowing(b: Builder) -> None:
         conversion(b)
         return
     name, result = b.dice.choice(list(_NARROWINGS.items()))
-    _call(b, f"{name}.{b.dice.choice(_MODES[:2])}{'.relu' * b.dice.chance(0.4)}", result, *[FLOAT] * length(result))
+    mode, relu = b.dice.choice(_MODES[:2]), ".relu" if b.dice.chance(0.4) else ""
+    _call(b, f"{name}.{mode}{relu}", result, *[FLOAT] * length(result))
 
 
 @FAMILY.feature(1)

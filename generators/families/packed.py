@@ -7,6 +7,7 @@ from generators.builder import Builder, is_integer
 from generators.conversions import shuffle
 from generators.families import floats, integers, memory, vectors
 from generators.family import Family
+from generators.kernel import MOST_PARAMETERS
 from generators.numbers import number
 from warpsmith.backends.targets import NVPTX
 from warpsmith.ir.model import Composite, Filler, Value
@@ -14,7 +15,6 @@ from warpsmith.ir.types import I8, I16, I32, I64, Type, VectorType, shaped, widt
 
 FAMILY = Family("packed", (NVPTX,))
 _BITS = (16, 32, 32, 64, 128, 128, 256)
-_MOST_KERNEL_PARAMETERS = 12
 _ON_ANY = (integers.selection, integers.freeze, vectors.permute, vectors.extract, vectors.insert, vectors.reinterpret)
 _ON_INTEGERS = (
     integers.arithmetic,
@@ -59,7 +59,7 @@ def operation(b: Builder) -> None:
 def passed(b: Builder) -> None:
     """As a parameter of the kernel, or to and from a function."""
     type_ = _shape(b)
-    if b.dice.chance(0.5) and len(b.kernel.arguments) < _MOST_KERNEL_PARAMETERS:
+    if b.dice.chance(0.5) and len(b.kernel.arguments) < MOST_PARAMETERS:
         b.offer(b.argument(type_, b.kernel.data(b.dice, type_, 1)))
     else:
         functions.call_with(b, lambda inner: inner.offer(inner.fresh(type_)))
@@ -76,7 +76,7 @@ def converted_in_memory(b: Builder) -> None:
 
 @FAMILY.feature(2)
 def assembled(b: Builder) -> None:
-    """From constants and variables, with lanes left undefined. Only the others are used."""
+    """A vector of constants and variables with some lanes left undefined. A shuffle then drops those lanes."""
     dice, type_ = b.dice, _shape(b)
     gaps = dice.some(range(1, type_.count), 0.25)
     gap = Filler(type_.element, dice.choice(("poison", "undef")))

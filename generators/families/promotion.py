@@ -59,7 +59,9 @@ def _array(b: Builder, element: Type | None = None, below: int = 0) -> Handle:
     count = dice.choice((4, 2, 8, 3, 4, 6, 16))
     shapes = [ArrayType(count, element), VectorType(count, element)]
     if count % 2 == 0:
-        shapes += [ArrayType(2, inner(count // 2, element)) for inner in (ArrayType, VectorType)[: 1 + (count != 6)]]
+        shapes.append(ArrayType(2, ArrayType(count // 2, element)))
+        if count != 6:  # Vectors of three are padded, so their elements would not be evenly spaced.
+            shapes.append(ArrayType(2, VectorType(count // 2, element)))
     whole = shapes[0] if dice.chance(0.5) else dice.choice(shapes)
     align = dice.choice((b.layout.align(whole), 16))
     array = Handle(b.alloca(whole, align), element, count, align, frozenset([b.target.local_space]))

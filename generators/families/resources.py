@@ -80,8 +80,10 @@ def _handle(b: ShaderBuilder, resource: Resource) -> Value:
     """Vulkan needs the index into an array to be the same in a whole group."""
     if resource.size == 1:
         return b.handle(resource, number(I32, 0) if b.dice.chance(0.2) else None)
-    if b.target is DXIL or not b.dice.chance(0.6):
-        return b.handle(resource, b.index(resource.size) if b.target is DXIL else b.constant(I32, resource.size))
+    if b.target is DXIL:
+        return b.handle(resource, b.index(resource.size))
+    if not b.dice.chance(0.6):
+        return b.handle(resource, b.constant(I32, resource.size))
     block = b.register(b.target.block_id)
     return b.handle(resource, b.binary("urem", b.binary("add", block, b.constant(I32, 3)), resource.size))
 
@@ -166,7 +168,7 @@ def component(b: ShaderBuilder) -> None:
 def one_in_each_arm(b: ShaderBuilder) -> None:
     """The arms of a branch or a switch do the same, each to a binding of its own."""
     dice, resources = b.dice, [_any(b)]
-    for _ in range(1 + dice.chance(0.25)):
+    for _ in range(2 if dice.chance(0.25) else 1):
         resources.append(_another(b, *resources))
     element, raw, storing = resources[0].element, _is_raw(b), resources[0].writable and dice.chance(0.4)
     shared = None if dice.chance(0.3) else _index(b, *resources)
@@ -174,7 +176,7 @@ def one_in_each_arm(b: ShaderBuilder) -> None:
 
     def work(resource: Resource) -> Callable[[], Value]:
         def make() -> Value:
-            b.body(1 * dice.chance(0.3))
+            b.body(1 if dice.chance(0.3) else 0)
             place = _handle(b, resource), shared or _index(b, resource)
             if stored is None:
                 return _read(b, element, *place, raw)

@@ -12,17 +12,17 @@ from generators.builder import Builder, Handle
 from generators.families.control import only_if
 from generators.families.handles import either, used
 from generators.family import LARGE_SHARE, Family
-from generators.numbers import number
+from generators.numbers import expression, number
 from warpsmith.backends.targets import AMDGPU, GENERIC
 from warpsmith.ir.layout import common_alignment
-from warpsmith.ir.model import Constant, Expression, Filler, Instruction, Symbol, Value
+from warpsmith.ir.model import Constant, Filler, Symbol, Value
 from warpsmith.ir.types import I1, I32, PTR, Type, VectorType, integer, pointer, space_of
 
 FAMILY = Family("spaces", (AMDGPU,), share=LARGE_SHARE)
 
 
 def _cast(value: Value, type_: Type) -> Value:
-    return value if value.type == type_ else Expression(type_, Instruction("addrspacecast", type_, (value,)))
+    return value if value.type == type_ else expression("addrspacecast", type_, value)
 
 
 def _null(space: int) -> Value:
@@ -46,7 +46,7 @@ def _stray(b: Builder, space: int) -> Value:
     type_, way = pointer(home), dice.below(4)
     if way == 3:
         address = number(integer(b.layout.bits(type_)), dice.choice((4, 400, -1, 1 << 16)))
-        return _cast(Expression(type_, Instruction("inttoptr", type_, (address,))), pointer(space))
+        return _cast(expression("inttoptr", type_, address), pointer(space))
     return _cast((Constant(type_, 0), Filler(type_, "undef"), Filler(type_, "poison"))[way], pointer(space))
 
 
@@ -102,7 +102,7 @@ def constant_arm(b: Builder) -> None:
 
 @FAMILY.feature(3)
 def vectors_of_pointers(b: Builder) -> None:
-    """They are cast and selected as a whole, or element by element."""
+    """Two vectors of pointers are cast to the flat space, and then selected as a whole or element by element."""
     dice, first = b.dice, _specific(b)
     handles, count = [first, first], dice.between(2, 4)
     if dice.chance(0.6):

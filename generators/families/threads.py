@@ -23,6 +23,7 @@ from warpsmith.ir.types import (
     FloatType,
     StructType,
     Type,
+    mangled,
     pointer,
 )
 
@@ -96,12 +97,15 @@ def atomic_load_or_store(b: Builder) -> None:
     type_ = b.dice.choice((I32, I64, I16, I8, FLOAT, DOUBLE))
     address, align = _own_cell(b, type_)
     ordered = b.kernel.profile.release >= _FIRST_WITH_ORDERED_LOADS
+    relaxed = ("monotonic", "unordered")
+    for_store = (*relaxed, "release", "seq_cst") if ordered else relaxed
+    for_load = (*relaxed, "acquire", "seq_cst") if ordered else relaxed
     if b.dice.chance(0.5):
-        ordering = _ordering(b, "monotonic", "unordered", *("release", "seq_cst") * ordered)
+        ordering = _ordering(b, *for_store)
         b.store(b.operand(type_), address, align, flags=("atomic",), ordering=ordering)
     if ordered and b.dice.chance(0.3):
         b.emit("fence", VOID, ordering=_ordering(b, *_ORDERINGS[1:]))
-    ordering = _ordering(b, "monotonic", "unordered", *("acquire", "seq_cst") * ordered)
+    ordering = _ordering(b, *for_load)
     b.offer(b.load(type_, address, align, flags=("atomic",), ordering=ordering))
 
 
@@ -161,16 +165,11 @@ def shuffle(b: Builder) -> None:
         special_register(b)
         return
     dice = b.dice
-    mode, type_, segment = (
-        dice.choice(("bfly", "up", "down", "idx")),
-        dice.choice((I32, FLOAT)),
-        dice.choice((32, 16, 8, 2)),
-    )
+    mode, type_ = dice.choice(("bfly", "up", "down", "idx")), dice.choice((I32, FLOAT))
+    segment = dice.choice((32, 16, 8, 2))
     shape = number(I32, 32 - segment << 8 | (0 if mode == "up" else 31))
-    name, arguments = (
-        f"llvm.nvvm.shfl.sync.{mode}.{'i32' if type_ == I32 else 'f32'}",
-        (mask, b.variable(type_), b.resize(b.index(32), I32), shape),
-    )
+    name = f"llvm.nvvm.shfl.sync.{mode}.{mangled(type_)}"
+    arguments = mask, b.variable(type_), b.resize(b.index(32), I32), shape
     if not dice.chance(0.3):
         b.offer(b.call(name, type_, *arguments))
         return

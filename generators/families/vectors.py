@@ -9,7 +9,7 @@ from generators.family import KERNELS, Family
 from generators.numbers import number
 from warpsmith.backends.targets import NVPTX
 from warpsmith.ir.model import Filler, Value
-from warpsmith.ir.types import I32, I64, VectorType, integer, length, mangled, scalar, width
+from warpsmith.ir.types import I32, I64, Type, VectorType, integer, length, mangled, scalar, width
 
 FAMILY = Family("vectors")
 _INTEGER_REDUCTIONS = ("add", "mul", "and", "or", "xor", "smin", "smax", "umin", "umax")
@@ -96,10 +96,12 @@ def reduce(b: Builder) -> None:
 def reinterpret(b: Builder) -> None:
     value = _vector(b) if b.dice.chance(0.7) else b.scalar_integer()
     bits = length(value.type) * width(value.type)
-    options = [
+    options: list[Type] = [
         VectorType(bits // width(one), one)
         for one in b.palette.scalars
         if bits % width(one) == 0 and bits <= 64 * width(one)
     ]
-    choices = [type_ for type_ in (*options, *[integer(bits)] * 2 * (bits <= 256)) if type_ != value.type]
+    if bits <= 256:
+        options += [integer(bits)] * 2
+    choices = [type_ for type_ in options if type_ != value.type]
     b.offer(b.emit("bitcast", b.dice.choice(choices), value) if choices else value)

@@ -6,6 +6,7 @@ from generators import functions
 from generators.builder import Builder
 from generators.families.integers import divide, shift_amount
 from generators.family import KERNELS, Family
+from generators.kernel import MOST_PARAMETERS
 from warpsmith.ir.model import Value
 from warpsmith.ir.types import Type, width
 
@@ -36,7 +37,7 @@ def arithmetic(b: Builder) -> None:
 @FAMILY.feature(2)
 def across_calls(b: Builder) -> None:
     type_ = _unusual(b)
-    if b.dice.chance(0.4) and len(b.kernel.arguments) < 12:
+    if b.dice.chance(0.4) and len(b.kernel.arguments) < MOST_PARAMETERS:
         b.offer(b.argument(type_, b.kernel.data(b.dice, type_, 1)))
     else:
         functions.call_with(b, lambda inner: inner.offer(inner.fresh(type_)))

@@ -84,22 +84,18 @@ def test_nothing_is_dropped_for_want_of_semantics():
     assert bits["unknown"] < 0.15 * bits["written"]
 
 
-def changes_an_output(generated, line):
+def changes_an_output(generated, record):
     """Whether the outputs are others without the record's stores, and with zero for its values."""
 
     def without(function):
-        own = [instruction for instruction in function.instructions() if instruction.record == line]
+        own = [instruction for instruction in function.instructions() if instruction.record == record]
         values = {
             instruction.name: Filler(instruction.type, "zeroinitializer")
             for instruction in own
             if instruction.name and "ptr" not in instruction.type.text
         }
-        return edit.substitute(
-            edit.map_instructions(
-                function, lambda instruction: [instruction] * (instruction.op != "store" or instruction not in own)
-            ),
-            values,
-        )
+        stores = [instruction for instruction in own if instruction.op == "store"]
+        return edit.substitute(edit.map_instructions(function, lambda one: [] if one in stores else [one]), values)
 
     try:
         other = interpret(
@@ -125,21 +121,23 @@ def test_a_family_is_generated_survives_to_the_ptx_and_reaches_an_output(family,
             built.verdict is Verdict.OK
             and run_built(tools, generated.case, built, generated.expectation).verdict is Verdict.OK
         ):
-            own = {line: name for line, name in generated.draft.features.items() if name.startswith(family)}
-            unseen -= {own[line] for line in observed_records(generated.case) if line in own}
+            own = {record: name for record, name in generated.draft.features.items() if name.startswith(family)}
+            unseen -= {own[record] for record in observed_records(generated.case) if record in own}
             survives = survives or re.search(IN_PTX[family], built.ptx)
-            reaches = reaches or any(changes_an_output(generated, line) for line in own)
+            reaches = reaches or any(changes_an_output(generated, record) for record in own)
         if survives and reaches and not unseen:
             return
     pytest.fail(f"in the PTX: {bool(survives)}; reaches an output: {reaches}; never observed: {unseen}")
 
 
-@pytest.mark.parametrize("needle", ["llvm.stacksave", "byval", "addrspacecast"])
-def test_hypothesis_shrinks_a_recipe_to_the_record_that_matters(needle):
+@pytest.mark.parametrize(("needle", "most"), [("llvm.stacksave", 1), ("byval", 1), ("addrspacecast", 2)])
+def test_hypothesis_shrinks_a_recipe_to_the_record_that_matters(needle, most):
+    """A cast may take two records, since it needs a pointer."""
+
     def has_it(recipe):
         return needle in draft(recipe, Profile()).case.ir()
 
     large = next(
         recipe for index in range(999) if len((recipe := seeded_recipe(2, index)).records) > 15 and has_it(recipe)
     )
-    assert len(shrink_recipe(large, has_it).records) <= 1 + (needle == "addrspacecast")  # A cast needs a pointer.
+    assert len(shrink_recipe(large, has_it).records) <= most

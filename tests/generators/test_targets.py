@@ -64,7 +64,7 @@ def test_every_feature_is_observed_and_few_are_dropped(target):
             for instruction in without_dead_code(function).instructions()
         }
         built.update(records=len(recipe.records), skipped=len(generated.recipe.skipped))
-        observed.update(features[line] for line in live if line in features)
+        observed.update(features[record] for record in live if record in features)
         bits.update(written=generated.expectation.written, unknown=generated.expectation.unknown)
         forbidden += target.is_shader and is_forbidden(module)
     assert wanted - set(observed) == set()
