@@ -11,7 +11,7 @@ import typer
 
 from fuzz.census.measure import measure
 from fuzz.census.page import render
-from fuzz.census.records import Census, Reports, notes_in
+from fuzz.census.records import Census, Reports
 from fuzz.triage.known import SHIPPED, read_lists, shipped_lists
 from oracles.toolchain import Setup
 from oracles.verdict import BAD_USAGE
@@ -40,7 +40,7 @@ def census(
             print(f"measured {bug.name}", flush=True)
             measured.write(CENSUS)
         measured.write(CENSUS)
-    write_whole(page, render(bugs, measured, reports, notes_in(shipped_lists()), page.absolute().parent))
+    write_whole(page, render(bugs, measured, reports, page.absolute().parent))
     if unsearched := [bug.name for bug in bugs if not bug.variant_of and bug.name not in reports.upstream]:
         print(f"not searched for upstream: {', '.join(unsearched)}")
 

@@ -1,20 +1,20 @@
-"""The page of bugs, in Markdown. It depends on nothing but the lists, their repros and their records."""
+"""The index of bugs, in Markdown. It depends on nothing but the lists, their repros and their records."""
 
 from __future__ import annotations
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 from pathlib import Path
+from urllib.parse import quote
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from fuzz.census import tally
-from fuzz.census.records import Census, Reports, State, source_of
+from fuzz.census.records import Census, Lookup, Reports, State
 from fuzz.census.tally import Line, Row
 from fuzz.triage.bugs import Bug
-from fuzz.triage.export import fenced
 from fuzz.triage.witnesses import NOT_RUN
 from oracles.verdict import Verdict
 
@@ -25,7 +25,6 @@ _STATES = {
     State.OTHER: "fails in another way on",
     State.UNTOLD: "cannot tell on",
 }
-_WITNESSES = {"emulator": "emulator", "host_jit": "LLVM's host backend"}
 
 
 class _Markdown(str):
@@ -42,14 +41,26 @@ def _escaped(value: object) -> str:
 
 
 def _code(text: str) -> _Markdown:
-    text = " ".join(text.split())
+    """A code span for a table, where a bar would end the cell even inside one."""
+    text = " ".join(text.split()).replace("|", r"\|")
     ticks = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
     return _Markdown(f"{ticks} {text} {ticks}" if "`" in text else f"`{text}`")
 
 
-def _link(number: int) -> _Markdown:
+def _issues(numbers: Iterable[int]) -> str:
     """GitHub sends an issue's address on to the pull request, if that is what the number is."""
-    return _Markdown(f"[llvm#{number:d}](https://github.com/llvm/llvm-project/issues/{number:d})")
+    return ", ".join(f"[llvm#{one:d}](https://github.com/llvm/llvm-project/issues/{one:d})" for one in numbers)
+
+
+def _repro_link(bug: Bug, folder: Path) -> _Markdown:
+    return _Markdown(f"[{_escaped(bug.name)}]({quote(Path(os.path.relpath(bug.repro, folder)).as_posix())})")
+
+
+def _upstream(lookup: Lookup | None) -> _Markdown:
+    if not lookup:
+        return _Markdown("not searched")
+    same = _issues(lookup.same) or "none found"
+    return _Markdown(f"{same}; related: {_issues(lookup.related)}" if lookup.related else same)
 
 
 def _spans(names: Sequence[str]) -> str:
@@ -63,7 +74,10 @@ def _spans(names: Sequence[str]) -> str:
 
 
 def _releases(row: Row, compilers: Sequence[str]) -> str:
-    """A build without assertions may miscompile where another crashes, so each other verdict is named."""
+    """What the repro does on each compiler.
+
+    A build without assertions may miscompile where another crashes, so a verdict that is not the entry's is named.
+    """
     groups: dict[str, list[str]] = {}
     for state, words in _STATES.items():
         for name in compilers:
@@ -77,22 +91,35 @@ def _releases(row: Row, compilers: Sequence[str]) -> str:
 
 
 def _witnesses(row: Row) -> str:
-    heard = row.entry.witnesses
-    failing = [level for level, verdict in heard["levels"].items() if Verdict(verdict).is_finding]
-    levels = "every level" if len(failing) == 4 else ", ".join(failing)
-    others = [f"{title}: {heard[key]}" for key, title in _WITNESSES.items() if heard[key] != NOT_RUN]
-    is_said = heard["why"].endswith("on the emulator")
-    return "; ".join([heard["why"], *others[is_said:], f"fails at {levels}"])
+    """What has confirmed the failure beyond the oracle that reported it, and the run on hardware if there was one."""
+    heard, said = row.entry.witnesses, []
+    if (emulator := heard.get("emulator", NOT_RUN)) != NOT_RUN:
+        said.append(f"the emulator gives {emulator}")
+    if (host := heard.get("host_jit", NOT_RUN)) != NOT_RUN:
+        said.append(f"LLVM's host backend {host}")
+    if heard and not said and row.bug.verdict is not Verdict.CRASH:  # A crash is its own witness.
+        said.append(heard["why"])
+    if row.run:
+        said.append(f"{'fails' if row.run.fails else 'did not show'} on the {row.run.device}")
+    return "; ".join(said)
 
 
-def render(bugs: Sequence[Bug], census: Census, reports: Reports, notes: dict[str, str], folder: Path) -> str:
+def _variants(row: Row) -> Iterator[Row]:
+    for variant in row.variants:
+        yield variant
+        yield from _variants(variant)
+
+
+def render(bugs: Sequence[Bug], census: Census, reports: Reports, folder: Path) -> str:
     """Links to repros are relative to `folder`."""
     sections, builds = tally.sections_of(bugs, census, reports), tally.llvm_builds(census)
     later = {name: build for name, build in builds.items() if build.release > tally.BASE_RELEASE}
     builds |= census.builds
-    counted = {title: [row for row in rows if tally.is_counted(row, census)] for title, rows in sections.items()}
-    of_llvm = {title: rows for title, rows in counted.items() if title not in tally.OUTSIDE_LLVM}
-    in_all = [row for rows in of_llvm.values() for row in rows]
+    rows, by_name = [row for members in sections.values() for row in members], {bug.name: bug for bug in bugs}
+    counted = {title: [row for row in members if tally.is_counted(row, census)] for title, members in sections.items()}
+    of_llvm = {title: members for title, members in counted.items() if title not in tally.OUTSIDE_LLVM}
+    in_all = [row for members in of_llvm.values() for row in members]
+    wrong = [row for row in in_all if row.bug.verdict is Verdict.WRONG_CODE]
     environment = Environment(
         loader=PackageLoader(__package__),
         finalize=_escaped,
@@ -103,33 +130,27 @@ def render(bugs: Sequence[Bug], census: Census, reports: Reports, notes: dict[st
     environment.filters |= {
         "markdown": _Markdown,
         "code": _code,
-        "links": lambda numbers: _Markdown(", ".join(map(_link, numbers))),
+        "repro": lambda name: _repro_link(by_name[name], folder),
         "releases": lambda row: _releases(row, list(builds)),
         "witnesses": _witnesses,
-        "source": lambda row: _Markdown(fenced(source_of(row.bug), "llvm")),
-        "path": lambda row: Path(os.path.relpath(row.bug.repro, folder)).as_posix(),
+        "upstream": _upstream,
+        "variants": _variants,
     }
     return environment.get_template("bugs.md").render(
-        sections=sections,
+        rows=rows,
         builds=builds,
         later=later,
-        notes=notes,
         base=tally.BASE_RELEASE,
         fates=tally.FATES,
         outside=tally.OUTSIDE_LLVM,
-        lines=[Line.of(title, rows, list(later)) for title, rows in of_llvm.items()],
+        lines=[Line.of(title, members, list(later)) for title, members in of_llvm.items()],
         total=Line.of("All of LLVM", in_all, list(later)),
-        wrong=Line.of("Wrong code alone", [r for r in in_all if r.bug.verdict is Verdict.WRONG_CODE], list(later)),
-        apart=[Line.of(title, rows, []) for title, rows in counted.items() if title not in of_llvm],
+        wrong=Line.of("Wrong code alone", wrong, list(later)),
+        apart=[Line.of(title, members, []) for title, members in counted.items() if title not in of_llvm],
         verdicts=[verdict for verdict in Verdict if any(bug.verdict is verdict for bug in bugs)],
         on_hardware=sum(bool(row.run and row.run.fails) for row in in_all),
         entries=len(bugs),
-        variants=sum(len(row.variants) for rows in sections.values() for row in rows),
-        twins=sum(bool(row.counted_as) for rows in sections.values() for row in rows),
-        unseen=[
-            row
-            for rows in sections.values()
-            for row in rows
-            if not row.counted_as and not tally.is_counted(row, census)
-        ],
+        variants=sum(len(row.variants) for row in rows),
+        twins=sum(bool(row.counted_as) for row in rows),
+        unseen=[row for row in rows if not row.counted_as and not tally.is_counted(row, census)],
     )

@@ -5,7 +5,6 @@ from __future__ import annotations
 import hashlib
 import json
 import tomllib
-from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field
 from enum import StrEnum
 from pathlib import Path
@@ -47,7 +46,7 @@ class Entry:
 
     key: str
     outcomes: dict[str, Outcome] = field(default_factory=dict)  # By compiler.
-    home: str = ""  # The compiler that it was found on. The rest is from that one.
+    home: str = ""  # The compiler that it was found on, which the fields below come from.
     culprit: str = ""  # The pass to blame.
     evidence: str = ""
     witnesses: dict[str, Any] = field(default_factory=dict)
@@ -96,7 +95,7 @@ class Census:
 
 @dataclass(frozen=True)
 class Lookup:
-    """A search for upstream reports. One without numbers found nothing."""
+    """The result of a search for upstream reports. If it has no numbers, the search found nothing."""
 
     same: tuple[int, ...] = ()  # Issues and pull requests of llvm/llvm-project.
     related: tuple[int, ...] = ()
@@ -131,12 +130,6 @@ class Reports:
             )
         except (tomllib.TOMLDecodeError, TypeError) as error:
             raise UserError(f"{path}: {error}") from None
-
-
-def notes_in(lists: Iterable[Path]) -> dict[str, str]:
-    """By bug. Triage has no use for them, so a `Bug` has none."""
-    entries = (entry for path in lists for entry in tomllib.loads(read_text(path)).get("bug", []))
-    return {entry["name"]: entry["note"] for entry in entries if "note" in entry}
 
 
 def source_of(bug: Bug) -> str:

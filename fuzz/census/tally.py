@@ -30,10 +30,10 @@ class Row:
     run: HardwareRun | None
     variants: list[Row] = field(default_factory=list)
     twins: list[Row] = field(default_factory=list)  # Other entries that have its cause.
-    counted_as: str = ""  # In each of those, this one's name.
+    counted_as: str = ""  # If this entry is another's twin, that one's name.
 
     def states(self, compiler: str) -> list[State | None]:
-        """Of its own repro, and then of its variants' and its twins'."""
+        """The state of its own repro on a compiler, and then those of its variants' and its twins'."""
         outcome = self.entry.outcomes.get(compiler)
         kin = [row for row in self.variants if not row.counted_as] + self.twins
         others = (state for row in kin for state in row.states(compiler))
@@ -49,7 +49,7 @@ class Row:
 
 
 class Line(NamedTuple):
-    """Of the table of counts."""
+    """A line of the table of counts."""
 
     title: str
     bugs: int

@@ -1,19 +1,22 @@
+import re
 import shutil
 from dataclasses import replace
 from pathlib import Path
+from urllib.parse import unquote
 
 import pytest
 
 from fuzz.census.__main__ import CENSUS, PAGE, REPORTS
 from fuzz.census.measure import measure
 from fuzz.census.page import render
-from fuzz.census.records import Build, Census, HardwareRun, Lookup, Outcome, Reports, State, notes_in, repro_digest
+from fuzz.census.records import Build, Census, HardwareRun, Lookup, Outcome, Reports, State, repro_digest
 from fuzz.triage.bugs import Bug
 from fuzz.triage.known import read_list, read_lists, shipped_lists
 from oracles.verdict import Verdict
 from warpsmith.errors import UserError
 
 KERNEL = "define ptx_kernel void @k() {\n  ret void\n}\n"
+LINK = re.compile(r"(?<!\\)\[([^]]*)\]\(([^)]*)\)")
 BUILDS = {
     "llc-19": Build("19.1.7", 19, False, "a"),
     "llc-20": Build("20.1.8", 20, False, "b"),
@@ -37,10 +40,17 @@ class MadeUp:
         return bug
 
     def page(self):
-        return render(self.bugs, self.census, self.reports, {}, self.folder)
+        return render(self.bugs, self.census, self.reports, self.folder)
 
-    def section(self, name):
-        return self.page().partition(f"\n### {name}\n")[2].partition("\n##")[0]
+    def row(self, name):
+        return rows_of(self.page())[name]
+
+
+def rows_of(page):
+    """The cells of the index, by bug and column."""
+    head, _, *lines = page.partition("\n## Index\n")[2].strip().splitlines()
+    columns, *rows = ([cell.strip() for cell in re.split(r"(?<!\\)\|", line)[1:-1]] for line in (head, *lines))
+    return {re.match(r"\[(.*?)\]", cells[0])[1]: dict(zip(columns, cells, strict=True)) for cells in rows}
 
 
 @pytest.fixture
@@ -66,41 +76,48 @@ def test_each_bug_of_llvm_counts_once(made_up):
     assert "| ptxas | 1 | 1 | 0 |" in page
     assert "| NVVM only | 1 | 0 | 1 |" in page
     assert "not been seen on LLVM 22 or later: old." in page
-    assert "Variant: other-half" in made_up.section("half-fixed")
-    assert "### other-half" not in page
+    assert made_up.row("half-fixed")["Variants"] == "[other-half](other-half.ll)"
+    assert "other-half" not in rows_of(page)
+    assert made_up.row("twin")["Summary"] == "It fails. It is counted as [stays](stays.ll), which has the same cause."
+    fates = [made_up.row(name)["LLVM 24"] for name in ("half-fixed", "fixed", "reworded", "vendor")]
+    assert fates == ["remains", "gone", "cannot tell", ""]
 
 
 def test_releases_tell_a_pass_from_a_missing_assertion(made_up):
     made_up.add("one", llc_19="unchecked", llc_20="unchecked", llc_21="unchecked", llvmlite="shows", triton="passes")
-    assert (
-        "- Releases: shows on llvmlite; passes on triton; passes, but has no assertion to fail, on llc-19 to llc-21; not measured on nvvm."
-    ) in made_up.section("one")
+    assert made_up.row("one")["Releases"] == (
+        "shows on llvmlite; passes on triton; passes, but has no assertion to fail, on llc-19 to llc-21; not measured on nvvm"
+    )
 
 
 def test_only_a_search_finds_no_report(made_up):
     for name in ("unsought", "sought", "near", "found"):
         made_up.add(name, llvmlite="shows")
     made_up.reports.upstream.update(sought=Lookup(), near=Lookup(related=(8,)), found=Lookup(same=(7,)))
-    assert "- Upstream: not searched." in made_up.section("unsought")
-    assert "- Upstream: no upstream report found." in made_up.section("sought")
-    assert "- Upstream: no upstream report found; related: [llvm#8]" in made_up.section("near")
-    assert "- Upstream: [llvm#7](https://github.com/llvm/llvm-project/issues/7)." in made_up.section("found")
+    assert {name: row["Upstream report"] for name, row in rows_of(made_up.page()).items()} == {
+        "unsought": "not searched",
+        "sought": "none found",
+        "near": "none found; related: [llvm#8](https://github.com/llvm/llvm-project/issues/8)",
+        "found": "[llvm#7](https://github.com/llvm/llvm-project/issues/7)",
+    }
 
 
 def test_a_changed_repro_loses_its_measurements_and_its_hardware_run(made_up):
     bug = made_up.add("one", llvmlite="shows")
     made_up.reports.hardware["one"] = HardwareRun(repro_digest(bug), "H200", fails=True)
     bug.repro.write_text("; A comment changes nothing.\n" + KERNEL)
-    assert "- Hardware: fails on the H200." in made_up.section("one")
-    assert "shows on llvmlite" in made_up.section("one")
+    assert made_up.row("one")["Witnesses and hardware"] == "fails on the H200"
+    assert "shows on llvmlite" in made_up.row("one")["Releases"]
     bug.repro.write_text("; WARPSMITH: -O0\n" + KERNEL)
-    assert "- Hardware: not run on hardware." in made_up.section("one")
-    assert "shows on" not in made_up.section("one")
+    assert made_up.row("one")["Witnesses and hardware"] == ""
+    assert "shows on" not in made_up.row("one")["Releases"]
 
 
 def test_text_from_a_list_stays_text(made_up):
     made_up.add("one", summary="# <img src=x> *a* [b](c)\n| `<2 x i8>` _d_ sm_80 `", llvmlite="shows")
-    assert r"\# \<img src=x\> \*a\* \[b\](c) \| `<2 x i8>` \_d\_ sm_80 \`" in made_up.section("one")
+    assert made_up.row("one")["Summary"] == r"\# \<img src=x\> \*a\* \[b\](c) \| `<2 x i8>` \_d\_ sm_80 \`"
+    made_up.census.entries["one"].culprit = "a|b"
+    assert made_up.row("one")["Pass"] == r"`a\|b`"
 
 
 def test_a_damaged_census_is_refused(tmp_path):
@@ -141,6 +158,27 @@ def test_a_build_without_assertions_cannot_show_that_one_is_fixed(llc):
 
 def test_the_page_is_what_the_lists_and_their_records_give():
     bugs, reports = read_lists(shipped_lists()), Reports.read(REPORTS)
-    page = render(bugs, Census.read(CENSUS), reports, notes_in(shipped_lists()), PAGE.parent)
+    page = render(bugs, Census.read(CENSUS), reports, PAGE.parent)
     is_current = page == PAGE.read_text()  # Comparing in the assertion would print a diff of the whole page.
     assert is_current, "run `python -m fuzz.census --compiler llvmlite`, or without the flag to ask every compiler"
+
+
+def test_every_entry_links_to_its_repro():
+    linked = {
+        name: (PAGE.parent / unquote(path)).resolve()
+        for row in rows_of(PAGE.read_text()).values()
+        for name, path in LINK.findall(row["Bug"] + row["Variants"])
+    }
+    assert linked == {bug.name: bug.repro.resolve() for bug in read_lists(shipped_lists())}
+
+
+def test_every_link_resolves():
+    links = LINK.findall(PAGE.read_text())
+    assert len(links) > len(read_lists(shipped_lists()))
+    for text, address in links:
+        if address.startswith("https:"):
+            assert address == f"https://github.com/llvm/llvm-project/issues/{int(text.removeprefix('llvm#'))}"
+            continue
+        path, _, anchor = address.partition("#")
+        headings = re.findall(r"(?m)^#+ (.*)", (PAGE.parent / unquote(path)).read_text())
+        assert anchor in ["", *(re.sub(r"[^\w -]", "", one).lower().replace(" ", "-") for one in headings)], address
