@@ -16,7 +16,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import cached_property
 
-from fuzz.triage.searching import Text, search_for
+from fuzz.triage.searching import Matches
 from oracles.reference.semantics import intrinsic_name
 from warpsmith.backends.targets import spell_version
 from warpsmith.case import Case
@@ -43,7 +43,9 @@ def uses(case: Case) -> Iterator[tuple[Instruction, Instruction]]:
                     yield definitions[operand.name], instruction
 
 
-class _Text(Text):
+class _Text(Matches):
+    """Lines, each with the record that made it, or 0."""
+
     def __init__(self, lines: Iterable[tuple[str, int]]) -> None:
         self._lines = list(lines)
         super().__init__("\n".join([line for line, _ in self._lines]))
@@ -53,9 +55,12 @@ class _Text(Text):
         return list(itertools.accumulate(len(line) + 1 for line, _ in self._lines))
 
     def records(self, part: str, fewer_than: float) -> set[int] | None:
-        """Those where a part matches, or None if they are not so few or if no record made one of the lines."""
+        """The records that made the lines where a part matches.
+
+        None if there are `fewer_than` or more, or if a matching line is not from a record and so cannot be dropped.
+        """
         found = set()
-        for at in search_for(part).starts(self) if self._lines else ():
+        for at in self.starts(part) if self._lines else ():
             found.add(self._lines[bisect.bisect_right(self._ends, at)][1])
             if 0 in found or len(found) >= fewer_than:
                 return None
@@ -78,14 +83,14 @@ class Listing:
 
     def has(self, part: str) -> bool:
         if part not in self._found:
-            self._found[part] = search_for(part).finds(self._text_for(part))
+            self._found[part] = self._text_for(part).has(part)
         return self._found[part]
 
     def matches(self, pattern: Pattern) -> bool:
         return all(map(self.has, pattern))
 
     def records_to_drop(self, pattern: Pattern) -> set[int]:
-        """The fewest records without which one part of a matching pattern matches nothing."""
+        """The smallest set of records whose removal leaves some part of a matching pattern without a match."""
         fewest: set[int] = set()
         for part in pattern:
             fewest = self._text_for(part).records(part, len(fewest) or math.inf) or fewest
@@ -114,6 +119,4 @@ def _lines(case: Case, owners: Mapping[str, int]) -> Iterator[tuple[str, int]]:
             if text[0] == '"':
                 yield print_header(replace(bare, attributes=(text,))), owners.get(text.partition("=")[0], 0)
         for block in function.blocks:
-            yield from zip(
-                print_instructions(block), [instruction.record for instruction in block.instructions], strict=True
-            )
+            yield from zip(print_instructions(block), [one.record for one in block.instructions], strict=True)

@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
+import itertools
 import re
 from collections.abc import Iterator
 from functools import cache, lru_cache
-from re import _parser  # type: ignore[attr-defined]
-from typing import Any
 
-Choice = tuple[str, ...]  # A match contains at least one of these.
-_MAY_SPAN_LINES = re.compile(r"\\[nsWDAZxuUN0]|\[\^|\(\?[a-zA-Z]*s|[\x00-\n]|\\[ta]-|\\[1-7][0-7]")
+from fuzz.triage.literals import literals_of
+
+# An escape, a flag or a character class through which a match may take in a newline, or tell a line from the text.
+_MAY_SPAN_LINES = re.compile(r"\\[nsWDAZzxuUN0]|\[\^|\(\?[a-zA-Z]*s|[\x00-\n]|\\[abt1-7]-|\\[1-7][0-7]")
 
 
 class Text:
-    """Many expressions need the same words, and begin with the same ones."""
+    """Remembers where words are, since many expressions ask for the same ones."""
 
     def __init__(self, whole: str) -> None:
         self.whole = whole
@@ -27,11 +28,13 @@ class Text:
             at = self.whole.find(word, at + 1)
 
     def end_of_line(self, at: int) -> int:
-        return self.whole.find("\n", at) % (len(self.whole) + 1)
+        end = self.whole.find("\n", at)
+        return end if end >= 0 else len(self.whole)
 
     def lines_starting(self, word: str) -> list[int]:
         if word not in self._line_starts:
-            self._line_starts[word] = [0] * self.whole.startswith(word) + [at + 1 for at in self.places_of("\n" + word)]
+            later = [at + 1 for at in self.places_of("\n" + word)]
+            self._line_starts[word] = [0, *later] if self.whole.startswith(word) else later
         return self._line_starts[word]
 
 
@@ -40,18 +43,15 @@ class Search:
 
     def __init__(self, expression: str) -> None:
         self.compiled = re.compile(expression, re.MULTILINE)
-        items = [] if self.compiled.flags & re.IGNORECASE else list(_parser.parse(expression))
-        kinds = [kind for kind, _ in items]
-        self._needs = _needs(items)
-        is_anchored = items[:1] == [(_parser.AT, _parser.AT_BEGINNING)] and kinds[1:2] == [_parser.LITERAL]
-        self._lead = next(_choices(items[1:]))[0] if is_anchored else ""
-        self._is_by_line = self._needs and kinds[0] is not _parser.LITERAL and not _MAY_SPAN_LINES.search(expression)
+        self._needs, self._lead, starts_with_word = literals_of(expression)
+        self._is_by_line = self._needs and not starts_with_word and not _MAY_SPAN_LINES.search(expression)
 
-    def finds(self, text: Text) -> bool:
-        for choice in self._needs:
+    def may_find(self, text: Text) -> bool:
+        """Whether the text has the words that a match needs. Most texts do not, and this is quick to tell."""
+        for choice in self._needs:  # noqa: SIM110 (`all` with a generator is slower, and this is the hot loop)
             if not any(map(text.has, choice)):
                 return False
-        return next(self.starts(text), None) is not None
+        return True
 
     def starts(self, text: Text) -> Iterator[int]:
         """A position in each line where a match begins, even inside another match. A line may come more than once."""
@@ -70,27 +70,21 @@ class Search:
                 at = text.end_of_line(match.start()) + 1
 
 
-search_for = lru_cache(4096)(Search)
+_search_for = lru_cache(4096)(Search)
 
 
-def _needs(items: list[Any]) -> list[Choice]:
-    """The most telling first. A word of one character is in any kernel, so it is the last resort."""
-    choices = sorted(_choices(items), key=lambda choice: -min(map(len, choice)))
-    return choices[:1] + [choice for choice in choices[1:] if min(map(len, choice)) > 1]
+class Matches:
+    """Where expressions match in one text. Each search goes only as far as it is asked to, and is never repeated."""
 
+    def __init__(self, whole: str) -> None:
+        self._text = Text(whole)
+        self._begun: dict[str, Iterator[int]] = {}
 
-def _choices(items: list[Any]) -> Iterator[Choice]:
-    word = ""
-    for kind, argument in items:
-        if kind is _parser.LITERAL:
-            word += chr(argument)
-            continue
-        if word:
-            yield (word,)
-        word = ""
-        if kind is _parser.SUBPATTERN and not argument[1] & re.IGNORECASE:
-            yield from _choices(list(argument[3]))
-        elif kind is _parser.BRANCH and all(arms := [_needs(list(arm)) for arm in argument[1]]):
-            yield tuple(word for needs in arms for word in needs[0])
-    if word:
-        yield (word,)
+    def has(self, expression: str) -> bool:
+        return _search_for(expression).may_find(self._text) and next(self.starts(expression), None) is not None
+
+    def starts(self, expression: str) -> Iterator[int]:
+        """As `Search.starts` gives them."""
+        begun = self._begun.get(expression) or _search_for(expression).starts(self._text)
+        self._begun[expression], starts = itertools.tee(begun)  # The copy that is kept stays at the first match.
+        return starts
