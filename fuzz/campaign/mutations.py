@@ -6,24 +6,24 @@ import random
 import re
 from collections.abc import Callable
 
+from fuzz.triage.retyping import Retyping
 from generators import numbers
-from generators.builder import PREDICATES, is_integer, is_real
+from generators.builder import PREDICATES, is_integer, is_number
 from generators.dice import Dice
-from generators.families import floats
+from generators.families import floats, integers
 from warpsmith.ir import edit
 from warpsmith.ir.model import (
     FLOAT_BINARY,
     INTEGER_BINARY,
     Function,
     Instruction,
-    Local,
     Module,
     Symbol,
     Value,
     Verbatim,
 )
 from warpsmith.ir.printer import print_module
-from warpsmith.ir.types import PTR, IntType, Type, scalar
+from warpsmith.ir.types import DOUBLE, FLOAT, HALF, PTR, IntType, Type, VectorType, integer, scalars_in
 
 _ALIKE = (
     INTEGER_BINARY,
@@ -38,15 +38,15 @@ _ALIKE = (
     ("llvm.floor", "llvm.ceil", "llvm.trunc", "llvm.rint", "llvm.round", "llvm.fabs", "llvm.sqrt"),
 )
 _FLAGS = {
-    **dict.fromkeys(("add", "sub", "mul", "shl"), ("nuw", "nsw")),
-    **dict.fromkeys(("udiv", "sdiv", "lshr", "ashr"), ("exact",)),
-    **dict.fromkeys(FLOAT_BINARY, ("nnan", "ninf", "nsz", "contract")),
+    **integers.FLAGS_OF_EVERY_RELEASE,
+    **dict.fromkeys(FLOAT_BINARY, floats.CHECKABLE_FLAGS),
     **dict.fromkeys(("load", "store"), ("volatile",)),
     "getelementptr": ("inbounds",),
 }
 _OF_A_TARGET = re.compile(r"llvm\.(nvvm|amdgcn|spv|dx)\.(?!read\.ptx\.sreg\.n?(tid|ctaid)|workitem\.id|thread\.id)")
 _WIDTHS = (1, 4, 8, 8, 16, 16, 24, 32, 48, 64, 64, 128)
-_FLOAT_SUFFIXES = {"half": "f16", "float": "f32", "double": "f64"}
+_FORMATS = (HALF, FLOAT, DOUBLE)
+_LENGTHS = (1, 2, 3, 4, 8)
 
 Site = tuple[Function, Instruction, list[Value]]  # With the values that are surely available there.
 
@@ -63,30 +63,24 @@ def is_portable(module: Module) -> bool:
     return not any(map(_needs_its_target, module.instructions()))
 
 
-def _is_number(type_: Type) -> bool:
-    return is_integer(type_) or is_real(type_)
-
-
 def _other_operation(site: Site, source: random.Random) -> list[Instruction]:
     instruction = site[1]
     if instruction.op in ("icmp", "fcmp"):
-        return [
-            instruction._replace(predicate=source.choice(PREDICATES if instruction.op == "icmp" else floats.PREDICATES))
-        ]
+        predicates = PREDICATES if instruction.op == "icmp" else floats.PREDICATES
+        return [instruction._replace(predicate=source.choice(predicates))]
     name = instruction.callee.rpartition(".")[0] or instruction.op
     other = source.choice(next((names for names in _ALIKE if name in names), [name]))
     if other == name:
         return [instruction]
     if instruction.op != "call":
         return [instruction._replace(op=other, flags=())]
-    return [
-        instruction._replace(operands=(Symbol(PTR, instruction.callee.replace(name, other)), *instruction.operands[1:]))
-    ]
+    callee = Symbol(PTR, instruction.callee.replace(name, other))
+    return [instruction._replace(operands=(callee, *instruction.operands[1:]))]
 
 
 def _other_operand(site: Site, source: random.Random) -> list[Instruction]:
     _, instruction, available = site
-    places = [at for at, operand in enumerate(instruction.operands) if _is_number(operand.type)]
+    places = [at for at, operand in enumerate(instruction.operands) if is_number(operand.type)]
     if not places or instruction.op in ("switch", "shufflevector", "alloca"):
         return [instruction]
     at = source.choice(places)
@@ -98,9 +92,8 @@ def _other_operand(site: Site, source: random.Random) -> list[Instruction]:
 
 def _swapped_operands(site: Site, source: random.Random) -> list[Instruction]:
     instruction = site[1]
-    if (
-        len(instruction.operands) < 2 + (instruction.op == "call") or instruction.op == "phi"
-    ):  # A callee is no operand to swap.
+    swappable = instruction.operands[1:] if instruction.op == "call" else instruction.operands
+    if len(swappable) < 2 or instruction.op == "phi":
         return [instruction]
     *others, first, second = instruction.operands
     return [instruction._replace(operands=(*others, second, first)) if first.type == second.type else instruction]
@@ -110,19 +103,21 @@ def _other_flags(site: Site, source: random.Random) -> list[Instruction]:
     instruction = site[1]
     if instruction.op in ("load", "store") and not instruction.ordering and source.random() < 0.5:
         return [instruction._replace(align=source.choice((1, 2, 4, 8, 16)))]
-    flags = tuple(flag for flag in _FLAGS.get(instruction.op, ()) if source.random() < 0.5)
-    return [instruction._replace(flags=flags) if instruction.op in _FLAGS else instruction]
+    if instruction.op not in _FLAGS:
+        return [instruction]
+    flags = tuple(flag for flag in _FLAGS[instruction.op] if source.random() < 0.5)
+    return [instruction._replace(flags=("atomic", *flags) if "atomic" in instruction.flags else flags)]
 
 
 def _further_operation(site: Site, source: random.Random) -> list[Instruction]:
     """The result goes through one more instruction before it is used."""
     function, instruction, available = site
-    if not instruction.name or instruction.op == "phi" or not _is_number(instruction.type):
+    if not instruction.name or instruction.op == "phi" or not is_number(instruction.type):
         return [instruction]
     inner = instruction._replace(name=edit.unused_name(set(edit.local_names(function)), "mutated"))
     options = [value for value in available if value.type == instruction.type]
     other = source.choice([*options, numbers.constant(Dice(source.randbytes(16)), instruction.type)])
-    op = source.choice(INTEGER_BINARY if isinstance(scalar(instruction.type), IntType) else FLOAT_BINARY)
+    op = source.choice(INTEGER_BINARY if is_integer(instruction.type) else FLOAT_BINARY)
     if op in ("udiv", "sdiv", "urem", "srem"):  # Any other divisor is too often zero.
         other = numbers.number(instruction.type, source.choice((1, 3, 7, 255, -5)))
     return [inner, Instruction(op, instruction.type, (inner.result, other), instruction.name)]
@@ -147,7 +142,8 @@ def _sites(module: Module) -> list[Site]:
             for instruction in block.instructions:
                 if instruction.operands and not _needs_its_target(instruction):
                     sites.append((function, instruction, available[-16:]))
-                available += [Local(instruction.type, instruction.name)] * bool(instruction.name)
+                if instruction.name:
+                    available.append(instruction.result)
     return sites
 
 
@@ -155,39 +151,32 @@ def _with_one_change(module: Module, source: random.Random) -> Module:
     if not (sites := _sites(module)):
         return module
     site = source.choice(sites)
-    instructions = source.choice(_OF_AN_INSTRUCTION)(site, source)
-    return edit.map_functions(
-        module,
-        lambda function: edit.map_instructions(
-            function, lambda instruction: instructions if instruction is site[1] else [instruction]
-        ),
-    )
+    changed = source.choice(_OF_AN_INSTRUCTION)(site, source)
+
+    def change(instruction: Instruction) -> list[Instruction]:
+        return changed if instruction is site[1] else [instruction]
+
+    return edit.map_functions(module, lambda function: edit.map_instructions(function, change))
 
 
-def _with_another_type(text: str, source: random.Random) -> str:
-    """One integer width, float format or vector length for another, in the names of intrinsics too."""
-    code, mark, metadata = text.partition("\n!")  # Its numbers mean something else, such as that this is a kernel.
-    if not (found := re.findall(r"\bi\d+\b|\b(?:half|float|double)\b|<\d+ x", code.partition("define ")[2])):
-        return text
+def _with_another_type(module: Module, source: random.Random) -> Module:
+    """One integer width, float format or vector length for another. The commonest are the likeliest to change."""
+    used = [one.type for instruction in module.instructions() for one in (instruction, *instruction.operands)]
+    found: list[Type] = [type_ for type_ in used if isinstance(type_, VectorType)]
+    found += [one for type_ in used for one in scalars_in(type_) if isinstance(one, IntType) or one in _FORMATS]
+    if not found:
+        return module
     old = source.choice(found)
-    if old in _FLOAT_SUFFIXES:
-        new = source.choice(list(_FLOAT_SUFFIXES))
-        changes = {rf"\b{old}\b": new, rf"(?<=[.\d]){_FLOAT_SUFFIXES[old]}\b": _FLOAT_SUFFIXES[new]}
-    elif old[0] == "<":
-        count = source.choice((1, 2, 3, 4, 8))
-        changes = {old: f"<{count} x", rf"\.v{old[1:-2]}(?=\D)": f".v{count}"}
-    else:
-        changes = {rf"(?<![%@a-z_-]){old}\b(?!:)": f"i{source.choice(_WIDTHS)}"}
-    for pattern, replacement in changes.items():
-        code = re.sub(pattern, replacement, code)
-    return code + mark + metadata
+    if isinstance(old, VectorType):
+        return Retyping.of_vectors(old.count, source.choice(_LENGTHS)).module(module)
+    new = source.choice(_FORMATS) if old in _FORMATS else integer(source.choice(_WIDTHS))
+    return Retyping.of_one(old, new).module(module)
 
 
 def mutated(module: Module, source: random.Random) -> str:
     """The text of the module after a few changes, or now and then none."""
     for _ in range(source.choice((0, 1, 2, 2, 3, 3, 4, 6))):
         module = _with_one_change(module, source)
-    text = print_module(module)
     # Which types may be variadic arguments is the front end's business.
     may_retype = is_portable(module) and not any(function.variadic for function in module.functions)
-    return _with_another_type(text, source) if may_retype and source.random() < 0.3 else text
+    return print_module(_with_another_type(module, source) if may_retype and source.random() < 0.3 else module)

@@ -1,4 +1,4 @@
-"""Edits of a case that its passes share, where the arguments must follow the kernel's parameters."""
+"""Edits and queries that the minimizer's passes share. An edit keeps a case's arguments in step with its kernel."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from warpsmith.case import Case, Launch
 from warpsmith.ir import edit
 from warpsmith.ir.model import SHADER_THREADS, Constant, Function, Instruction, Local, Parameter, Symbol
 from warpsmith.ir.resources import Binding, Slot, binding_operands, buffer_type, name_variable
-from warpsmith.ir.types import I32, PTR, Type
+from warpsmith.ir.types import I32, PTR, Type, scalars_in
 
 
 def with_function(case: Case, function: Function) -> Case:
@@ -28,7 +28,7 @@ def with_instructions(case: Case, change: Callable[[Instruction], Iterable[Instr
 
 def with_instruction(case: Case, new: Instruction) -> Case:
     """Replaces the instruction that has the same `serial`."""
-    return with_instructions(case, lambda instruction: [new if instruction.serial == new.serial else instruction])
+    return with_instructions(case, lambda old: [new if old.serial == new.serial else old])
 
 
 def with_argument(case: Case, type_: Type, data: bytes) -> tuple[Case, Local]:
@@ -68,3 +68,13 @@ def with_launch(case: Case, launch: Launch) -> Case:
 
 def located(case: Case) -> list[tuple[Function, Instruction]]:
     return [(function, instruction) for function in case.module.functions for instruction in function.instructions()]
+
+
+def located_at(case: Case, serial: int) -> list[tuple[Function, Instruction]]:
+    """What is left of an instruction after other changes: nothing, itself, or the copies that inlining made."""
+    return [(function, instruction) for function, instruction in located(case) if instruction.serial == serial]
+
+
+def is_sized(type_: Type) -> bool:
+    """False for a token, and for a type that the model only carries along, such as a scalable vector."""
+    return all(type(one) is not Type for one in scalars_in(type_))

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import math
 import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
-from fuzz.triage.cases import located, with_functions, with_instructions
+from fuzz.triage.cases import is_sized, with_functions, with_instructions
 from fuzz.triage.problem import OPTIONS, Problem
 from oracles.executor import Doubt
 from oracles.judge import WRONG_BYTES, job_for
@@ -30,11 +31,11 @@ _ZEROED_PIECES = 8
 
 def default_options(problem: Problem) -> None:
     default = Codegen(problem.case.target.default_arch)
-    if not problem.attempt(replace(problem.case, codegen=default)):
-        for name in OPTIONS:
-            problem.attempt(
-                replace(problem.case, codegen=replace(problem.case.codegen, **{name: getattr(default, name)}))
-            )
+    if problem.attempt(replace(problem.case, codegen=default)):
+        return
+    for name in OPTIONS:
+        codegen = replace(problem.case.codegen, **{name: getattr(default, name)})
+        problem.attempt(replace(problem.case, codegen=codegen))
 
 
 def apply_pipeline(problem: Problem) -> None:
@@ -47,63 +48,41 @@ def apply_pipeline(problem: Problem) -> None:
 def drop_flags(problem: Problem) -> None:
     def without(sites: Sequence[tuple[int, str]]) -> bool:
         def change(instruction: Instruction) -> list[Instruction]:
-            flags, metadata = (
-                tuple(word for word in words if (instruction.serial, word) not in sites)
-                for words in (instruction.flags, instruction.metadata)
-            )
-            return [
-                instruction._replace(
-                    flags=flags,
-                    metadata=metadata,
-                    ordering="" if (instruction.serial, "atomic") in sites else instruction.ordering,
-                )
-            ]
+            dropped = {word for serial, word in sites if serial == instruction.serial}
+            flags = tuple(word for word in instruction.flags if word not in dropped)
+            metadata = tuple(word for word in instruction.metadata if word not in dropped)
+            ordering = "" if "atomic" in dropped else instruction.ordering
+            return [instruction._replace(flags=flags, metadata=metadata, ordering=ordering)]
 
         return problem.attempt(with_instructions(problem.case, change))
 
-    problem.sweep(
-        [
-            (instruction.serial, word)
-            for _, instruction in located(problem.case)
-            for word in instruction.flags + instruction.metadata
-        ],
-        without,
-    )
+    instructions = problem.case.module.instructions()
+    problem.sweep([(one.serial, word) for one in instructions for word in one.flags + one.metadata], without)
 
 
 def natural_alignments(problem: Problem) -> None:
     """So that an alignment that stays unusual is one that the failure needs."""
-
-    def natural(instruction: Instruction) -> int:
-        return problem.layout.align(instruction.operands[0].type if instruction.op == "store" else instruction.type)
+    natural = {}
+    for access in problem.case.module.instructions():
+        if access.op in ("load", "store") and access.align:
+            type_ = access.operands[0].type if access.op == "store" else access.type
+            if is_sized(type_) and access.align != problem.layout.align(type_):
+                natural[access.serial] = problem.layout.align(type_)
 
     def aligned(serials: Sequence[int]) -> bool:
-        case = with_instructions(
-            problem.case,
-            lambda instruction: [
-                instruction._replace(align=natural(instruction)) if instruction.serial in serials else instruction
-            ],
-        )
-        return problem.attempt(case, any_size=True)
+        def change(access: Instruction) -> list[Instruction]:
+            return [access._replace(align=natural[access.serial]) if access.serial in serials else access]
 
-    instructions = [
-        instruction
-        for _, instruction in located(problem.case)
-        if instruction.op in ("load", "store") and instruction.align
-    ]
-    problem.sweep(
-        [instruction.serial for instruction in instructions if instruction.align != natural(instruction)], aligned
-    )
+        return problem.attempt(with_instructions(problem.case, change), any_size=True)
+
+    problem.sweep(list(natural), aligned)
 
 
 def _with_attributes(case: Case, change: Callable[[Attributes], Attributes]) -> Case:
     def call(instruction: Instruction) -> list[Instruction]:
         result, arguments, function = instruction.attributes
-        return [
-            instruction._replace(
-                attributes=CallAttributes(change(result), tuple(map(change, arguments)), change(function))
-            )
-        ]
+        attributes = CallAttributes(change(result), tuple(map(change, arguments)), change(function))
+        return [instruction._replace(attributes=attributes)]
 
     def changed(function: Function) -> Function:
         return replace(
@@ -120,7 +99,7 @@ def _with_attributes(case: Case, change: Callable[[Attributes], Attributes]) -> 
 
 
 def drop_attributes(problem: Problem) -> None:
-    """Each one everywhere at once, since a call and its callee must agree."""
+    """Drops each attribute everywhere at once, since a call and its callee must agree."""
     found: list[str] = []
 
     def collect(attributes: Attributes) -> Attributes:
@@ -137,8 +116,9 @@ def drop_attributes(problem: Problem) -> None:
     needed = (*kept, *KERNEL_CONVENTIONS, "byval(", "extern", '!"kernel"', '"hlsl.')
     problem.sweep([word for word in dict.fromkeys(found) if not word.startswith(needed)], without)
     module = problem.case.module
-    declared = tuple(one for one in module.functions if not one.name.startswith("llvm."))  # The printer declares them.
-    problem.attempt(replace(problem.case, module=replace(module, functions=declared, others=())), False)
+    # The printer declares intrinsics itself, without attributes.
+    functions = tuple(one for one in module.functions if not one.name.startswith("llvm."))
+    problem.attempt(replace(problem.case, module=replace(module, functions=functions, others=())), False)
 
 
 def simplify_bindings(problem: Problem) -> None:
@@ -165,7 +145,11 @@ def simplify_bindings(problem: Problem) -> None:
 
 
 def _gives_junk(problem: Problem) -> bool:
-    """Whether the wrong bytes are uninitialized. On hardware those are mostly zero, so the right ones must not be."""
+    """Whether the wrong bytes come from uninitialized memory or registers.
+
+    On hardware those mostly hold zero. If the inputs were zeroed, the right result might be zero too, and the repro
+    would pass there.
+    """
     case, result = problem.case, problem.result
     if (result.signature, result.executor) != (WRONG_BYTES, "emulator"):
         return False
@@ -175,28 +159,37 @@ def _gives_junk(problem: Problem) -> bool:
 
 
 def shrink_inputs(problem: Problem) -> None:
-    def with_data(at: int, data: bytes) -> bool:
-        arguments = problem.case.arguments
-        return problem.attempt(replace(problem.case, arguments=(*arguments[:at], data, *arguments[at + 1 :])))
-
+    """Cuts each buffer to the shortest length that still fails, and zeroes what it can of each argument."""
     may_zero = not _gives_junk(problem)
     if may_zero:
         problem.attempt(replace(problem.case, arguments=tuple(bytes(len(data)) for data in problem.case.arguments)))
     for at, parameter in enumerate(problem.case.parameters):
         data = problem.case.arguments[at]
         sizes = [size for power in range(len(data).bit_length()) for size in (1 << power, 3 << power >> 1)]
-        for size in [size for size in dict.fromkeys([0, *sizes]) if size < len(data)] if parameter.is_buffer else ():
-            if with_data(at, data[:size]):
-                break
+        if parameter.is_buffer:
+            for size in dict.fromkeys([0, *sizes]):
+                if size < len(data) and _attempt_argument(problem, at, data[:size]):
+                    break
+        if may_zero:
+            _zero_pieces(problem, at)
 
-        def zeroed(offsets: Sequence[int], at: int = at) -> bool:
-            data, piece = bytearray(problem.case.arguments[at]), -(-len(problem.case.arguments[at]) // _ZEROED_PIECES)
-            for offset in offsets:
-                data[offset : offset + piece] = bytes(len(data[offset : offset + piece]))
-            return with_data(at, bytes(data))
 
-        size = len(problem.case.arguments[at])
-        problem.sweep(range(0, size * may_zero, max(1, -(-size // _ZEROED_PIECES))), zeroed)
+def _attempt_argument(problem: Problem, at: int, data: bytes) -> bool:
+    arguments = problem.case.arguments
+    return problem.attempt(replace(problem.case, arguments=(*arguments[:at], data, *arguments[at + 1 :])))
+
+
+def _zero_pieces(problem: Problem, at: int) -> None:
+    size = len(problem.case.arguments[at])
+    piece = max(1, math.ceil(size / _ZEROED_PIECES))
+
+    def zeroed(offsets: Sequence[int]) -> bool:
+        data = bytearray(problem.case.arguments[at])
+        for offset in offsets:
+            data[offset : offset + piece] = bytes(min(piece, size - offset))
+        return _attempt_argument(problem, at, bytes(data))
+
+    problem.sweep(range(0, size, piece), zeroed)
 
 
 def _well_named(function: Function) -> Function:
@@ -212,9 +205,8 @@ def _well_named(function: Function) -> Function:
     for instruction in function.instructions():
         intrinsic = re.match(r"llvm\.(?:(?:nvvm|amdgcn|dx|spv)\.(?:resource\.)?)?([^.]+)", instruction.callee)
         stem = intrinsic[1].replace("frombinding", "") if intrinsic else instruction.op
-        names[instruction.name] = (
-            edit.unused_name(taken, stem.replace("getelementptr", "gep")) if instruction.name else ""
-        )
+        stem = stem.replace("getelementptr", "gep")
+        names[instruction.name] = edit.unused_name(taken, stem) if instruction.name else ""
     return edit.rename(function, names)
 
 

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator
 from dataclasses import replace
+from typing import TypeVar
 
-from fuzz.triage.cases import located, with_function, with_functions, with_instruction, with_instructions
+from fuzz.triage.cases import located_at, with_function, with_functions, with_instruction, with_instructions
 from fuzz.triage.problem import Problem, numbered
 from fuzz.triage.value_passes import without_unused_arguments
 from warpsmith.case import Case
@@ -13,6 +14,7 @@ from warpsmith.ir import edit
 from warpsmith.ir.model import Function, Instruction, Symbol
 from warpsmith.ir.types import PTR, VOID, FunctionType
 
+T = TypeVar("T")
 _RESULT_ATTRIBUTES = ("zeroext", "signext", "noundef", "nonnull", "noalias")
 
 
@@ -22,39 +24,36 @@ def _merged(function: Function) -> Function:
     return function
 
 
+def _simpler_branches(branch: Instruction) -> Iterator[Instruction]:
+    """A jump to each of its targets, and for a switch also one that has a single case left."""
+    for label in dict.fromkeys(branch.labels[::-1]):
+        yield Instruction("br", labels=(label,), serial=branch.serial)
+    if len(branch.labels) > 2:
+        for case, label in zip(branch.operands[1:], branch.labels[1:], strict=True):
+            yield branch._replace(operands=(branch.operands[0], case), labels=(branch.labels[0], label))
+
+
 def remove_branches(problem: Problem) -> None:
     """Makes each branch go one way, and joins the blocks that then follow one another."""
     problem.attempt(with_functions(problem.case, _merged))
-    for serial in [
-        instruction.serial
-        for _, instruction in located(problem.case)
-        if instruction.op in ("br", "switch") and instruction.operands
-    ]:
-        for instruction in [instruction for _, instruction in located(problem.case) if instruction.serial == serial]:
-            options = [
-                Instruction("br", labels=(label,), serial=serial) for label in dict.fromkeys(instruction.labels[::-1])
-            ]
-            if len(instruction.labels) > 2:  # A switch with one case left.
-                options += [
-                    instruction._replace(
-                        operands=(instruction.operands[0], instruction.operands[at]),
-                        labels=(instruction.labels[0], instruction.labels[at]),
-                    )
-                    for at in range(1, len(instruction.labels))
-                ]
-            for option in options:
-                case = with_functions(with_instruction(problem.case, option), edit.with_consistent_phis)
+    serials = [one.serial for one in problem.case.module.instructions() if one.op in ("br", "switch") and one.operands]
+    for serial in serials:
+        for _, branch in located_at(problem.case, serial):
+            for simpler in _simpler_branches(branch):
+                case = with_functions(with_instruction(problem.case, simpler), edit.with_consistent_phis)
                 if problem.attempt_tidied(with_functions(case, _merged)) or problem.attempt_tidied(case):
                     break
     for function in problem.case.module.functions:
         for block in function.blocks[1:]:
-            if any(one.name == function.name for one in problem.case.module.functions):
-                current = problem.case.module.function(function.name)
+            if current := _function_named(problem.case, function.name):
                 problem.attempt(with_function(problem.case, edit.merge_into_predecessor(current, block.label)))
-                problem.attempt(
-                    with_function(problem.case, _bypassed(problem.case.module.function(function.name), block.label)),
-                    False,
-                )
+            if current := _function_named(problem.case, function.name):
+                problem.attempt(with_function(problem.case, _bypassed(current, block.label)), False)
+
+
+def _function_named(case: Case, name: str) -> Function | None:
+    """None if a change has left the function unused, which removes it."""
+    return next((one for one in case.module.functions if one.name == name), None)
 
 
 def _bypassed(function: Function, label: str) -> Function:
@@ -67,100 +66,83 @@ def _bypassed(function: Function, label: str) -> Function:
     return replace(function, blocks=tuple(one for one in function.blocks if one.label != label))
 
 
+def _type_called(call: Instruction) -> FunctionType:
+    """As the call's result and arguments show it."""
+    return FunctionType(call.type, [one.type for one in call.operands[1:]])
+
+
 def inline_calls(problem: Problem) -> None:
-    for serial in [
-        instruction.serial
-        for _, instruction in located(problem.case)
-        if instruction.op == "call" and not instruction.callee.startswith("llvm.")
-    ]:
-        for function, call in [
-            pair for pair in located(problem.case) if pair[1].serial == serial and pair[1].op == "call"
-        ]:
-            for callee in problem.case.module.functions:
-                if (
-                    not call.callee
-                    and callee.blocks
-                    and callee.type == FunctionType(call.type, [one.type for one in call.operands[1:]])
-                ):
+    """Inlines a direct call, and makes an indirect one direct."""
+    calls = [one for one in problem.case.module.instructions() if one.op == "call"]
+    for serial in [call.serial for call in calls if not call.callee.startswith("llvm.")]:
+        for function, call in located_at(problem.case, serial):
+            if call.op != "call":
+                continue
+            for callee in [one for one in problem.case.module.functions if one.blocks]:
+                if not call.callee and callee.type == _type_called(call):
                     direct = call._replace(operands=(Symbol(PTR, callee.name), *call.operands[1:]))
                     problem.attempt_tidied(with_instruction(problem.case, direct))
-                elif callee.name == call.callee != function.name and callee.blocks and not callee.variadic:
+                elif callee.name == call.callee != function.name and not callee.variadic:
                     problem.attempt_tidied(with_function(problem.case, edit.inline(function, call, callee)), False)
     problem.case = numbered(problem.case)
 
 
-def _without_parameters(case: Case, callee: Function, dropped: Sequence[int]) -> Case:
-    """Indirect calls of the same type lose the arguments too, and other functions of that type the parameters."""
-    kept = [at for at in range(len(callee.parameters)) if at not in dropped]
-    alike = [one for one in case.module.functions if one.blocks and one.type == callee.type and one.name != case.kernel]
+def _without_parameter(case: Case, callee: Function, dropped: int) -> Case:
+    """If an indirect call may reach the function, every function of its type loses the parameter too."""
 
-    def call(instruction: Instruction) -> list[Instruction]:
-        if instruction.op != "call" or not _may_call(instruction, alike):
-            return [instruction]
-        indices = kept + list(range(len(callee.parameters), len(instruction.operands) - 1))
-        attributes = instruction.attributes._replace(arguments=tuple(map(instruction.attributes.of_argument, indices)))
-        subject = instruction.subject and FunctionType(
-            callee.result, [callee.parameters[at].type for at in kept], variadic=True
-        )
-        return [
-            instruction._replace(
-                operands=(instruction.operands[0], *[instruction.operands[1 + at] for at in indices]),
-                attributes=attributes,
-                subject=subject,
-            )
-        ]
+    def is_indirect(call: Instruction) -> bool:
+        return call.op == "call" and not call.callee and (call.subject or _type_called(call)) == callee.type
 
-    for one in alike:
-        case = with_function(case, replace(one, parameters=tuple(one.parameters[at] for at in kept)))
-    return with_instructions(case, call)
+    def kept(items: tuple[T, ...]) -> tuple[T, ...]:
+        return items[:dropped] + items[dropped + 1 :]
 
+    changed = {callee.name: callee}
+    if any(map(is_indirect, case.module.instructions())):
+        alike = (one for one in case.module.functions if one.blocks and one.type == callee.type)
+        changed = {one.name: one for one in alike if one.name != case.kernel}
 
-def _may_call(instruction: Instruction, functions: list[Function]) -> bool:
-    if instruction.callee:
-        return any(instruction.callee == one.name for one in functions)
-    return (
-        instruction.subject or FunctionType(instruction.type, [one.type for one in instruction.operands[1:]])
-    ) == functions[0].type
+    def shortened(call: Instruction) -> list[Instruction]:
+        if call.callee not in changed and not is_indirect(call):
+            return [call]
+        target, arguments = call.operands[0], call.operands[1:]
+        of_arguments = tuple(map(call.attributes.of_argument, range(len(arguments))))
+        attributes = call.attributes._replace(arguments=kept(of_arguments))
+        subject = call.subject and FunctionType(callee.result, kept(callee.type.parameters), variadic=True)
+        return [call._replace(operands=(target, *kept(arguments)), attributes=attributes, subject=subject)]
+
+    for one in changed.values():
+        case = with_function(case, replace(one, parameters=kept(one.parameters)))
+    return with_instructions(case, shortened)
 
 
 def _returning_nothing(case: Case, callee: Function) -> Case:
     prefix = tuple(word for word in callee.prefix if word not in _RESULT_ATTRIBUTES)
-    body = edit.map_instructions(
-        callee, lambda instruction: [instruction._replace(operands=()) if instruction.op == "ret" else instruction]
-    )
+    body = edit.map_instructions(callee, lambda one: [one._replace(operands=()) if one.op == "ret" else one])
 
-    def call(instruction: Instruction) -> list[Instruction]:
-        if instruction.callee != callee.name:
-            return [instruction]
-        result = tuple(word for word in instruction.attributes.result if word not in _RESULT_ATTRIBUTES)
-        subject = instruction.subject and FunctionType(VOID, callee.type.parameters, variadic=True)
-        return [
-            instruction._replace(
-                name="", type=VOID, subject=subject, attributes=instruction.attributes._replace(result=result)
-            )
-        ]
+    def without_result(call: Instruction) -> list[Instruction]:
+        if call.callee != callee.name:
+            return [call]
+        result = tuple(word for word in call.attributes.result if word not in _RESULT_ATTRIBUTES)
+        subject = call.subject and FunctionType(VOID, callee.type.parameters, variadic=True)
+        return [call._replace(name="", type=VOID, subject=subject, attributes=call.attributes._replace(result=result))]
 
-    return with_instructions(with_function(case, replace(body, result=VOID, prefix=prefix)), call)
+    return with_instructions(with_function(case, replace(body, result=VOID, prefix=prefix)), without_result)
 
 
 def remove_parameters(problem: Problem) -> None:
     """The unused ones of the kernel and of each function, and results that no caller needs."""
-    if not problem.attempt(without_unused_arguments(problem.case)):
-        for at in reversed(range(len(problem.case.entry.parameters) * (not problem.case.target.is_shader))):
+    if not problem.attempt(without_unused_arguments(problem.case)) and not problem.case.target.is_shader:
+        for at in reversed(range(len(problem.case.entry.parameters))):
             case, entry = problem.case, problem.case.entry
             if entry.parameters[at].name not in edit.used_names(entry):
-                case = with_function(
-                    case, replace(entry, parameters=entry.parameters[:at] + entry.parameters[at + 1 :])
-                )
-                problem.attempt(replace(case, arguments=case.arguments[:at] + case.arguments[at + 1 :]), False)
+                entry = replace(entry, parameters=entry.parameters[:at] + entry.parameters[at + 1 :])
+                arguments = case.arguments[:at] + case.arguments[at + 1 :]
+                problem.attempt(replace(with_function(case, entry), arguments=arguments), False)
     for name in [one.name for one in problem.case.module.functions if one.blocks and one.name != problem.case.kernel]:
-
-        def current(name: str = name) -> list[Function]:
-            return [one for one in problem.case.module.functions if one.name == name]
-
-        for callee in current():
-            problem.attempt_tidied(_returning_nothing(problem.case, callee), False)
-        for at in reversed(range(sum(len(callee.parameters) for callee in current()))):
-            for callee in current():
-                if callee.parameters[at].name not in edit.used_names(callee):
-                    problem.attempt_tidied(_without_parameters(problem.case, callee, [at]), False)
+        if not (callee := _function_named(problem.case, name)):
+            continue
+        problem.attempt_tidied(_returning_nothing(problem.case, callee), False)
+        for at in reversed(range(len(callee.parameters))):
+            current = _function_named(problem.case, name)
+            if current and current.parameters[at].name not in edit.used_names(current):
+                problem.attempt_tidied(_without_parameter(problem.case, current, at), False)

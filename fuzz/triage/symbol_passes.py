@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from dataclasses import replace
 
-from fuzz.triage.cases import located, with_argument, with_function, with_instruction
+from fuzz.triage.cases import is_sized, with_argument, with_function, with_instruction
 from fuzz.triage.problem import Problem
 from oracles.verdict import Verdict
 from warpsmith import limits
@@ -17,31 +17,30 @@ from warpsmith.ir.types import I8, PointerType
 
 
 def replace_variables(problem: Problem) -> None:
-    """Each address in a variable becomes a parameter with a zeroed buffer, so that the bug is not put down to it."""
+    """Replaces each address in a variable with a new, zeroed buffer, so a variable stays only if the bug needs it."""
     spaces = () if problem.case.target.is_shader else (GENERIC, problem.case.target.global_space)
-    for variable in problem.case.module.variables:
+    for variable in [one for one in problem.case.module.variables if one.initializer and is_sized(one.type)]:
         case = problem.case
-        operands = dict.fromkeys(
-            operand for instruction in case.entry.instructions() for operand in instruction.operands
-        )
+        operands = dict.fromkeys(operand for one in case.entry.instructions() for operand in one.operands)
         buffers: dict[Value, Value] = {}
         for address in operands:
             can_be_passed = isinstance(address.type, PointerType) and address.type.space in spaces
-            if can_be_passed and variable.initializer and variable.address in parts_of(address):
+            if can_be_passed and variable.address in parts_of(address):
                 size = min(problem.layout.size(variable.type), limits.VALUE_BYTES)
                 case, buffers[address] = with_argument(case, address.type, bytes(size))
 
         def change(instruction: Instruction, buffers: dict[Value, Value] = buffers) -> list[Instruction]:
-            return [
-                instruction._replace(operands=tuple(buffers.get(operand, operand) for operand in instruction.operands))
-            ]
+            return [instruction._replace(operands=tuple(buffers.get(one, one) for one in instruction.operands))]
 
         if buffers:
             problem.attempt(with_function(case, edit.map_instructions(case.entry, change)))
 
 
 def only_read_a_variable(problem: Problem) -> None:
-    """If a variable is enough to fail, whatever else kept it in the module would be taken for a cause."""
+    """Tries a kernel that only loads a byte of a variable.
+
+    If the variable alone makes the compiler fail, the instructions that used it would otherwise be taken for the cause.
+    """
     case = problem.case
     if problem.result.verdict is Verdict.WRONG_CODE or case.target.is_shader:
         return
@@ -54,14 +53,8 @@ def only_read_a_variable(problem: Problem) -> None:
 
 
 def replace_intrinsics(problem: Problem) -> None:
-    """A saturating one by the instruction that does the same on values in range."""
-    for _, instruction in located(problem.case):
-        if match := re.match(r"llvm\.(?:(fpto[us]i)|[us](add|sub|shl))\.sat\.", instruction.callee):
-            plain = Instruction(
-                match[1] or match[2],
-                instruction.type,
-                instruction.operands[1:],
-                instruction.name,
-                serial=instruction.serial,
-            )
+    """Replaces a saturating intrinsic with the instruction that does the same on values in range."""
+    for call in problem.case.module.instructions():
+        if match := re.match(r"llvm\.(?:(fpto[us]i)|[us](add|sub|shl))\.sat\.", call.callee):
+            plain = Instruction(match[1] or match[2], call.type, call.operands[1:], call.name, serial=call.serial)
             problem.attempt(with_instruction(problem.case, plain))

@@ -1,7 +1,8 @@
-"""What is particular about a minimized kernel: in words, to group findings by, and as a pattern to avoid.
+"""Describes what is particular about a minimized kernel, as words to group findings by and as a pattern to avoid.
 
-Whatever minimizing has left is needed, but some of it only feeds the bug or shows its result. So traits have
-ranks, and the words of a kernel are those of the best rank that it has.
+Everything in a minimized kernel is needed, but some of it only feeds the bug or shows its result. So each trait has
+a rank, and a kernel is described by the traits of the best rank that it has. For example, a kernel that loads an
+i128, divides it and stores the result is "wide udiv": the load and the store only transport the value.
 """
 
 from __future__ import annotations
@@ -39,6 +40,7 @@ _ENTRANCES = re.compile(r"resource\.(handlefrombinding|getpointer)|sreg\.n?(tid|
 _ENDS = ("load", "store", "ret", "call")  # Minimizing makes these, so a flow from or to one says nothing.
 _NAMED_BY_OPERAND = ("store", "icmp", "fcmp", "sitofp", "uitofp")
 _LONG_ARRAY = r"\[\d\d+ x"
+_METADATA = "(?=.*!)"
 _DENORMAL_MODE = '"denormal-fp-math'
 _DEFAULT_LEVEL = 2
 
@@ -71,7 +73,7 @@ def _scalar_kind(type_: Type) -> _Kind:
     if not isinstance(type_, IntType):
         return _Kind("", (re.escape(type_.text.partition(",")[0]), re.escape(re.split(r"\W", type_.text)[0])))
     if type_.bits in _REGULAR:  # The minimizer prefers i32, so only another width says anything.
-        return _Kind("", (rf"\b{type_}\b", _ORDINARY)[type_.bits == 32 :])
+        return _Kind("", (_ORDINARY,) if type_.bits == 32 else (rf"\b{type_}\b", _ORDINARY))
     if type_.bits == 1:
         return _Kind("i1", (r"\bi1\b",))
     if type_.bits < 64:
@@ -94,7 +96,7 @@ def _layout_kind(type_: Type) -> _Kind:
     vectors = [leaf for leaf in leaves if isinstance(leaf, VectorType)]
     if packed := next((one for one in vectors if _is_irregular(one.element)), None):
         return _Kind("packed vector", (rf"<\d+ x {_scalar_kind(packed.element).parts[0]}", rf"<\d+ x {_IRREGULAR}"))
-    inside = r"[{\[].*" * is_aggregate(type_)
+    inside = r"[{\[].*" if is_aggregate(type_) else ""
     if any(one.count & one.count - 1 for one in vectors):
         return _Kind("padded vector", (inside + r"<(?!(?:1|2|4|8|16|32|64) )\d+ x",))
     kinds = [_scalar_kind(scalar(leaf)) for leaf in leaves]
@@ -106,8 +108,8 @@ def _layout_kind(type_: Type) -> _Kind:
         return _Kind("vector", (f"<{vectors[0].count} x {element[0]}", *(rf"<\d+ x {part}" for part in element)))
     if inside:
         is_long = re.search(_LONG_ARRAY, type_.text)
-        return _Kind("aggregate", (_LONG_ARRAY, r"[{\[]")[not is_long :])
-    return kinds[0]._replace(words="16-bit float" * (isinstance(type_, FloatType) and type_.bits == 16))
+        return _Kind("aggregate", (_LONG_ARRAY, r"[{\[]") if is_long else (r"[{\[]",))
+    return kinds[0]._replace(words="16-bit float" if isinstance(type_, FloatType) and type_.bits == 16 else "")
 
 
 def _trait(rank: Rank, kind: _Kind, role: str, before: str, after: str = "") -> Trait:
@@ -123,14 +125,17 @@ def _of_variable(variable: Variable) -> Trait:
     if computed and kind.words in ("", "aggregate"):
         return Trait(Rank.TRANSPORT, "global with an address", (rf"^@.*\b{computed[0]} .*@", r"^@.*\(.*@"))
     # Vectors that minimizing could neither zero nor turn into scalars are needed.
-    is_plain = kind.words in ("", "aggregate", *["vector"] * (not isinstance(variable.initializer, Composite)))
+    is_zeroed_vector = kind.words == "vector" and not isinstance(variable.initializer, Composite)
+    is_plain = kind.words in ("", "aggregate") or is_zeroed_vector
     return _trait(Rank.PLUMBING if is_plain else Rank.OPERATION, kind, "global", r"^@.*(?:global|constant) .*")
 
 
 def _of_signature(function: Function, is_kernel: bool) -> Iterator[Trait]:
     head = rf"^define {'(?=' if is_kernel else '(?!'}\w+_kernel)"
     role = "kernel parameter" if is_kernel else "in a call"
-    types = [one.type for one in function.parameters if not one.byval] + [function.result] * (function.result != VOID)
+    types = [one.type for one in function.parameters if not one.byval]
+    if function.result != VOID:
+        types.append(function.result)
     for kind in map(_layout_kind, types):
         if kind.words and not (is_kernel and kind.words == "i1"):
             yield _trait(Rank.TRANSPORT if is_kernel else Rank.OPERATION, kind, role, head + ".*")
@@ -148,50 +153,95 @@ def _of_signature(function: Function, is_kernel: bool) -> Iterator[Trait]:
         yield Trait(Rank.OPERATION, "unusual name", (rf'^define .*@"?{re.escape(function.name[0])}',))
 
 
+def _opening(instruction: Instruction) -> str:
+    """An expression for the opcode. It starts with a literal, which is found many times faster than a word boundary."""
+    before = "= " if instruction.name else "^"
+    return rf"{before}(?:tail )?call\b" if instruction.op == "call" else rf"{before}{instruction.op}\b"
+
+
+def _flags(instruction: Instruction) -> str:
+    return "".join(rf"(?=.*\b{flag}\b)" for flag in instruction.flags)
+
+
+def _subject(instruction: Instruction) -> Type:
+    """The type that says most about an instruction."""
+    subject = instruction.operands[0].type if operation(instruction) in _NAMED_BY_OPERAND else instruction.type
+    has_arguments = instruction.callee.startswith("llvm.") and len(instruction.operands) > 1
+    return instruction.operands[1].type if has_arguments and (subject == VOID or is_aggregate(subject)) else subject
+
+
 def _of_instruction(instruction: Instruction) -> Trait:
-    name, is_intrinsic = operation(instruction), instruction.callee.startswith("llvm.")
-    subject = instruction.operands[0].type if name in _NAMED_BY_OPERAND else instruction.type
-    if is_intrinsic and (subject == VOID or is_aggregate(subject)) and len(instruction.operands) > 1:
-        subject = instruction.operands[1].type
-    # It starts with a literal, which the matcher finds many times faster than a word boundary.
-    start = rf"{'= ' if instruction.name else '^'}{'(?:tail )?' * (instruction.op == 'call')}{instruction.op}\b"
-    flagged = start + "".join(rf"(?=.*\b{flag}\b)" for flag in instruction.flags)
-    flagged += rf"(?=.* {instruction.operation} )" * (name == "atomicrmw")
+    name, subject, start = operation(instruction), _subject(instruction), _opening(instruction)
     if name == "alloca" and any(isinstance(operand, Local) for operand in instruction.operands):
         return Trait(Rank.OPERATION, "dynamic alloca", (r"= alloca .*, i\d+ %",))
     if name == "call" and not instruction.callee:
         return Trait(Rank.OPERATION, "indirect call", (r"call [^@]*%\w+\(",))
     if name == "getelementptr" and instruction.flags:
-        return Trait(Rank.OPERATION, "flagged getelementptr", (flagged, start))
+        return Trait(Rank.OPERATION, "flagged getelementptr", (start + _flags(instruction), start))
     if name in ("phi", "select") and isinstance(scalar(subject), PointerType):
-        has_nothing = any(isinstance(arm, Constant | Filler) for arm in instruction.operands[name == "select" :])
-        arms = r"(?!.*\], \[)" * (len(instruction.operands) == 1) + r"(?=.*\b(?:null|poison|undef)\b)" * has_nothing
-        return Trait(Rank.OPERATION, f"pointer {name}", (rf"{start}{arms}.*\bptr\b", rf"{start}.*\bptr\b"))
+        return _of_pointer_choice(instruction)
     if name in ("phi", "select") and subject.text.startswith("target("):
         return Trait(Rank.OPERATION, f"handle {name}", (rf"{start}.*\btarget\(",))
     if _ENTRANCES.search(name):
         return Trait(Rank.PLUMBING, name, (rf"@llvm\.{re.escape(name)}",))
-    if name in ("load", "store", *_PLUMBING):
+    if name in ("load", "store"):
+        return _of_access(instruction)
+    if name in _PLUMBING:
         kind = _layout_kind(instruction.subject or subject)
-        is_access = name in ("load", "store")
-        qualifiers = [*instruction.flags, *["annotated"] * bool(instruction.metadata)] * is_access
-        is_unaligned = is_access and 0 < 8 * instruction.align < getattr(scalar(subject), "bits", 0) <= 64
-        qualifiers += ["unaligned"] * is_unaligned
-        flagged += f"(?=.*align [1-{instruction.align}]\\b)" * is_unaligned
-        is_large = is_access and re.search(_LONG_ARRAY, subject.text)
-        rank = Rank.TRANSPORT if (is_access or name == "extractelement") and kind.words else Rank.PLUMBING
-        rank = Rank.OPERATION if qualifiers or is_large or (name, kind.words) == ("load", "i1") else rank
-        kind = kind._replace(words=" ".join([*qualifiers, *[kind.words] * (not qualifiers or kind.words == "i1")]))
-        flagged += "(?=.*!)" * bool(instruction.metadata)
+        rank = Rank.TRANSPORT if name == "extractelement" and kind.words else Rank.PLUMBING
+        return _typed(instruction, rank, kind, _METADATA if instruction.metadata else "")
+    return _of_computation(instruction)
+
+
+def _of_pointer_choice(choice: Instruction) -> Trait:
+    start, arms = _opening(choice), choice.operands[1:] if choice.op == "select" else choice.operands
+    details = r"(?!.*\], \[)" if len(arms) == 1 else ""
+    if any(isinstance(arm, Constant | Filler) for arm in arms):
+        details += r"(?=.*\b(?:null|poison|undef)\b)"
+    return Trait(Rank.OPERATION, f"pointer {choice.op}", (rf"{start}{details}.*\bptr\b", rf"{start}.*\bptr\b"))
+
+
+def _of_access(access: Instruction) -> Trait:
+    """A plain load or store only moves a value. One with a qualifier is named for that, and not for its type."""
+    subject = _subject(access)
+    kind, qualifiers, details = _layout_kind(access.subject or subject), list(access.flags), ""
+    if access.metadata:
+        qualifiers.append("annotated")
+        details = _METADATA
+    if 0 < 8 * access.align < getattr(scalar(subject), "bits", 0) <= 64:
+        qualifiers.append("unaligned")
+        details = rf"(?=.*align [1-{access.align}]\b){details}"
+    if qualifiers or re.search(_LONG_ARRAY, subject.text) or (access.op, kind.words) == ("load", "i1"):
+        rank = Rank.OPERATION
     else:
-        kind, rank = _scalar_kind(scalar(subject)), Rank.OPERATION
-        kind = kind._replace(words=kind.words * (kind.words != "odd-width"))
-        if isinstance(subject, VectorType):
-            kind = kind._replace(parts=(*(rf"<\d+ x {part}" for part in kind.parts), *kind.parts))
-    callee = rf"(?=.*@llvm\.{re.escape(name)}\b)" * is_intrinsic
-    parts = [f"{opening}{callee}.*{part}" for opening in (flagged, start) for part in kind.parts if subject != VOID]
-    words = f"{kind.words} {name}{f' {instruction.operation}' * (name == 'atomicrmw')}".strip()
-    return Trait(rank, words, (*dict.fromkeys(parts), *[start + callee] * (not parts or not kind.words)))
+        rank = Rank.TRANSPORT if kind.words else Rank.PLUMBING
+    if qualifiers:
+        kind = kind._replace(words=" ".join([*qualifiers, "i1"] if kind.words == "i1" else qualifiers))
+    return _typed(access, rank, kind, details)
+
+
+def _of_computation(instruction: Instruction) -> Trait:
+    subject = _subject(instruction)
+    kind = _scalar_kind(scalar(subject))
+    if kind.words == "odd-width":
+        kind = kind._replace(words="")
+    if isinstance(subject, VectorType):
+        kind = kind._replace(parts=(*(rf"<\d+ x {part}" for part in kind.parts), *kind.parts))
+    if instruction.op != "atomicrmw":
+        return _typed(instruction, Rank.OPERATION, kind)
+    trait = _typed(instruction, Rank.OPERATION, kind, f"(?=.* {instruction.operation} )")
+    return trait._replace(words=f"{trait.words} {instruction.operation}")
+
+
+def _typed(instruction: Instruction, rank: Rank, kind: _Kind, details: str = "") -> Trait:
+    """An operation on a kind of type. Its narrowest expressions also ask for its flags and these `details`."""
+    name, start = operation(instruction), _opening(instruction)
+    callee = rf"(?=.*@llvm\.{re.escape(name)}\b)" if instruction.callee.startswith("llvm.") else ""
+    openings = () if _subject(instruction) == VOID else (start + _flags(instruction) + details, start)
+    parts = list(dict.fromkeys(f"{opening}{callee}.*{part}" for opening in openings for part in kind.parts))
+    if not parts or not kind.words:
+        parts.append(start + callee)
+    return Trait(rank, f"{kind.words} {name}".strip(), tuple(parts))
 
 
 def _traits(case: Case) -> list[Trait]:
@@ -199,9 +249,7 @@ def _traits(case: Case) -> list[Trait]:
     for function in case.module.functions:
         if function.blocks:
             found += _of_signature(function, function.name == case.kernel)
-            found += [
-                _of_instruction(instruction) for instruction in function.instructions() if instruction.op != "ret"
-            ]
+            found += [_of_instruction(one) for one in function.instructions() if one.op != "ret"]
     return found
 
 
@@ -257,7 +305,7 @@ def pattern_of(minimized: Case, original: Case, loose: bool = False, shared: Col
     small, large = Listing(minimized), Listing(original)
 
     def narrowest(trait: Trait, listings: tuple[Listing, ...]) -> str | None:
-        parts = trait.parts[min(loose, len(trait.parts) - 1) :]
+        parts = trait.parts[1:] if loose and len(trait.parts) > 1 else trait.parts
         return next((part for part in parts if all(listing.has(part) for listing in listings)), None)
 
     traits = _best(_traits(minimized))

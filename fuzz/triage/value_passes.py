@@ -6,7 +6,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from fuzz.triage.cases import (
+    is_sized,
     located,
+    located_at,
     with_argument,
     with_buffer,
     with_function,
@@ -16,6 +18,8 @@ from fuzz.triage.cases import (
     with_launch,
 )
 from fuzz.triage.problem import Problem, numbered
+from generators.kernel import MOST_ALIGNMENT
+from generators.numbers import UNWRITTEN
 from oracles.judge import WRONG_BYTES, judge
 from oracles.reference.trace import Sample, trace
 from warpsmith.backends.targets import GENERIC
@@ -32,6 +36,20 @@ _NEARBY = 3
 
 def _holds_address(type_: Type) -> bool:
     return any(map(is_address, scalars_in(type_)))
+
+
+def _is_data(type_: Type) -> bool:
+    """Whether a value of the type can be stored in a buffer and compared."""
+    return is_sized(type_) and not _holds_address(type_)
+
+
+def _storable(function: Function) -> list[Instruction]:
+    """Those that have such a value, and that a store can follow directly."""
+    return [one for one in function.instructions() if one.name and one.op != "phi" and _is_data(one.type)]
+
+
+def _alignment(problem: Problem, type_: Type) -> int:
+    return min(problem.layout.align(type_), MOST_ALIGNMENT)
 
 
 def _wrong_offsets(problem: Problem) -> list[tuple[int, int]]:
@@ -58,14 +76,8 @@ def keep_one_thread(problem: Problem) -> None:
         registers[target.launch_thread_id] = thread
 
         def fixed(function: Function, registers: dict[str, int] = registers) -> Function:
-            calls = [
-                instruction
-                for instruction in function.instructions()
-                if instruction.callee and instruction.callee in registers
-            ]
-            return edit.substitute(
-                function, {instruction.name: Constant(I32, registers[instruction.callee]) for instruction in calls}
-            )
+            calls = [one for one in function.instructions() if one.callee and one.callee in registers]
+            return edit.substitute(function, {call.name: Constant(I32, registers[call.callee]) for call in calls})
 
         if problem.attempt(with_launch(with_functions(case, fixed), Launch(shared=launch.shared))):
             return
@@ -83,22 +95,16 @@ def return_first_wrong_value(problem: Problem) -> None:
     if not problem.result.signature.startswith(WRONG_BYTES) or case.launch.threads > 1 or case.target.is_shader:
         return
     slots, end = {}, 0
-    for instruction in case.entry.instructions():
-        if instruction.name and instruction.op != "phi" and not _holds_address(instruction.type):
-            slots[instruction.serial] = end
-            end = round_up(end + problem.layout.size(instruction.type), 16)
+    for instruction in _storable(case.entry):
+        slots[instruction.serial] = end
+        end = round_up(end + problem.layout.size(instruction.type), 16)
     probe, out = with_buffer(case, I8, bytes(end), writable=True)
 
     def stored(instruction: Instruction) -> list[Instruction]:
         if instruction.serial not in slots:
             return [instruction]
-        slot = Instruction(
-            "getelementptr",
-            out.type,
-            (out, Constant(I64, slots[instruction.serial])),
-            f"slot.{instruction.serial}",
-            subject=I8,
-        )
+        offset = Constant(I64, slots[instruction.serial])
+        slot = Instruction("getelementptr", out.type, (out, offset), f"slot.{instruction.serial}", subject=I8)
         return [instruction, slot, Instruction("store", VOID, (instruction.result, slot.result), align=1)]
 
     try:
@@ -108,37 +114,35 @@ def return_first_wrong_value(problem: Problem) -> None:
     if not result.actual or not (expected := result.expected[-1]) or not (actual := result.actual[-1]):
         return
     wrong = expected.differs_from(actual)
-    instructions = [instruction for instruction in case.entry.instructions() if instruction.serial in slots]
-    for instruction in [
-        instruction
-        for instruction in instructions
-        if wrong[slots[instruction.serial] :][: problem.layout.size(instruction.type)].any()
-    ][:_NEARBY]:
+    suspects = [
+        one for one in _storable(case.entry) if wrong[slots[one.serial] :][: problem.layout.size(one.type)].any()
+    ]
+    for instruction in suspects[:_NEARBY]:
         if problem.attempt_tidied(_ending_with(problem, instruction.serial, instruction.result, keep=True)):
             problem.case = numbered(problem.case)
             return
 
 
 def return_any_value(problem: Problem) -> None:
-    """Ends the kernel at each value in turn. Storing them all at once cures a fold that needs a single use."""
+    """Ends the kernel at each value in turn.
+
+    This finds what `return_first_wrong_value` misses: its stores give every value a second use, and many folds need
+    a value to have only one.
+    """
     case = problem.case
     if not problem.result.signature.startswith(WRONG_BYTES) or case.launch.threads > 1 or case.target.is_shader:
         return
-    for instruction in case.entry.instructions():
-        is_data = (
-            instruction.name
-            and instruction.op != "phi"
-            and type(instruction.type) is not Type
-            and not _holds_address(instruction.type)
-        )
-        if is_data and problem.attempt_tidied(_ending_with(problem, instruction.serial, instruction.result, keep=True)):
+    for instruction in _storable(case.entry):
+        if problem.attempt_tidied(_ending_with(problem, instruction.serial, instruction.result, keep=True)):
             return
 
 
 def _ending_with(problem: Problem, serial: int, value: Value, keep: bool) -> Case:
     """The kernel stores `value` and returns, after the instruction at `serial` or in its place."""
-    case, out = with_buffer(problem.case, value.type, b"\x5c" * problem.layout.size(value.type), writable=True)
-    store = Instruction("store", VOID, (value, out), align=min(problem.layout.align(value.type), 256), serial=serial)
+    case, out = with_buffer(
+        problem.case, value.type, bytes([UNWRITTEN]) * problem.layout.size(value.type), writable=True
+    )
+    store = Instruction("store", VOID, (value, out), align=_alignment(problem, value.type), serial=serial)
     if not keep:
         return with_instruction(case, store)
     blocks = []
@@ -151,22 +155,13 @@ def _ending_with(problem: Problem, serial: int, value: Value, keep: bool) -> Cas
 
 def store_an_operand_instead(problem: Problem) -> None:
     """Moves the observation up the chain of instructions that computes a stored value."""
-    for serial in [
-        instruction.serial for instruction in problem.case.entry.instructions() if instruction.op == "store"
-    ]:
+    for serial in [one.serial for one in problem.case.entry.instructions() if one.op == "store"]:
         while True:
             instructions = list(problem.case.entry.instructions())
-            store = next((instruction for instruction in instructions if instruction.serial == serial), None)
-            source = next(
-                (
-                    instruction
-                    for instruction in instructions
-                    if store and instruction.name and instruction.result == store.operands[0]
-                ),
-                None,
-            )
+            stored = next((one.operands[0] for one in instructions if one.serial == serial), None)
+            source = next((one for one in instructions if one.name and one.result == stored), None)
             operands = source.operands if source and source.op != "phi" else ()
-            usable = [one for one in operands if isinstance(one, Local) and not _holds_address(one.type)]
+            usable = [one for one in operands if isinstance(one, Local) and _is_data(one.type)]
             if not any(problem.attempt_tidied(_ending_with(problem, serial, one, keep=False)) for one in usable):
                 break
 
@@ -175,25 +170,18 @@ def delete_instructions(problem: Problem) -> None:
     """Those whose result, if they have one, nothing uses."""
 
     def without(serials: Sequence[int]) -> bool:
-        return problem.attempt_tidied(
-            with_instructions(problem.case, lambda instruction: [instruction] * (instruction.serial not in serials))
-        )
+        case = with_instructions(problem.case, lambda one: [] if one.serial in serials else [one])
+        return problem.attempt_tidied(case)
 
     problem.attempt(with_functions(problem.case, edit.without_dead_code))
-    used = {function.name: edit.used_names(function) for function in problem.case.module.functions}
-    sites = [
-        (function, instruction)
-        for function, instruction in located(problem.case)
-        if not instruction.labels or instruction.op == "phi"
-    ]
-    problem.sweep(
-        [
-            instruction.serial
-            for function, instruction in sites
-            if instruction.op not in TERMINATORS and instruction.name not in used[function.name]
-        ],
-        without,
-    )
+    unused = []
+    for function in problem.case.module.functions:
+        used = edit.used_names(function)
+        for instruction in function.instructions():
+            ends_block = instruction.op in TERMINATORS or (instruction.labels and instruction.op != "phi")
+            if not ends_block and instruction.name not in used:
+                unused.append(instruction.serial)
+    problem.sweep(unused, without)
 
 
 def _samples(problem: Problem) -> dict[tuple[str, str], Sample]:
@@ -201,7 +189,7 @@ def _samples(problem: Problem) -> dict[tuple[str, str], Sample]:
 
 
 def replace_with_constants(problem: Problem) -> None:
-    """What the reference computed; zero for what it never ran."""
+    """Replaces a value with what the reference computed for it, or with zero if the reference never got there."""
     samples = _samples(problem)
 
     def constant(function: Function, instruction: Instruction) -> Value | None:
@@ -212,20 +200,13 @@ def replace_with_constants(problem: Problem) -> None:
 
     def replaced(serials: Sequence[int]) -> bool:
         def change(function: Function) -> Function:
-            chosen = [instruction for instruction in function.instructions() if instruction.serial in serials]
-            return edit.substitute(
-                function,
-                {instruction.name: value for instruction in chosen if (value := constant(function, instruction))},
-            )
+            chosen = [one for one in function.instructions() if one.serial in serials]
+            return edit.substitute(function, {one.name: value for one in chosen if (value := constant(function, one))})
 
         return problem.attempt_tidied(with_functions(problem.case, change))
 
-    sites = [
-        (function, instruction)
-        for function, instruction in located(problem.case)
-        if instruction.name and instruction.type != UNMODELLED
-    ]
-    problem.sweep([instruction.serial for function, instruction in sites if constant(function, instruction)], replaced)
+    sites = [(function, one) for function, one in located(problem.case) if one.name and one.type != UNMODELLED]
+    problem.sweep([one.serial for function, one in sites if constant(function, one)], replaced)
 
 
 def replace_with_arguments(problem: Problem) -> None:
@@ -236,9 +217,7 @@ def replace_with_arguments(problem: Problem) -> None:
         sample = samples.get((kernel, instruction.name))
         if isinstance(instruction.type, PointerType):
             return (sample.data if sample else b"") if instruction.type.space in spaces else None
-        if type(instruction.type) is Type or _holds_address(
-            instruction.type
-        ):  # A token, or a type that is not modelled.
+        if not _is_data(instruction.type):
             return None
         return sample.data if sample else bytes(problem.layout.size(instruction.type))
 
@@ -254,33 +233,18 @@ def replace_with_arguments(problem: Problem) -> None:
     def replaced_by_load(instruction: Instruction, contents: bytes) -> bool:
         """For a type that cannot be a parameter without some other failure."""
         case, source = with_buffer(problem.case, instruction.type, contents, writable=False)
+        align = _alignment(problem, instruction.type)
         load = Instruction(
-            "load",
-            instruction.type,
-            (source,),
-            instruction.name,
-            align=min(problem.layout.align(instruction.type), 256),
-            serial=instruction.serial,
+            "load", instruction.type, (source,), instruction.name, align=align, serial=instruction.serial
         )
         return problem.attempt_tidied(with_instruction(case, load))
 
-    for wanted in () if problem.case.target.is_shader else (True, False):
-        instructions = [
-            instruction
-            for instruction in problem.case.entry.instructions()
-            if instruction.name and data(instruction) is not None
-        ]
-        problem.sweep(
-            [instruction.serial for instruction in instructions if isinstance(instruction.type, PointerType) == wanted],
-            replaced,
-        )
-    for instruction in reversed(list(problem.case.entry.instructions())):
-        if (
-            instruction.name
-            and instruction.op != "phi"
-            and not _holds_address(instruction.type)
-            and (contents := data(instruction))
-        ):
+    if not problem.case.target.is_shader:
+        for pointers in (True, False):
+            sites = [one for one in problem.case.entry.instructions() if one.name and data(one) is not None]
+            problem.sweep([one.serial for one in sites if isinstance(one.type, PointerType) == pointers], replaced)
+    for instruction in reversed(_storable(problem.case.entry)):
+        if contents := data(instruction):
             replaced_by_load(instruction, contents)
 
 
@@ -294,26 +258,22 @@ def without_unused_arguments(case: Case) -> Case:
     return replace(case, arguments=tuple(case.arguments[at] for at in kept))
 
 
+def _earlier_values(function: Function, instruction: Instruction) -> list[Value]:
+    """Of the instruction's type: its operands, then a few values that were just stored or computed, or parameters."""
+    operands = instruction.operands[1:] if instruction.op == "call" else instruction.operands
+    own = [one for one in operands if one.type == instruction.type and one != instruction.result]
+    block = next(block for block in function.blocks if instruction in block.instructions)
+    before = block.instructions[: block.instructions.index(instruction)][::-1]
+    nearby = [one.operands[0] if one.op == "store" else one.result for one in before if one.name or one.op == "store"]
+    nearby += [parameter.value for parameter in function.parameters]
+    return list(dict.fromkeys(own + [one for one in nearby if one.type == instruction.type][:_NEARBY]))
+
+
 def replace_with_earlier_values(problem: Problem) -> None:
-    """An operand, a value that was just stored or computed, or a parameter."""
-    for _, original in reversed(located(problem.case)):
-        for function, instruction in [
-            pair for pair in located(problem.case) if pair[1].serial == original.serial and original.name
-        ]:
-            block = next(block for block in function.blocks if instruction in block.instructions)
-            before = block.instructions[: block.instructions.index(instruction)][::-1]
-            nearby = [
-                one.operands[0] if one.op == "store" else one.result for one in before if one.name or one.op == "store"
-            ]
-            nearby += [parameter.value for parameter in function.parameters]
-            own = [
-                one
-                for one in instruction.operands[instruction.op == "call" :]
-                if one.type == instruction.type and one != instruction.result
-            ]
-            for value in dict.fromkeys(own + [one for one in nearby if one.type == instruction.type][:_NEARBY]):
+    for serial in reversed([one.serial for one in problem.case.module.instructions() if one.name]):
+        for function, instruction in located_at(problem.case, serial):
+            for value in _earlier_values(function, instruction):
                 candidate = with_function(problem.case, edit.substitute(function, {instruction.name: value}))
-                if problem.attempt_tidied(
-                    candidate, surely_valid=instruction.op != "phi" or not isinstance(value, Local)
-                ):
+                surely_valid = instruction.op != "phi" or not isinstance(value, Local)  # An arm may not dominate.
+                if problem.attempt_tidied(candidate, surely_valid):
                     break
