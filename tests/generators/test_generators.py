@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from dataclasses import replace
+from itertools import chain, islice
 
 import pytest
 from hypothesis import given
@@ -12,6 +13,7 @@ from fuzz.campaign.tally import observed_records
 from generators.backend import shrink_recipe
 from generators.build import draft, generate
 from generators.features import families, features_for
+from generators.mix import mix_for
 from generators.recipe import Profile, seeded_recipe
 from generators.strategies import recipes
 from oracles.judge import compile_case, run_built, verify
@@ -56,10 +58,11 @@ def test_any_recipe_is_valid_and_defined(tools, recipe):
 @pytest.mark.parametrize("release", [16, 19])
 def test_older_releases_read_their_dialect(release, llc):
     compiler = Llc(llc(release))
-    texts = [generate(seeded_recipe(3, index), Profile(release)).case for index in range(120)]
-    for case in texts:
+    stream = (generate(seeded_recipe(3, index), Profile(release)).case for index in range(2000))
+    cases = list(islice(stream, 120))
+    with_newer_flag = next(case for case in chain(cases, stream) if " disjoint " in case.ir())
+    for case in (*cases, with_newer_flag):
         verify(compiler, case)
-    assert any(" disjoint " in case.ir() for case in texts)
 
 
 def test_a_seed_gives_the_same_kernels_and_another_seed_others():
@@ -70,16 +73,24 @@ def test_a_seed_gives_the_same_kernels_and_another_seed_others():
     assert len({*first, *other}) == 16
 
 
+def test_every_feature_is_open_to_many_mixed_kernels():
+    """The rarest are in one kernel in seven."""
+    mixes = [mix_for(seeded_recipe(5, index), Profile()) for index in range(1000)]
+    kernels = Counter(name for mix in mixes for name in {feature.name for feature in mix.features})
+    assert min(kernels[feature.name] for feature in features_for(NVPTX)) > len(mixes) / 15
+
+
 def test_nothing_is_dropped_for_want_of_semantics():
     """A record that the reference cannot run is skipped, which would hide an instruction that it lacks."""
     built, skipped, bits = Counter(), Counter(), Counter()
-    for index in range(400):
-        recipe = seeded_recipe(5, index)
+    names = [feature.name for feature in features_for(NVPTX)]
+    for index in range(4 * len(names)):
+        recipe = replace(seeded_recipe(5, index), favoured=(names[index % len(names)],))
         features, generated = draft(recipe, Profile()).features, generate(recipe)
         built.update(features.values())
         skipped.update(features[at + 1] for at in generated.recipe.skipped)
         bits.update(written=generated.expectation.written, unknown=generated.expectation.unknown)
-    assert set(built) == {feature.name for feature in features_for(NVPTX)}
+    assert set(built) == set(names)
     assert {name: count for name, count in skipped.items() if count > 1 + built[name] / 25} == {}
     assert bits["unknown"] < 0.15 * bits["written"]
 

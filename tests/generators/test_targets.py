@@ -1,6 +1,7 @@
 """The generator on AMDGPU, Vulkan and DirectX: valid and defined kernels, in which every feature matters."""
 
 from collections import Counter
+from dataclasses import replace
 
 import pytest
 from hypothesis import given, settings
@@ -8,7 +9,7 @@ from hypothesis import strategies as st
 
 from generators.build import draft, generate
 from generators.features import families, features_for
-from generators.recipe import Profile, seeded_recipe
+from generators.recipe import HEADER_BYTES, RECORD_BYTES, Profile, Recipe, seeded_recipe
 from generators.strategies import recipes
 from oracles.bindings import is_forbidden
 from oracles.buffers import as_hex
@@ -42,7 +43,8 @@ def test_llvm_16_reads_amdgpu_kernels(llc):
 
 
 def test_handles_are_spelled_for_each_release():
-    case = generate(seeded_recipe(1, 1), Profile.of(SPIRV)).case
+    one_addition = Recipe(bytes(HEADER_BYTES), (bytes(RECORD_BYTES),))
+    case = generate(one_addition, Profile.of(SPIRV)).case
     older = subjects_in(case.text(21))[0].case
     assert ", i1 false, ptr @" in older.ir(21)
     assert ", i1 false, ptr @" not in older.ir(22)
@@ -53,7 +55,7 @@ def test_every_feature_is_observed_and_few_are_dropped(target):
     built, observed, bits, forbidden = Counter(), Counter(), Counter(), 0
     wanted = {feature.name for feature in features_for(target)}
     for index in range(600):
-        if index >= 120 and wanted <= set(observed):
+        if index >= (240 if target.is_shader else 120) and wanted <= set(observed):
             break
         recipe, profile = seeded_recipe(5, index, families(target)[index % len(families(target))]), Profile.of(target)
         generated = generate(recipe, profile, draft(recipe, profile))
@@ -70,4 +72,10 @@ def test_every_feature_is_observed_and_few_are_dropped(target):
     assert wanted - set(observed) == set()
     assert built["skipped"] < (0.25 if target.is_shader else 0.02) * built["records"]
     assert bits["unknown"] < 0.15 * bits["written"]
-    assert 0 < forbidden < index / 4 or not target.is_shader
+    assert forbidden < index / 4
+
+
+@pytest.mark.parametrize("target", [SPIRV, DXIL], ids=lambda target: target.name)
+def test_some_shaders_merge_bindings_on_purpose(target):
+    aimed = [replace(seeded_recipe(5, index), favoured=("resources.forbidden",)) for index in range(30)]
+    assert sum(is_forbidden(generate(recipe, Profile.of(target)).case.module) for recipe in aimed) > 15
