@@ -10,12 +10,20 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from generators.numbers import Rows
-from warpsmith.backends.targets import DXIL, Target
+from generators.tuning import TUNING
+from warpsmith.backends.targets import Target
 from warpsmith.ir.model import Variable
 from warpsmith.ir.resources import Binding, Slot, buffer_type, name_variable
 from warpsmith.ir.types import HandleType, Type
 
 _SETS = 2
+
+
+def register_class(target: Target, writable: bool) -> str:
+    """DirectX binds a buffer that can be written to a `u` register, and any other to a `t` register."""
+    if not TUNING[target].has_register_classes:
+        return ""
+    return "u" if writable else "t"
 
 
 @dataclass(eq=False)
@@ -42,12 +50,12 @@ class Resource:
 class Buffers:
     target: Target
     resources: list[Resource] = field(default_factory=list)
-    free: list[Resource] = field(default_factory=list)  # Those that any record may read, and write if they allow it.
+    free: list[Resource] = field(default_factory=list)  # Those that are open to any record.
     _plain: dict[tuple[Type, bool], Resource] = field(default_factory=dict)
 
     def bind(self, element: Type, writable: bool, size: int = 1) -> Resource:
         """A new binding, with no columns yet. In DirectX, an array takes a register for each buffer."""
-        serial, kind = len(self.resources), "tu"[writable] * (self.target is DXIL)
+        serial, kind = len(self.resources), register_class(self.target, writable)
         binding = Binding(serial % _SETS, sum(one.size for one in self.resources), kind)
         type_ = buffer_type(self.target.shader_prefix, element, writable)
         self.resources.append(
@@ -64,7 +72,7 @@ class Buffers:
         return resource, resource.width - 1
 
     def contents(self) -> dict[Slot, Rows]:
-        """By thread, column and byte."""
+        """The bytes of each buffer, indexed by thread, column and byte."""
         return {
             Slot(resource.binding, element): np.stack(columns, axis=1)
             for resource in self.resources

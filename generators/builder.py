@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import TypeVar
@@ -13,6 +13,7 @@ from generators.conversions import convert
 from generators.dice import Dice
 from generators.kernel import MOST_ALIGNMENT, Kernel
 from generators.numbers import Rows, number
+from warpsmith.backends.targets import Target
 from warpsmith.ir.model import Attributes, Local, Parameter, Value
 from warpsmith.ir.types import (
     I1,
@@ -32,6 +33,7 @@ from warpsmith.ir.types import (
 
 T = TypeVar("T")
 Kind = Callable[[Type], bool]
+Build = Callable[["Builder"], None]
 PREDICATES = ("eq", "ne", "ult", "slt", "ugt", "sgt", "ule", "sle", "uge", "sge")
 _MOST_DEPTH = 3
 
@@ -44,11 +46,29 @@ def is_real(type_: Type) -> bool:
     return isinstance(scalar(type_), FloatType) and width(type_) <= 64
 
 
+def is_number(type_: Type) -> bool:
+    return is_integer(type_) or is_real(type_)
+
+
+@dataclass(frozen=True)
+class Feature:
+    """Turns one record into code. Calling it builds that code, which is how one feature uses another."""
+
+    name: str
+    family: str
+    weight: int  # Within its family.
+    targets: tuple[Target, ...]
+    build: Build
+
+    def __call__(self, b: Builder) -> None:
+        self.build(b)
+
+
 @dataclass
 class Region:
-    """Memory of one thread's own. What is stored in one that the host cannot see has to be read back."""
+    """Memory that one thread owns. If the host cannot see it, what is stored there has to be read back."""
 
-    dirty: bool = False
+    dirty: bool = False  # Something has been stored since it was initialized.
 
 
 @dataclass(frozen=True)
@@ -78,10 +98,11 @@ class Builder(Code):
     index_types: tuple[Type, ...] = (I32, I64, I32, I64, I8, integer(16))
     counter_types: tuple[Type, ...] = (I32, I32, I64, I8)
 
-    def __init__(self, kernel: Kernel, caller: Builder | None = None) -> None:
+    def __init__(self, kernel: Kernel, features: Sequence[Feature], caller: Builder | None = None) -> None:
         super().__init__(kernel)
-        self.caller = caller
+        self.features, self.caller = features, caller
         self.palette, self.layout, self.target = kernel.palette, kernel.layout, kernel.target
+        self.tuning = kernel.tuning
         self.dice: Dice = caller.dice if caller else Dice(b"\0")
         self.tag: int = caller.tag if caller else 0
         self.record = caller.record if caller else 0
@@ -92,6 +113,10 @@ class Builder(Code):
         self.arguments: list[Value] = []  # What the caller passes for them.
         self.rows: dict[str, Local] = {}
         self._once: dict[str, Local] = {}
+
+    def callee(self) -> Builder:
+        """A builder for a new function, which this one will call."""
+        return type(self)(self.kernel, self.features, self)
 
     @property
     def careful(self) -> bool:
@@ -106,7 +131,7 @@ class Builder(Code):
             kernel.position += 1
             if kernel.position - 1 not in kernel.recipe.skipped:
                 self.record, self.dice = kernel.position, Dice(kernel.recipe.records[kernel.position - 1])
-                chosen = kernel.features[(self.dice.byte() << 8 | self.dice.byte()) * len(kernel.features) >> 16]
+                chosen = self.features[(self.dice.byte() << 8 | self.dice.byte()) * len(self.features) >> 16]
                 self.tag = self.dice.byte()
                 kernel.used[self.record] = chosen.name
                 chosen.build(self)
@@ -114,7 +139,9 @@ class Builder(Code):
 
     def body(self, most: int = 3) -> None:
         """Builds a few of the next records, as the inside of a branch, a loop or a function."""
-        self.build(self.dice.below(most + 1) * (self.depth + len(self.scopes) <= _MOST_DEPTH))
+        count = self.dice.below(most + 1)
+        if self.depth + len(self.scopes) <= _MOST_DEPTH:
+            self.build(count)
 
     @contextmanager
     def scope(self, uniform: bool = False) -> Iterator[None]:
@@ -153,7 +180,10 @@ class Builder(Code):
             self.unused[value.name] = value, self.record
 
     def _nearest(self, lists: list[list[tuple[int, T]]], suits: Callable[[T], bool]) -> T | None:
-        """The newest, which makes chains for folds, or the one whose tag is nearest to a drawn one."""
+        """An entry that suits. Half the time it is the newest, which makes the chains that folds look for.
+
+        Otherwise it is the one whose tag is nearest to a drawn tag, a choice that survives deleting other records.
+        """
         newest, tag = not self.dice.chance(0.5), self.dice.byte()
         if newest:
             for entries in reversed(lists):
@@ -296,7 +326,7 @@ class Builder(Code):
                 for index, inner in enumerate(members(type_)):
                     self.observe(self.emit("extractvalue", inner, value, indices=(index,)))
                 return
-        elif self.layout.bits(type_) % 8 and not self.dice.chance(0.2):  # And so are the bits past an odd width.
+        elif self.layout.bits(type_) % 8 and not self.dice.chance(0.2):  # The bits past an odd width are unknown.
             wider = integer(max(self.dice.choice((8, 32)), 1 << (width(type_) - 1).bit_length()))
             value = self.resize(value, shaped(type_, wider), self.dice.choice(("zext", "sext")))
         align = self.alignment(self.layout.align(value.type))

@@ -1,16 +1,16 @@
-"""Edits of a case that its passes share, where the arguments must follow the kernel's parameters."""
+"""Edits and queries that the minimizer's passes share. An edit keeps a case's arguments in step with its kernel."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 
-from warpsmith.backends.targets import DXIL
+from generators.buffers import register_class
 from warpsmith.case import Case, Launch
 from warpsmith.ir import edit
 from warpsmith.ir.model import SHADER_THREADS, Constant, Function, Instruction, Local, Parameter, Symbol
 from warpsmith.ir.resources import Binding, Slot, binding_operands, buffer_type, name_variable
-from warpsmith.ir.types import I32, PTR, Type
+from warpsmith.ir.types import I32, PTR, Type, scalars_in
 
 
 def with_function(case: Case, function: Function) -> Case:
@@ -28,7 +28,7 @@ def with_instructions(case: Case, change: Callable[[Instruction], Iterable[Instr
 
 def with_instruction(case: Case, new: Instruction) -> Case:
     """Replaces the instruction that has the same `serial`."""
-    return with_instructions(case, lambda instruction: [new if instruction.serial == new.serial else instruction])
+    return with_instructions(case, lambda old: [new if old.serial == new.serial else old])
 
 
 def with_argument(case: Case, type_: Type, data: bytes) -> tuple[Case, Local]:
@@ -45,7 +45,7 @@ def with_buffer(case: Case, element: Type, data: bytes, writable: bool) -> tuple
     if not target.is_shader:
         return with_argument(case, target.buffer_pointer, data)
     number = max((slot.binding.number + slot.element + 1 for slot in case.slots), default=0)
-    binding, taken = Binding(0, number, "tu"[writable] * (target is DXIL)), set(edit.local_names(entry))
+    binding, taken = Binding(0, number, register_class(target, writable)), set(edit.local_names(entry))
     name, zero = name_variable(edit.unused_name({one.name for one in module.symbols}, f"b{number}")), Constant(I32, 0)
     operands = binding_operands(target.shader_prefix, binding, 1, zero, name)
     handle = Instruction(
@@ -68,3 +68,13 @@ def with_launch(case: Case, launch: Launch) -> Case:
 
 def located(case: Case) -> list[tuple[Function, Instruction]]:
     return [(function, instruction) for function in case.module.functions for instruction in function.instructions()]
+
+
+def located_at(case: Case, serial: int) -> list[tuple[Function, Instruction]]:
+    """What is left of an instruction after other changes: nothing, itself, or the copies that inlining made."""
+    return [(function, instruction) for function, instruction in located(case) if instruction.serial == serial]
+
+
+def is_sized(type_: Type) -> bool:
+    """False for a token, and for a type that the model only carries along, such as a scalable vector."""
+    return all(type(one) is not Type for one in scalars_in(type_))

@@ -6,17 +6,19 @@ from dataclasses import replace
 
 from generators import functions, regions
 from generators.builder import Builder, Handle, Region
-from generators.features import feature
-from warpsmith.backends.targets import GENERIC
-from warpsmith.ir.model import Value
+from generators.family import LARGE_SHARE, Family
+from generators.kernel import MOST_PARAMETERS
+from warpsmith.backends.targets import GENERIC, NVPTX
+from warpsmith.ir.model import Attributes, Value
 from warpsmith.ir.types import PTR, Type, is_aggregate
 
-_MOST_KERNEL_PARAMETERS = 12
+FAMILY = Family("byval", (NVPTX,), share=LARGE_SHARE)
 
 
 def _copy(b: Builder, address: Value, type_: Type, align: int, writable: bool = True) -> Handle:
     region = Region()
-    handle = Handle(address, type_, 1, align, frozenset([b.target.local_space]), (region,) * writable, movable=True)
+    spaces = frozenset([b.target.local_space])
+    handle = Handle(address, type_, 1, align, spaces, (region,) if writable else (), movable=True)
     b.at_scope_end(lambda: regions.read_back(b, handle) if region.dirty else None)
     return regions.keep(b, handle)
 
@@ -34,21 +36,23 @@ def _use(b: Builder, handle: Handle, bytes_known: bool) -> None:
 
 def _of_kernel(b: Builder) -> Handle:
     type_ = b.palette.aggregate(b.dice) if not b.dice.chance(0.1) else b.palette.leaf(b.dice)
-    if len(b.kernel.arguments) > _MOST_KERNEL_PARAMETERS:  # Kernel parameters have 4 KiB in all.
+    if len(b.kernel.arguments) > MOST_PARAMETERS:
         return regions.keep(b, regions.buffer(b, type_, 1))
     align, readonly = b.alignment(b.layout.align(type_)), b.dice.chance(0.15)
     is_stated = align != b.layout.align(type_) or not b.dice.chance(0.3)
-    attributes = (f"align {align}",) * is_stated + ("readonly",) * readonly
+    attributes: Attributes = (f"align {align}",) if is_stated else ()
+    if readonly:
+        attributes += ("readonly",)
     address = b.argument(PTR, b.kernel.data(b.dice, type_, 1), attributes, byval=type_)
     return _copy(b, address, type_, align, not readonly)
 
 
-@feature("byval", 3)
+@FAMILY.feature(3)
 def on_kernel(b: Builder) -> None:
     _use(b, _of_kernel(b), bytes_known=True)
 
 
-@feature("byval", 3)
+@FAMILY.feature(3)
 def on_function(b: Builder) -> None:
     found = b.find_handle(lambda handle: is_aggregate(handle.element))
     if not found or b.dice.chance(0.5):
@@ -66,6 +70,6 @@ def on_function(b: Builder) -> None:
         b.offer(regions.read(b, replace(source, address=address, count=1, align=align)))
 
 
-@feature("byval", 2)
+@FAMILY.feature(2)
 def used_again(b: Builder) -> None:
     _use(b, b.find_handle(lambda handle: handle.movable) or _of_kernel(b), bytes_known=False)

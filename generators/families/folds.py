@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from generators.builder import PREDICATES, Builder
 from generators.families.integers import flags_for
-from generators.features import feature
+from generators.family import Family
 from generators.numbers import number
 from warpsmith.ir.model import Value
 from warpsmith.ir.types import I1, I8, I16, I32, I64, integer, shaped, width
+
+FAMILY = Family("folds")
 
 
 def _word(b: Builder) -> Value:
@@ -19,7 +21,7 @@ def _extension(b: Builder) -> str:
     return b.dice.choice(("zext", "sext"))
 
 
-@feature("folds", 3)
+@FAMILY.feature(3)
 def guarded_shift(b: Builder) -> None:
     """A shift that a select protects from large amounts."""
     dice, value = b.dice, _word(b)
@@ -29,11 +31,11 @@ def guarded_shift(b: Builder) -> None:
     shifted = b.binary(op, value, b.resize(amount, value.type))
     beyond = b.binary("ashr", value, bits - 1) if op == "ashr" and dice.chance(0.5) else number(value.type, 0)
     predicate, bound = dice.choice((("ult", bits), ("ugt", bits - 1), ("ule", bits - 1), ("uge", bits)))
-    test = b.compare(predicate, amount, bound - dice.chance(0.15))
+    test = b.compare(predicate, amount, bound - 1 if dice.chance(0.15) else bound)
     b.offer(b.select(test, *(shifted, beyond)[:: 1 if predicate[1] == "l" else -1]))
 
 
-@feature("folds", 3)
+@FAMILY.feature(3)
 def widening_multiply(b: Builder) -> None:
     dice, value = b.dice, _word(b)
     bits = width(value.type)
@@ -54,17 +56,17 @@ def widening_multiply(b: Builder) -> None:
         b.offer(b.binary("add", product, b.operand(wide)) if dice.chance(0.4) else product)
 
 
-@feature("folds", 2)
+@FAMILY.feature(2)
 def extended_result(b: Builder) -> None:
     """Narrow arithmetic whose flags may let it be done wide."""
     op, value = b.dice.choice(("mul", "shl", "add", "sub")), _word(b)
     small = b.fresh(value.type, 1 << width(value.type) // 2) if b.dice.chance(0.5) else value
     other = b.constant(value.type, width(value.type)) if op == "shl" else b.operand(value.type)
-    result = b.binary(op, small, other, *b.dice.some(("nuw", "nsw"), 0.6 * (not b.careful)))
+    result = b.binary(op, small, other, *b.dice.some(("nuw", "nsw"), 0 if b.careful else 0.6))
     b.offer(b.resize(result, shaped(value.type, integer(min(2 * width(value.type), 256))), _extension(b)))
 
 
-@feature("folds", 3)
+@FAMILY.feature(3)
 def bit_field(b: Builder) -> None:
     dice, value = b.dice, _word(b)
     bits = width(value.type)
@@ -85,7 +87,7 @@ def bit_field(b: Builder) -> None:
     b.offer(result)
 
 
-@feature("folds", 2)
+@FAMILY.feature(2)
 def compare_and_select(b: Builder) -> None:
     """min, max, abs, clamps and saturation, written out."""
     dice, value = b.dice, _word(b)
@@ -97,7 +99,7 @@ def compare_and_select(b: Builder) -> None:
     b.offer(value)
 
 
-@feature("folds", 2)
+@FAMILY.feature(2)
 def rotate(b: Builder) -> None:
     value = _word(b)
     bits = width(value.type)
@@ -109,7 +111,7 @@ def rotate(b: Builder) -> None:
     )
 
 
-@feature("folds", 2)
+@FAMILY.feature(2)
 def reused_operands(b: Builder) -> None:
     """A small expression over only two values, in which terms cancel and absorb."""
     dice, value = b.dice, _word(b)
@@ -122,7 +124,7 @@ def reused_operands(b: Builder) -> None:
     b.offer(terms[-1])
 
 
-@feature("folds", 1)
+@FAMILY.feature(1)
 def quotient_and_remainder(b: Builder) -> None:
     value, sign = _word(b), b.dice.choice("us")
     divisor = b.binary("add", b.fresh(value.type, 1 << max(width(value.type) - 2, 0)), 1)
@@ -130,7 +132,7 @@ def quotient_and_remainder(b: Builder) -> None:
         b.offer(b.binary(sign + op, value, divisor))
 
 
-@feature("folds", 1)
+@FAMILY.feature(1)
 def conditional_term(b: Builder) -> None:
     """A multiply-add whose term or factor is selected, or is an extended comparison."""
     value = _word(b)
@@ -141,7 +143,7 @@ def conditional_term(b: Builder) -> None:
     b.offer(b.binary(b.dice.choice(("add", "sub")), product, b.operand(value.type)))
 
 
-@feature("folds", 3)
+@FAMILY.feature(3)
 def moved_bytes(b: Builder) -> None:
     """A word that is put together from bytes of one or two others, as permutations and swaps are written out."""
     dice, value = b.dice, _word(b)
@@ -160,7 +162,7 @@ def moved_bytes(b: Builder) -> None:
     b.offer(result or value)
 
 
-@feature("folds", 2)
+@FAMILY.feature(2)
 def wide_and_back(b: Builder) -> None:
     """Averages, absolute differences, carries and saturation, computed in a wider type."""
     dice, value = b.dice, _word(b)
@@ -177,12 +179,12 @@ def wide_and_back(b: Builder) -> None:
     else:
         low, high = dice.choice(((0, (1 << bits) - 1), (-(1 << bits - 1), (1 << bits - 1) - 1)))
         limits = [("smax", low), (dice.choice(("smin", "smin", "umin")), high)][:: dice.choice((1, -1))]
-        for op, limit in limits[dice.chance(0.2) :]:
+        for op, limit in limits[1:] if dice.chance(0.2) else limits:
             total = b.intrinsic(f"llvm.{op}", total, number(wide, limit))
     b.offer(b.resize(total, value.type))
 
 
-@feature("folds", 3)
+@FAMILY.feature(3)
 def tested_result(b: Builder) -> None:
     """Comparisons of what one operation makes of a value: bit tests, ranges, divisibility and overflow checks."""
     dice, value = b.dice, _word(b)

@@ -7,20 +7,17 @@ from dataclasses import replace
 from generators import functions, regions
 from generators.builder import Builder, Handle
 from generators.families.control import diamond, loop, only_if
-from generators.features import feature
+from generators.family import KERNELS, LARGE_SHARE, Family
 from generators.numbers import number
 from warpsmith.backends.targets import GENERIC
 from warpsmith.ir.layout import common_alignment
 from warpsmith.ir.model import Constant, Filler, Value
 from warpsmith.ir.types import I1, I32, ArrayType, StructType, VectorType, space_of
 
-_SPACE_TESTS = {
-    "nvptx": [f"llvm.nvvm.isspacep.{space}" for space in ("global", "shared", "local")],
-    "amdgpu": [f"llvm.amdgcn.is.{space}" for space in ("shared", "private")],
-}
+FAMILY = Family("handles", KERNELS, share=LARGE_SHARE)
 
 
-def pair_of(b: Builder) -> list[Handle]:
+def _pair(b: Builder) -> list[Handle]:
     first = regions.some_handle(b)
     second = b.find_handle(lambda other: other.element == first.element and other.address != first.address)
     if not second or b.dice.chance(0.4):
@@ -50,15 +47,15 @@ def either(b: Builder, condition: Value, first: Value, second: Value) -> Value:
     )
 
 
-@feature("handles", 4)
+@FAMILY.feature(4)
 def select(b: Builder) -> None:
-    pair = pair_of(b)
+    pair = _pair(b)
     used(b, regions.merged(b.select(b.condition(), pair[0].address, pair[1].address), pair))
 
 
-@feature("handles", 3)
+@FAMILY.feature(3)
 def phi(b: Builder) -> None:
-    pair = pair_of(b)
+    pair = _pair(b)
 
     def first() -> Value:
         b.body(1)
@@ -67,12 +64,12 @@ def phi(b: Builder) -> None:
     used(b, regions.merged(diamond(b, b.condition(), first, lambda: pair[1].address), pair))
 
 
-@feature("handles", 2)
+@FAMILY.feature(2)
 def cast(b: Builder) -> None:
     used(b, regions.recast(b, regions.some_handle(b)))
 
 
-@feature("handles", 1)
+@FAMILY.feature(1)
 def advanced(b: Builder) -> None:
     handle = regions.some_handle(b)
     skipped = b.dice.below(handle.count)
@@ -80,7 +77,7 @@ def advanced(b: Builder) -> None:
     used(b, replace(handle, address=address, count=handle.count - skipped, align=align))
 
 
-@feature("handles", 3)
+@FAMILY.feature(3)
 def missing_arm(b: Builder) -> None:
     """null, poison or undef on one arm, which is not used on that path."""
     dice, handle = b.dice, regions.some_handle(b)
@@ -102,9 +99,9 @@ def missing_arm(b: Builder) -> None:
         b.body(1)
 
 
-@feature("handles", 2)
+@FAMILY.feature(2)
 def kept_in_memory(b: Builder) -> None:
-    pair = pair_of(b)
+    pair = _pair(b)
     type_ = pair[0].address.type
     slots = b.alloca(ArrayType(2, type_), 8)
     align = b.layout.align(type_)
@@ -119,9 +116,9 @@ def kept_in_memory(b: Builder) -> None:
     used(b, regions.merged(b.load(type_, chosen, align, flags=b.dice.some(("volatile",), 0.2)), pair))
 
 
-@feature("handles", 1)
+@FAMILY.feature(1)
 def swapped_in_loop(b: Builder) -> None:
-    pair = pair_of(b)
+    pair = _pair(b)
 
     def step(counter: Value, carried: list[Value]) -> list[Value]:
         used(b, regions.merged(carried[0], pair))
@@ -131,7 +128,7 @@ def swapped_in_loop(b: Builder) -> None:
     used(b, regions.merged(loop(b, [handle.address for handle in pair], step)[0], pair))
 
 
-@feature("handles", 1)
+@FAMILY.feature(1)
 def walked(b: Builder) -> None:
     """A pointer as an induction variable."""
     handle = regions.some_handle(b)
@@ -145,43 +142,44 @@ def walked(b: Builder) -> None:
     b.offer(b.binary("sub", b.to_integer(end), b.to_integer(handle.address)))
 
 
-@feature("handles", 1)
+@FAMILY.feature(1)
 def compared(b: Builder) -> None:
-    pair = pair_of(b)
+    pair = _pair(b)
     if b.dice.chance(0.4):
         first, second = (regions.place(b, pair[0])[0] for _ in range(2))
         b.offer(b.compare(b.dice.choice(("ult", "eq", "uge", "ne")), first, second))
         return
     chosen = regions.merged(either(b, b.condition(), pair[0].address, pair[1].address), pair)
     if space_of(chosen.address.type) == GENERIC and b.target.constant_space not in chosen.spaces and not chosen.movable:
-        b.offer(b.call(b.dice.choice(_SPACE_TESTS[b.target.name]), I1, chosen.address))
+        b.offer(b.call(b.dice.choice(b.tuning.space_tests), I1, chosen.address))
     if chosen.regions:
         b.offer(b.compare(b.dice.choice(("eq", "ne")), chosen.address, pair[0].address))
     used(b, chosen)
 
 
-@feature("handles", 1)
+@FAMILY.feature(1)
 def through_integer(b: Builder) -> None:
-    pair = pair_of(b)
+    pair = _pair(b)
     chosen = b.select(b.condition(), *[b.to_integer(handle.address) for handle in pair])
     used(b, regions.merged(b.emit("inttoptr", pair[0].address.type, chosen), pair))
 
 
-@feature("handles", 2)
+@FAMILY.feature(2)
 def in_composite(b: Builder) -> None:
     """Pointers in a vector or a struct, which is then selected or passed to a function."""
-    pair, dice = pair_of(b), b.dice
+    pair, dice = _pair(b), b.dice
     type_ = pair[0].address.type
     if dice.chance(0.35):
         holder: Value = Filler(StructType([type_, I32, type_]), "zeroinitializer")
         for at, handle in zip((0, 2), pair, strict=True):
             holder = b.emit("insertvalue", holder.type, holder, handle.address, indices=(at,))
     else:
-        holder = Filler(VectorType(dice.between(2, 4), type_), "poison")
-        for at in range(holder.type.count):  # type: ignore[attr-defined]
+        count = dice.between(2, 4)
+        holder = Filler(VectorType(count, type_), "poison")
+        for at in range(count):
             holder = b.emit("insertelement", holder.type, holder, pair[at % 2].address, number(I32, at))
         if dice.chance(0.5):
-            indices = b.fresh(VectorType(holder.type.count, I32), min(handle.count for handle in pair))  # type: ignore[attr-defined]
+            indices = b.fresh(VectorType(count, I32), min(handle.count for handle in pair))
             holder = b.element(pair[0].element, holder, indices)
             pair = [
                 replace(one, count=1, align=common_alignment(one.align, b.layout.size(one.element))) for one in pair
@@ -200,9 +198,9 @@ def in_composite(b: Builder) -> None:
         unpack(b, holder)
 
 
-@feature("handles", 1)
+@FAMILY.feature(1)
 def returned(b: Builder) -> None:
-    pair, inner = pair_of(b), Builder(b.kernel, b)
+    pair, inner = _pair(b), b.callee()
     addresses = [functions.lend(inner, handle).address for handle in pair]
     function = functions.finish(inner, either(inner, inner.condition(), *addresses))
     used(b, regions.merged(functions.invoke(b, function, inner.arguments), pair))

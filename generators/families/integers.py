@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 from generators.builder import PREDICATES, Builder
-from generators.features import CORE, feature
+from generators.family import KERNELS, Family
 from generators.numbers import number
 from warpsmith.ir.model import Value
 from warpsmith.ir.types import I1, StructType, VectorType, mangled, shaped, width
 
-_FLAGS = {
-    **dict.fromkeys(("add", "sub", "mul", "shl", "trunc"), ("nuw", "nsw")),
+FAMILY = Family("integers")
+FLAGS_OF_EVERY_RELEASE = {
+    **dict.fromkeys(("add", "sub", "mul", "shl"), ("nuw", "nsw")),
     **dict.fromkeys(("udiv", "sdiv", "lshr", "ashr"), ("exact",)),
-    "or": ("disjoint",),
-    "zext": ("nneg",),
 }
+_FLAGS = {**FLAGS_OF_EVERY_RELEASE, "trunc": ("nuw", "nsw"), "or": ("disjoint",), "zext": ("nneg",)}
 _BINARY = ("umin", "umax", "smin", "smax", "uadd.sat", "sadd.sat", "usub.sat", "ssub.sat")
 
 
@@ -35,14 +35,14 @@ def divide(b: Builder, value: Value) -> Value:
     op, type_ = b.dice.choice(("udiv", "sdiv", "urem", "srem")), value.type
     divisor = b.fresh(type_) if b.careful else b.operand(type_)
     if b.careful or isinstance(type_, VectorType) or width(type_) < 8:
-        if op[0] == "s" and width(type_) > 1:  # Zero and -1 are the two that an increment takes below 2.
+        if op[0] == "s" and width(type_) > 1:  # Only 0 and -1 are below 2 once 1 is added.
             divisor = b.select(b.compare("ult", b.binary("add", divisor, 1), 2), number(type_, 1), divisor)
         else:
             op, divisor = "u" + op[1:], b.binary("or", divisor, 1)
     return b.binary(op, value, divisor, *flags_for(b, op))
 
 
-@feature(CORE, 8)
+@FAMILY.feature(8)
 def arithmetic(b: Builder) -> None:
     op, value = b.dice.choice(("add", "sub", "mul", "and", "or", "xor")), b.integer()
     other = b.operand(value.type)
@@ -50,19 +50,19 @@ def arithmetic(b: Builder) -> None:
     b.offer(b.binary(op, *operands, *flags_for(b, op)))
 
 
-@feature(CORE, 3)
+@FAMILY.feature(3)
 def shift(b: Builder) -> None:
     op, value = b.dice.choice(("shl", "lshr", "ashr")), b.integer()
     shifted = b.constant(value.type) if b.dice.chance(0.1) else value
     b.offer(b.binary(op, shifted, shift_amount(b, value), *flags_for(b, op)))
 
 
-@feature(CORE, 2)
+@FAMILY.feature(2)
 def division(b: Builder) -> None:
     b.offer(divide(b, b.integer()))
 
 
-@feature(CORE, 3)
+@FAMILY.feature(3)
 def comparison(b: Builder) -> None:
     value, flags = b.integer(), b.dice.some(("samesign",), 0.1)
     b.offer(
@@ -77,7 +77,7 @@ def comparison(b: Builder) -> None:
     )
 
 
-@feature(CORE, 3)
+@FAMILY.feature(3)
 def selection(b: Builder) -> None:
     value = b.anything()
     by_element = isinstance(value.type, VectorType) and b.dice.chance(0.6)
@@ -86,7 +86,7 @@ def selection(b: Builder) -> None:
     b.offer(b.select(condition, *arms[:: b.dice.choice((1, -1))]))
 
 
-@feature(CORE, 4)
+@FAMILY.feature(4)
 def resize(b: Builder) -> None:
     value = b.integer()
     widths = [type_ for type_ in (*b.palette.integers, I1) if width(type_) != width(value.type)]
@@ -95,13 +95,13 @@ def resize(b: Builder) -> None:
     b.offer(b.emit(op, type_, value, flags=flags_for(b, op)))
 
 
-@feature(CORE, 1)
+@FAMILY.feature(1, targets=KERNELS)
 def freeze(b: Builder) -> None:
     value = b.anything()
     b.offer(b.emit("freeze", value.type, value))
 
 
-@feature(CORE, 2)
+@FAMILY.feature(2)
 def min_max_saturate(b: Builder) -> None:
     value = b.integer()
     if b.dice.chance(0.15):
@@ -114,24 +114,25 @@ def min_max_saturate(b: Builder) -> None:
         b.offer(b.intrinsic(f"llvm.{b.dice.choice(_BINARY)}", value, b.operand(value.type)))
 
 
-@feature(CORE, 2)
+@FAMILY.feature(2)
 def bit_counts(b: Builder) -> None:
     value = b.integer()
     name = b.dice.choice(
         ("ctpop", "ctlz", "cttz", "abs", "bitreverse", "bswap" if width(value.type) % 16 == 0 else "ctpop")
     )
-    switch = [number(I1, b.dice.chance(0.3) and not b.careful)] * (name in ("ctlz", "cttz", "abs"))
-    b.offer(b.intrinsic(f"llvm.{name}", value, *switch))
+    may_be_poison = number(I1, b.dice.chance(0.3) and not b.careful)  # For zero, or for the least integer in abs.
+    operands = (value, may_be_poison) if name in ("ctlz", "cttz", "abs") else (value,)
+    b.offer(b.intrinsic(f"llvm.{name}", *operands))
 
 
-@feature(CORE, 2)
+@FAMILY.feature(2, targets=KERNELS)
 def funnel_shift(b: Builder) -> None:
     value = b.integer()
     other = b.operand(value.type) if b.dice.chance(0.5) else value
     b.offer(b.intrinsic(b.dice.choice(("llvm.fshl", "llvm.fshr")), value, other, b.operand(value.type)))
 
 
-@feature(CORE, 1)
+@FAMILY.feature(1, targets=KERNELS)
 def overflow(b: Builder) -> None:
     value = b.integer()
     name = f"llvm.{b.dice.choice('us')}{b.dice.choice(('add', 'sub', 'mul'))}.with.overflow.{mangled(value.type)}"

@@ -6,13 +6,15 @@ from generators import functions, regions
 from generators.builder import Builder, is_integer
 from generators.conversions import shuffle
 from generators.families import floats, integers, memory, vectors
-from generators.features import feature
+from generators.family import Family
+from generators.kernel import MOST_PARAMETERS
 from generators.numbers import number
+from warpsmith.backends.targets import NVPTX
 from warpsmith.ir.model import Composite, Filler, Value
 from warpsmith.ir.types import I8, I16, I32, I64, Type, VectorType, shaped, width
 
+FAMILY = Family("packed", (NVPTX,))
 _BITS = (16, 32, 32, 64, 128, 128, 256)
-_MOST_KERNEL_PARAMETERS = 12
 _ON_ANY = (integers.selection, integers.freeze, vectors.permute, vectors.extract, vectors.insert, vectors.reinterpret)
 _ON_INTEGERS = (
     integers.arithmetic,
@@ -45,7 +47,7 @@ def _value(b: Builder) -> Value:
     return b.source(lambda type_: isinstance(type_, VectorType), lambda _: _shape(b))
 
 
-@feature("packed", 5)
+@FAMILY.feature(5)
 def operation(b: Builder) -> None:
     """Other families' operations. They mostly take the newest value of their kind, which is this one."""
     value = _value(b)
@@ -53,17 +55,17 @@ def operation(b: Builder) -> None:
     b.dice.choice((*_ON_ANY, *(_ON_INTEGERS if is_integer(value.type) else _ON_FLOATS)))(b)
 
 
-@feature("packed", 3)
+@FAMILY.feature(3)
 def passed(b: Builder) -> None:
     """As a parameter of the kernel, or to and from a function."""
     type_ = _shape(b)
-    if b.dice.chance(0.5) and len(b.kernel.arguments) < _MOST_KERNEL_PARAMETERS:
+    if b.dice.chance(0.5) and len(b.kernel.arguments) < MOST_PARAMETERS:
         b.offer(b.argument(type_, b.kernel.data(b.dice, type_, 1)))
     else:
         functions.call_with(b, lambda inner: inner.offer(inner.fresh(type_)))
 
 
-@feature("packed", 3)
+@FAMILY.feature(3)
 def converted_in_memory(b: Builder) -> None:
     """An extending load or a truncating store, in any space."""
     type_ = _shape(b)
@@ -72,9 +74,9 @@ def converted_in_memory(b: Builder) -> None:
     memory.access_as(b, regions.keep(b, regions.anywhere(b, type_)), other)
 
 
-@feature("packed", 2)
+@FAMILY.feature(2)
 def assembled(b: Builder) -> None:
-    """From constants and variables, with lanes left undefined. Only the others are used."""
+    """A vector of constants and variables with some lanes left undefined. A shuffle then drops those lanes."""
     dice, type_ = b.dice, _shape(b)
     gaps = dice.some(range(1, type_.count), 0.25)
     gap = Filler(type_.element, dice.choice(("poison", "undef")))

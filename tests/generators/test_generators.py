@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from dataclasses import replace
+from itertools import chain, islice
 
 import pytest
 from hypothesis import given
@@ -11,8 +12,8 @@ from hypothesis import strategies as st
 from fuzz.campaign.tally import observed_records
 from generators.build import draft, generate
 from generators.drawing import shrink_recipe
-from generators.features import features_for
-from generators.kernel import families
+from generators.features import families, features_for
+from generators.mix import mix_for
 from generators.recipe import Profile, seeded_recipe
 from generators.strategies import recipes
 from oracles.judge import compile_case, run_built, verify
@@ -57,10 +58,11 @@ def test_any_recipe_is_valid_and_defined(tools, recipe):
 @pytest.mark.parametrize("release", [16, 19])
 def test_older_releases_read_their_dialect(release, llc):
     compiler = Llc(llc(release))
-    texts = [generate(seeded_recipe(3, index), Profile(release)).case for index in range(120)]
-    for case in texts:
+    stream = (generate(seeded_recipe(3, index), Profile(release)).case for index in range(2000))
+    cases = list(islice(stream, 120))
+    with_newer_flag = next(case for case in chain(cases, stream) if " disjoint " in case.ir())
+    for case in (*cases, with_newer_flag):
         verify(compiler, case)
-    assert any(" disjoint " in case.ir() for case in texts)
 
 
 def test_a_seed_gives_the_same_kernels_and_another_seed_others():
@@ -71,36 +73,40 @@ def test_a_seed_gives_the_same_kernels_and_another_seed_others():
     assert len({*first, *other}) == 16
 
 
+def test_every_feature_is_open_to_many_mixed_kernels():
+    """The rarest are in one kernel in seven."""
+    mixes = [mix_for(seeded_recipe(5, index), Profile()) for index in range(1000)]
+    kernels = Counter(name for mix in mixes for name in {feature.name for feature in mix.features})
+    assert min(kernels[feature.name] for feature in features_for(NVPTX)) > len(mixes) / 15
+
+
 def test_nothing_is_dropped_for_want_of_semantics():
     """A record that the reference cannot run is skipped, which would hide an instruction that it lacks."""
     built, skipped, bits = Counter(), Counter(), Counter()
-    for index in range(400):
-        recipe = seeded_recipe(5, index)
+    names = [feature.name for feature in features_for(NVPTX)]
+    for index in range(4 * len(names)):
+        recipe = replace(seeded_recipe(5, index), favoured=(names[index % len(names)],))
         features, generated = draft(recipe, Profile()).features, generate(recipe)
         built.update(features.values())
         skipped.update(features[at + 1] for at in generated.recipe.skipped)
         bits.update(written=generated.expectation.written, unknown=generated.expectation.unknown)
-    assert set(built) == {feature.name for feature in features_for(NVPTX)}
+    assert set(built) == set(names)
     assert {name: count for name, count in skipped.items() if count > 1 + built[name] / 25} == {}
     assert bits["unknown"] < 0.15 * bits["written"]
 
 
-def changes_an_output(generated, line):
+def changes_an_output(generated, record):
     """Whether the outputs are others without the record's stores, and with zero for its values."""
 
     def without(function):
-        own = [instruction for instruction in function.instructions() if instruction.record == line]
+        own = [instruction for instruction in function.instructions() if instruction.record == record]
         values = {
             instruction.name: Filler(instruction.type, "zeroinitializer")
             for instruction in own
             if instruction.name and "ptr" not in instruction.type.text
         }
-        return edit.substitute(
-            edit.map_instructions(
-                function, lambda instruction: [instruction] * (instruction.op != "store" or instruction not in own)
-            ),
-            values,
-        )
+        stores = [instruction for instruction in own if instruction.op == "store"]
+        return edit.substitute(edit.map_instructions(function, lambda one: [] if one in stores else [one]), values)
 
     try:
         other = interpret(
@@ -126,21 +132,23 @@ def test_a_family_is_generated_survives_to_the_ptx_and_reaches_an_output(family,
             built.verdict is Verdict.OK
             and run_built(tools, generated.case, built, generated.expectation).verdict is Verdict.OK
         ):
-            own = {line: name for line, name in generated.draft.features.items() if name.startswith(family)}
-            unseen -= {own[line] for line in observed_records(generated.case) if line in own}
+            own = {record: name for record, name in generated.draft.features.items() if name.startswith(family)}
+            unseen -= {own[record] for record in observed_records(generated.case) if record in own}
             survives = survives or re.search(IN_PTX[family], built.ptx)
-            reaches = reaches or any(changes_an_output(generated, line) for line in own)
+            reaches = reaches or any(changes_an_output(generated, record) for record in own)
         if survives and reaches and not unseen:
             return
     pytest.fail(f"in the PTX: {bool(survives)}; reaches an output: {reaches}; never observed: {unseen}")
 
 
-@pytest.mark.parametrize("needle", ["llvm.stacksave", "byval", "addrspacecast"])
-def test_hypothesis_shrinks_a_recipe_to_the_record_that_matters(needle):
+@pytest.mark.parametrize(("needle", "most"), [("llvm.stacksave", 1), ("byval", 1), ("addrspacecast", 2)])
+def test_hypothesis_shrinks_a_recipe_to_the_record_that_matters(needle, most):
+    """A cast may take two records, since it needs a pointer."""
+
     def has_it(recipe):
         return needle in draft(recipe, Profile()).case.ir()
 
     large = next(
         recipe for index in range(999) if len((recipe := seeded_recipe(2, index)).records) > 15 and has_it(recipe)
     )
-    assert len(shrink_recipe(large, has_it).records) <= 1 + (needle == "addrspacecast")  # A cast needs a pointer.
+    assert len(shrink_recipe(large, has_it).records) <= most
