@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 from types import ModuleType
 
-from generators.builder import Feature
+from generators.builder import Build, Feature
 from generators.families import (
     aggregates,
     allocas,
@@ -65,8 +65,8 @@ def _declared_in(module: ModuleType) -> list[Feature]:
     return [one for one in vars(module).values() if isinstance(one, Feature) and one.family == module.FAMILY.name]
 
 
-FAMILIES: Mapping[str, Family] = {module.FAMILY.name: module.FAMILY for module in _MODULES}
-FEATURES = tuple(feature for module in _MODULES for feature in _declared_in(module))
+FAMILIES: dict[str, Family] = {module.FAMILY.name: module.FAMILY for module in _MODULES}
+FEATURES = [feature for module in _MODULES for feature in _declared_in(module)]
 CORE = integers.FAMILY.name  # Every kernel has this family.
 
 
@@ -92,3 +92,14 @@ def check_family(family: str, target: Target | None = None) -> None:
         raise ValueError(f"there is no family '{family}'; the families are {', '.join([MIXED, *FAMILIES])}")
     if target and family not in (own := [MIXED, *families(target)]):
         raise ValueError(f"{target.name} has no family '{family}'; its families are {', '.join(own)}")
+
+
+def feature(family: str, weight: int = 1) -> Callable[[Build], Build]:
+    """Adds a program's own feature to the table, in this process. The API keeps it; `Family.feature` is for ours."""
+
+    def add(build: Build) -> Build:
+        FEATURES.append(FAMILIES.setdefault(family, Family(family)).feature(weight)(build))
+        features_by_family.cache_clear()
+        return build
+
+    return add

@@ -63,10 +63,14 @@ class Profile:
         name = target if isinstance(target, str) else target.name
         if name not in TARGETS:
             raise ValueError(f"there is no generator for the target '{name}'; the targets are {', '.join(TARGETS)}")
+        if architectures is None:
+            architectures = {
+                arch: oldest for arch, oldest in TARGETS[name].architectures.items() if oldest <= (ptx or oldest)
+            }
         vars(self).update(  # A frozen dataclass refuses assignments.
             release=release,
             target=TARGETS[name],
-            architectures=TARGETS[name].architectures if architectures is None else architectures,
+            architectures=architectures,
             ptx_versions=ptx_versions,
             ptx=ptx,
             level=level,
@@ -79,6 +83,8 @@ class Profile:
 
     def _check_options(self) -> None:
         target, tuning = self.target, TUNING[self.target]
+        if not self.architectures and self.ptx:
+            raise ValueError(f"no architecture of {target.name} takes PTX {self.ptx}")
         for arch in self.architectures:
             if Codegen(arch).target is not target:
                 raise ValueError(f"{target.name} has no architecture '{arch}'; its default is {target.default_arch}")

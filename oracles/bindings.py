@@ -69,9 +69,8 @@ class _Flow:
             returned = (value for one in callee.instructions() if one.op == "ret" for value in one.operands)
             self.sources[function.name, instruction.name] += _nodes(callee, tuple(returned))
         elif instruction.name and _holds_address(instruction.result) and not makes_handle(instruction):
-            self.sources[function.name, instruction.name] += _nodes(
-                function, instruction.operands[instruction.op == "call" :]
-            )
+            operands = instruction.operands[1:] if instruction.op == "call" else instruction.operands
+            self.sources[function.name, instruction.name] += _nodes(function, operands)
 
     def _objects(self, function: Function, pointer: Value) -> set[_Node]:
         reached = self.behind(_nodes(function, (pointer,)), through_memory=False)
@@ -101,7 +100,9 @@ def _holds_address(value: Value) -> bool:
 
 def _nodes(function: Function, values: tuple[Value, ...]) -> list[_Node]:
     parts = (part for value in values if _holds_address(value) for part in parts_of(value))
-    return [(function.name * isinstance(one, Local), one.name) for one in parts if isinstance(one, Local | Symbol)]
+    return [
+        (function.name if isinstance(one, Local) else "", one.name) for one in parts if isinstance(one, Local | Symbol)
+    ]
 
 
 def _names(instruction: Instruction) -> list[str]:

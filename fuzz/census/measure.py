@@ -103,7 +103,7 @@ class _Trial:
         return outcome
 
     def _adapted(self, tools: Toolchain) -> Case:
-        """For a compiler that takes no passes, always optimizes fully, and inlines all that it may."""
+        """For a compiler that takes no passes, always optimizes fully, and inlines all that it may, as NVVM does."""
         case = (self.result.optimized and changed_case(self.case, self.result.optimized)) or self.case
         functions = tuple(
             one

@@ -10,11 +10,11 @@ from dataclasses import replace
 
 from fuzz.triage.cases import is_sized, with_functions, with_instructions
 from fuzz.triage.problem import OPTIONS, Problem
+from oracles.comparison import job_of
 from oracles.executor import Doubt
-from oracles.judge import WRONG_BYTES, job_for
-from oracles.ptx.emulator import Emulator
 from oracles.reference import interpret
 from oracles.refinement import changed_case
+from oracles.symptom import Kind
 from warpsmith.backends.targets import Codegen
 from warpsmith.case import Case
 from warpsmith.errors import InvalidIR
@@ -151,10 +151,11 @@ def _gives_junk(problem: Problem) -> bool:
     would pass there.
     """
     case, result = problem.case, problem.result
-    if (result.signature, result.executor) != (WRONG_BYTES, "emulator"):
+    model = problem.tools.roster.witness(case.target)
+    if result.kind is not Kind.WRONG_BYTES or model is None or result.executor != model.name or result.ir_stage:
         return False
-    job = job_for(case, result.ptx, interpret(case, problem.tools.release))
-    pairs = zip(result.expected, Emulator().run(replace(job, doubt=Doubt.EVERYTHING)).buffers, strict=False)
+    job = job_of(case, result.artifact, interpret(case, problem.tools.release), problem.tools.release)
+    pairs = zip(result.expected, model.run(replace(job, doubt=Doubt.EVERYTHING)).buffers, strict=False)
     return not any(expected.differs_from(sure).any() for expected, sure in pairs if expected and sure)
 
 

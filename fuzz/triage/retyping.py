@@ -104,7 +104,7 @@ class Retyping:
         """The name that the callee has for the new types."""
         if ".resource." in call.callee:  # LLVM works out the overloads itself.
             return intrinsic_name(call.callee)
-        named = [*types.members(call.type)[:2], call.type, *(one.type for one in call.operands)]
+        named = [*types.members(call.type, 2), call.type, *(one.type for one in call.operands)]
         overloads = {types.mangled(one): types.mangled(self.type(one)) for one in named}
         return ".".join(overloads.get(word, word) for word in call.callee.split("."))
 
@@ -148,7 +148,7 @@ class Retyping:
 
     def _data(self, data: bytes, type_: Type, layout: Layout) -> bytes:
         """The bytes of a value of the type, with the members that it keeps moved to the front."""
-        if self._change(type_) == type_ or not types.members(type_):
+        if self._change(type_) == type_ or not types.members(type_, 1):
             return data
         is_vector = isinstance(type_, VectorType)
         start = self._first * types.width(type_) if is_vector else 8 * layout.offsets(type_)[self._first]
@@ -194,5 +194,5 @@ def types_in(module: Module) -> list[Type]:
         found += [one.type for one in instruction.operands if not isinstance(one, Constant)]
     for type_ in found:  # The list grows as it is read.
         if type_ and types.leaf_count(type_) < MOST_LEAVES:
-            found += dict.fromkeys(types.members(type_)[:64])
+            found += dict.fromkeys(types.members(type_, 64))
     return list(dict.fromkeys(filter(None, found)))

@@ -55,7 +55,7 @@ def _retypings(type_: Type, is_initialized: bool) -> Iterator[Retyping]:
         yield Retyping.of_one(type_, I32)
         yield from (Retyping.of_one(type_, new) for new in (I8, types.I128) if new.bits < type_.bits)
     if types.is_aggregate(type_):
-        yield from (Retyping.of_one(type_, inner, at) for at, inner in enumerate(types.members(type_)[:4]))
+        yield from (Retyping.of_one(type_, inner, at) for at, inner in enumerate(types.members(type_, 4)))
 
 
 def narrow_types(problem: Problem) -> None:

@@ -20,8 +20,9 @@ from fuzz.triage.cases import (
 from fuzz.triage.problem import Problem, numbered
 from generators.kernel import MOST_ALIGNMENT
 from generators.numbers import UNWRITTEN
-from oracles.judge import WRONG_BYTES, judge
+from oracles.judge import judge
 from oracles.reference.trace import Sample, trace
+from oracles.symptom import Kind
 from warpsmith.backends.targets import GENERIC
 from warpsmith.case import Case, Launch
 from warpsmith.errors import InvalidIR
@@ -67,9 +68,7 @@ def keep_one_thread(problem: Problem) -> None:
     likely = [offset * launch.threads // size for offset, size in _wrong_offsets(problem)]
     if target.is_shader:  # Its buffers have the threads' elements side by side.
         likely = [offset // size % launch.threads for offset, _ in _wrong_offsets(problem)[:1] for size in (4, 2, 8)]
-    tries = (
-        _MOST_THREADS_TRIED if problem.result.executor and not problem.result.signature.startswith(WRONG_BYTES) else 4
-    )
+    tries = _MOST_THREADS_TRIED if problem.result.executor and problem.result.kind is not Kind.WRONG_BYTES else 4
     for thread in dict.fromkeys([*likely, *range(min(launch.threads, tries))]):
         block, index = divmod(thread, launch.block)
         registers = {target.thread_id: index, target.block_id: block, target.block_size: launch.block}
@@ -92,7 +91,7 @@ def keep_one_thread(problem: Problem) -> None:
 def return_first_wrong_value(problem: Problem) -> None:
     """Stores every value of the kernel in a run of its own, and then ends the kernel at the first wrong one."""
     case = problem.case
-    if not problem.result.signature.startswith(WRONG_BYTES) or case.launch.threads > 1 or case.target.is_shader:
+    if problem.result.kind is not Kind.WRONG_BYTES or case.launch.threads > 1 or case.target.is_shader:
         return
     slots, end = {}, 0
     for instruction in _storable(case.entry):
@@ -130,7 +129,7 @@ def return_any_value(problem: Problem) -> None:
     a value to have only one.
     """
     case = problem.case
-    if not problem.result.signature.startswith(WRONG_BYTES) or case.launch.threads > 1 or case.target.is_shader:
+    if problem.result.kind is not Kind.WRONG_BYTES or case.launch.threads > 1 or case.target.is_shader:
         return
     for instruction in _storable(case.entry):
         if problem.attempt_tidied(_ending_with(problem, instruction.serial, instruction.result, keep=True)):

@@ -39,7 +39,11 @@ class Emulator(Executor):
 
     def _run_all_ways(self, job: Job) -> Execution:
         ways = range(1 if job.doubt is Doubt.NOTHING else WAYS)
-        runs = [self._run(job, Options(way if job.doubt is Doubt.EVERYTHING else 0, way)) for way in ways]
+        runs = []
+        for way in ways:
+            runs.append(self._run(job, Options(way if job.doubt is Doubt.EVERYTHING else 0, way)))
+            if runs[-1].obstacle:
+                break
         if all(run.fault for run in runs) or len(runs) == 1:
             return runs[0]
         if stopped := next((run for run in runs if run.fault or run.obstacle), None):

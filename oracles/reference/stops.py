@@ -13,9 +13,9 @@ class Stop(Exception):
         self,
         reason: str,
         lanes: Array | None = None,
-        instruction: Instruction | None = None,
-        *,
         step: Instruction | None = None,
+        *,
+        instruction: Instruction | None = None,
     ) -> None:
         super().__init__(reason)
         self.reason = reason

@@ -92,7 +92,7 @@ def test_only_a_compiler_that_a_bug_is_claimed_for_reports_it_as_gone(found_on, 
     fixed = replace(frem, name="fixed", repro=SHIPPED.parents[2] / "tests/data/known-bugs/ldg-i1.ll")
     found = replay(tools, [fixed, replace(frem, name="other", repro=BUGS["funnel-shift-wide"].repro), frem])
     assert [bug.name for bug in found.active] == [frem.name]
-    assert [*found.fixed, *found.unconfirmed] == ["fixed", "other"] * is_claimed
+    assert [*found.fixed, *found.unconfirmed] == (["fixed", "other"] if is_claimed else [])
 
 
 @pytest.mark.parametrize(

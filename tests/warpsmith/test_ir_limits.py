@@ -7,6 +7,7 @@ import pytest
 from warpsmith import limits
 from warpsmith.backends.targets import NVPTX
 from warpsmith.errors import InvalidIR
+from warpsmith.ir import types
 from warpsmith.ir.hlsl import foreign_instructions
 from warpsmith.ir.layout import Unsized
 from warpsmith.ir.literals import read_float
@@ -80,3 +81,12 @@ def test_the_elements_of_a_long_array_are_never_listed():
         assert tracemalloc.get_traced_memory()[1] < 1 << 20
     finally:
         tracemalloc.stop()
+
+
+def test_an_element_of_a_scalable_vector_can_be_used():
+    text = "define i32 @f(<vscale x 2 x i32> %v) {\n%e = extractelement <vscale x 2 x i32> %v, i32 0\nret i32 %e\n}"
+    assert "ret i32 %e" in print_module(parse_module(text))
+
+
+def test_the_first_members_of_a_huge_array_cost_nothing():
+    assert types.members(types.ArrayType(1 << 50, types.I8), 2) == (types.I8, types.I8)

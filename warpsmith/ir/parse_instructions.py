@@ -202,8 +202,8 @@ def _result_type(instruction: Instruction) -> Type:
     if op == "cmpxchg":
         return StructType([operands[1].type, I1])
     first = operands[0].type
-    if op == "extractelement":
-        return types.scalar(first)
+    if op == "extractelement":  # A scalable vector is carried as text, so its element's type is not known.
+        return types.UNMODELLED if "vscale" in first.text else types.scalar(first)
     if op == "shufflevector":
         return types.shaped(operands[2].type, types.scalar(first))
     if op == "extractvalue":

@@ -166,11 +166,13 @@ def is_aggregate(type_: Type) -> bool:
     return isinstance(type_, (ArrayType, StructType))
 
 
-def members(type_: Type) -> tuple[Type, ...]:
-    """The type of each field or element."""
+def members(type_: Type, most: int | None = None) -> tuple[Type, ...]:
+    """The type of each field or element, or of the first few: a file can give an array billions."""
     if isinstance(type_, StructType):
-        return type_.fields
-    return (type_.element,) * type_.count if isinstance(type_, (ArrayType, VectorType)) else ()
+        return type_.fields[:most]
+    if isinstance(type_, (ArrayType, VectorType)):
+        return (type_.element,) * min(type_.count, most or type_.count)
+    return ()
 
 
 def member(type_: Type, index: int) -> Type:
