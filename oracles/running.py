@@ -72,7 +72,8 @@ def _with_second_opinion(trial: Trial, executor: Executor, result: Result, witne
         return replace(result, detail=second.detail)
     if executor.needs_witness:
         cause = second.signature or f"the {trial.case.target.output} itself is not wrong"
-        return result.uncompared(f"{executor.title or executor.name} gives other bytes, but {cause}")
+        reason = f"{executor.title or executor.name} gives other bytes, but {cause}"
+        return replace(result.uncompared(reason), oracles=result.oracles)
     if second.verdict is not Verdict.OK or not result.symptom:
         return result
     symptom = replace(result.symptom, is_hardware_only=True)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import errno
 import sys
+import tempfile
 import traceback
 from contextlib import ExitStack, closing, suppress
 from multiprocessing.connection import Connection
@@ -31,6 +32,7 @@ def _answer(bench: Workbench, task: Task) -> Answer:
 
 def main() -> None:
     connection, folder = Connection(int(sys.argv[1])), Path(sys.argv[2])
+    tempfile.tempdir = str(folder)  # The parent removes it, with whatever a killed worker has left.
     with suppress(EOFError, ConnectionError), ExitStack() as stack:
         try:
             while connection.poll(_IDLE_SECONDS):

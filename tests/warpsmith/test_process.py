@@ -84,6 +84,22 @@ def test_children_and_theirs_die_with_the_parent(ending, tmp_path):
         wait_until_dead(int(pid))
 
 
+def test_the_end_of_a_fork_kills_only_its_own_children():
+    program = """
+import os
+from warpsmith.backends.process import Child
+kept = Child(["sleep", "600"])
+if not os.fork():
+    print(Child(["sleep", "600"]).pid, flush=True)
+    os._exit(0)
+input()
+print(kept.is_running)
+"""
+    with subprocess.Popen([sys.executable, "-c", program], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as parent:
+        wait_until_dead(int(parent.stdout.readline()))
+        assert parent.communicate(b"\n")[0] == b"True\n"
+
+
 @pytest.fixture
 def server(tmp_path, monkeypatch):
     (tmp_path / "evaluator.py").write_text(SERVER)

@@ -72,6 +72,12 @@ class _Reaper:
         self._groups: set[int] = set()
         self._lock = threading.Lock()
 
+    def leave_to_parent(self) -> None:
+        """In a fork, whose end must not kill its parent's children, and whose life must not keep them alive."""
+        if self._process and self._process.stdin:
+            self._process.stdin.close()
+        self._process, self._groups, self._lock = None, set(), threading.Lock()
+
     def watch(self, group: int) -> None:
         with self._lock:
             self._groups.add(group)
@@ -94,13 +100,13 @@ class _Reaper:
             self._tell(f"-{group}\n")
 
     def _tell(self, lines: str) -> None:
-        assert self._process
-        assert self._process.stdin
-        with suppress(BrokenPipeError):  # The next child gets a new reaper.
-            self._process.stdin.write(lines.encode())
+        if self._process and self._process.stdin:
+            with suppress(BrokenPipeError):  # The next child gets a new reaper.
+                self._process.stdin.write(lines.encode())
 
 
 _reaper = _Reaper()
+os.register_at_fork(after_in_child=_reaper.leave_to_parent)
 
 
 class Child:

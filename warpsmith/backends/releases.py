@@ -72,4 +72,6 @@ def _fetch(release: int, folder: Path) -> None:
 def remove(release: int) -> None:
     if release not in installed():
         raise UserError(f"llvm:{release} is not installed")
-    shutil.rmtree(installed()[release])
+    folder = installed()[release]
+    (folder / _COMPLETE).unlink()  # First, so that half of a release is never used.
+    shutil.rmtree(folder)
