@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 
 COMPILER = "backend"  # The oracle that only watches the compiler end.
@@ -44,7 +44,7 @@ AFTER = {Stage.PASSES: "after the passes", Stage.LOWERING: "after the backend's 
 class Symptom:
     kind: Kind
     stage: Stage
-    oracle: str  # The one that saw it.
+    oracle: str = field(compare=False)  # The one that saw it. A failure is the same on every executor.
     diagnostic: str  # What went wrong, without addresses, names or other things that vary.
     place: str = ""  # The pass that was running, or the instruction that a validator rejects.
     is_hardware_only: bool = False  # A model of the ISA runs the same output correctly.
