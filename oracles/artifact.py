@@ -20,6 +20,7 @@ class Language:
     """A backend's output. This plain one is text that has no versions, and whose instructions are not counted."""
 
     comment = ";"
+    terminator = "\n"  # Of each instruction.
     code_start = ""  # What an excerpt of it begins with.
     disassembler = ""  # The command that prints an object file.
 

@@ -18,12 +18,20 @@ from warpsmith.ir.dialect import NEWEST
 from warpsmith.ir.model import Parameter
 
 
-def job_of(case: Case, artifact: Artifact, expectation: Expectation, release: int = NEWEST, device: str = "") -> Job:
+def job_of(
+    case: Case,
+    artifact: Artifact,
+    expectation: Expectation,
+    release: int = NEWEST,
+    device: str = "",
+    terminator: str = ";",
+) -> Job:
+    """`terminator` ends each instruction of the artifact."""
     pairs = zip(case.arguments, case.parameters, strict=True)
     arguments = tuple(Argument(data, parameter.is_buffer) for data, parameter in pairs)
     # Both bounds are generous: they must never be what stops a correct compilation.
     stack = 1024 * (1 + expectation.call_depth) + 2 * expectation.stack
-    size = max(artifact.text.count(";"), artifact.text.count("\n"))
+    size = artifact.text.count(terminator)
     steps = 2000 + 4 * size * expectation.visits + 64 * expectation.work
     return Job(
         artifact, case.kernel, case.launch, arguments, stack, steps, slots=case.slots, release=release, device=device

@@ -61,7 +61,8 @@ def judge_all(tools: Toolchain, cases: Sequence[tuple[Case, Expectation | None]]
 
 
 def _trial(tools: Toolchain, case: Case, built: Result, expectation: Expectation) -> Trial:
-    return Trial(case, job_of(case, built.artifact, expectation, tools.release, tools.device), expectation)
+    terminator = pipeline_for(case.target).language.terminator
+    return Trial(case, job_of(case, built.artifact, expectation, tools.release, tools.device, terminator), expectation)
 
 
 def no_answer(stop: Stop) -> Result:

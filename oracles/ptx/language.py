@@ -20,6 +20,7 @@ _COMMON = (7, 5)  # Every supported release has it.
 
 class Ptx(Language):
     comment = "//"
+    terminator = ";"
 
     def forms(self, artifact: Artifact) -> Sequence[str]:
         try:

@@ -34,9 +34,8 @@ class Contention(NamedTuple):
 class Frame:
     function: Function
     values: dict[str, Datum]
-    allocas: list[Array] = field(
-        default_factory=list
-    )  # The object numbers of each allocation, one for each lane that made it.
+    # The object numbers of each allocation, one for each lane that made it.
+    allocas: list[Array] = field(default_factory=list)
     variadic: Lanes | None = None
 
 
