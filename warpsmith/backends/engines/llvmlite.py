@@ -44,7 +44,7 @@ class Engine(BaseEngine):
                 complaint = "LLVM ERROR"
                 if pipeline and task.goal != "verify":
                     _set(task.pass_options)
-                    builder = llvm.create_pass_builder(machine, llvm.create_pipeline_tuning_options(int(pipeline[1])))
+                    builder = llvm.create_pass_builder(machine, _tuning(int(pipeline[1])))
                     builder.getModulePassManager().run(module, builder)
                     module.verify()
                 if task.goal in ("verify", "optimize"):
@@ -69,6 +69,13 @@ def _machine(task: Task) -> llvm.TargetMachine | None:
         check_needs_no_backend(task)
         return None
     return target.create_target_machine(task.codegen.cpu, features_of(task), task.codegen.level, codemodel="default")
+
+
+def _tuning(level: int) -> llvm.PipelineTuningOptions:
+    """As in `opt` and clang, both vectorizers run from O2. llvmlite's defaults are the same at every level."""
+    options = llvm.create_pipeline_tuning_options(level)
+    options.loop_vectorization = options.slp_vectorization = level > 1
+    return options
 
 
 def _set(options: tuple[str, ...]) -> None:
