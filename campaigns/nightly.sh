@@ -2,12 +2,16 @@
 # Updates and builds an LLVM checkout, and fuzzes it. Exits 1 if there is a finding that no earlier night had.
 #
 #   nightly.sh CHECKOUT OUT [flags for `warpsmith run`]
-#   0 1 * * *  TIME=6h /path/to/nightly.sh ~/llvm-project ~/nightly    (in a crontab)
+#
+# cron does not inherit your PATH, so a crontab must name the folder that has `warpsmith`:
+#
+#   0 1 * * *  PATH=$HOME/venv/bin:$PATH TIME=6h /path/to/nightly.sh ~/llvm-project ~/nightly
 #
 # Each revision gets OUT/REVISION, with a report.html. Its findings then join OUT/known.toml, so the next
 # night steers around them, and says which are fixed.
 set -euo pipefail
 (($# >= 2)) || { echo "usage: $0 CHECKOUT OUT [flags for warpsmith run]" >&2; exit 2; }
+command -v warpsmith > /dev/null || { echo "$0: warpsmith is not on PATH" >&2; exit 2; }
 checkout=$1 out=$2
 shift 2
 build=${BUILD:-$out/build}

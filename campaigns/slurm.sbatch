@@ -32,7 +32,9 @@ until address=$(grep -os '"address": "[^"]*' "$private/scheduler.json" | cut -d 
   kill -0 $! 2> /dev/null || { cat "$private/log" >&2; exit 2; }
   sleep 1
 done
-srun --kill-on-bad-exit=0 dask worker "$address" --nthreads "$SLURM_CPUS_PER_TASK" "${network[@]}" &
+# In Slurm 22.05 and 23.02, srun does not inherit --cpus-per-task, and would bind each worker to one CPU.
+srun --kill-on-bad-exit=0 --cpus-per-task="$SLURM_CPUS_PER_TASK" \
+  dask worker "$address" --nthreads "$SLURM_CPUS_PER_TASK" "${network[@]}" &
 
 status=0
 warpsmith run --scheduler "$address" --time "${TIME:-23h}" --out "$out" "$@" || status=$?

@@ -125,7 +125,8 @@ def test_the_sweep_tries_each_finding_on_each_release(shell, llc, tmp_path):
 
 
 def test_the_slurm_job_starts_a_cluster_and_leaves_a_report(shell, script, tmp_path):
-    script("srun", 'shift; exec "$@"')
+    script("srun", 'while [[ $1 == -* ]]; do echo "$1" >> srun-options; shift; done; exec "$@"')
     ended = shell("slurm.sbatch", "out", *FLAGS, "--count", 2, SLURM_CPUS_PER_TASK="2", INTERFACE="lo")
     assert ended.returncode == 1, ended.stderr
     assert "frem" in (tmp_path / "out/report.html").read_text()
+    assert "--cpus-per-task=2" in (tmp_path / "srun-options").read_text().split()
