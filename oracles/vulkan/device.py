@@ -16,8 +16,6 @@ try:
 except OSError:
     vk = None
 
-_SMALLEST_BUFFER = 16
-
 
 class Obstacle(Exception):
     """The device cannot run this."""
@@ -58,7 +56,7 @@ class Device:
 
     def _buffer(self, stack: ExitStack, data: bytes) -> tuple[Any, Any]:
         """Its descriptor, and its memory as the host sees it."""
-        size = max(len(data), _SMALLEST_BUFFER)
+        size = max(len(data), 1)  # Vulkan has no empty buffers.
         buffer = self._make(stack, "Buffer", size=size, usage=vk.VK_BUFFER_USAGE_STORAGE_BUFFER_BIT)
         needs = vk.vkGetBufferMemoryRequirements(self._device, buffer)
         visible = vk.VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | vk.VK_MEMORY_PROPERTY_HOST_COHERENT_BIT

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from oracles.buffers import Buffer
 from oracles.executor import Execution, Executor, Job
 from oracles.setup import Unavailable
+from oracles.vulkan.guards import guarded, unguarded
 from oracles.vulkan.messages import Dispatch, Greeting, Reply
 from warpsmith import limits
 from warpsmith.backends.process import NoAnswer, Server
@@ -16,6 +17,8 @@ _RUNS_PER_CHILD = 1000  # Drivers leak.
 
 
 def _trouble(silence: NoAnswer) -> str:
+    if silence.ended.was_killed:
+        return "the driver's process is killed from outside"
     return f"the driver runs out of {silence.ended.limit}" if silence.ended.limit else "the driver crashes"
 
 
@@ -29,11 +32,13 @@ class Vulkan(Executor):
         self._runs = 0
         self._start()
 
-    def _start(self) -> Server:
+    def _start(self, is_retry: bool = False) -> Server:
         child = Server("oracles.vulkan.device", MESA_SHADER_CACHE_DISABLE="true", LP_NUM_THREADS="1")
         try:
             greeting: Greeting = child.ask(None, limits.COMPILE_SECONDS)
         except NoAnswer as silence:
+            if silence.ended.was_killed and not is_retry:
+                return self._start(is_retry=True)
             greeting = Greeting(problem=_trouble(silence))
         if greeting.problem:
             child.close()
@@ -48,20 +53,26 @@ class Vulkan(Executor):
         self._runs += 1
         if self._runs % _RUNS_PER_CHILD == 0 or (self._child and not self._child.is_running):
             self.close()
-        buffers = [(*slot.binding[:2], one.data) for slot, one in zip(job.slots, job.arguments, strict=True)]
-        dispatch = Dispatch(job.artifact.binary, job.kernel, job.launch.grid, buffers)
-        try:
-            child = self._child or self._start()
-            reply: Reply = child.ask(dispatch, limits.GPU_SECONDS)
-            child.take(0)  # What drivers print is of no use, and would add up to the limit.
-        except Unavailable as missing:
-            reply = Reply(problem=str(missing))
-        except NoAnswer as silence:
-            reply = Reply(problem=_trouble(silence))
+        buffers = [(*slot.binding[:2], data) for slot, data in zip(job.slots, guarded(job), strict=True)]
+        reply = self._reply(Dispatch(job.artifact.binary, job.kernel, job.launch.grid, buffers))
         if reply.problem:  # The child is not trusted again.
             self.close()
             return Execution(self.name, obstacle=reply.problem)
-        return Execution(self.name, tuple(map(Buffer.known, reply.buffers)))
+        return unguarded(job, Execution(self.name, tuple(map(Buffer.known, reply.buffers))))
+
+    def _reply(self, dispatch: Dispatch, is_retry: bool = False) -> Reply:
+        try:
+            child = self._child or self._start()
+            reply: Reply = child.ask(dispatch, limits.GPU_SECONDS)
+        except Unavailable as missing:
+            return Reply(problem=str(missing))
+        except NoAnswer as silence:
+            self.close()
+            if silence.ended.was_killed and not is_retry:
+                return self._reply(dispatch, is_retry=True)
+            return Reply(problem=_trouble(silence))
+        child.take(0)  # What drivers print is of no use, and would add up to the limit.
+        return reply
 
     def close(self) -> None:
         if self._child:

@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from oracles.executor import Execution, Executor, Job
 from oracles.refinement import is_poison_sure, run_ir
+from oracles.vulkan.guards import guarded, unguarded
 from oracles.vulkan.reader import Unreadable, as_ir
 from warpsmith import limits
 from warpsmith.backends.targets import SPIRV, Codegen
@@ -33,7 +34,6 @@ class SpirvModel(Executor):
             return Execution(self.name, obstacle="the SPIR-V cannot be read back")
         if not any(one.name == job.kernel for one in module.functions):
             return Execution(self.name, obstacle="the SPIR-V has lost its entry point")
-        arguments = tuple(one.data for one in job.arguments)
-        case = Case(module, job.kernel, job.launch, arguments, Codegen(SPIRV.default_arch), SPIRV, job.slots)
+        case = Case(module, job.kernel, job.launch, guarded(job), Codegen(SPIRV.default_arch), SPIRV, job.slots)
         run = replace(run_ir(case, job.release, 2 * (job.steps or limits.REFERENCE_STEPS)), executor=self.name)
-        return run if is_poison_sure(case, job.release) else replace(run, poison=())
+        return unguarded(job, run if is_poison_sure(case, job.release) else replace(run, poison=()))

@@ -74,7 +74,7 @@ TEMPLATES = {
     "Branch": "br label {v0}",
     "BranchConditional": "br {0}, label {v1}, label {v2}",
     "ControlBarrier": "call void @llvm.spv.group.memory.barrier.with.group.sync()",
-    **dict.fromkeys(("SelectionMerge", "LoopMerge", "Line", "NoLine", "Nop"), ""),
+    **dict.fromkeys(("SelectionMerge", "LoopMerge", "Nop"), ""),
 }
 # A shift's amount may have any width.
 SHIFTS = {"ShiftLeftLogical": "shl", "ShiftRightLogical": "lshr", "ShiftRightArithmetic": "ashr"}

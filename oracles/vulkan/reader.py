@@ -5,14 +5,10 @@ A driver is itself a compiler. This is the witness that says whether a wrong res
 
 from __future__ import annotations
 
-import shlex
 from collections import defaultdict
-from typing import NamedTuple
 
-import numpy as np
-
+from oracles.vulkan.listing import Line, float_bits, lines_of
 from oracles.vulkan.opcodes import BUILT_INS, CARRIES, RESIZES, SHIFTS, TEMPLATES
-from warpsmith.backends import spirv_tools
 from warpsmith.backends.targets import SPIRV
 from warpsmith.ir import types
 from warpsmith.ir.literals import spell_float, spell_name
@@ -29,32 +25,21 @@ class Unreadable(Exception):
     """The shader has something that this reader lacks."""
 
 
-class _Line(NamedTuple):
-    result: str
-    op: str
-    words: list[str]
-
-
 def as_ir(binary: bytes) -> str:
-    lines = []
-    for text in spirv_tools.disassemble(binary, "--raw-id", "--no-header").splitlines():
-        words = shlex.split(text) if "OpEntryPoint" in text else text.split()
-        result, op, *rest = (words[0], *words[2:]) if words[1:2] == ["="] else ("", *words)
-        lines.append(_Line(result, op.removeprefix("Op"), rest))
     try:
-        return _Reader(lines).module()
+        return _Reader(lines_of(binary)).module()
     except KeyError as error:
         raise Unreadable(f"the operand {error}") from None
 
 
 class _Reader:
-    def __init__(self, lines: list[_Line]) -> None:
+    def __init__(self, lines: list[Line]) -> None:
         self._lines = lines
         self._defined = {line.result: line for line in lines}
         self._decorations: dict[tuple[str, ...], dict[str, str]] = defaultdict(dict)
         for line in lines:
             if line.op in ("Decorate", "MemberDecorate"):
-                at = 1 + (line.op != "Decorate")
+                at = 1 if line.op == "Decorate" else 2
                 self._decorations[tuple(line.words[:at])][line.words[at]] = line.words[-1]
         self._entry = next(line.words for line in lines if line.op == "EntryPoint")
         self._out: list[str] = []
@@ -69,7 +54,7 @@ class _Reader:
             case "TypeVector":
                 return VectorType(int(words[1]), self._type(words[0]))
             case "TypeArray":
-                return ArrayType(int(self._value(words[1])), self._type(words[0]))
+                return ArrayType(self._integer(words[1]), self._type(words[0]))
             case "TypeRuntimeArray":
                 return ArrayType(0, self._type(words[0]))
             case "TypeStruct":
@@ -87,7 +72,8 @@ class _Reader:
     def _value(self, name: str) -> str:
         _, op, words = self._defined[name]
         if op == "Constant":
-            return _float(type_, words[1]) if isinstance(type_ := self._type(words[0]), FloatType) else words[1]
+            type_ = self._type(words[0])
+            return spell_float(type_, float_bits(type_, words[1])) if isinstance(type_, FloatType) else words[1]
         if op == "ConstantComposite":
             kind = type(self._type(words[0]))
             opener, closer = "<>" if kind is VectorType else "[]" if kind is ArrayType else "{}"
@@ -96,6 +82,12 @@ class _Reader:
             return f"@{spell_name(self._entry[2])}" if name == self._entry[1] else f"@id.{name[1:]}"
         plain = {"ConstantTrue": "true", "ConstantFalse": "false", "ConstantNull": "zeroinitializer", "Undef": "undef"}
         return plain.get(op, f"%id.{name[1:]}")
+
+    def _integer(self, name: str) -> int:
+        _, op, words = self._defined[name]
+        if op not in ("Constant", "ConstantNull"):
+            raise Unreadable(f"Op{op}")
+        return int(words[1]) if op == "Constant" else 0
 
     def _typed(self, name: str) -> str:
         return f"{self._type_of(name)} {self._value(name)}"
@@ -133,14 +125,14 @@ class _Reader:
         parameters = self._lines[at + 1 : at + len(self._defined[signature].words)]
         attributes = ""
         if name == self._entry[1]:
-            sizes = next(
-                line.words[2:] for line in self._lines if line.op == "ExecutionMode" and "LocalSize" in line.words
-            )
+            modes = (line.words for line in self._lines if line.op == "ExecutionMode")
+            if not (sizes := next((words[2:] for words in modes if words[:2] == [name, "LocalSize"]), None)):
+                raise Unreadable("a workgroup size that is not a literal")
             attributes = f'"hlsl.shader"="compute" "hlsl.numthreads"="{",".join(sizes)}"'
         listed = ", ".join(self._typed(one.result) for one in parameters)
         self._out.append(f"define {self._type(result)} {self._value(name)}({listed}) {attributes} {{")
 
-    def _prologue(self, variables: list[_Line]) -> None:
+    def _prologue(self, variables: list[Line]) -> None:
         """Gives a function its own pointer to each buffer and built-in."""
         for name, _, (_, storage, *_) in variables:
             if storage == "StorageBuffer" and not self._is_array_of_buffers(name):
@@ -193,7 +185,7 @@ class _Reader:
             )
         for index in indices:
             _, op, members = self._defined[pointee]
-            field = int(self._value(index)) if op == "TypeStruct" else 0
+            field = self._integer(index) if op == "TypeStruct" else 0
             inner = self._type(members[field])
             if op == "TypeStruct":
                 distance = _LAYOUT.offsets(self._type(pointee))[field]
@@ -213,9 +205,11 @@ class _Reader:
         source = self._type_of(name)
         if source == type_:
             return self._typed(name)
-        return self._emit(type_, f"{ops[types.width(source) < types.width(type_)]} {self._typed(name)} to {type_}")
+        narrowing, widening = ops
+        op = widening if types.width(source) < types.width(type_) else narrowing
+        return self._emit(type_, f"{op} {self._typed(name)} to {type_}")
 
-    def _instruction(self, line: _Line) -> None:
+    def _instruction(self, line: Line) -> None:
         name, op, words = line
         type_, words = (self._type(words[0]), words[1:]) if name else (VOID, words)
         if op == "ExtInst":
@@ -286,16 +280,9 @@ class _Reader:
         return self._assembled(type_, [self._extracted(pair, both, ["0"]), carry])
 
     def _components(self, names: list[str]) -> list[str]:
-        paths = ((name, [[str(at)] for at in range(len(types.members(self._type_of(name))))] or [[]]) for name in names)
-        return [self._extracted(self._type_of(name), self._typed(name), path) for name, each in paths for path in each]
-
-
-def _float(type_: FloatType, text: str) -> str:
-    """An infinity or a NaN is spelled with an exponent that is out of range, and is left open here."""
-    try:
-        number = float.fromhex(text) if "x" in text else float(text)
-    except OverflowError:
-        return "undef"
-    with np.errstate(over="ignore"):
-        rounded = np.array(number, f"f{type_.bits // 8}")
-    return spell_float(type_, int(rounded.view(f"u{type_.bits // 8}"))) if np.isfinite(rounded) else "undef"
+        """The scalars of these vectors and scalars, in order."""
+        found = []
+        for name in names:
+            type_, value = self._type_of(name), self._typed(name)
+            found += [self._extracted(type_, value, [str(at)]) for at in range(len(types.members(type_)))] or [value]
+        return found

@@ -37,7 +37,7 @@ def shader(body, target=DXIL, flags="", element="i32", threads="2,1,1"):
         f"%{name} = call HANDLE @R.handlefrombinding(i32 0, i32 {at}, i32 {size}, i32 {index}, ptr @{name[0]})"
         for name, (at, size, index) in places.items()
     ]
-    lines += [f"%t = call i32 @{target.shader_prefix}.thread.id{'.i32' * (target is SPIRV)}(i32 0)"]
+    lines += [f"%t = call i32 @{target.shader_prefix}.thread.id{'.i32' if target is SPIRV else ''}(i32 0)"]
     lines += ["%odd = icmp eq i32 %t, 1", *body.split("; "), "ret void"]
     names = "".join(f'@{name} = private constant [2 x i8] c"{name}\\00"\n' for name in "abc")
     text = f'; WARPSMITH: {flags}\ntarget triple = "{target.triple}"\n{names}'
@@ -220,9 +220,9 @@ def test_without_a_driver_the_verdict_says_what_to_install(vulkan, monkeypatch):
 )
 def test_a_constant_address_must_be_typed_too(address, is_foreign):
     text = shader(f"store i32 0, ptr getelementptr ({address})") + "\n@g = internal global [3 x i32] zeroinitializer"
-    assert [instruction.op for instruction in foreign_instructions(subjects_in(text)[0].case.module)] == [
-        "store"
-    ] * is_foreign
+    assert [instruction.op for instruction in foreign_instructions(subjects_in(text)[0].case.module)] == (
+        ["store"] if is_foreign else []
+    )
 
 
 @pytest.mark.parametrize("name", ["uadd", "usub"])
