@@ -53,7 +53,8 @@ def _spellings(pattern: str) -> list[str]:
                 continue
             options = alternatives() if token[0] == "(" else list(token[1:-1]) if token[0] == "[" else [token[-1]]
             if tokens[-1:] == ["?"]:
-                options = [tokens.pop()[:0], *options]
+                tokens.pop()
+                options = ["", *options]
             current = [start + option for start in current for option in options]
         return found + current
 
@@ -68,7 +69,8 @@ def _computing(name: str, form: forms.Form) -> Probe:
     code = f"{name} {'d0|d1' if pair else 'd0'}, {', '.join(sources)};"
     if CARRY in form.sources:
         code = f"add.cc.u32 scratch, s{len(sources)}, -1; {code}"
-    code += " addc.u32 d1, 0, 0;" * (CARRY in form.results)
+    if CARRY in form.results:
+        code += " addc.u32 d1, 0, 0;"
     return Probe(name, form.results if pair or CARRY in form.results else form.results[:1], form.sources, code)
 
 
@@ -76,7 +78,8 @@ def _moving() -> list[Probe]:
     probes = []
     for space, op, type_ in itertools.product(("global", "shared"), _ATOMICS, _ATOMIC_TYPES):
         name, cell, bits = f"atom.{space}.{op}.{type_}", "out" if space == "global" else "cell", TYPE_BITS[type_]
-        code = f"st.{space}.b{bits} [{cell}], s0; {name} d0, [{cell}], s1{', s2' * (op == 'cas')};"
+        operands = "s1, s2" if op == "cas" else "s1"
+        code = f"st.{space}.b{bits} [{cell}], s0; {name} d0, [{cell}], {operands};"
         code += f" ld.{space}.b{bits} d1, [{cell}];"
         probes.append(Probe(name, (type_, type_), (type_,) * 3, code))
     for sign, bits in itertools.product("bus", (8, 16, 32)):
