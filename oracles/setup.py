@@ -2,18 +2,21 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
 from warpsmith.backends import catalog
 from warpsmith.backends.compiler import Compiler
-from warpsmith.backends.ptxas import Ptxas, find_ptxas
+from warpsmith.backends.ptxas import Ptxas, installed_ptxas
 from warpsmith.errors import UserError
 
 AUTO = "auto"  # For each target, the first executor of its list that is here.
 EMULATOR = "emulator"  # For each target, the first that is a model of its ISA.
 
+_OLDEST_SPARE_PTXAS = (12, 0)  # An older one would hold every kernel to a version of PTX that lacks too much.
 _ptxas_at = cache(Ptxas)
 
 
@@ -40,6 +43,14 @@ def open_compiler(setup: Setup) -> Compiler:
 
 
 def open_ptxas(setup: Setup) -> Ptxas:
-    if not (name := setup.ptxas or find_ptxas()):
+    if not (name := setup.ptxas or next(iter(installed_ptxas()), None)):
         raise UserError("there is no ptxas; install the package nvidia-cuda-nvcc, or name one with --ptxas")
     return _ptxas_at(name)
+
+
+def spare_ptxas(setup: Setup) -> Iterator[Ptxas]:
+    """The others that are installed, for a GPU or a driver that the first cannot serve. None if --ptxas names one."""
+    for path in [] if setup.ptxas else installed_ptxas()[1:]:
+        with suppress(UserError):
+            if (ptxas := _ptxas_at(path)).release >= _OLDEST_SPARE_PTXAS:
+                yield ptxas

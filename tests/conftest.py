@@ -93,18 +93,42 @@ def warpsmith(python):
     return run
 
 
+# Appends to each cubin what the stand-in needs to load it: the release, the command line and the PTX.
+_MARKING_PTXAS = r"""{before}
+"{real}" "${{arguments[@]}}" || exit
+[ "${{@: -2:1}}" != -o ] || {{
+  printf '\0PTXAS {release} %s\0SOURCE' "$*"
+  for file; do [[ $file != *.ptx ]] || cat "$file"; done
+}} >> "${{@: -1}}"
+"""
+# CUDA 12's ptxas cannot list its versions of PTX, and has sm_70.
+_LIKE_CUDA_12 = """case $1 in
+  --version) echo "Cuda compilation tools, release {release}, V{release}.1"; exit;;
+  --list-version) echo "ptxas fatal   : Unknown option '-list-version'" >&2; exit 255;;
+  --help) echo "'sm_70','sm_75','sm_80','sm_86','sm_89','sm_90','sm_90a'"; exit;;
+esac
+arguments=("${{@/=sm_70/=sm_75}}")"""
+
+
 class StandIn:
-    def __init__(self, ptxas, log, monkeypatch):
-        self.ptxas, self._log, self._monkeypatch = ptxas, log, monkeypatch
+    def __init__(self, real, script, log, monkeypatch):
+        self._real, self._script, self.log, self._monkeypatch = real, script, log, monkeypatch
+        self.ptxas = self._ptxas("ptxas", real.version, 'arguments=("$@")')
         self.configure()
+
+    def _ptxas(self, name, release, before):
+        return self._script(name, _MARKING_PTXAS.format(before=before, real=self._real.path, release=release))
+
+    def ptxas_12(self, name="ptxas-12", release="12.9"):
+        return self._ptxas(name, release, _LIKE_CUDA_12.format(release=release))
 
     def configure(self, **options):
         self._monkeypatch.setenv(
-            "STAND_IN_CUPY", json.dumps({"log": str(self._log), "gpus": [90], "driver": 13000} | options)
+            "STAND_IN_CUPY", json.dumps({"log": str(self.log), "gpus": [90], "driver": 13000} | options)
         )
 
     def events(self, kind):
-        events = map(json.loads, self._log.read_text().splitlines())
+        events = map(json.loads, self.log.read_text().splitlines() if self.log.exists() else [])
         return [event for event in events if event["kind"] == kind]
 
 
@@ -114,5 +138,4 @@ def stand_in(tmp_path, monkeypatch, script, tools):
     folder = str(ROOT / "tests/stand_in")
     monkeypatch.syspath_prepend(folder)
     monkeypatch.setenv("PYTHONPATH", folder)
-    body = f'{tools.ptxas.path} "$@" || exit\n[ "${{@: -2:1}}" != -o ] || {{ printf "\\0SOURCE"; for file; do [[ $file != *.ptx ]] || cat "$file"; done; }} >> "${{@: -1}}"'
-    return StandIn(script("ptxas", body), tmp_path / "cuda.log", monkeypatch)
+    return StandIn(tools.ptxas, script, tmp_path / "cuda.log", monkeypatch)

@@ -5,6 +5,7 @@ Nothing here makes CuPy compile, so NVRTC need not be installed.
 
 from __future__ import annotations
 
+import math
 import time
 from collections.abc import Callable
 from dataclasses import replace
@@ -12,13 +13,15 @@ from typing import Any
 
 import cupy
 import numpy as np
+from numpy.typing import NDArray
 
 from oracles.cuda.messages import Reply, Request
 
 runtime = cupy.cuda.runtime
-_ERRORS = (runtime.CUDARuntimeError, cupy.cuda.driver.CUDADriverError)
+ERRORS = (runtime.CUDARuntimeError, cupy.cuda.driver.CUDADriverError)
 _GUARD = 4096  # Bytes around each buffer, and a multiple of the 256 that buffers are aligned to.
 _GUARD_BYTE = 0xD7
+_DEFAULT_MODE, _PROHIBITED_MODE = 0, 2  # Of cudaComputeMode. The other two allow one context at a time.
 
 
 def describe() -> dict[str, Any]:
@@ -27,10 +30,24 @@ def describe() -> dict[str, Any]:
         return {"missing": "there is no NVIDIA driver"}
     try:
         found = [runtime.getDeviceProperties(index) for index in range(runtime.getDeviceCount())]
-    except _ERRORS as error:
+    except ERRORS as error:
         return {"missing": f"the driver offers no GPU that CuPy can use ({error})"}
-    gpus = [{"name": gpu["name"].decode(), "sm": gpu["major"] * 10 + gpu["minor"]} for gpu in found]
-    return {"driver": driver, "gpus": gpus} if gpus else {"missing": "the driver reports no GPU"}
+    gpus = [
+        {
+            "index": index,
+            "name": gpu["name"].decode(),
+            "sm": gpu["major"] * 10 + gpu["minor"],
+            "is_exclusive": gpu["computeMode"] != _DEFAULT_MODE,
+        }
+        for index, gpu in enumerate(found)
+        if gpu["computeMode"] != _PROHIBITED_MODE
+    ]
+    return {"driver": driver, "gpus": gpus} if gpus else {"missing": "the driver reports no GPU that may compute"}
+
+
+def _by_value(data: bytes) -> NDArray[np.void]:
+    """Every CuPy passes an array of one element bit for bit. Only 14.1 and later do so for any `numpy.void`."""
+    return np.frombuffer(data, f"V{len(data)}")
 
 
 class Device:
@@ -45,7 +62,7 @@ class Device:
         started = time.monotonic()
         try:
             reply = self._run(request, before_launch)
-        except _ERRORS as error:
+        except ERRORS as error:
             reply = Reply(status=error.status, message=str(error))
         return replace(reply, seconds=time.monotonic() - started)
 
@@ -53,7 +70,8 @@ class Device:
         starts, end = [], _GUARD
         for argument in request.arguments:
             starts.append(end)
-            end += (-(-len(argument.data) // _GUARD) + 1) * _GUARD * argument.is_buffer
+            if argument.is_buffer:
+                end += (math.ceil(len(argument.data) / _GUARD) + 1) * _GUARD
         spans = [slice(start, start + len(one.data)) for start, one in zip(starts, request.arguments, strict=True)]
         placed = list(zip(spans, request.arguments, strict=True))
         host = np.full(end, _GUARD_BYTE, np.uint8)
@@ -61,15 +79,13 @@ class Device:
             if argument.is_buffer:
                 host[span] = np.frombuffer(argument.data, np.uint8)
         self._reserve(end, request.stack)
-        if (
-            request.image
-        ):  # Loading is what gives variables their initial values, so no kernel runs twice from one load.
+        # Loading is what gives variables their initial values, so no kernel runs twice from one load.
+        if request.image:
             self._module = cupy.cuda.Module()
             self._module.load(request.image)
         kernel = self._module.get_function(request.kernel)
-        # numpy.void passes any bytes by value, NaN payloads and struct padding included.
         values = tuple(
-            np.uint64(self._arena + span.start) if one.is_buffer else np.void(one.data) for span, one in placed
+            np.uint64(self._arena + span.start) if one.is_buffer else _by_value(one.data) for span, one in placed
         )
         runtime.memcpy(self._arena, host.ctypes.data, end, runtime.memcpyHostToDevice)
         before_launch()

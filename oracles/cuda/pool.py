@@ -8,25 +8,28 @@ which lives no longer than that worker.
 from __future__ import annotations
 
 import fcntl
-import itertools
 import json
 import os
 import random
 import signal
 import socket
 import tempfile
+import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any
 
+from oracles.cuda.machine import Gpu
 from oracles.cuda.messages import LAUNCHING, Reply, Request
 from warpsmith.backends.process import Child, python_child, run_tool
 from warpsmith.errors import UserError
 
 CONTEXTS_PER_GPU = 2
-DIED = -2  # In place of a CUDA error code.
+_DIED, _SLOW_TO_LOAD = -2, -1  # In place of CUDA error codes.
+_UNAVAILABLE = 46  # CUDA's error for a GPU in exclusive-process mode that another process holds.
+_RELEASE_SECONDS = 30  # For that process to let go: a server that has ended keeps its context a little longer.
 _START_SECONDS = 120
 _LOAD_SECONDS = 60
 
@@ -52,53 +55,28 @@ def probe() -> dict[str, Any]:
 class Pool:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
-        self._turns = itertools.count(os.getpid())  # Workers start at different places.
         self._started: list[Child] = []
 
-    def next_gpu(self, gpus: Sequence[int]) -> int:
-        return gpus[next(self._turns) % len(gpus)]
-
-    def run(self, gpu: int, request: Request) -> Reply | None:
+    def run(self, gpu: Gpu, request: Request) -> Reply | None:
         """The server's reply, or None if the kernel was still running at its deadline."""
         return self.run_some(gpu, [request])[0]
 
-    def run_some(self, gpu: int, requests: Sequence[Request]) -> list[Reply | None]:
+    def run_some(self, gpu: Gpu, requests: Sequence[Request]) -> list[Reply | None]:
         """The replies to the first requests, at least one. It stops after a failure, or if the server retires."""
-        replies: list[Reply | None] = []
-        is_busy = False
         with self._slot(gpu) as slot:
-            connection, server = self._connect(slot, gpu)
-            with connection:
-                try:
-                    for request in requests:
-                        is_busy = True
-                        connection.send(request)
-                        if not connection.poll(_LOAD_SECONDS):
-                            return [
-                                *replies,
-                                Reply(status=-1, message=f"loading took more than {_LOAD_SECONDS} seconds"),
-                            ]
-                        reply = connection.recv()
-                        if reply == LAUNCHING:
-                            if not connection.poll(request.seconds):
-                                return [*replies, None]
-                            reply = connection.recv()
-                        is_busy = False
-                        replies.append(reply)
-                        if reply.status:
-                            break
-                except (EOFError, ConnectionError):
-                    is_busy = not replies  # Otherwise it has retired, or else the next try will show that it died.
-                    return replies or [Reply(status=DIED, message="the process that holds the CUDA context died")]
-                finally:
-                    if is_busy:  # No host call cancels a kernel.
-                        _kill(server, slot, connection)
-        return replies
+            replies = _exchange(slot, *self._connect(slot, gpu), requests)
+            # The worker that started the server may have ended. Holding the slot makes the next server our own.
+            return (
+                replies
+                or _exchange(slot, *self._connect(slot, gpu), requests)
+                or [Reply(status=_DIED, message="the process that holds the CUDA context died")]
+            )
 
     @contextmanager
-    def _slot(self, gpu: int) -> Iterator[Path]:
+    def _slot(self, gpu: Gpu) -> Iterator[Path]:
         """Locks a free context of the GPU, or waits for one."""
-        slots = [self._folder / f"gpu{gpu}-{index}" for index in range(CONTEXTS_PER_GPU)]
+        count = 1 if gpu.is_exclusive else CONTEXTS_PER_GPU
+        slots = [self._folder / f"gpu{gpu.index}-{number}" for number in range(count)]
         attempts = [(slot, fcntl.LOCK_NB) for slot in slots] + [(random.choice(slots), 0)]
         for slot, mode in attempts:
             with slot.with_suffix(".lock").open("w") as lock:
@@ -109,19 +87,21 @@ class Pool:
                 yield slot
                 return
 
-    def _connect(self, slot: Path, gpu: int) -> tuple[Connection, int]:
-        for is_new in (False, True):
-            if is_new:
-                self._start(slot, gpu)
-            with suppress(OSError, EOFError), socket.socket(socket.AF_UNIX) as client:
-                client.connect(str(slot))
-                connection = Connection(client.detach())
-                if connection.poll(_START_SECONDS):
-                    return connection, connection.recv()
-        cause = slot.with_suffix(".log").read_text().strip().splitlines()[-1:] or ["no answer"]
-        raise UserError(f"cannot make a CUDA context on GPU {gpu}: {cause[0]}")
+    def _connect(self, slot: Path, gpu: Gpu) -> tuple[Connection, int]:
+        """A connection to the slot's server, and its process id. Starts one if there is none."""
+        answer, deadline = _greeting(slot), time.monotonic() + _RELEASE_SECONDS
+        while not isinstance(answer, tuple):
+            self._start(slot, gpu)
+            answer = _greeting(slot)
+            if answer is None:
+                last_words = slot.with_suffix(".log").read_text().strip().splitlines() or ["no answer"]
+                raise UserError(f"cannot make a CUDA context on GPU {gpu.index}: {last_words[-1]}")
+            if isinstance(answer, Reply) and (answer.status != _UNAVAILABLE or time.monotonic() > deadline):
+                hint = "; it is in exclusive-process mode, so it must not be in use" if gpu.is_exclusive else ""
+                raise UserError(f"cannot make a CUDA context on GPU {gpu.index}: {answer.message}{hint}")
+        return answer
 
-    def _start(self, slot: Path, gpu: int) -> None:
+    def _start(self, slot: Path, gpu: Gpu) -> None:
         for server in [server for server in self._started if not server.is_running]:
             server.close()
             self._started.remove(server)
@@ -130,13 +110,57 @@ class Pool:
         with socket.socket(socket.AF_UNIX) as listener, slot.with_suffix(".log").open("w") as log:
             listener.bind(str(slot))
             listener.listen()
-            command += [str(listener.fileno()), str(gpu)]
+            command += [str(listener.fileno()), str(gpu.index)]
             self._started.append(Child(command, environment, pass_fds=[listener.fileno()], log=log))
 
     def stop_servers(self) -> None:
-        """Those that this pool started. Whoever was using one starts another."""
+        """Those that this pool started. A worker that was using one starts another, and sends its request again."""
         for server in self._started:
             server.close()
+
+
+def _greeting(slot: Path) -> tuple[Connection, int] | Reply | None:
+    """A connection and the server's process id, or the server's reason for having no context. None if it is silent."""
+    with suppress(OSError, EOFError), socket.socket(socket.AF_UNIX) as client, ExitStack() as stack:
+        client.connect(str(slot))
+        connection = stack.enter_context(Connection(client.detach()))
+        greeting: int | Reply | None = connection.recv() if connection.poll(_START_SECONDS) else None
+        if not isinstance(greeting, int):
+            return greeting
+        stack.pop_all()
+        return connection, greeting
+    return None
+
+
+def _exchange(slot: Path, connection: Connection, server: int, requests: Sequence[Request]) -> list[Reply | None]:
+    """The replies up to the first failure, or up to the server's end."""
+    replies: list[Reply | None] = []
+    with connection:
+        is_busy = True
+        try:
+            for request in requests:
+                replies.append(reply := _reply(connection, request))
+                if reply is None or reply.status:
+                    break
+            is_busy = reply is None or reply.status == _SLOW_TO_LOAD
+        except (EOFError, ConnectionError):
+            is_busy = False
+            slot.unlink(missing_ok=True)
+        finally:
+            if is_busy:  # No host call cancels a kernel.
+                _kill(server, slot, connection)
+    return replies
+
+
+def _reply(connection: Connection, request: Request) -> Reply | None:
+    connection.send(request)
+    if not connection.poll(_LOAD_SECONDS):
+        return Reply(status=_SLOW_TO_LOAD, message=f"loading took more than {_LOAD_SECONDS} seconds")
+    reply: Reply | str = connection.recv()
+    if isinstance(reply, Reply):
+        return reply
+    assert reply == LAUNCHING
+    return connection.recv() if connection.poll(request.seconds) else None
 
 
 def _kill(server: int, slot: Path, connection: Connection) -> None:

@@ -8,23 +8,22 @@ from importlib import resources
 from string import Template
 
 from oracles.buffers import Buffers
+from oracles.cuda.launching import as_declared, stack_for
 from oracles.executor import Job
 from oracles.ptx.emulator import parsed
 
 
 def runner_script(job: Job, expected: Buffers) -> str:
-    program = parsed(job.ptx)
-    entry = program.entry(job.kernel)
+    entry = parsed(job.ptx).entry(job.kernel)
     arguments = [
         (argument.data.hex(), buffer.data.tobytes().hex(), (~buffer.unknown).tobytes().hex())
         if buffer
-        else (argument.data.ljust(declared.size, b"\0")[: declared.size].hex(), None, None)
+        else (as_declared(argument, declared.size).data.hex(), None, None)
         for argument, buffer, declared in zip(job.arguments, expected, entry.parameters, strict=False)
     ]
-    grows = any(form.startswith(("alloca", "call")) for form in program.forms)
     return Template(resources.files(__package__).joinpath("run_gpu.py.in").read_text()).substitute(
         asdict(job.launch),
         kernel=repr(entry.name),
         arguments=pprint.pformat(arguments),
-        stack=job.stack if grows else 0,
+        stack=stack_for(job),
     )

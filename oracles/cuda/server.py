@@ -1,5 +1,6 @@
 """The process that owns one CUDA context and runs kernels for whoever connects.
 
+It greets each client with its process id, or with the `Reply` that says why it has no context.
 With no arguments it only prints what GPUs there are, as JSON.
 """
 
@@ -15,7 +16,7 @@ from contextlib import suppress
 from multiprocessing.connection import Connection
 from pathlib import Path
 
-from oracles.cuda.messages import LAUNCHING
+from oracles.cuda.messages import LAUNCHING, Reply
 
 _LAUNCHES = 5000  # Whether the driver leaks over many loads is not known; a new process bounds it.
 _IDLE_SECONDS = 120
@@ -24,9 +25,15 @@ _HARMLESS = (0, 1, 2, 209, 218, 222, 500, 701)  # Any other error may have ruine
 
 
 def _serve(listener: socket.socket, index: int) -> None:
-    from oracles.cuda.device import Device  # noqa: PLC0415 (needs CuPy)
+    from oracles.cuda.device import ERRORS, Device  # noqa: PLC0415 (needs CuPy)
 
-    device, path = Device(index), Path(listener.getsockname())
+    try:
+        device, path = Device(index), Path(listener.getsockname())
+    except ERRORS as error:
+        with Connection(listener.accept()[0].detach()) as client:
+            listener.close()
+            client.send(Reply(status=error.status, message=str(error)))
+        return
     listener.settimeout(0.5)
     launches, last_used = 0, time.monotonic()
     while launches < _LAUNCHES and path.exists() and time.monotonic() < last_used + _IDLE_SECONDS:
@@ -40,7 +47,8 @@ def _serve(listener: socket.socket, index: int) -> None:
                     reply = device.run(request, lambda: client.send(LAUNCHING))
                 finally:
                     signal.alarm(0)
-                launches, last_used = launches + 1 if reply.status in _HARMLESS else _LAUNCHES, time.monotonic()
+                launches = launches + 1 if reply.status in _HARMLESS else _LAUNCHES
+                last_used = time.monotonic()
                 if launches >= _LAUNCHES:
                     listener.close()  # Before the reply, so that the next client starts a new server.
                 client.send(reply)

@@ -1,8 +1,12 @@
 """What only the CUDA executor does, on the stand-in."""
 
+import fcntl
 import os
 import signal
+import subprocess
+import sys
 import tempfile
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import replace
@@ -11,6 +15,8 @@ from pathlib import Path
 import pytest
 
 from oracles.artifact import Artifact
+from oracles.buffers import Buffer
+from oracles.cuda import pool
 from oracles.cuda.executor import Cuda
 from oracles.cuda.pool import CONTEXTS_PER_GPU
 from oracles.executor import Argument, Job
@@ -21,13 +27,21 @@ from oracles.subject import with_any_arguments
 from oracles.toolchain import Setup, Toolchain
 from warpsmith.backends.ptxas import Ptxas
 from warpsmith.case import Launch
+from warpsmith.errors import UserError
 from warpsmith.source import subjects_in
 
 
-def job(arch="sm_80", body="", size=4):
-    ptx = f""".version 8.6\n.target {arch}\n.address_size 64
+def job(arch="sm_80", body="", size=4, version="8.6"):
+    ptx = f""".version {version}\n.target {arch}\n.address_size 64
     .visible .entry k(.param .u64 out, .param .u16 unused) {{ .reg .b64 %a, %b; ld.param.u64 %a, [out]; {body} st.u32 [%a], 7; ret; }}"""
     return Job(Artifact(ptx), "k", Launch(), (Argument(bytes(size), True), Argument(b"\1", False)), steps=100)
+
+
+def until(condition):
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
 
 
 def opened(stand_in, **options):
@@ -35,18 +49,39 @@ def opened(stand_in, **options):
     return closing(Cuda(Ptxas(stand_in.ptxas)))
 
 
-@pytest.mark.parametrize(("options", "missing"), [({"driver": 0}, "no NVIDIA driver"), ({"gpus": []}, "no GPU")])
+@pytest.mark.parametrize(
+    ("options", "missing"),
+    [({"driver": 0}, "no NVIDIA driver"), ({"gpus": []}, "no GPU"), ({"compute_mode": 2}, "no GPU")],
+)
 def test_says_what_is_missing(stand_in, options, missing):
     with pytest.raises(Unavailable, match=missing):
         opened(stand_in, **options)
 
 
-def test_each_job_goes_to_a_gpu_that_can_run_it(stand_in):
+def test_a_single_job_goes_to_the_oldest_gpu_that_can_run_it(stand_in):
+    with opened(stand_in, gpus=[90, 75]) as cuda:
+        runs = [cuda.run(job(arch, f"mov.u64 %b, {number};")) for arch in ("sm_75", "sm_90") for number in range(4)]
+        assert ({run.executor for run in runs}, cuda.accepts(job("sm_100"))) == ({"cuda"}, False)
+    assert [event["device"] for event in stand_in.events("launch")] == [1] * 4 + [0] * 4
+    assert [run.device for run in runs] == ["Stand-in GPU (sm_75)"] * 4 + ["Stand-in GPU (sm_90)"] * 4
+
+
+def test_batches_are_spread_over_the_gpus_that_can_run_them(stand_in):
+    batches = [[job("sm_75", f"mov.u64 %b, {number};"), job("sm_90")] * 2 for number in range(12)]
     with opened(stand_in, gpus=[75, 90]) as cuda:
-        ran_on = [cuda.run(job(arch)).executor for arch in ("sm_75", "sm_75", "sm_90", "sm_90")]
-        assert (ran_on, cuda.accepts(job("sm_100"))) == (["cuda"] * 4, False)
-    devices = [event["device"] for event in stand_in.events("launch")]
-    assert (sorted(devices[:2]), devices[2:]) == ([0, 1], [1, 1])
+        runs = [cuda.run_batch(batch) for batch in batches]
+        assert [run.device for run in cuda.run_batch(batches[0])] == [run.device for run in runs[0]]
+    assert {batch[0].device for batch in runs} == {gpu.kind for gpu in cuda.gpus}
+    assert {batch[1].device for batch in runs} == {"Stand-in GPU (sm_90)"}
+    assert all(run.is_shared for batch in runs for run in batch)
+
+
+def test_a_job_that_asks_for_a_kind_of_gpu_gets_no_other(stand_in):
+    with opened(stand_in, gpus=[75, 90]) as cuda:
+        old, new = (gpu.kind for gpu in cuda.gpus)
+        assert cuda.run(replace(job("sm_75"), device=new)).device == new
+        assert not cuda.accepts(replace(job("sm_80"), device=old))
+        assert cuda.accepts(replace(job("sm_80"), device="A GPU of another machine"))
 
 
 @pytest.mark.parametrize(("driver", "newest", "cubin"), [(13010, (9, 1), True), (12080, (8, 7), False)])
@@ -57,12 +92,93 @@ def test_a_driver_older_than_ptxas_compiles_the_ptx_itself(stand_in, driver, new
     assert [event["cubin"] for event in stand_in.events("load")] == [cubin]
 
 
+@pytest.mark.parametrize(
+    ("driver", "newest", "too_new"),
+    [(12000, "8.0", "8.1"), (12050, "8.5", "8.6"), (12060, "8.5", "8.6"), (12070, "8.6", "8.7"), (12090, "8.8", "9.0")],
+)
+def test_a_driver_gets_only_the_ptx_that_it_reads(stand_in, driver, newest, too_new):
+    with opened(stand_in, driver=driver) as cuda:
+        assert ".".join(map(str, cuda.newest_version)) == newest
+        assert cuda.run(job(version=newest)).buffers[0].hex() == "07000000"
+        assert not cuda.accepts(job(version=too_new))
+
+
+def test_a_gpu_that_ptxas_lacks_gets_the_ptx(stand_in):
+    with opened(stand_in, gpus=[70, 90]) as cuda:
+        assert cuda.run(job("sm_70")).buffers[0].hex() == "07000000"
+        assert "no ptxas" in cuda.run(replace(job("sm_70"), ptxas_level=0)).obstacle
+        assert cuda.run(replace(job("sm_90"), ptxas_level=0)).buffers[0].hex() == "07000000"
+        assert "off for sm_70" in cuda.description
+    assert [event["cubin"] for event in stand_in.events("load")] == [False, True]
+
+
+@pytest.mark.parametrize(
+    ("options", "release", "newest"),
+    [({"driver": 12040}, "12.9", (8, 4)), ({"driver": 12080}, "12.4", (8, 4)), ({"gpus": [70]}, "12.9", (8, 8))],
+)
+@pytest.mark.parametrize("folder", ["nvidia/cuda_nvcc/bin", "bin"], ids=["wheel", "toolkit"])
+def test_a_cuda_12_ptxas_is_found_where_it_is_needed(stand_in, tmp_path, monkeypatch, folder, options, release, newest):
+    (tmp_path / folder).mkdir(parents=True)
+    stand_in.ptxas_12(f"{folder}/ptxas", release)
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setenv("PATH", f"{tmp_path}/bin:{os.environ['PATH']}")
+    stand_in.configure(**options)
+    with closing(Cuda.open(Setup())) as cuda:
+        assert (cuda.assembler, cuda.newest_version) == ("ptxas", newest)
+        assert cuda.description.endswith(f"with ptxas {release}.1")
+        runs = cuda.run_batch([job("sm_70", version="8.0")] * 2)
+    assert [(run.is_shared, run.buffers[0].hex()) for run in runs] == [(True, "07000000")] * 2
+    assert [event["ptxas"] for event in stand_in.events("load")] == [release]
+
+
 def test_workers_share_a_bounded_number_of_contexts(stand_in):
     with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor(5) as workers:
         executors = [Cuda(Ptxas(stand_in.ptxas), Path(folder)) for _ in range(5)]
         runs = list(workers.map(lambda cuda: [cuda.run(job()) for _ in range(3)], executors))
     assert {run.buffers[0].hex() for batch in runs for run in batch} == {"07000000"}
     assert 1 <= len(stand_in.events("context")) <= CONTEXTS_PER_GPU
+
+
+def test_workers_take_turns_on_a_gpu_in_exclusive_process_mode(stand_in):
+    stand_in.configure(compute_mode=3)
+    with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor(3) as workers:
+        executors = [Cuda(Ptxas(stand_in.ptxas), Path(folder)) for _ in range(3)]
+        runs = list(workers.map(lambda cuda: [cuda.run(job()) for _ in range(3)], executors))
+    assert {run.buffers[0].hex() for batch in runs for run in batch} == {"07000000"}
+    assert (len(stand_in.events("context")), stand_in.events("refusal")) == (1, [])
+
+
+def test_an_exclusive_gpu_is_waited_for_but_not_for_ever(stand_in, monkeypatch):
+    with opened(stand_in, compute_mode=3) as cuda, ThreadPoolExecutor(1) as worker:
+        with open(f"{stand_in.log}.gpu0", "w") as claim:
+            fcntl.flock(claim, fcntl.LOCK_EX)
+            with monkeypatch.context() as impatient:
+                impatient.setattr(pool, "_RELEASE_SECONDS", 0)
+                with pytest.raises(UserError, match="error 46; it is in exclusive-process mode"):
+                    cuda.run(job())
+            run = worker.submit(cuda.run, job())
+            until(lambda: len(stand_in.events("refusal")) > 1)
+        assert run.result().buffers[0].hex() == "07000000"
+
+
+@pytest.mark.parametrize("count", [1, 3])
+def test_a_worker_loses_nothing_when_the_owner_of_its_server_closes(stand_in, tmp_path, count):
+    gate = tmp_path / "gate"
+    gate.touch()
+    stand_in.configure(gate=str(gate))
+    with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor(1) as worker:
+        owner, other = (Cuda(Ptxas(stand_in.ptxas), Path(folder), seconds=60) for _ in range(2))
+        with closing(other):
+            owner.run(job())
+            gate.unlink()
+            running = worker.submit(other.run_batch, [job()] * count)
+            until(lambda: len(stand_in.events("launch")) == 2)
+            owner.close()
+            gate.touch()
+            runs = running.result()
+    assert [(run.fault, run.obstacle, run.is_shared) for run in runs] == [("", "", count > 1)] * count
+    assert {run.buffers[0].hex() for run in runs} == {"07000000"}
+    assert len(stand_in.events("context")) == 2
 
 
 def test_a_context_is_kept_until_it_is_ruined_or_killed(stand_in):
@@ -109,6 +225,31 @@ def test_a_gpu_that_is_out_of_memory_is_no_finding(stand_in):
     with opened(stand_in, most_stack=2048) as cuda:
         run = cuda.run(job(body="alloca.u64 %b, 64;"))
     assert (run.fault, run.obstacle) == ("", "CUDA cannot run it: CUDA error 2")
+
+
+def test_a_report_s_script_passes_values_and_reserves_the_same_stack(stand_in, tmp_path):
+    calling = job(body=".local .b8 frame[64]; alloca.u64 %b, 64;")
+    with opened(stand_in) as cuda:
+        cuda.run(calling)
+    (tmp_path / "repro.ptx").write_text(calling.ptx)
+    (tmp_path / "run_gpu.py").write_text(Cuda.script(calling, (Buffer.known(b"\7\0\0\0"), None)))
+    environment = os.environ | {"PYTHONPATH": f"{os.environ['PYTHONPATH']}:{Path(__file__).parents[2]}"}
+    output = subprocess.check_output([sys.executable, tmp_path / "run_gpu.py"], env=environment, text=True)
+    assert output.endswith("right\n")
+    assert [event["stack"] for event in stand_in.events("launch")] == [calling.stack + 64] * 2
+
+
+def test_without_a_ptxas_for_the_driver_no_run_at_o0_is_claimed(stand_in, warpsmith, tmp_path):
+    stand_in.configure(driver=12080, quirks=[["shr.s32", "shr.u32"]])
+    kernel = "define ptx_kernel void @k(ptr %out, i32 %x) {\n%r = ashr i32 %x, 3\nstore i32 %r, ptr %out\nret void\n}"
+    (tmp_path / "k.ll").write_text(kernel)
+    check = ["check", "k.ll", "--arg", "zeros:4", "--arg", "hex:000000f0", "--json", "--ptxas"]
+    signatures = [warpsmith(*check, ptxas).lines[0]["signature"] for ptxas in (stand_in.ptxas, stand_in.ptxas_12())]
+    assert signatures == ["wrong bytes on the GPU only", "wrong bytes on the GPU only, even at ptxas -O0"]
+    with closing(Cuda(Ptxas(stand_in.ptxas))) as cuda:
+        assert cuda.assembler == ""
+        assert "batches and reruns at ptxas -O0 are off" in cuda.description
+        assert "nvidia-cuda-nvcc-cu12" in cuda.description
 
 
 def test_a_campaign_runs_on_cuda_by_default(stand_in, warpsmith):

@@ -73,6 +73,12 @@ def test_values_keep_every_bit(executor):
     assert run.buffers[1:] == (None, None, None)
 
 
+def test_a_large_value_goes_whole(executor):
+    body = "ld.param.b32 %r0, [record]; ld.param.b32 %r1, [record+252]; st.v2.u32 [%out], {%r0, %r1};"
+    run = executor.run(job(body, 8, ", .param .align 4 .b8 record[256]", [struct.pack("<64I", *range(1, 65))]))
+    assert words(run) == [1, 64]
+
+
 def test_variables_start_afresh_in_each_launch(executor):
     counting = job("atom.global.add.u32 %r0, [count], 1; st.u32 [%out], %r0;", 4, before=".global .u32 count = 5;")
     assert [words(executor.run(counting)) for _ in range(2)] == [[5], [5]]

@@ -4,8 +4,12 @@ import inspect
 import re
 import runpy
 from pathlib import Path
+from types import SimpleNamespace
 
+import numpy as np
 import pytest
+
+from warpsmith.backends.ptxas import Ptxas, installed_ptxas
 
 cupy = pytest.importorskip("cupy", reason="CuPy is not installed")
 STAND_IN = runpy.run_path(str(Path(__file__).parents[1] / "stand_in/cupy/__init__.py"))
@@ -50,6 +54,51 @@ def test_launch_takes_tuples_and_shared_mem():
         function((1,), (1,), (), shared=0)
     with pytest.raises(TypeError, match="integer"):
         function((1,), (1,), (), shared_mem="much")
+
+
+def wheel_takes(value):
+    """Arguments are converted in order, before anything needs a driver. The last one here stops the launch."""
+    function = cupy.cuda.Function.__new__(cupy.cuda.Function)
+    with pytest.raises((TypeError, AssertionError)) as refusal:
+        function((1,), (1,), (value, Ellipsis), stream=SimpleNamespace(ptr=0))
+    return "ellipsis" in str(refusal.value)
+
+
+@pytest.mark.parametrize("size", [1, 3, 8, 16, 64, 4096])
+def test_an_array_of_one_element_goes_by_value(size):
+    value = np.frombuffer(bytes(size), f"V{size}")
+    STAND_IN["check_argument"](value)
+    assert wheel_takes(value)
+
+
+@pytest.mark.parametrize("code", "?bhilqBHILQefdFD")
+def test_numbers_go_by_value(code):
+    value = np.dtype(code).type(1)
+    STAND_IN["check_argument"](value)
+    assert wheel_takes(value)
+
+
+@pytest.mark.parametrize(
+    ("value", "taken_from"),
+    [(np.void(bytes(4)), (14, 0)), (np.void(bytes(64)), (14, 1)), (np.zeros(2), None), (b"1234", None)],
+    ids=["short void", "long void", "longer array", "bytes"],
+)
+def test_the_stand_in_refuses_what_any_release_refuses(value, taken_from):
+    with pytest.raises(TypeError):
+        STAND_IN["check_argument"](value)
+    release = tuple(map(int, cupy.__version__.split(".")[:2]))
+    assert wheel_takes(value) == (taken_from is not None and release >= taken_from)
+
+
+@pytest.mark.parametrize("path", installed_ptxas())
+def test_each_ptxas_reads_its_newest_version_and_no_later_one(path):
+    ptxas = Ptxas(path)
+    major, minor = max(ptxas.capabilities.ptx_versions)
+    texts = [
+        f".version {major}.{one}\n.target sm_80\n.address_size 64\n.entry k() {{ ret; }}" for one in (minor, minor + 1)
+    ]
+    assert [ended.status == 0 for ended in ptxas.validate(texts, "sm_80")] == [True, False]
+    assert list(ptxas.assemble_together([texts[0]] * 2, "sm_80")[0]) == [0, 1]
 
 
 def test_the_real_wheel_is_understood_with_or_without_a_gpu():

@@ -2,10 +2,22 @@
 
 Like the real thing, it reports a fault only when synchronized, stays broken after one, blocks for ever
 on a kernel that does not end, lets small overruns pass, and reads as many argument bytes as the kernel
-declares. STAND_IN_CUPY holds its configuration as JSON.
+declares. It refuses the arguments that any supported CuPy refuses, and the code that its driver would.
+
+STAND_IN_CUPY holds its configuration as JSON:
+
+    driver, gpus       The CUDA version as the driver gives it, and each GPU's architecture as a number.
+    compute_mode       A cudaComputeMode for every GPU.
+    most_stack         The most bytes of stack that a thread can have.
+    quirks             Pairs of strings. The GPU runs the PTX with the first replaced by the second.
+    linking_quirks     The same, in a cubin that was made from several files.
+    optimizing_quirks  The same, unless ptxas made the cubin at -O0.
+    quirky_sm          If given, only GPUs of this architecture have the quirks.
+    gate               If given, a file. A kernel does not end until that exists.
 """
 
 import ctypes
+import fcntl
 import json
 import os
 import re
@@ -22,7 +34,16 @@ from warpsmith.case import Launch
 
 IS_STAND_IN = True
 _CONFIG = json.loads(os.environ.get("STAND_IN_CUPY", '{"gpus": [], "driver": 0}'))
-_state = SimpleNamespace(device=0, stack=1024, sticky=0, hung=False, allocations={})
+_state = SimpleNamespace(device=0, stack=1024, sticky=0, hung=False, allocations={}, claim=None)
+_EXCLUSIVE_PROCESS = 3
+# The first driver that reads each version of PTX since 8.0.
+_FIRST_DRIVERS = {
+    **{f"8.{minor}": 12000 + 10 * minor for minor in range(6)},
+    "8.6": 12070,
+    "8.7": 12080,
+    "8.8": 12090,
+    **{f"9.{minor}": 13000 + 10 * minor for minor in range(10)},
+}
 
 
 class _Error(RuntimeError):
@@ -61,15 +82,25 @@ def getDeviceCount():
 
 def getDeviceProperties(device):
     major, minor = divmod(_CONFIG["gpus"][device], 10)
-    return {"name": b"Stand-in GPU", "major": major, "minor": minor}
+    return {"name": b"Stand-in GPU", "major": major, "minor": minor, "computeMode": _CONFIG.get("compute_mode", 0)}
 
 
 def setDevice(device):
     _state.device = device
+    if _CONFIG.get("compute_mode"):
+        _state.claim = open(f"{_CONFIG['log']}.gpu{device}", "w")  # noqa: SIM115 (held until the process ends)
+        try:
+            fcntl.flock(_state.claim, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            _log("refusal")
+            raise CUDARuntimeError(46) from None
+        if _CONFIG["compute_mode"] != _EXCLUSIVE_PROCESS:
+            raise CUDARuntimeError(46)
     _log("context")
 
 
 def deviceSetLimit(limit, value):
+    _check()
     assert limit == cuda.runtime.cudaLimitStackSize
     if value > _CONFIG.get("most_stack", 512 << 10):
         raise CUDARuntimeError(2)
@@ -104,7 +135,24 @@ def memcpy(dst, src, size, kind):
 def deviceSynchronize():
     while _state.hung:
         time.sleep(1)
+    while "gate" in _CONFIG and not os.path.exists(_CONFIG["gate"]):
+        time.sleep(0.01)
     _check()
+
+
+def _check_cubin(release, command, sm):
+    if int(release.partition(".")[0]) > _CONFIG["driver"] // 1000:
+        raise CUDADriverError(200)
+    made_for = int(re.search(r"-arch=sm_(\d+)", command)[1])
+    if made_for // 10 != sm // 10 or made_for > sm:
+        raise CUDADriverError(209)
+
+
+def _check_ptx(ptx, sm):
+    if _FIRST_DRIVERS.get(re.search(r"\.version\s+(\S+)", ptx)[1], 0) > _CONFIG["driver"]:
+        raise CUDADriverError(222)
+    if int(re.search(r"\.target\s+sm_(\d+)", ptx)[1]) > sm:
+        raise CUDADriverError(209)
 
 
 class Module:
@@ -112,14 +160,22 @@ class Module:
         _check(CUDADriverError)
         if type(cubin) is not bytes:
             raise TypeError("the image must be bytes")
-        self._ptx = cubin.rpartition(b"\0SOURCE")[2].decode()
-        _log("load", cubin=cubin.startswith(b"\x7fELF"))
-        if int(re.search(r"\.target\s+sm_(\d+)", self._ptx)[1]) > _CONFIG["gpus"][_state.device]:
-            raise CUDADriverError(209)
-        for old, new in _CONFIG.get("quirks", []):  # Hardware that does not do what the emulator does.
-            self._ptx = self._ptx.replace(old, new)
-        for old, new in _CONFIG.get("linking_quirks", []) * (self._ptx.count(".version ") > 1):
-            self._ptx = self._ptx.replace(old, new)
+        made, _, source = cubin.rpartition(b"\0SOURCE")
+        self._ptx, sm = source.decode(), _CONFIG["gpus"][_state.device]
+        release, _, command = made.rpartition(b"\0PTXAS ")[2].decode().partition(" ")
+        _log("load", cubin=cubin.startswith(b"\x7fELF"), ptxas=release, unoptimized="-O0" in command.split())
+        if made:
+            _check_cubin(release, command, sm)
+        else:
+            _check_ptx(self._ptx, sm)
+        quirks = list(_CONFIG.get("quirks", []))
+        if self._ptx.count(".version ") > 1:
+            quirks += _CONFIG.get("linking_quirks", [])
+        if "-O0" not in command.split():
+            quirks += _CONFIG.get("optimizing_quirks", [])
+        if _CONFIG.get("quirky_sm", sm) == sm:
+            for old, new in quirks:
+                self._ptx = self._ptx.replace(old, new)
 
     def get_function(self, name):
         files = re.split(r"(?=\.version )", self._ptx)[1:]  # ptxas may have linked several.
@@ -127,6 +183,15 @@ class Module:
         if not own:
             raise CUDADriverError(500)
         return Function(own[0], name)
+
+
+def check_argument(value):
+    """CuPy 13 is the strictest: it takes no `numpy.void`. Python's own numbers are refused too, as a likely slip."""
+    if isinstance(value, np.ndarray):
+        if value.size != 1:
+            raise TypeError("only an array of one element is passed by value")
+    elif not isinstance(value, np.generic) or value.dtype.char not in "?bhilqBHILQefdFD":
+        raise TypeError(f"Unsupported type {type(value)}")
 
 
 class Function:
@@ -137,6 +202,8 @@ class Function:
         _check(CUDADriverError)
         if not all(type(part) is tuple for part in (grid, block, args)):
             raise TypeError("grid, block and args must be tuples")
+        for value in args:
+            check_argument(value)
         declared = parse_ptx(self._ptx).functions[self._name].parameters
         assert [value.nbytes for value in args] == [one.size for one in declared], (
             "the driver would read past an argument"

@@ -1,0 +1,43 @@
+"""Texts that share a call of ptxas must fare as they would alone."""
+
+import pytest
+
+from warpsmith.backends import ptxas
+
+HEAD = ".version 8.0\n.target sm_80\n.address_size 64\n"
+ADDRESS = HEAD + ".visible .entry k() { .reg .b64 %a; mov.u64 %a, NAME; ret; }\n"
+EMPTY = HEAD + ".visible .entry k() { ret; }\n"
+EXPORTS = [
+    ".visible .global .align 4 .u32 NAME;",
+    "  .weak .const .align 4 .b8 NAME[4];",
+    ".common .global .u32 NAME;",
+    ".extern .global .u32 NAME;",
+    ".extern .shared .align 4 .b8 NAME[];",
+    ".visible .func (.param .b32 r) NAME() { ret; }",
+    ".visible .entry NAME() { ret; }",
+]
+
+
+@pytest.mark.parametrize("name", ["g1", "Other$name"])
+@pytest.mark.parametrize("export", EXPORTS)
+def test_a_text_cannot_use_what_another_exports(tools, export, name):
+    texts = [text.replace("NAME", name) for text in (f"{HEAD}{export}\n", ADDRESS, EMPTY)]
+    assert [ended.status == 0 for ended in tools.ptxas.validate(texts, "sm_80")] == [True, False, True]
+    assert 1 not in tools.ptxas.assemble_together(texts, "sm_80")[0]
+
+
+def test_nor_under_its_new_name(tools):
+    exporting = HEAD + ".visible .global .u32 g1;\n"
+    renamed = tools.ptxas.assemble_together([exporting, EMPTY], "sm_80")[0][0].split()[-1].rstrip(";")
+    assert renamed != "g1"
+    assert tools.ptxas.validate([exporting, ADDRESS.replace("NAME", renamed)], "sm_80")[1].status != 0
+
+
+def test_one_text_that_cannot_share_leaves_the_others_together(tools, monkeypatch):
+    plain = ADDRESS.replace(".visible", ".visible .global .u32 g1;\n.visible").replace("NAME", "g1")
+    texts = [plain, plain.replace("g1", "Odd"), plain, plain]
+    assert list(tools.ptxas.assemble_together(texts, "sm_80")[0]) == [0, 2, 3]
+    calls, run_tool = [], ptxas.run_tool
+    monkeypatch.setattr(ptxas, "run_tool", lambda command: calls.append(command) or run_tool(command))
+    assert [ended.status for ended in tools.ptxas.validate(texts, "sm_80")] == [0] * 4
+    assert len(calls) == 2
