@@ -108,7 +108,7 @@ class Workbench:
             if tools.baseline and _code(compile_case(tools.baseline, case)) != _code(result):
                 outcome = replace(outcome, differs=True)
                 if result.verdict is Verdict.OK:
-                    judged[Side.FIXED] = judge(tools.baseline, case, expectation)
+                    judged[Side.FIXED] = judge(tools.baseline.on(result.device), case, expectation)
             for side, one in judged.items():
                 triage = self._sides[side].triage
                 if generated and one.verdict.is_finding:

@@ -39,6 +39,7 @@ from oracles.toolchain import Setup
 from oracles.verdict import FINDING, Verdict
 from warpsmith.backends.process import Child
 from warpsmith.backends.targets import sm_number, spell_version
+from warpsmith.errors import UserError
 from warpsmith.flags import Flags, spell_argument
 from warpsmith.options import Group
 from warpsmith.source import read_subjects
@@ -77,8 +78,7 @@ def selftest(
         out.mkdir(parents=True, exist_ok=True)
         with triage.tools as tools:
             gpu = tools.roster.open(Cuda)
-            newest = min(one.sm for one in gpu.gpus)
-            arch = max((name for name in plan.profile.architectures if sm_number(name) <= newest), key=sm_number)
+            arch = _architecture(plan, gpu)
             record = Record(gpu.description, arch, spell_version(plan.profile.ptx_versions[-1]))
             step("tools", tools.describe())
             step("forms", _forms(triage, record, forms))
@@ -97,6 +97,14 @@ def selftest(
         if (_CHECKOUT / "tests/oracles/test_executors.py").exists():
             step("pytest tests", _pytest(["tests/oracles/test_executors.py", "-k", "cuda"]))
     raise typer.Exit(FINDING if any(findings.get("problems") for findings in report.values()) else 0)
+
+
+def _architecture(plan: Plan, cuda: Cuda) -> str:
+    """The newest that every GPU runs, leaving out GPUs that are older than all that are fuzzed."""
+    oldest = min(plan.profile.architectures, key=sm_number)
+    if not (usable := [gpu.sm for gpu in cuda.gpus if gpu.sm >= sm_number(oldest)]):
+        raise UserError(f"the self-test needs a GPU of {oldest} or later")
+    return max((name for name in plan.profile.architectures if sm_number(name) <= min(usable)), key=sm_number)
 
 
 def _forms(triage: Triage, record: Record, prefix: str) -> dict[str, Any]:

@@ -130,6 +130,7 @@ def _facts(finding: _Finding) -> dict[str, object]:
         "launch": asdict(case.launch) | {"kernel": case.kernel, "arguments": list(map(spell_argument, case.arguments))},
         "target": case.target.name,
         "oracles": result.oracles,
+        "device": result.device or None,
         "evidence": "\n".join(evidence(result, case.parameters)),
         "command": finding.command(),
         "expected": as_hex(result.expected),

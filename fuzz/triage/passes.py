@@ -101,7 +101,7 @@ def blame_pass(tools: Toolchain, case: Case, result: Result) -> Blame:
         return Blame(None, f"{tools.compiler.name} does not show its passes")
     if result.is_hardware_only:
         return Blame(None, f"the {case.target.output} is right")
-    tools = tools.emulated()
+    tools = tools.emulated().on(result.device)
     task = task_for(tools.compiler, case, tools.resolve(case.codegen))
     seconds = 2 * HANG_SECONDS if result.verdict is Verdict.HANG else task.seconds
     if case.codegen.passes:

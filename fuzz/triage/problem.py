@@ -91,7 +91,7 @@ class Problem:
         allowed: Callable[[Case], bool] = lambda case: True,
         on_progress: Callable[[Case], None] = lambda case: None,
     ) -> None:
-        self.tools, self.case, self.result = tools, numbered(case), result
+        self.tools, self.case, self.result = tools.on(result.device), numbered(case), result
         self.layout = case.target.layout(tools.release)
         self._deadline, self._allowed, self._on_progress = deadline, allowed, on_progress
         self._order = order(case)

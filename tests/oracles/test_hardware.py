@@ -43,3 +43,9 @@ def test_selftest_finds_where_hardware_differs_and_records_its_answers(stand_in,
     record = Record.read(tmp_path / "report/hardware-record.json.gz")
     assert len(record.forms) == 9
     assert list(replay(record)) == ["shr.s16"]
+
+
+def test_the_self_test_refuses_a_gpu_that_is_too_old(stand_in, warpsmith):
+    stand_in.configure(gpus=[70])
+    ended = warpsmith("selftest", "--ptxas", stand_in.ptxas)
+    assert (ended.returncode, "needs a GPU of sm_75 or later" in ended.stderr) == (2, True)
