@@ -6,6 +6,7 @@ from contextlib import contextmanager
 import pytest
 
 from oracles.arguments import with_made_up_arguments
+from oracles.artifact import Artifact
 from oracles.executor import Argument, Job
 from oracles.ptx.emulator import Emulator
 from oracles.reference import OverLimit, Stop, Undefined, access_log, interpret
@@ -158,7 +159,7 @@ def test_too_many_bytes_of_arguments_are_not_made_up():
 def emulate(body, before=""):
     ptx = f""".version 8.0\n.target sm_80\n.address_size 64\n{before}
     .visible .entry k(.param .u64 out) {{ .reg .b32 %r<2000>; {body} ret; }}"""
-    return Emulator().run(Job(ptx, "k", FULL, (Argument(bytes(4), True),)))
+    return Emulator().run(Job(Artifact(ptx), "k", FULL, (Argument(bytes(4), True),)))
 
 
 def additions(count):
