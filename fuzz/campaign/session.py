@@ -28,7 +28,7 @@ from warpsmith.backends.targets import TARGETS, target_named
 from warpsmith.errors import UserError
 from warpsmith.files import write_whole
 
-OVERTIME_SECONDS = 25  # Beyond --time, for starting, replaying the known bugs and shrinking.
+OVERTIME_SECONDS = 22  # Beyond --time, for starting, replaying the known bugs and shrinking.
 _CLOSING_SECONDS = 8  # The last of a target's time, in which it starts no batch.
 _STARTING_SECONDS = 3  # Kept for each later target, beside half of its share of --time.
 _BATCH = 16
