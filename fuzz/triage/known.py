@@ -13,8 +13,8 @@ from typing import Any
 from fuzz.triage.bugs import Bug
 from fuzz.triage.grouping import Fingerprint
 from fuzz.triage.patterns import Listing
-from fuzz.triage.problem import still_hangs
-from oracles.judge import judge, judge_all, verify
+from fuzz.triage.problem import HANG_SECONDS
+from oracles.judge import build_all, run_built, verify
 from oracles.subject import with_any_arguments
 from oracles.toolchain import Toolchain
 from oracles.verdict import Result, Verdict
@@ -156,13 +156,12 @@ def _replay_together(tools: Toolchain, bugs: Sequence[Bug], target: Target) -> R
             cases[bug] = with_any_arguments(subject, tools.release)
         else:
             found.unconfirmed[bug.name] = _LACKING
-    # A repro is small, so one that may hang need not be given the full time.
-    may_hang = [bug for bug in cases if bug.explains(Result(Verdict.HANG, ""))]
-    results = {bug: hung for bug in may_hang if (hung := still_hangs(tools, cases[bug]))}
-    rest = [bug for bug in cases if bug not in results]
-    results |= zip(rest, judge_all(tools.emulated(), [(cases[bug], None) for bug in rest]), strict=True)
+    # A repro is small, so one that hangs need not be given the full time.
+    results = dict(zip(cases, build_all(tools, list(cases.values()), HANG_SECONDS), strict=True))
     for bug, case in cases.items():
-        result = judge(tools, case) if bug.needs_gpu else results[bug]
+        result = results[bug]
+        if result.verdict is Verdict.OK:
+            result = run_built(tools if bug.needs_gpu else tools.emulated(), case, result)
         # A variant may borrow its repro, which then only says whether the compiler has the bug.
         has_pattern = bool(bug.variant_of) or Listing(case).matches(bug.pattern)
         if bug in moved and not (bug.explains(result) and has_pattern):

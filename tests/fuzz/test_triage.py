@@ -317,8 +317,9 @@ def test_a_pass_is_blamed_for_invalid_ir_and_for_a_result_that_it_leaves_open(na
     assert blame_pass(tools, case, result).name == blamed
 
 
-def test_a_listed_hang_is_replayed_without_the_full_time(tools, monkeypatch):
+def test_a_repro_that_hangs_is_replayed_without_the_full_time(tools, monkeypatch):
     limits = []
     monkeypatch.setattr(tools.compiler, "run", lambda task: limits.append(task.seconds) or Exit(None, "", ""))
     assert len(replay(tools, [replace(BUGS["frem-inexact"], message="^hang")]).active) == 1
-    assert limits == [HANG_SECONDS]
+    assert replay(tools, [BUGS["frem-inexact"]]).unconfirmed["frem-inexact"].startswith("hang")
+    assert limits == [HANG_SECONDS] * 2
