@@ -140,13 +140,13 @@ def growth(plan: Plan, triage: Triage, count: int) -> tuple[float, float]:
     for index in range(count):
         recipe, profile = choose(plan.profile, plan.seed, index, {})
         records = tuple(source.randbytes(RECORD_BYTES) for _ in range(10 * _RECORDS))
-        for is_large, length in enumerate((_RECORDS, len(records))):
+        for at_size, length in enumerate((_RECORDS, len(records))):
             started = time.process_time()
             parts = [replace(recipe, records=records[at : at + length]) for at in range(0, len(records), length)]
             built = [triage.generate(part, profile) for part in parts]
             judge_all(triage.tools, [(one.case, one.expectation) for one in built])
-            seconds[is_large] += time.process_time() - started
-            sizes[is_large] += sum(one.case.size for one in built)
+            seconds[at_size] += time.process_time() - started
+            sizes[at_size] += sum(one.case.size for one in built)
     return 10 * sizes[1] / sizes[0], 10 * seconds[1] / seconds[0]
 
 
