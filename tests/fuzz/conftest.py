@@ -1,7 +1,6 @@
 import os
 import subprocess
 import sys
-import tarfile
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -68,6 +67,5 @@ def until():
 @pytest.fixture
 def stored(tmp_path):
     """A campaign in format 1, with findings and with failures that wait to be minimized. It must always open."""
-    with tarfile.open(ROOT / "tests/data/campaigns/format-1.tar.gz") as archive:
-        archive.extractall(tmp_path, filter="data")
+    subprocess.run(["tar", "-xzf", ROOT / "tests/data/campaigns/format-1.tar.gz", "-C", tmp_path], check=True)
     return tmp_path / "out"

@@ -2,7 +2,7 @@
 
 import json
 import sqlite3
-import tarfile
+import subprocess
 from contextlib import closing
 from pathlib import Path
 
@@ -21,8 +21,7 @@ SAMPLES = sorted((Path(__file__).parents[1] / "data/released").glob("*.tar.gz"))
 @pytest.fixture(params=SAMPLES, ids=lambda path: path.name)
 def expected(request, tmp_path):
     """What the release itself said about the files, which are unpacked into the test's folder."""
-    with tarfile.open(request.param) as archive:
-        archive.extractall(tmp_path, filter="data")
+    subprocess.run(["tar", "-xzf", request.param, "-C", tmp_path], check=True)
     return json.loads((tmp_path / "expected.json").read_text())
 
 
