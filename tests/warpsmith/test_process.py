@@ -71,10 +71,15 @@ def test_a_tool_that_has_ended_is_not_waited_for_because_of_what_it_left_behind(
     wait_until_dead(int(ended.output))
 
 
+@pytest.mark.parametrize("is_at_once", [False, True])
 @pytest.mark.parametrize("ending", [signal.SIGTERM, signal.SIGKILL])
-def test_children_and_theirs_die_with_the_parent(ending, tmp_path):
+def test_children_and_theirs_die_with_the_parent(ending, is_at_once, tmp_path):
     tool = f"sleep 600 & echo $$ $! > {tmp_path}/draft; mv {tmp_path}/draft {tmp_path}/pids; wait"
     program = f"from warpsmith.backends.process import run_tool; run_tool(['sh', '-c', {tool!r}], seconds=600)"
+    if is_at_once:  # It ends before it can tell the reaper of the child.
+        program = (
+            f"import time, warpsmith.backends.process as p; p._reaper.watch = lambda _: time.sleep(600); {program}"
+        )
     with subprocess.Popen([sys.executable, "-c", program]) as parent:
         while not (tmp_path / "pids").exists():
             assert parent.poll() is None

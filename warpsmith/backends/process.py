@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import select
+import secrets
 import signal
 import socket
 import struct
@@ -71,6 +72,7 @@ class _Reaper:
         self._process: subprocess.Popen[bytes] | None = None
         self._groups: set[int] = set()
         self._lock = threading.Lock()
+        self._mark = ""
 
     def leave_to_parent(self) -> None:
         """In a fork, whose end must not kill its parent's children, and whose life must not keep them alive."""
@@ -78,12 +80,13 @@ class _Reaper:
             self._process.stdin.close()
         self._process, self._groups, self._lock = None, set(), threading.Lock()
 
-    def watch(self, group: int) -> None:
+    def ready(self) -> dict[str, str]:
+        """Gives the variable that marks the next child. Each parent has its own, so grandchildren have both."""
         with self._lock:
-            self._groups.add(group)
             if self._process is None or self._process.poll() is not None:
+                self._mark = f"WARPSMITH_CHILD_{secrets.token_hex(8)}"
                 self._process = subprocess.Popen(
-                    [sys.executable, "-I", "-S", str(Path(__file__).with_name("reaper.py"))],
+                    [sys.executable, "-I", "-S", str(Path(__file__).with_name("reaper.py")), self._mark],
                     bufsize=0,
                     stdin=subprocess.PIPE,
                     stdout=subprocess.DEVNULL,
@@ -91,8 +94,12 @@ class _Reaper:
                     start_new_session=True,
                 )
                 self._tell("".join(f"+{one}\n" for one in self._groups))
-            else:
-                self._tell(f"+{group}\n")
+            return {self._mark: "1"}
+
+    def watch(self, group: int) -> None:
+        with self._lock:
+            self._groups.add(group)
+            self._tell(f"+{group}\n")
 
     def forget(self, group: int) -> None:
         with self._lock:
@@ -131,7 +138,7 @@ class Child:
                 stdout=log or subprocess.PIPE,
                 stderr=log or subprocess.PIPE,
                 cwd=folder,
-                env=os.environ | dict(environment or {}),
+                env=os.environ | dict(environment or {}) | _reaper.ready(),
                 pass_fds=pass_fds,
                 start_new_session=True,
             )
