@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import os
-import select
 import secrets
+import select
 import signal
 import socket
 import struct
