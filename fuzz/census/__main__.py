@@ -9,6 +9,7 @@ from typing import Annotated
 
 import typer
 
+from fuzz.census.causes import causes_of
 from fuzz.census.measure import measure
 from fuzz.census.page import render
 from fuzz.census.records import Census, Reports
@@ -41,8 +42,11 @@ def census(
             measured.write(CENSUS)
         measured.write(CENSUS)
     write_whole(page, render(bugs, measured, reports, page.absolute().parent))
-    if unsearched := [bug.name for bug in bugs if not bug.variant_of and bug.name not in reports.upstream]:
+    causes = causes_of(bugs, measured, reports)
+    if unsearched := [cause.main.bug.name for cause in causes if not cause.lookup]:
         print(f"not searched for upstream: {', '.join(unsearched)}")
+    if unjudged := [cause.main.bug.name for cause in causes if not cause.main.origin]:
+        print(f"no origin in {REPORTS.name}: {', '.join(unjudged)}")
 
 
 if __name__ == "__main__":

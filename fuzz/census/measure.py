@@ -1,4 +1,4 @@
-"""Judges the listed repros on compilers, and keeps each answer until its repro, message or compiler changes."""
+"""Judges the listed repros on compilers, and keeps each answer until its repro or its compiler changes."""
 
 from __future__ import annotations
 
@@ -25,7 +25,9 @@ from warpsmith.errors import UserError
 from warpsmith.source import read_subjects
 
 _CAST_ASSERTION = b"argument of incompatible type!"  # No build of LLVM with assertions is without it.
-_NEEDS_ASSERTIONS = re.compile("Assertion|UNREACHABLE executed|instruction is not legal")
+_NEEDS_ASSERTIONS = re.compile(
+    "Assertion|UNREACHABLE executed|instruction is not legal|register class have different sizes"
+)
 _FOLDER = re.compile(r"(?<!\S)/\S*/")  # Where a tool is installed is not for publishing.
 
 
@@ -82,7 +84,7 @@ class _Trial:
         entry.home = self.home.setup.compiler
         entry.outcomes[entry.home] = self._outcome(self.result)
         entry.culprit, entry.evidence, entry.witnesses = "", "", {}
-        if self.bug.explains(self.result):
+        if self.result.verdict.is_finding:
             blame = blame_pass(self.home, self.case, self.result)
             entry.culprit, entry.evidence = blame.name or "", blame.how
             entry.witnesses = asdict(hear(self.home, self.case, self.result))
@@ -128,5 +130,6 @@ class _Trial:
     def _outcome(self, result: Result) -> Outcome:
         if result.verdict is Verdict.OK or (result.compile_only and self.bug.verdict is Verdict.CRASH):
             return Outcome(State.PASSES)
-        state = State.SHOWS if self.bug.explains(result) else State.OTHER if result.verdict.is_finding else State.UNTOLD
-        return Outcome(state, f"{result.verdict}: {_FOLDER.sub('', result.signature)}")
+        if symptom := result.symptom:
+            return Outcome.of_failure(self.bug, replace(symptom, diagnostic=_FOLDER.sub("", symptom.diagnostic)))
+        return Outcome(State.UNTOLD, f"{result.verdict}: {_FOLDER.sub('', result.signature)}")

@@ -4,19 +4,29 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from itertools import groupby
 from pathlib import Path
 from urllib.parse import quote
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from fuzz.census import tally
-from fuzz.census.records import Census, Lookup, Reports, State
-from fuzz.census.tally import Line, Row
+from fuzz.census.causes import (
+    BASE_RELEASE,
+    OUTSIDE_LLVM,
+    Cause,
+    Effect,
+    Fate,
+    Shape,
+    causes_of,
+    later_builds,
+    llvm_builds,
+)
+from fuzz.census.ranking import Tier, ranked
+from fuzz.census.records import Census, Lookup, Origin, Reports, State
+from fuzz.census.tally import Tally
 from fuzz.triage.bugs import Bug
 from fuzz.triage.witnesses import NOT_RUN
-from oracles.verdict import Verdict
 
 _STATES = {
     State.SHOWS: "shows on",
@@ -73,53 +83,65 @@ def _spans(names: Sequence[str]) -> str:
     return ", ".join(f"{run[0]} to {run[-1]}" if len(run) > 2 else ", ".join(run) for run in runs)
 
 
-def _releases(row: Row, compilers: Sequence[str]) -> str:
-    """What the repro does on each compiler.
+def _origin(origin: Origin | None) -> str:
+    if not origin:
+        return "not judged"
+    return origin.emitted_by or f"none: it needs {origin.needs}"
 
-    A build without assertions may miscompile where another crashes, so a verdict that is not the entry's is named.
+
+def _releases(cause: Cause, compilers: Sequence[str]) -> str:
+    """What the bug's own repro does on each compiler.
+
+    A build without assertions may miscompile where another crashes, so an effect that is not the row's is named.
     """
+    outcomes = cause.main.entry.outcomes
     groups: dict[str, list[str]] = {}
     for state, words in _STATES.items():
-        for name in compilers:
-            if (outcome := row.entry.outcomes.get(name)) and outcome.state is state:
-                verdict = outcome.what.partition(":")[0]
-                is_other = state is State.SHOWS and verdict != row.bug.verdict
-                groups.setdefault(f"shows as {verdict} on" if is_other else words, []).append(name)
-    if unmeasured := [name for name in compilers if name not in row.entry.outcomes]:
+        for name in (name for name in compilers if cause.state(name) is state):
+            effect = Effect.of(outcomes[name]) if state is State.SHOWS else cause.effect
+            groups.setdefault(words if effect is cause.effect else f"shows as {effect} on", []).append(name)
+    if unmeasured := [name for name in compilers if name not in outcomes]:
         groups["not measured on"] = unmeasured
-    return "; ".join(f"{words} {_spans(names)}" for words, names in groups.items()) or "not measured"
+    return "; ".join(f"{words} {_spans(names)}" for words, names in groups.items())
 
 
-def _witnesses(row: Row) -> str:
-    """What has confirmed the failure beyond the oracle that reported it, and the run on hardware if there was one."""
-    heard, said = row.entry.witnesses, []
-    if (emulator := heard.get("emulator", NOT_RUN)) != NOT_RUN:
+def _opinions(cause: Cause) -> list[str]:
+    """What has confirmed the failure beyond the oracle that reported it. A crash is its own witness."""
+    entry, said = cause.main.entry, []
+    if (emulator := entry.witnesses.get("emulator", NOT_RUN)) != NOT_RUN:
         said.append(f"the emulator gives {emulator}")
-    if (host := heard.get("host_jit", NOT_RUN)) != NOT_RUN:
+    if (host := entry.witnesses.get("host_jit", NOT_RUN)) != NOT_RUN:
         said.append(f"LLVM's host backend {host}")
-    if heard and not said and row.bug.verdict is not Verdict.CRASH:  # A crash is its own witness.
-        said.append(heard["why"])
-    if row.run:
-        said.append(f"{'fails' if row.run.fails else 'did not show'} on the {row.run.device}")
-    return "; ".join(said)
+    if cause.effects.get(entry.home, cause.effect) is Effect.CRASH:
+        wrong = [entry.outcomes[name].symptom for name, one in cause.effects.items() if one is Effect.WRONG_CODE]
+        if wrong and (newest := wrong[-1]):
+            said.append(f"without assertions, `{newest.oracle}` gives {newest.diagnostic}")
+    elif entry.witnesses and not said:
+        said.append(entry.witnesses["why"])
+    return said
 
 
-def _variants(row: Row) -> Iterator[Row]:
-    for variant in row.variants:
-        yield variant
-        yield from _variants(variant)
+def _hardware(shape: Shape, cause: Cause, folder: Path) -> str:
+    """A run is credited to the repro that had it."""
+    assert shape.run
+    result = _escaped(f"{'fails' if shape.run.fails else 'did not show'} on the {shape.run.device}")
+    return result if shape is cause.main else f"{_repro_link(shape.bug, folder)} {result}"
+
+
+def _witnesses(cause: Cause, folder: Path) -> _Markdown:
+    runs = (_hardware(shape, cause, folder) for shape in cause.shapes if shape.run)
+    return _Markdown("; ".join((*map(_escaped, _opinions(cause)), *runs)))
+
+
+def _targets(cause: Cause) -> str:
+    others = (shape.section for shape in cause.others if shape.section not in OUTSIDE_LLVM)
+    return ", ".join(dict.fromkeys((cause.main.section, *others)))
 
 
 def render(bugs: Sequence[Bug], census: Census, reports: Reports, folder: Path) -> str:
     """Links to repros are relative to `folder`."""
-    sections, builds = tally.sections_of(bugs, census, reports), tally.llvm_builds(census)
-    later = {name: build for name, build in builds.items() if build.release > tally.BASE_RELEASE}
-    builds |= census.builds
-    rows, by_name = [row for members in sections.values() for row in members], {bug.name: bug for bug in bugs}
-    counted = {title: [row for row in members if tally.is_counted(row, census)] for title, members in sections.items()}
-    of_llvm = {title: members for title, members in counted.items() if title not in tally.OUTSIDE_LLVM}
-    in_all = [row for members in of_llvm.values() for row in members]
-    wrong = [row for row in in_all if row.bug.verdict is Verdict.WRONG_CODE]
+    causes, builds = causes_of(bugs, census, reports), llvm_builds(census) | census.builds
+    tiers = ranked(causes)
     environment = Environment(
         loader=PackageLoader(__package__),
         finalize=_escaped,
@@ -130,27 +152,23 @@ def render(bugs: Sequence[Bug], census: Census, reports: Reports, folder: Path) 
     environment.filters |= {
         "markdown": _Markdown,
         "code": _code,
-        "repro": lambda name: _repro_link(by_name[name], folder),
-        "releases": lambda row: _releases(row, list(builds)),
-        "witnesses": _witnesses,
+        "repro": lambda shape: _repro_link(shape.bug, folder),
+        "targets": _targets,
+        "origin": _origin,
+        "releases": lambda cause: _releases(cause, list(builds)),
+        "witnesses": lambda cause: _witnesses(cause, folder),
         "upstream": _upstream,
-        "variants": _variants,
     }
     return environment.get_template("bugs.md").render(
-        rows=rows,
-        builds=builds,
-        later=later,
-        base=tally.BASE_RELEASE,
-        fates=tally.FATES,
-        outside=tally.OUTSIDE_LLVM,
-        lines=[Line.of(title, members, list(later)) for title, members in of_llvm.items()],
-        total=Line.of("All of LLVM", in_all, list(later)),
-        wrong=Line.of("Wrong code alone", wrong, list(later)),
-        apart=[Line.of(title, members, []) for title, members in counted.items() if title not in of_llvm],
-        verdicts=[verdict for verdict in Verdict if any(bug.verdict is verdict for bug in bugs)],
-        on_hardware=sum(bool(row.run and row.run.fails) for row in in_all),
+        tiers=tiers,
+        first=tiers.get(Tier.FIRST, []),
+        unseen=tiers.get(Tier.UNSEEN, []),
+        tally=Tally.of(causes),
         entries=len(bugs),
-        variants=sum(len(row.variants) for row in rows),
-        twins=sum(bool(row.counted_as) for row in rows),
-        unseen=[row for row in rows if not row.counted_as and not tally.is_counted(row, census)],
+        builds=builds,
+        later=later_builds(llvm_builds(census)),
+        base=BASE_RELEASE,
+        effects=[effect for effect in Effect if any(cause.effect is effect for cause in causes)],
+        Effect=Effect,
+        Fate=Fate,
     )

@@ -5,24 +5,26 @@ from __future__ import annotations
 import hashlib
 import json
 import tomllib
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from enum import StrEnum
 from pathlib import Path
 from typing import Any
 
 from fuzz.triage.bugs import Bug
+from oracles.symptom import Kind, Stage, Symptom
+from oracles.verdict import Result, Verdict
 from warpsmith.errors import UserError
 from warpsmith.files import read_text, write_whole
 from warpsmith.flags import MARKER
 
-FORMAT = 1
+FORMAT = 2
 
 
 class State(StrEnum):
     SHOWS = "shows"
     PASSES = "passes"
     UNCHECKED = "unchecked"  # It passes, but the bug is a failed assertion and this build has none.
-    OTHER = "other"  # It fails, but not with the entry's message.
+    OTHER = "other"  # It fails, but not with a symptom of the entry's.
     UNTOLD = "untold"
 
 
@@ -37,7 +39,28 @@ class Build:
 @dataclass(frozen=True)
 class Outcome:
     state: State
-    what: str = ""  # `verdict: signature`, or why there is no answer.
+    why: str = ""  # Why there is no answer.
+    symptom: Symptom | None = None  # Of a failure.
+
+    @staticmethod
+    def of_failure(bug: Bug, symptom: Symptom) -> Outcome:
+        return Outcome(State.SHOWS if bug.explains(Result.of(symptom)) else State.OTHER, symptom=symptom)
+
+    @property
+    def verdict(self) -> Verdict | None:
+        return Result.of(self.symptom).verdict if self.symptom else None
+
+    def as_json(self) -> list[Any]:
+        if not self.symptom:
+            return [self.state, self.why]
+        return [self.state, {name: value for name, value in asdict(self.symptom).items() if value}]
+
+    @staticmethod
+    def from_json(state: str, detail: str | dict[str, Any]) -> Outcome:
+        if isinstance(detail, str):
+            return Outcome(State(state), detail)
+        typed: dict[str, Any] = {"kind": Kind(detail["kind"]), "stage": Stage(detail["stage"])}
+        return Outcome(State(state), symptom=Symptom(**detail | typed))
 
 
 @dataclass
@@ -58,10 +81,16 @@ class Census:
     entries: dict[str, Entry] = field(default_factory=dict)
 
     def entry_for(self, bug: Bug) -> Entry:
-        """An empty one if the bug has changed since it was measured."""
-        key = _digest("\n".join((source_of(bug), bug.message, bug.found_on)))
+        """An empty one if the repro has changed since it was measured.
+
+        Each stored failure is matched against the bug again, so a change to an entry's symptoms needs no compiler.
+        """
+        key = _digest("\n".join((source_of(bug), bug.found_on)))
         entry = self.entries.get(bug.name)
-        return entry if entry and entry.key == key else Entry(key)
+        if not entry or entry.key != key:
+            return Entry(key)
+        failures = {by: Outcome.of_failure(bug, one.symptom) for by, one in entry.outcomes.items() if one.symptom}
+        return replace(entry, outcomes=entry.outcomes | failures)
 
     @staticmethod
     def read(path: Path) -> Census:
@@ -73,7 +102,7 @@ class Census:
                 raise ValueError(f"it has format {data['format']}")
             census = Census({name: Build(**build) for name, build in data["builds"].items()})
             for name, entry in data["entries"].items():
-                outcomes = {by: Outcome(State(state), what) for by, (state, what) in entry["outcomes"].items()}
+                outcomes = {by: Outcome.from_json(*outcome) for by, outcome in entry["outcomes"].items()}
                 census.entries[name] = Entry(**entry | {"outcomes": outcomes})
         except (ValueError, KeyError, TypeError) as error:
             raise UserError(f"{path} is not a census ({error}); delete it to measure afresh") from None
@@ -87,7 +116,7 @@ class Census:
 
         builds = {name: asdict(build) for name, build in self.builds.items()}
         entries = {
-            name: asdict(entry) | {"outcomes": {by: [one.state, one.what] for by, one in entry.outcomes.items()}}
+            name: asdict(entry) | {"outcomes": {by: one.as_json() for by, one in entry.outcomes.items()}}
             for name, entry in sorted(self.entries.items())
         }
         write_whole(path, f'{{"format": {FORMAT}, "builds": {table(builds)}, "entries": {table(entries)}}}\n')
@@ -104,6 +133,18 @@ class Lookup:
 
 
 @dataclass(frozen=True)
+class Origin:
+    """Whether a repro needs only IR that a front end emits. docs/bugs.md gives the criterion."""
+
+    emitted_by: str = ""  # The front end, and the source that it makes such IR from.
+    needs: str = ""  # Or else what the repro needs that none emits.
+
+    def __post_init__(self) -> None:
+        if bool(self.emitted_by) == bool(self.needs):
+            raise ValueError("an origin has either `emitted_by` or `needs`")
+
+
+@dataclass(frozen=True)
 class HardwareRun:
     repro: str  # The digest of the text that ran.
     device: str
@@ -115,6 +156,7 @@ class HardwareRun:
 class Reports:
     upstream: dict[str, Lookup] = field(default_factory=dict)
     hardware: dict[str, HardwareRun] = field(default_factory=dict)
+    origins: dict[str, Origin] = field(default_factory=dict)
 
     def run_of(self, bug: Bug) -> HardwareRun | None:
         run = self.hardware.get(bug.name)
@@ -127,8 +169,9 @@ class Reports:
             return Reports(
                 {name: Lookup(**row) for name, row in data.get("upstream", {}).items()},
                 {name: HardwareRun(**row) for name, row in data.get("hardware", {}).items()},
+                {name: Origin(**row) for name, row in data.get("origin", {}).items()},
             )
-        except (tomllib.TOMLDecodeError, TypeError) as error:
+        except (ValueError, TypeError) as error:
             raise UserError(f"{path}: {error}") from None
 
 

@@ -1,13 +1,12 @@
 ; WARPSMITH: --arch sm_80 -O2 --grid 1 --block 1
-; WARPSMITH: --arg zeros:152
+; WARPSMITH: --arg hex:000000000000f03f000000000000004000000000000008400000000000001040000000000000144000000000000018400000000000001c40000000000000204000000000000022400000000000002440000000000000264000000000000028400000000000002a400000000000002c400000000000002e4000000000000030400000000000003140
 
 target datalayout = "e-p6:32:32-i64:64-i128:128-i256:256-v16:16-v32:32-n16:32:64"
 target triple = "nvptx64-nvidia-cuda"
 
 define ptx_kernel void @k(ptr %out) {
-  store i8 2, ptr %out, align 2
-  %load = load [16 x i64], ptr %out, align 2
-  %gep = getelementptr i8, ptr %out, i64 16
-  store [16 x i64] %load, ptr %gep, align 1
+  %load = load <16 x double>, ptr %out, align 8
+  %next = getelementptr inbounds double, ptr %out, i64 1
+  store <16 x double> %load, ptr %next, align 8
   ret void
 }

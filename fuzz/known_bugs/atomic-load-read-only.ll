@@ -1,12 +1,12 @@
 ; WARPSMITH: --arch sm_80 -O2 --grid 1 --block 1
-; WARPSMITH: --arg zeros:8
-; WARPSMITH: --arg zeros:8
+; WARPSMITH: --arg zeros:4
+; WARPSMITH: --arg hex:07000000
 
 target datalayout = "e-p6:32:32-i64:64-i128:128-i256:256-v16:16-v32:32-n16:32:64"
 target triple = "nvptx64-nvidia-cuda"
 
 define ptx_kernel void @k(ptr %out, ptr noalias readonly %in) {
-  %load = load atomic double, ptr %in unordered, align 8
-  store double %load, ptr %out, align 8
+  %load = load atomic i32, ptr %in monotonic, align 4
+  store i32 %load, ptr %out, align 4
   ret void
 }

@@ -1,13 +1,14 @@
-; WARPSMITH: --arch sm_100 -O2 --grid 1 --block 1
-; WARPSMITH: --arg zeros:2
-; WARPSMITH: --arg zeros:2
-; WARPSMITH: --arg zeros:1
+; WARPSMITH: --arch sm_90 -O2 --grid 1 --block 1
+; WARPSMITH: --arg zeros:4
+; WARPSMITH: --arg hex:803f
+; WARPSMITH: --arg hex:0040
 
 target datalayout = "e-p6:32:32-i64:64-i128:128-i256:256-v16:16-v32:32-n16:32:64"
 target triple = "nvptx64-nvidia-cuda"
 
-define ptx_kernel void @k(bfloat %arg, bfloat %arg1, ptr %out) "denormal-fp-math-f32"="preserve-sign,ieee" {
-  %fcmp = fcmp une bfloat %arg1, %arg
-  store i1 %fcmp, ptr %out, align 1
+define ptx_kernel void @k(ptr %out, bfloat %x, bfloat %y) "denormal-fp-math-f32"="preserve-sign,preserve-sign" {
+  %fcmp = fcmp olt bfloat %x, %y
+  %zext = zext i1 %fcmp to i32
+  store i32 %zext, ptr %out, align 4
   ret void
 }

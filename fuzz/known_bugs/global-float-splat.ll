@@ -1,13 +1,15 @@
 ; WARPSMITH: --arch sm_80 -O2 --grid 1 --block 1
-; WARPSMITH: --arg zeros:4
+; WARPSMITH: --arg zeros:16
+; WARPSMITH: --arg hex:0000000000000000
 
 target datalayout = "e-p6:32:32-i64:64-i128:128-i256:256-v16:16-v32:32-n16:32:64"
 target triple = "nvptx64-nvidia-cuda"
 
-@g = global [1 x <2 x bfloat>] [<2 x bfloat> <bfloat 0xRC120, bfloat 0xRC120>], align 8
+@table = addrspace(4) constant [2 x <4 x float>] [<4 x float> <float 1.0, float 1.0, float 1.0, float 1.0>, <4 x float> <float 2.0, float 3.0, float 4.0, float 5.0>], align 16
 
-define ptx_kernel void @k(ptr %out) {
-  %load = load <2 x bfloat>, ptr @g, align 4
-  store <2 x bfloat> %load, ptr %out, align 4
+define ptx_kernel void @k(ptr %out, i64 %index) {
+  %gep = getelementptr inbounds <4 x float>, ptr addrspace(4) @table, i64 %index
+  %load = load <4 x float>, ptr addrspace(4) %gep, align 16
+  store <4 x float> %load, ptr %out, align 16
   ret void
 }

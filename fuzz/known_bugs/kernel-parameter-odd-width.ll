@@ -1,9 +1,12 @@
 ; WARPSMITH: --arch sm_80 -O2 --grid 1 --block 1
-; WARPSMITH: --arg zeros:2
+; WARPSMITH: --arg zeros:4
+; WARPSMITH: --arg hex:01020300
 
 target datalayout = "e-p6:32:32-i64:64-i128:128-i256:256-v16:16-v32:32-n16:32:64"
 target triple = "nvptx64-nvidia-cuda"
 
-define ptx_kernel void @k(i12 %arg) {
+define ptx_kernel void @k(ptr %out, i24 %x) {
+  %zext = zext i24 %x to i32
+  store i32 %zext, ptr %out, align 4
   ret void
 }

@@ -1,24 +1,24 @@
 ; WARPSMITH: --arch sm_80 -O2 --grid 1 --block 1
-; WARPSMITH: --arg zeros:64
-; WARPSMITH: --arg zeros:4
-; WARPSMITH: --arg zeros:4
-; WARPSMITH: --arg hex:0700000000000000
+; WARPSMITH: --arg hex:0102030405060708090a0b0c0d0e0f101112131415161718191a1b1c1d1e1f202122232425262728292a2b2c2d2e2f303132333435363738393a3b3c3d3e3f404142434445464748494a4b4c4d4e4f505152535455565758595a5b5c5d5e5f606162636465666768696a6b6c6d6e6f707172737475767778797a7b7c7d7e7f808182838485868788898a8b8c8d8e8f909192939495969798999a9b9c9d9e9fa0a1a2a3a4a5a6a7a8a9aaabacadaeafb0b1b2b3b4b5b6b7b8b9babbbcbdbebfc0c1c2c3c4c5c6c7c8c9cacbcccdcecfd0d1d2d3d4d5d6d7d8d9dadbdcdddedfe0e1e2e3e4e5e6e7e8e9eaebecedeeeff0f1f2f3f4f5f6f7f8f9fafbfcfdfeff0000
+; WARPSMITH: --arg zeros:1
+; WARPSMITH: --arg zeros:1
+; WARPSMITH: --arg hex:7f000000
 
 target datalayout = "e-p6:32:32-i64:64-i128:128-i256:256-v16:16-v32:32-n16:32:64"
 target triple = "nvptx64-nvidia-cuda"
 
-define ptx_kernel void @k(ptr %in, ptr %out, ptr %out1, i64 %arg) {
-  %gep = getelementptr i8, ptr %in, i64 32
-  %sub = sub i64 %arg, 15
-  %trunc = trunc i64 %sub to i4
-  %sext = sext i4 %trunc to i64
-  %gep1 = getelementptr i32, ptr %gep, i64 %sext
-  %load = load i32, ptr %gep1, align 4
-  %trunc1 = trunc i64 %arg to i4
-  %sext1 = sext i4 %trunc1 to i64
-  %gep2 = getelementptr i32, ptr %gep, i64 %sext1
-  %load1 = load i32, ptr %gep2, align 4
-  store i32 %load, ptr %out, align 4
-  store i32 %load1, ptr %out1, align 4
+define ptx_kernel void @k(ptr %table, ptr %out, ptr %out1, i32 %i) {
+  %middle = getelementptr inbounds i8, ptr %table, i64 128
+  %add = add i32 %i, 1
+  %trunc = trunc i32 %add to i8
+  %sext = sext i8 %trunc to i64
+  %gep = getelementptr i8, ptr %middle, i64 %sext
+  %load = load i8, ptr %gep, align 1
+  %trunc1 = trunc i32 %i to i8
+  %sext1 = sext i8 %trunc1 to i64
+  %gep1 = getelementptr i8, ptr %middle, i64 %sext1
+  %load1 = load i8, ptr %gep1, align 1
+  store i8 %load, ptr %out, align 1
+  store i8 %load1, ptr %out1, align 1
   ret void
 }

@@ -1,15 +1,19 @@
 ; WARPSMITH: --arch gfx90a -O2 --grid 1 --block 1
 ; WARPSMITH: --arg zeros:16
+; WARPSMITH: --arg hex:0500000000000000
+; WARPSMITH: --arg hex:07000000000000000100000000000000
 
 target datalayout = "e-m:e-p:64:64-p1:64:64-p2:32:32-p3:32:32-p4:64:64-p5:32:32-p6:32:32-p7:160:256:256:32-p8:128:128:128:48-p9:192:256:256:32-i64:64-v16:16-v24:32-v32:32-v48:64-v96:128-v192:256-v256:256-v512:512-v1024:1024-v2048:2048-n32:64-S32-A5-G1-ni:7:8:9"
 target triple = "amdgcn-amd-amdhsa"
 
-define amdgpu_kernel void @k(ptr addrspace(1) %out) {
-  %workitem = call i32 @llvm.amdgcn.workitem.id.x()
-  %insertelement = insertelement <4 x i32> zeroinitializer, i32 %workitem, i32 3
-  %bitcast = bitcast <4 x i32> %insertelement to i128
-  %sub = sub i128 0, %bitcast
-  store i128 %sub, ptr addrspace(1) %out, align 8
+define amdgpu_kernel void @k(ptr addrspace(1) %out, i64 %low, i128 %x) {
+  %thread = call i32 @llvm.amdgcn.workitem.id.x()
+  %zext = zext i32 %thread to i128
+  %high = shl i128 %zext, 64
+  %zext1 = zext i64 %low to i128
+  %or = or i128 %high, %zext1
+  %add = add i128 %or, %x
+  store i128 %add, ptr addrspace(1) %out, align 16
   ret void
 }
 

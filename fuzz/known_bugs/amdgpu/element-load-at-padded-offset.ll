@@ -1,15 +1,16 @@
 ; WARPSMITH: --arch gfx90a -O2 --passes 'default<O2>' --grid 1 --block 1
-; WARPSMITH: --arg zeros:12
-; WARPSMITH: --arg hex:00000000000000000000000032070e8100000000000000000000000000000000
-; WARPSMITH: --arg hex:ff000000
+; WARPSMITH: --arg zeros:4
+; WARPSMITH: --arg hex:0102030405060708090a0b0c0d0e0f10
+; WARPSMITH: --arg hex:01000000
 
 target datalayout = "e-m:e-p:64:64-p1:64:64-p2:32:32-p3:32:32-p4:64:64-p5:32:32-p6:32:32-p7:160:256:256:32-p8:128:128:128:48-p9:192:256:256:32-i64:64-v16:16-v24:32-v32:32-v48:64-v96:128-v192:256-v256:256-v512:512-v1024:1024-v2048:2048-n32:64-S32-A5-G1-ni:7:8:9"
 target triple = "amdgcn-amd-amdhsa"
 
-define amdgpu_kernel void @k(ptr addrspace(1) %out, ptr addrspace(1) %in, i32 %arg) {
-  %load = load <2 x i96>, ptr addrspace(1) %in, align 32
-  %urem = urem i32 %arg, 2
-  %extractelement = extractelement <2 x i96> %load, i32 %urem
-  store i96 %extractelement, ptr addrspace(1) %out, align 8
+define amdgpu_kernel void @k(ptr addrspace(1) %out, ptr addrspace(1) %in, i32 %index) {
+  %load = load <4 x i24>, ptr addrspace(1) %in, align 16
+  %and = and i32 %index, 3
+  %extractelement = extractelement <4 x i24> %load, i32 %and
+  %zext = zext i24 %extractelement to i32
+  store i32 %zext, ptr addrspace(1) %out, align 4
   ret void
 }

@@ -1,14 +1,19 @@
 ; WARPSMITH: --arch gfx90a -O2 --grid 1 --block 1
 ; WARPSMITH: --arg zeros:4
+; WARPSMITH: --arg hex:01000000
+; WARPSMITH: --arg hex:07000000
 
 target datalayout = "e-m:e-p:64:64-p1:64:64-p2:32:32-p3:32:32-p4:64:64-p5:32:32-p6:32:32-p7:160:256:256:32-p8:128:128:128:48-p9:192:256:256:32-i64:64-v16:16-v24:32-v32:32-v48:64-v96:128-v192:256-v256:256-v512:512-v1024:1024-v2048:2048-n32:64-S32-A5-G1-ni:7:8:9"
 target triple = "amdgcn-amd-amdhsa"
 
-define amdgpu_kernel void @k(i32 %arg) {
-  %alloca = alloca [2 x i32], align 4, addrspace(5)
-  store i32 %arg, ptr addrspace(5) %alloca, align 4
-  %load = load i32, ptr addrspace(5) %alloca, align 4
-  %gep = getelementptr i32, ptr addrspace(5) %alloca, i32 %load
+define amdgpu_kernel void @k(ptr addrspace(1) %out, i32 %index, i32 %x) {
+  %array = alloca [2 x i32], align 4, addrspace(5)
+  store i32 %index, ptr addrspace(5) %array, align 4
+  %second = getelementptr inbounds i32, ptr addrspace(5) %array, i32 1
+  store i32 %x, ptr addrspace(5) %second, align 4
+  %load = load i32, ptr addrspace(5) %array, align 4
+  %gep = getelementptr inbounds i32, ptr addrspace(5) %array, i32 %load
   %load1 = load i32, ptr addrspace(5) %gep, align 4
+  store i32 %load1, ptr addrspace(1) %out, align 4
   ret void
 }

@@ -1,12 +1,14 @@
 ; WARPSMITH: --arch gfx90a -O2 --grid 1 --block 1
-; WARPSMITH: --arg zeros:4
+; WARPSMITH: --arg zeros:8
+; WARPSMITH: --arg hex:0000803f00000040
 
 target datalayout = "e-m:e-p:64:64-p1:64:64-p2:32:32-p3:32:32-p4:64:64-p5:32:32-p6:32:32-p7:160:256:256:32-p8:128:128:128:48-p9:192:256:256:32-i64:64-v16:16-v24:32-v32:32-v48:64-v96:128-v192:256-v256:256-v512:512-v1024:1024-v2048:2048-n32:64-S32-A5-G1-ni:7:8:9"
 target triple = "amdgcn-amd-amdhsa"
 
-define amdgpu_kernel void @k(ptr addrspace(1) %out) {
-  %alloca = alloca [8 x ptr addrspace(3)], align 4, addrspace(5)
-  %load = load <2 x half>, ptr addrspace(5) %alloca, align 4
-  store <2 x half> %load, ptr addrspace(1) %out, align 4
+define amdgpu_kernel void @k(ptr addrspace(1) %out, <2 x float> %pair) {
+  %union = alloca [4 x ptr], align 8, addrspace(5)
+  store <2 x float> %pair, ptr addrspace(5) %union, align 8
+  %load = load <2 x float>, ptr addrspace(5) %union, align 8
+  store <2 x float> %load, ptr addrspace(1) %out, align 8
   ret void
 }

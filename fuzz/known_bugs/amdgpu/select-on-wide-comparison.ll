@@ -1,14 +1,15 @@
 ; WARPSMITH: --arch gfx90a -O2 --grid 1 --block 1
-; WARPSMITH: --arg zeros:16
+; WARPSMITH: --arg zeros:4
+; WARPSMITH: --arg hex:01000000000000000000000000000000
+; WARPSMITH: --arg hex:03000000
+; WARPSMITH: --arg hex:04000000
 
 target datalayout = "e-m:e-p:64:64-p1:64:64-p2:32:32-p3:32:32-p4:64:64-p5:32:32-p6:32:32-p7:160:256:256:32-p8:128:128:128:48-p9:192:256:256:32-i64:64-v16:16-v24:32-v32:32-v48:64-v96:128-v192:256-v256:256-v512:512-v1024:1024-v2048:2048-n32:64-S32-A5-G1-ni:7:8:9"
 target triple = "amdgcn-amd-amdhsa"
 
-define amdgpu_kernel void @k(i118 %arg) {
-  %alloca = alloca i8, align 8, addrspace(5)
-  %alloca1 = alloca i8, align 16, addrspace(5)
-  %icmp = icmp slt i118 %arg, 166153499473114484112975882535043071
-  %select = select i1 %icmp, ptr addrspace(5) %alloca, ptr addrspace(5) %alloca1
-  store i8 8, ptr addrspace(5) %select, align 1
+define amdgpu_kernel void @k(ptr addrspace(1) %out, i128 %x, i32 %a, i32 %b) {
+  %icmp = icmp eq i128 %x, 18446744073709551616
+  %select = select i1 %icmp, i32 %a, i32 %b
+  store i32 %select, ptr addrspace(1) %out, align 4
   ret void
 }

@@ -1,17 +1,17 @@
 ; WARPSMITH: --arch gfx90a -O2 --passes 'default<O2>' --grid 1 --block 1
-; WARPSMITH: --arg zeros:32
-; WARPSMITH: --arg zeros:1
-; WARPSMITH: --arg zeros:1
+; WARPSMITH: --arg hex:01000000020000000300000004000000
+; WARPSMITH: --arg hex:02000000
+; WARPSMITH: --arg hex:09000000
 
 target datalayout = "e-m:e-p:64:64-p1:64:64-p2:32:32-p3:32:32-p4:64:64-p5:32:32-p6:32:32-p7:160:256:256:32-p8:128:128:128:48-p9:192:256:256:32-i64:64-v16:16-v24:32-v32:32-v48:64-v96:128-v192:256-v256:256-v512:512-v1024:1024-v2048:2048-n32:64-S32-A5-G1-ni:7:8:9"
 target triple = "amdgcn-amd-amdhsa"
 
-define amdgpu_kernel void @k(ptr %out, ptr addrspace(1) %in, i8 %arg) {
-  %load = load <32 x i8>, ptr %out, align 32
-  store <32 x i8> zeroinitializer, ptr %out, align 32
-  %load1 = load i8, ptr addrspace(1) %in, align 1
-  %and = and i8 %load1, 31
-  %insertelement = insertelement <32 x i8> %load, i8 %arg, i8 %and
-  store <32 x i8> %insertelement, ptr %out, align 32
+define amdgpu_kernel void @k(ptr addrspace(1) %out, ptr addrspace(1) %in, i32 %x) {
+  %load = load <4 x i32>, ptr addrspace(1) %out, align 16
+  store <4 x i32> zeroinitializer, ptr addrspace(1) %out, align 16
+  %index = load i32, ptr addrspace(1) %in, align 4
+  %and = and i32 %index, 3
+  %insertelement = insertelement <4 x i32> %load, i32 %x, i32 %and
+  store <4 x i32> %insertelement, ptr addrspace(1) %out, align 16
   ret void
 }

@@ -1,23 +1,22 @@
-; WARPSMITH: -O2 --passes 'default<O1>' --grid 1 --block 1
-; WARPSMITH: --arg zeros:12
+; WARPSMITH: -O2 --passes 'default<O2>' --grid 1 --block 1
+; WARPSMITH: --arg hex:01000000030000000500000007000000
+; WARPSMITH: --arg zeros:4
 
 target datalayout = "e-i64:64-v16:16-v24:32-v32:32-v48:64-v96:128-v192:256-v256:256-v512:512-v1024:1024-n8:16:32:64-G10"
 target triple = "spirv-unknown-vulkan1.3-compute"
 
-@g = private constant [3 x i8] c"b6\00"
+@in.name = private constant [3 x i8] c"in\00"
+@out.name = private constant [4 x i8] c"out\00"
 
 define void @k() "hlsl.shader"="compute" "hlsl.numthreads"="1,1,1" {
-  %handle = call target("spirv.VulkanBuffer", [0 x <3 x i32>], 12, 1) @llvm.spv.resource.handlefrombinding(i32 0, i32 0, i32 1, i32 0, ptr @g)
-  %getpointer = call ptr addrspace(11) @llvm.spv.resource.getpointer(target("spirv.VulkanBuffer", [0 x <3 x i32>], 12, 1) %handle, i32 0)
-  %load = load <3 x i32>, ptr addrspace(11) %getpointer, align 16
-  %extractelement = extractelement <3 x i32> %load, i32 1
-  %and = and i32 %extractelement, 1
+  %in = call target("spirv.VulkanBuffer", [0 x <4 x i32>], 12, 0) @llvm.spv.resource.handlefrombinding(i32 0, i32 0, i32 1, i32 0, ptr @in.name)
+  %out = call target("spirv.VulkanBuffer", [0 x i32], 12, 1) @llvm.spv.resource.handlefrombinding(i32 0, i32 1, i32 1, i32 0, ptr @out.name)
+  %ptr = call ptr addrspace(11) @llvm.spv.resource.getpointer(target("spirv.VulkanBuffer", [0 x <4 x i32>], 12, 0) %in, i32 0)
+  %x = load <4 x i32>, ptr addrspace(11) %ptr, align 16
+  %y = extractelement <4 x i32> %x, i32 1
+  %and = and i32 %y, 1
   %mul = mul i32 %and, 48
-  %getpointer1 = call ptr addrspace(11) @llvm.spv.resource.getpointer(target("spirv.VulkanBuffer", [0 x <3 x i32>], 12, 1) %handle, i32 %mul)
-  %load1 = load <3 x i32>, ptr addrspace(11) %getpointer1, align 16
-  store <3 x i32> %load1, ptr addrspace(11) %getpointer, align 16
+  %ptr1 = call ptr addrspace(11) @llvm.spv.resource.getpointer(target("spirv.VulkanBuffer", [0 x i32], 12, 1) %out, i32 0)
+  store i32 %mul, ptr addrspace(11) %ptr1, align 4
   ret void
 }
-
-declare target("spirv.VulkanBuffer", [0 x <3 x i32>], 12, 1) @llvm.spv.resource.handlefrombinding(i32, i32, i32, i32, ptr)
-declare ptr addrspace(11) @llvm.spv.resource.getpointer(target("spirv.VulkanBuffer", [0 x <3 x i32>], 12, 1), i32)

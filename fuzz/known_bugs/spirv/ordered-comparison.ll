@@ -1,19 +1,23 @@
 ; WARPSMITH: -O2 --grid 1 --block 1
-; WARPSMITH: --arg zeros:384
+; WARPSMITH: --arg hex:0000803f00000040
+; WARPSMITH: --arg zeros:4
 
 target datalayout = "e-i64:64-v16:16-v24:32-v32:32-v48:64-v96:128-v192:256-v256:256-v512:512-v1024:1024-n8:16:32:64-G10"
 target triple = "spirv-unknown-vulkan1.3-compute"
 
-@g = private constant [4 x i8] c"r10\00"
+@in.name = private constant [3 x i8] c"in\00"
+@out.name = private constant [4 x i8] c"out\00"
 
 define void @k() "hlsl.shader"="compute" "hlsl.numthreads"="1,1,1" {
-  %handle = call target("spirv.VulkanBuffer", [0 x i32], 12, 1) @llvm.spv.resource.handlefrombinding(i32 0, i32 0, i32 1, i32 0, ptr @g)
-  %fcmp = fcmp ord half 0xH46C0, 0xH46C0
+  %in = call target("spirv.VulkanBuffer", [0 x float], 12, 0) @llvm.spv.resource.handlefrombinding(i32 0, i32 0, i32 1, i32 0, ptr @in.name)
+  %out = call target("spirv.VulkanBuffer", [0 x i32], 12, 1) @llvm.spv.resource.handlefrombinding(i32 0, i32 1, i32 1, i32 0, ptr @out.name)
+  %ptr = call ptr addrspace(11) @llvm.spv.resource.getpointer(target("spirv.VulkanBuffer", [0 x float], 12, 0) %in, i32 0)
+  %x = load float, ptr addrspace(11) %ptr, align 4
+  %ptr1 = call ptr addrspace(11) @llvm.spv.resource.getpointer(target("spirv.VulkanBuffer", [0 x float], 12, 0) %in, i32 1)
+  %y = load float, ptr addrspace(11) %ptr1, align 4
+  %fcmp = fcmp uno float %x, %y
   %zext = zext i1 %fcmp to i32
-  %getpointer = call ptr addrspace(11) @llvm.spv.resource.getpointer(target("spirv.VulkanBuffer", [0 x i32], 12, 1) %handle, i32 64)
-  store i32 %zext, ptr addrspace(11) %getpointer, align 4
+  %ptr2 = call ptr addrspace(11) @llvm.spv.resource.getpointer(target("spirv.VulkanBuffer", [0 x i32], 12, 1) %out, i32 0)
+  store i32 %zext, ptr addrspace(11) %ptr2, align 4
   ret void
 }
-
-declare target("spirv.VulkanBuffer", [0 x i32], 12, 1) @llvm.spv.resource.handlefrombinding(i32, i32, i32, i32, ptr)
-declare ptr addrspace(11) @llvm.spv.resource.getpointer(target("spirv.VulkanBuffer", [0 x i32], 12, 1), i32)

@@ -1,20 +1,29 @@
 ; WARPSMITH: -O2 --grid 1 --block 1
+; WARPSMITH: --arg zeros:4
 
 target datalayout = "e-ve-i64:64-n8:16:32:64-G10"
 target triple = "spirv-unknown-vulkan1.3-compute"
 
-@g = internal addrspace(10) global [4 x i16] zeroinitializer, align 2
+@out.name = private constant [4 x i8] c"out\00"
+@table = internal addrspace(10) global [4 x i32] [i32 1, i32 2, i32 3, i32 4], align 4
 
 define void @k() "hlsl.shader"="compute" "hlsl.numthreads"="1,1,1" {
 entry:
-  br label %bb
-bb:
-  %phi = phi i32 [ 0, %entry ], [ %add, %bb ]
-  %gep = getelementptr [4 x i16], ptr addrspace(10) @g, i32 0, i32 %phi
-  %load = load i16, ptr addrspace(10) %gep, align 2
-  %add = add i32 %phi, 1
-  %icmp = icmp slt i32 %phi, 2
-  br i1 %icmp, label %bb, label %bb1
-bb1:
+  %out = call target("spirv.VulkanBuffer", [0 x i32], 12, 1) @llvm.spv.resource.handlefrombinding(i32 0, i32 0, i32 1, i32 0, ptr @out.name)
+  br label %loop
+
+loop:
+  %i = phi i32 [ 0, %entry ], [ %next, %loop ]
+  %sum = phi i32 [ 0, %entry ], [ %add, %loop ]
+  %gep = getelementptr [4 x i32], ptr addrspace(10) @table, i32 0, i32 %i
+  %load = load i32, ptr addrspace(10) %gep, align 4
+  %add = add i32 %sum, %load
+  %next = add i32 %i, 1
+  %more = icmp slt i32 %next, 4
+  br i1 %more, label %loop, label %exit
+
+exit:
+  %ptr = call ptr addrspace(11) @llvm.spv.resource.getpointer(target("spirv.VulkanBuffer", [0 x i32], 12, 1) %out, i32 0)
+  store i32 %add, ptr addrspace(11) %ptr, align 4
   ret void
 }

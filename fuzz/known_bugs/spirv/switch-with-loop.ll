@@ -1,34 +1,38 @@
 ; WARPSMITH: -O2 --grid 1 --block 1
-; WARPSMITH: --arg zeros:8
-; WARPSMITH: --arg zeros:4
+; WARPSMITH: --arg hex:000000000300000000000000
 
 target datalayout = "e-i64:64-v16:16-v24:32-v32:32-v48:64-v96:128-v192:256-v256:256-v512:512-v1024:1024-n8:16:32:64-G10"
 target triple = "spirv-unknown-vulkan1.3-compute"
 
-@g = private constant [3 x i8] c"r1\00"
-@g1 = private constant [3 x i8] c"r4\00"
+@data.name = private constant [5 x i8] c"data\00"
 
 define void @k() "hlsl.shader"="compute" "hlsl.numthreads"="1,1,1" {
 entry:
-  %handle = call target("spirv.VulkanBuffer", [0 x i64], 12, 0) @llvm.spv.resource.handlefrombinding(i32 0, i32 0, i32 1, i32 0, ptr @g)
-  %handle1 = call target("spirv.VulkanBuffer", [0 x i32], 12, 1) @llvm.spv.resource.handlefrombinding(i32 0, i32 1, i32 1, i32 0, ptr @g1)
-  %getpointer = call ptr addrspace(11) @llvm.spv.resource.getpointer(target("spirv.VulkanBuffer", [0 x i64], 12, 0) %handle, i32 0)
-  %load = load i64, ptr addrspace(11) %getpointer, align 8
-  switch i64 %load, label %bb [ i64 0, label %bb1 i64 1, label %bb2 i64 2, label %bb4 i64 3, label %bb3 i64 4, label %bb i64 5, label %bb1 i64 6, label %bb2 ]
-bb:
-  %icmp = icmp ult i32 zeroinitializer, 3
-  br i1 %icmp, label %bb, label %bb4
+  %data = call target("spirv.VulkanBuffer", [0 x i32], 12, 1) @llvm.spv.resource.handlefrombinding(i32 0, i32 0, i32 1, i32 0, ptr @data.name)
+  %ptr = call ptr addrspace(11) @llvm.spv.resource.getpointer(target("spirv.VulkanBuffer", [0 x i32], 12, 1) %data, i32 0)
+  %n = load i32, ptr addrspace(11) %ptr, align 4
+  %ptr1 = call ptr addrspace(11) @llvm.spv.resource.getpointer(target("spirv.VulkanBuffer", [0 x i32], 12, 1) %data, i32 1)
+  %limit = load i32, ptr addrspace(11) %ptr1, align 4
+  switch i32 %n, label %loop [ i32 0, label %bb1 i32 1, label %bb2 i32 2, label %exit i32 3, label %bb3 i32 4, label %loop i32 5, label %bb1 i32 6, label %bb2 ]
+
+loop:
+  %i = phi i32 [ 0, %entry ], [ 0, %entry ], [ %next, %loop ]
+  %next = add i32 %i, 1
+  %more = icmp slt i32 %next, %limit
+  br i1 %more, label %loop, label %exit
+
 bb1:
-  br label %bb4
+  br label %exit
+
 bb2:
-  br label %bb4
+  br label %exit
+
 bb3:
-  br label %bb4
-bb4:
-  %phi = phi i16 [ 31, %bb ], [ 31, %bb1 ], [ 0, %bb2 ], [ 1, %entry ], [ 0, %bb3 ]
-  %icmp1 = icmp ule i16 31, %phi
-  %zext = zext i1 %icmp1 to i32
-  %getpointer1 = call ptr addrspace(11) @llvm.spv.resource.getpointer(target("spirv.VulkanBuffer", [0 x i32], 12, 1) %handle1, i32 0)
-  store i32 %zext, ptr addrspace(11) %getpointer1, align 4
+  br label %exit
+
+exit:
+  %phi = phi i32 [ %next, %loop ], [ 10, %bb1 ], [ 20, %bb2 ], [ 30, %entry ], [ 40, %bb3 ]
+  %ptr2 = call ptr addrspace(11) @llvm.spv.resource.getpointer(target("spirv.VulkanBuffer", [0 x i32], 12, 1) %data, i32 2)
+  store i32 %phi, ptr addrspace(11) %ptr2, align 4
   ret void
 }

@@ -1,21 +1,35 @@
 ; WARPSMITH: -O2 --grid 1 --block 1
+; WARPSMITH: --arg hex:01000000020000000300000000000000
 
 target datalayout = "e-i64:64-v16:16-v24:32-v32:32-v48:64-v96:128-v192:256-v256:256-v512:512-v1024:1024-n8:16:32:64-G10"
 target triple = "spirv-unknown-vulkan1.3-compute"
 
-define void @k() "hlsl.numthreads"="1,1,1" "hlsl.shader"="compute" {
-entry:
-  %icmp = icmp eq i32 3, 0
-  br i1 %icmp, label %bb3, label %bb
-bb:
-  %icmp1 = icmp eq i32 4, 2
-  br i1 %icmp1, label %bb3, label %bb1
-bb1:
-  %icmp2 = icmp eq i32 4, 3
-  br i1 %icmp2, label %bb3, label %bb2
-bb2:
-  %icmp3 = icmp eq i32 3, 3
-  br label %bb3
-bb3:
+@data.name = private constant [5 x i8] c"data\00"
+
+define void @k() "hlsl.shader"="compute" "hlsl.numthreads"="1,1,1" {
+  %data = call target("spirv.VulkanBuffer", [0 x i32], 12, 1) @llvm.spv.resource.handlefrombinding(i32 0, i32 0, i32 1, i32 0, ptr @data.name)
+  %ptr = call ptr addrspace(11) @llvm.spv.resource.getpointer(target("spirv.VulkanBuffer", [0 x i32], 12, 1) %data, i32 0)
+  %a = load i32, ptr addrspace(11) %ptr, align 4
+  %ptr1 = call ptr addrspace(11) @llvm.spv.resource.getpointer(target("spirv.VulkanBuffer", [0 x i32], 12, 1) %data, i32 1)
+  %b = load i32, ptr addrspace(11) %ptr1, align 4
+  %ptr2 = call ptr addrspace(11) @llvm.spv.resource.getpointer(target("spirv.VulkanBuffer", [0 x i32], 12, 1) %data, i32 2)
+  %c = load i32, ptr addrspace(11) %ptr2, align 4
+  %icmp = icmp eq i32 %a, 0
+  br i1 %icmp, label %exit, label %second
+
+second:
+  %icmp1 = icmp eq i32 %b, 0
+  br i1 %icmp1, label %exit, label %third
+
+third:
+  %icmp2 = icmp eq i32 %c, 0
+  br i1 %icmp2, label %exit, label %then
+
+then:
+  %ptr3 = call ptr addrspace(11) @llvm.spv.resource.getpointer(target("spirv.VulkanBuffer", [0 x i32], 12, 1) %data, i32 3)
+  store i32 7, ptr addrspace(11) %ptr3, align 4
+  br label %exit
+
+exit:
   ret void
 }
