@@ -12,6 +12,7 @@ from oracles.artifact import Artifact
 from oracles.buffers import Buffers, Bytes
 from oracles.setup import Setup
 from oracles.symptom import Kind
+from oracles.tracing import Question, Trace
 from warpsmith import limits
 from warpsmith.backends.targets import PtxVersion
 from warpsmith.case import Launch
@@ -114,6 +115,10 @@ class Executor(ABC):
     def confirm(self, job: Job, run: Execution) -> Execution:
         """For a run that is wrong: the same, but with whatever the executor only guessed left unknown."""
         return run
+
+    def trace(self, job: Job, question: Question) -> Trace | None:
+        """Runs a job again for a report, and notes what one thread does. None if it cannot."""
+        return None
 
     def close(self) -> None:  # noqa: B027 (most hold nothing)
         """Ends its processes."""

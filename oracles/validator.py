@@ -42,6 +42,10 @@ class Validator(ABC):
         """`compiling` is the command of a lit test that prints the output."""
         return None
 
+    def rejected_lines(self, artifact: Artifact, detail: str) -> dict[int, str]:
+        """For a report: the lines of the artifact's text that a result's detail names, each with its complaint."""
+        return {}
+
     def expectation(self, case: Case) -> str:
         """For a report, after "Expected:"."""
         return f"{case.target.output} that {self.name} accepts"

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Callable
 
 import numpy as np
 
 from oracles.ptx import comparison_forms, integer_forms, movement  # noqa: F401 (they fill the tables)
-from oracles.ptx.actions import action_for
+from oracles.ptx.actions import Action, action_for
 from oracles.ptx.collectives import patience
 from oracles.ptx.forms import Words
 from oracles.ptx.stops import Fault, Unsupported
@@ -42,6 +43,7 @@ class Control:
         self._deadline = Deadline(limits.EMULATOR_SECONDS)
         self._meet = any(patience(form) and not form.startswith("call") for form in set(program.forms))
         self.forms: set[str] = set()
+        self.plain_action: Callable[[str], Action | None] = action_for  # A form with none goes through `_execute`.
 
     def call(self, function: Function, inputs: list[Words]) -> list[Words]:
         """Runs a function in the running threads. A value is a register's words or a parameter's bytes."""
@@ -84,7 +86,7 @@ class Control:
         return frame
 
     def _run(self, function: Function) -> None:
-        threads, instructions = self._threads, function.instructions
+        threads, instructions, plain_action = self._threads, function.instructions, self.plain_action
         waits: dict[int, int] = {}
         if self._meet:
             waits = {at: wait for at, one in enumerate(instructions) if (wait := patience(one.form))}
@@ -101,7 +103,7 @@ class Control:
                         onward = self._leave([])
                         break
                     form, operands, guard = instructions[at]
-                    if not guard and (run := action_for(form)):
+                    if not guard and (run := plain_action(form)):
                         run(threads, *operands)
                     else:
                         onward = self._execute(instructions[at], at)

@@ -56,7 +56,7 @@ class Reach(NamedTuple):
         return is_permitted and self.least <= offset <= self.most - size and not (self.low_bits | offset) & size - 1
 
 
-_NO_REACH = Reach(np.zeros(0, np.int64), 0, 0, 0, True)
+NO_REACH = Reach(np.zeros(0, np.int64), 0, 0, 0, True)
 
 
 def words_at_each_byte(data: Words) -> dict[int, Words]:
@@ -118,6 +118,11 @@ class Memory:
         answer: Words = np.minimum(addresses.view(np.int64) >> _SLOT_BITS & _SLOTS - 1, len(self._slots))
         return answer
 
+    def region_at(self, address: int) -> Region:
+        """The object whose slot has an address, in whatever space. It has no space if there is none."""
+        slot = address >> _SLOT_BITS & _SLOTS - 1
+        return self._slots[slot if slot < len(self._slots) else 0]
+
     def reach(self, addresses: Words, lanes: Words, space: str, stack: Words) -> Reach:
         """The accesses that are surely valid, if the threads `lanes` all point near one object.
 
@@ -126,7 +131,7 @@ class Memory:
         low, high = addresses.item(addresses.argmin()), addresses.item(addresses.argmax())  # Quicker than min().
         slot = low >> _SLOT_BITS & _SLOTS - 1
         if slot >= len(self._slots) or high >= _NOWHERE:
-            return _NO_REACH
+            return NO_REACH
         region, signed = self._slots[slot], addresses.view(np.int64)
         base = region.base_in(space)
         indices, least = signed + (region.start - base), base - low

@@ -180,6 +180,19 @@ def parse_ptx(text: str) -> Program:
     return program
 
 
+def instruction_lines(text: str) -> dict[str, list[int]]:
+    """For each function of a program that parses, the line on which each of its instructions begins."""
+    text = _IGNORED.sub(lambda ignored: " " + "\n" * ignored[0].count("\n"), text)
+    found: dict[str, list[int]] = {}
+    for function in _FUNCTION.finditer(text):
+        at, depth = function.end(), int(function[6] == "{")
+        while depth and (match := _STATEMENT.match(text, at)):
+            at, depth = match.end(), depth + {"{": 1, "}": -1}.get(match[1], 0)
+            if match[4] and match[4][0] != ".":
+                found.setdefault(function[3], []).append(text.count("\n", 0, match.start(4)) + 1)
+    return found
+
+
 def _parse_body(function: Function, text: str, at: int) -> int:
     """Reads up to the brace that closes the function, and says where that was."""
     scopes: list[dict[str, str]] = []

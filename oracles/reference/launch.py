@@ -110,7 +110,7 @@ def _expectation(state: State, written: Array) -> Expectation:
     bits = 8 * sum(int(np.count_nonzero(written[start : start + size])) for start, size in spans)
     poison = tuple(memory.contents(number) & cells.POISON != 0 if number else None for number in state.buffers)
     costs = state.work, state.visits, state.stack_peak, state.call_depth
-    return Expectation(_buffers(state), (), bits, *costs, frozenset(state.broken_flags), poison)
+    return Expectation(buffers_of(state), (), bits, *costs, frozenset(state.broken_flags), poison)
 
 
 def _check_launch(case: Case) -> None:
@@ -134,6 +134,11 @@ def _check_type(type_: Type, target: Target, layout: Layout, threads: int) -> No
 
 def run_kernel(state: State) -> None:
     """Runs a new state to its end."""
+    start_kernel(state).run()
+
+
+def start_kernel(state: State) -> Machine:
+    """Gives a new state its arguments and its variables."""
     case, machine = state.case, Machine(state)
     machine.open_frame(case.entry)
     for parameter, data in zip(case.parameters, case.arguments, strict=True):
@@ -142,7 +147,7 @@ def run_kernel(state: State) -> None:
         state.frame.values[parameter.name] = restricted(state, value, parameter.type, parameter.attributes)
         state.buffers.append(state.memory.count - 1 if parameter.is_buffer else 0)
     machine.constants.place_globals()
-    machine.run()
+    return machine
 
 
 def _argument(state: State, parameter: Parameter, data: bytes) -> Datum:
@@ -178,7 +183,7 @@ def _argument(state: State, parameter: Parameter, data: bytes) -> Datum:
     return pointer
 
 
-def _buffers(state: State) -> Buffers:
+def buffers_of(state: State) -> Buffers:
     contents = (state.memory.contents(number) if number else None for number in state.buffers)
     return tuple(
         None if found is None else Buffer(found.astype(np.uint8), cells.unknown_bits(found)) for found in contents
@@ -196,7 +201,7 @@ def _variants(new_state: Callable[[], State], contention: Contention | None) -> 
             run_kernel(state)
         except Stop:
             return ()
-        variants.append(_buffers(state))
+        variants.append(buffers_of(state))
         if len(variants) + len(plans) + sum(ways - 1 for ways in state.choices[len(plan) :]) > _MOST_CHOICES:
             return ()
         taken = plan + (0,) * (len(state.choices) - len(plan))

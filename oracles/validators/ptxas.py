@@ -54,6 +54,10 @@ class PtxasValidator(Validator):
             return Result(Verdict.UNSUPPORTED, result.signature, detail)
         return replace(result, detail=detail)
 
+    def rejected_lines(self, artifact: Artifact, detail: str) -> dict[int, str]:
+        complaints = re.findall(r", line (\d+); (?:error|fatal)\s*: (.*)", detail)
+        return {int(number): complaint for number, complaint in reversed(complaints)}
+
     def check(self, case: Case, compiling: str) -> Check:
         arch = assembler_arch(case.codegen.arch)
         return Check(

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import shlex
 from collections.abc import Sequence
 
@@ -24,6 +25,15 @@ class SpirvVal(Validator):
     def validate(self, builds: Sequence[tuple[Case, Artifact]]) -> list[Result]:
         endings = [spirv_tools.validate(artifact.binary, case.triple) for case, artifact in builds]
         return [self.verdict_on(ended, diagnostics.of_spirv_val(ended)) for ended in endings]
+
+    def rejected_lines(self, artifact: Artifact, detail: str) -> dict[int, str]:
+        """It quotes the instruction last, as spirv-dis prints it. Equal lines break the rule alike."""
+        complaint = re.search(r"error: (?:line \d+: )?(.*)", detail)
+        quoted = re.findall(r"(?m)^  ((?:%\S+ = )?Op\w+.*)", detail)
+        if not complaint or not quoted:
+            return {}
+        lines = enumerate(artifact.text.splitlines(), 1)
+        return {number: complaint[1] for number, line in lines if line.split() == quoted[-1].split()}
 
     def check(self, case: Case, compiling: str) -> Check:
         command = shlex.join([*spirv_tools.validate_command(case.triple), "-"])

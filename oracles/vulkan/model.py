@@ -7,8 +7,10 @@ from dataclasses import replace
 
 from oracles.executor import Execution, Executor, Job
 from oracles.refinement import is_poison_sure, run_ir
+from oracles.tracing import Question, Trace
 from oracles.vulkan.guards import guarded, unguarded
 from oracles.vulkan.reader import Unreadable, as_ir
+from oracles.vulkan.tracing import traced
 from warpsmith import limits
 from warpsmith.backends.targets import SPIRV, Codegen
 from warpsmith.case import Case
@@ -24,6 +26,12 @@ class SpirvModel(Executor):
 
     def run_batch(self, jobs: Sequence[Job]) -> list[Execution]:
         return list(map(self._run, jobs))
+
+    def trace(self, job: Job, question: Question) -> Trace | None:
+        try:
+            return traced(job, question)
+        except (Unreadable, InvalidIR):
+            return None
 
     def _run(self, job: Job) -> Execution:
         try:

@@ -26,8 +26,14 @@ class Unreadable(Exception):
 
 
 def as_ir(binary: bytes) -> str:
+    return read_back(lines_of(binary))[0]
+
+
+def read_back(lines: list[Line]) -> tuple[str, dict[int, int]]:
+    """The IR; and for each of its lines that an instruction in a block became, the index of that instruction."""
     try:
-        return _Reader(lines_of(binary)).module()
+        reader = _Reader(lines)
+        return reader.module(), reader.origins
     except KeyError as error:
         raise Unreadable(f"the operand {error}") from None
 
@@ -43,6 +49,7 @@ class _Reader:
                 self._decorations[tuple(line.words[:at])][line.words[at]] = line.words[-1]
         self._entry = next(line.words for line in lines if line.op == "EntryPoint")
         self._out: list[str] = []
+        self.origins: dict[int, int] = {}
 
     def _type(self, name: str) -> Type:
         _, op, words = self._defined[name]
@@ -117,7 +124,9 @@ class _Reader:
             elif line.op == "FunctionEnd":
                 self._out.append("}")
             elif line.op not in ("FunctionParameter", "Undef"):
+                start = len(self._out)
                 self._instruction(line)
+                self.origins |= dict.fromkeys(range(start + 1, len(self._out) + 1), at)
         return "\n".join(self._out)
 
     def _header(self, at: int) -> None:
@@ -243,7 +252,7 @@ class _Reader:
         for key, number in (("one", 1), ("bits", types.width(type_))):
             fields[key] = f"splat ({type_.element} {number})" if isinstance(type_, VectorType) else str(number)
         typed = [self._typed(one) for one in operands if self._defined[one].op != "Label" and template]
-        self._out.append(template.format(*typed, r=name and self._value(name), t=type_, **fields))
+        self._out += template.format(*typed, r=name and self._value(name), t=type_, **fields).split("\n")
 
     def _computed(self, op: str, type_: Type, words: list[str]) -> str:
         if op in RESIZES:
