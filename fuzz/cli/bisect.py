@@ -12,9 +12,9 @@ from fuzz.cli import options
 from fuzz.cli.inputs import most_telling
 from fuzz.options import COMPILER, TOOLS
 from fuzz.triage.passes import Blame, blame_pass
+from fuzz.triage.releases import each_compiler
 from oracles.toolchain import Setup, Toolchain
 from oracles.verdict import Verdict, worst
-from warpsmith.backends.catalog import installed_compilers
 from warpsmith.errors import UserError
 from warpsmith.flags import CASE, Flags
 from warpsmith.options import Group
@@ -36,8 +36,8 @@ def bisect(
 ) -> None:
     """Give the verdict on each of several compilers, and the pass to blame."""
     verdicts, blames = {}, {}
-    for name in compilers or installed_compilers():  # Every one, because bugs come and go.
-        with Toolchain(replace(setup, compiler=name)) as tools:
+    for name, its_setup in each_compiler(setup, compilers):
+        with Toolchain(its_setup) as tools:
             verdicts[name], reason, blame = _opinion(tools, file, flags)
         if blame:
             blames[name] = tools.release, blame

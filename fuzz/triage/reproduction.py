@@ -4,14 +4,19 @@ from __future__ import annotations
 
 import shlex
 import shutil
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
+from fuzz.triage.problem import still_hangs
 from oracles.artifact import Language
+from oracles.bindings import new_merge
 from oracles.building import backend_task, lowering
 from oracles.comparison import job_of
-from oracles.reference import interpret
+from oracles.judge import judge
+from oracles.reference import Stop, interpret
+from oracles.refinement import changed_case, refine
 from oracles.symptom import Stage
 from oracles.targets import pipeline_for
 from oracles.toolchain import Toolchain
@@ -20,8 +25,9 @@ from oracles.verdict import Result, Verdict
 from warpsmith.backends.llc import Llc
 from warpsmith.backends.targets import Codegen
 from warpsmith.case import Case
+from warpsmith.errors import UserError
 
-CHANGED_IR = "changed.ll"
+CHANGED_IR, OPTIMIZED_IR = "changed.ll", "optimized.ll"
 
 
 @dataclass(frozen=True)
@@ -30,6 +36,8 @@ class Reproduction:
     case: Case
     result: Result
     codegen: Codegen  # With a PTX version.
+    source: str = "repro.ll"  # The file that has the case.
+    stops_at_passes: bool = False  # What the passes do shows the bug, although the finding went on to the backend.
 
     @property
     def language(self) -> Language:
@@ -43,7 +51,7 @@ class Reproduction:
 
     @property
     def needs_backend(self) -> bool:
-        is_of_passes = self.result.ir_stage is Stage.PASSES or self.is_rejected_ir
+        is_of_passes = self.result.ir_stage is Stage.PASSES or self.is_rejected_ir or self.stops_at_passes
         return self.tools.has_backend(self.case.target) and not is_of_passes
 
     @property
@@ -74,6 +82,28 @@ class Reproduction:
             return CHANGED_IR, self.result.optimized
         task = backend_task(self.tools, replace(self.case, codegen=self.codegen), self.result.optimized)
         return CHANGED_IR, self.tools.compiler.run(lowering(task, self.tools.release)).output
+
+    def with_one_tool(self) -> Reproduction:
+        """The same bug with only `opt` or only `llc`, if it can be shown to be the fault of one of them."""
+        tools, case, result = self.tools, replace(self.case, codegen=self.codegen), self.result
+        if not self.codegen.passes or not self.needs_backend or not result.symptom:
+            return self
+        if result.symptom.stage is Stage.PASSES:
+            return replace(self, stops_at_passes=True)
+        changed = changed_case(case, result.optimized)
+        if changed is None or (case.target.is_shader and new_merge(case.module, changed.module)):
+            return self
+        with suppress(Stop, UserError):
+            if result.verdict is Verdict.WRONG_CODE:
+                opinion = refine(case, interpret(case, tools.release), result.optimized, tools.release, Stage.PASSES)
+                if opinion.verdict is not Verdict.OK:
+                    return replace(self, stops_at_passes=opinion.verdict is Verdict.WRONG_CODE)
+            changed = replace(changed, codegen=replace(self.codegen, passes=""))
+            again = still_hangs(tools, changed) if result.verdict is Verdict.HANG else judge(tools, changed)
+            if again and again.symptom == result.symptom:
+                again = replace(again, detail=result.detail) if result.verdict is Verdict.CRASH else again
+                return Reproduction(tools, changed, again, changed.codegen, OPTIMIZED_IR)
+        return self
 
     def command(self, opt: str = "opt", llc: str = "llc", source: str = "repro.ll") -> str:
         """The shell pipeline that prints the output."""

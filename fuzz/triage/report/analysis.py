@@ -1,0 +1,88 @@
+"""Runs the experiments behind a report, and keeps what they show."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from functools import partial
+
+from fuzz.triage.passes import Blame
+from fuzz.triage.report import culprit as culprits
+from fuzz.triage.report.changes import Change, change_by
+from fuzz.triage.report.culprit import Culprit
+from fuzz.triage.report.excerpt import Excerpt, around
+from fuzz.triage.report.marking import Marker
+from fuzz.triage.report.observation import Observation, observe
+from fuzz.triage.report.probes import Prober
+from fuzz.triage.report.rules import ALIGNMENT, Rule, rules
+from fuzz.triage.reproduction import Reproduction
+from oracles.artifact import Artifact
+from oracles.comparison import job_of
+from oracles.symptom import Kind
+from oracles.tracing import Question
+from oracles.verdict import Verdict
+
+
+@dataclass(frozen=True)
+class Analysis:
+    culprit: Culprit
+    seen: Observation | None  # Of wrong code.
+    excerpt: Excerpt | None  # Of the output.
+    change: Change | None  # That the blamed pass made.
+    rules: tuple[Rule, ...]
+
+
+def analyse(shown: Reproduction, blame: Blame) -> Analysis:
+    tools, result = shown.tools, shown.result
+    case = replace(shown.case, codegen=shown.codegen)
+    seen = observe(case, result, tools.release) if result.verdict is Verdict.WRONG_CODE else None
+    prober, excerpt = Prober(tools, case, result), _rejected_lines(shown)
+    if seen:
+        marker = _marker(shown, seen)
+        if marker and (wrong := marker.wrong_initializer):
+            culprit = culprits.of_initializer(wrong.variable, "Its bytes in the output are not those of the IR.")
+            emitted = f"{wrong.actual.hex(' ') or 'nothing'} at byte {wrong.offset}"
+            culprit = replace(culprit, fault=f"is emitted with {emitted}, where {wrong.expected.hex(' ')} is right")
+        else:
+            culprit = culprits.of_wrong_result(prober, seen)
+        excerpt = marker.excerpt(culprit) if marker else None
+    else:
+        culprit = culprits.of_failure(prober, case, result)
+    # A pass that crashes or hangs leaves nothing to compare, and one that leaves invalid IR does.
+    has_ended = result.verdict in (Verdict.WRONG_CODE, Verdict.INVALID_OUTPUT) or result.ir_stage
+    change = (
+        change_by(tools, case, result, blame.name, seen.expectation if seen else None)
+        if blame.name and has_ended
+        else None
+    )
+    names = (ALIGNMENT,) if result.kind is Kind.MISALIGNED else culprit.rules
+    return Analysis(culprit, seen, excerpt, change, tuple(rules()[name] for name in names if name in rules()))
+
+
+def _marker(shown: Reproduction, seen: Observation) -> Marker | None:
+    """None unless the target's model can trace the output, and goes wrong on it as the finding did."""
+    tools, result = shown.tools, shown.result
+    model = tools.roster.witness(seen.case.target)
+    if not model or shown.shows_ir or result.is_hardware_only or result.kind is Kind.ENDLESS:
+        return None
+    job = job_of(seen.case, result.artifact, seen.expectation, tools.release, terminator=shown.language.terminator)
+    tracer = partial(model.trace, job)
+    if not (trace := tracer(Question(seen.place, seen.thread))):
+        return None
+    if not trace.fault:
+        if not seen.place or not isinstance(index := seen.place.object, int) or not trace.buffers:
+            return None
+        traced, actual = trace.buffers[index], result.actual[index]
+        if not traced or not actual or traced.data[seen.place.offset] != actual.data[seen.place.offset]:
+            return None
+    return Marker(seen, tracer, trace, result.ptx)
+
+
+def _rejected_lines(shown: Reproduction) -> Excerpt | None:
+    result = shown.result
+    oracle = result.symptom.oracle if result.symptom and result.verdict is Verdict.INVALID_OUTPUT else None
+    validator = next((one for one in shown.validators if one.name == oracle), None)
+    text = shown.output[1] if validator else ""
+    if not validator or not (marks := validator.rejected_lines(Artifact(text, result.binary), result.detail)):
+        return None
+    rows = around(text, marks, shown.language.comment)
+    return Excerpt(f"The {shown.case.target.output}, marked where {validator.name} objects:", rows) if rows else None

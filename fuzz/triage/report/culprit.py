@@ -1,0 +1,279 @@
+"""Finds the part of a kernel that is at fault, by experiment. What no experiment shows is not claimed."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from fuzz.triage.report.markdown import code, listed, shortened
+from fuzz.triage.report.observation import Observation
+from fuzz.triage.report.probes import Prober, Wrong, is_data
+from fuzz.triage.report.rules import ARGUMENTS, BYVAL, INITIALIZER, VECTOR_LAYOUT, in_brief, operation_of
+from oracles.reference.recording import Event
+from oracles.values import Typed
+from oracles.verdict import Result
+from warpsmith.case import Case
+from warpsmith.ir.literals import spell_name
+from warpsmith.ir.model import Instruction, Local, Parameter, Symbol, Value, Variable
+from warpsmith.ir.types import DOUBLE, FLOAT, I8, I16, I32, I64, HandleType, PointerType, Type, VectorType
+
+_MOST_NAMED = 3
+_MOST_CHARACTERS = 60  # Of a type or an operation in a title.
+_ORDINARY = (I8, I16, I32, I64, FLOAT, DOUBLE)
+_PLUMBING = ("load", "store", "getelementptr", "ret", "br")
+
+
+@dataclass(frozen=True)
+class Culprit:
+    subject: str  # Markdown that can begin a sentence.
+    how: str = ""  # Markdown: the experiment that shows it, or what is known instead.
+    is_shown: bool = False
+    rules: tuple[str, ...] = ()  # Only for what is shown.
+    name: str = ""  # Of the first value that was seen to be wrong, with its sigil.
+    wrong: Wrong | None = None  # That value.
+    operands: tuple[Typed, ...] = ()
+    fault: str = ""  # What a title says of it, if not its wrong value.
+    is_input: bool = False  # That value is a parameter, or comes straight from memory.
+
+
+def _brief(instruction: Instruction) -> str:
+    return code(shortened(in_brief(instruction), _MOST_CHARACTERS))
+
+
+def _type(type_: Type) -> str:
+    return code(shortened(type_.text, _MOST_CHARACTERS))
+
+
+def _local(name: str) -> str:
+    return f"%{spell_name(name)}"
+
+
+def _is_plumbing(instruction: Instruction) -> bool:
+    """Whether it only brings operands in or results out."""
+    is_handle = any(isinstance(one.type, HandleType) for one in (instruction, *instruction.operands))
+    return (instruction.op in _PLUMBING and not instruction.ordering) or (is_handle and instruction.op == "call")
+
+
+def _operations(instructions: list[Instruction]) -> list[str]:
+    telling = [one for one in instructions if not _is_plumbing(one)]
+    accesses = [one for one in instructions if one.op in _PLUMBING[:3]]
+    return list(dict.fromkeys(map(_brief, telling or accesses)))
+
+
+def unnamed(case: Case, instructions: list[Instruction] | None = None, how: str = "") -> Culprit:
+    """For a fault that is not pinned on anything: what the kernel has."""
+    names, kernel = _operations(instructions or list(case.module.instructions())), _kernel(case)
+    if len(names) > _MOST_NAMED:
+        names = [*names[: _MOST_NAMED - 1], f"{len(names) - _MOST_NAMED + 1} other operations"]
+    return Culprit(f"A {kernel} with {listed(names)}" if names else f"A {kernel}", how)
+
+
+def _kernel(case: Case) -> str:
+    return "shader" if case.target.is_shader else "kernel"
+
+
+def _of_parameter(parameter: Parameter, how: str) -> Culprit:
+    if parameter.byval is not None:
+        return Culprit(f"A `byval` kernel parameter of type {_type(parameter.byval)}", how, True, (BYVAL,))
+    return Culprit(f"A kernel parameter of type {_type(parameter.type)}", how, True, (ARGUMENTS,))
+
+
+def of_initializer(variable: Variable, how: str) -> Culprit:
+    rules = (INITIALIZER, VECTOR_LAYOUT) if isinstance(variable.type, VectorType) else (INITIALIZER,)
+    return Culprit(f"A global variable of type {_type(variable.type)}", how, True, rules)
+
+
+def _of_copy(type_: Type) -> Culprit:
+    rules = (VECTOR_LAYOUT,) if isinstance(type_, VectorType) else ("load", "store")
+    how = "The same happens when a value of this type is only loaded and stored."
+    return Culprit(f"A `load` and `store` of {_type(type_)}", how, True, rules, is_input=True)
+
+
+def _rules_of(instruction: Instruction) -> tuple[str, ...]:
+    if (operation := operation_of(instruction)) != "call":
+        return (operation,)
+    is_byval = any(text.startswith("byval") for one in instruction.attributes.arguments for text in one)
+    return (BYVAL,) if is_byval else (ARGUMENTS,)
+
+
+def _alone(prober: Prober, instruction: Instruction, event: Event | None = None) -> Culprit | None:
+    """The instruction, if it fails with nothing around it; or the loads and stores of its types, if those do."""
+    values, result = (event.operands, event.result) if event else ((None,) * len(instruction.operands), None)
+    if not (failed := prober.fails(prober.alone(instruction, values, result))):
+        return None
+    pairs = [
+        (one.type, value) for one, value in zip(instruction.operands, values, strict=True) if isinstance(one, Local)
+    ]
+    for type_, value in dict([*pairs, (instruction.type, result)]).items():
+        if type_ not in _ORDINARY and (copied := prober.fails(prober.copy_of(type_, value))):
+            return replace(_of_copy(type_), wrong=prober.wrong_in(copied, type_))
+    how = "It fails in the same way as the only operation of a kernel."
+    culprit = Culprit(_brief(instruction), how, True, _rules_of(instruction), is_input=instruction.op == "load")
+    if not event or not instruction.name:
+        return culprit
+    wrong = prober.wrong_in(failed, instruction.type)
+    return replace(culprit, name=_local(instruction.name), wrong=wrong, operands=_operands(event))
+
+
+def _operands(event: Event) -> tuple[Typed, ...]:
+    return tuple(one for one in event.operands if one and is_data(one.type))
+
+
+def _calls_a_function(instruction: Instruction) -> bool:
+    return operation_of(instruction) == "call"
+
+
+def _trial_order(instruction: Instruction) -> tuple[bool, bool]:
+    """A call is last, because it brings its callee's instructions along."""
+    return _calls_a_function(instruction), _is_plumbing(instruction)
+
+
+def of_failure(prober: Prober, case: Case, result: Result) -> Culprit:
+    """For a failure that needs no run: the parameter, the variable or the instruction that is enough for it."""
+    if prober.fails(prober.with_nothing()):
+        return Culprit(f"An empty {_kernel(case)}", "It fails in the same way with no instruction but `ret`.", True)
+    for index, parameter in enumerate(case.entry.parameters):
+        is_ordinary = parameter.type in _ORDINARY or (
+            parameter.type == case.target.buffer_pointer and parameter.is_buffer
+        )
+        if not is_ordinary and prober.fails(prober.with_only_parameter(index)):
+            if prober.fails(prober.copy_of(parameter.type)):
+                return _of_copy(parameter.type)
+            return _of_parameter(parameter, "It fails in the same way in a kernel with nothing else.")
+    for variable in () if case.target.is_shader else case.module.variables[:_MOST_NAMED]:
+        if prober.fails(prober.with_only_variable(variable.name)):
+            return of_initializer(variable, "It fails in the same way beside an empty kernel.")
+    # A compiler's message often names the operation, which spares a large kernel many probes.
+    words = set(re.findall(r"[a-z]+", result.symptom.diagnostic.lower() if result.symptom else ""))
+    distinct = {in_brief(one): one for one in case.module.instructions()}.values()
+    for instruction in sorted(
+        distinct, key=lambda one: (operation_of(one).split(".")[-1] not in words, _trial_order(one))
+    ):
+        if culprit := _alone(prober, instruction):
+            return culprit
+    return unnamed(case)
+
+
+class _Descent:
+    """Goes from the wrong store to a wrong value that it comes from, until all that one comes from is right."""
+
+    def __init__(self, prober: Prober, seen: Observation) -> None:
+        self._prober, self._seen, self._case = prober, seen, seen.case
+        self._probed: dict[str, Wrong | bool] = {}
+        self._latest = {event.instruction.name: event for event in seen.relevant if event.function == seen.case.kernel}
+        self._parameters = {one.name: one for one in seen.case.entry.parameters}
+
+    def _base(self, pointer: Local) -> Value | None:
+        """The buffer or the variable that a pointer leads into, if that has the pointer's type."""
+        result = self._latest[pointer.name].result
+        if self._case.target.is_shader or not result or not (place := result.scalars[0].place):
+            return None
+        variables = {f"@{one.name}": one.address for one in self._case.module.variables}
+        base = (
+            self._case.parameters[place.object].value if isinstance(place.object, int) else variables.get(place.object)
+        )
+        return base if base and base.type == pointer.type else None
+
+    def _inputs(self, event: Event) -> Iterator[Local]:
+        """Its operands; those behind a pointer that cannot be probed; and for a load, those of the stores it sees."""
+        for operand in event.instruction.operands:
+            if not isinstance(operand, Local):
+                continue
+            source = self._latest.get(operand.name)
+            if is_data(operand.type):
+                yield operand
+            elif source and source.number < event.number:
+                is_computed = bool(self._seen.origins[source.number])
+                is_probed = is_computed and isinstance(operand.type, PointerType) and self._base(operand)
+                yield from [operand] if is_probed else self._inputs(source)
+        for source in self._seen.sources[event.number] if event.loads else ():
+            if source.stores and source.function == self._case.kernel:
+                yield from self._inputs(source)
+
+    def _probe(self, value: Local) -> Wrong | bool:
+        if value.name not in self._probed:
+            self._probed[value.name] = self._prober.value(value, None if is_data(value.type) else self._base(value))
+        return self._probed[value.name]
+
+    def run(self, store: Event) -> Culprit | None:
+        event, wrong, visited = store, None, set()
+        while True:
+            inputs = [one for one in dict.fromkeys(self._inputs(event)) if one.name in self._latest | self._parameters]
+            fresh = (one for one in inputs if one.name not in visited)
+            if not (value := next((one for one in fresh if isinstance(self._probe(one), Wrong)), None)):
+                return self._at(event, wrong, all(self._probe(one) is True for one in inputs))
+            found = self._probe(value)
+            assert isinstance(found, Wrong)
+            if value.name in self._parameters:
+                return self._at_parameter(self._parameters[value.name], found)
+            event, wrong = self._latest[value.name], found
+            visited.add(value.name)
+
+    def _at_parameter(self, parameter: Parameter, wrong: Wrong) -> Culprit:
+        name = _local(parameter.name)
+        culprit = _of_parameter(parameter, f"{code(name)} is wrong when it is stored as it is.")
+        if self._prober.fails(self._prober.copy_of(parameter.type, wrong.expected)):
+            culprit = _of_copy(parameter.type)
+        return replace(culprit, name=name, wrong=wrong, is_input=True)
+
+    def _at(self, event: Event, wrong: Wrong | None, has_right_inputs: bool) -> Culprit | None:
+        instruction, name = event.instruction, _local(event.instruction.name)
+        if not wrong:
+            return _alone(self._prober, instruction, event)
+        if not _calls_a_function(instruction) and (culprit := _alone(self._prober, instruction, event)):
+            return replace(culprit, name=name, wrong=wrong)
+        known = f"Storing values one at a time shows that {code(name)} is wrong"
+        known += ", and that what it is computed from is right." if has_right_inputs else "."
+        culprit = Culprit(_brief(instruction), known, name=name, wrong=wrong, is_input=bool(event.loads))
+        runs = sum(one.instruction is instruction for one in self._seen.events)
+        if not has_right_inputs or runs > 1:  # A probe sees only the first and the last round of a loop.
+            return culprit
+        if event.loads:
+            return self._at_load(event, culprit)
+        if _calls_a_function(instruction):
+            is_direct = isinstance(instruction.operands[0], Symbol)
+            if not is_direct or not self._prober.passes(self._prober.inlined(instruction)):
+                return culprit
+            return replace(
+                culprit, how=f"{known} Inlining the call cures it.", is_shown=True, rules=_rules_of(instruction)
+            )
+        if not is_data(instruction.type):
+            culprit = replace(culprit, subject=f"The offset of a {culprit.subject}")
+        feeding = [one.instruction for one in self._seen.sources[event.number] if not _is_plumbing(one.instruction)]
+        names = list(dict.fromkeys(code(operation_of(one)) for one in feeding))[:_MOST_NAMED]
+        subject = f"{culprit.subject} of {listed(names)}" if names else culprit.subject
+        how = f"{known} The fault needs the instructions around it."
+        return replace(
+            culprit, subject=subject, how=how, is_shown=True, rules=_rules_of(instruction), operands=_operands(event)
+        )
+
+    def _at_load(self, event: Event, culprit: Culprit) -> Culprit:
+        """A wrong load may come from any earlier store, so only two plain cases are pinned down."""
+        assert event.loads
+        source, case = event.loads.object, self._case
+        if any(one.stores for one in self._seen.sources[event.number]):
+            return culprit
+        if isinstance(source, int) and case.parameters[source].byval is not None:
+            found = _of_parameter(
+                case.parameters[source], f"{culprit.how} It is loaded from bytes that the host passed."
+            )
+        elif variable := next((one for one in case.module.variables if f"@{one.name}" == source), None):
+            found = of_initializer(variable, f"{culprit.how} It is loaded from bytes that only the initializer sets.")
+        else:
+            return culprit
+        return replace(found, name=culprit.name, wrong=culprit.wrong, is_input=True)
+
+
+def of_wrong_result(prober: Prober, seen: Observation) -> Culprit:
+    case, store = seen.case, seen.store
+    can_descend = store and store.function == case.kernel and case.launch.threads == 1
+    found = _Descent(prober, seen).run(store) if store and can_descend else None
+    if found and found.is_shown:
+        return found
+    events = {id(event.instruction): event for event in reversed(seen.relevant)}.values()
+    for event in sorted(events, key=lambda one: (_trial_order(one.instruction), one.number)):
+        if not _calls_a_function(event.instruction) and (culprit := _alone(prober, event.instruction, event)):
+            return culprit
+    vague = unnamed(case, [event.instruction for event in seen.relevant], "No one operation was shown to be at fault.")
+    return replace(found, subject=vague.subject, how=f"{found.how} {vague.how}") if found else vague

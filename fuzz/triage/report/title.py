@@ -1,0 +1,74 @@
+"""A report's title, which names the operation and the fault."""
+
+from __future__ import annotations
+
+from fuzz.triage.passes import Blame
+from fuzz.triage.report.analysis import Analysis
+from fuzz.triage.report.markdown import code, listed, plain, shortened
+from fuzz.triage.report.probes import Wrong
+from fuzz.triage.report.spelling import spell, spell_place, spell_scalar
+from oracles.symptom import AFTER, Kind, Symptom
+from oracles.values import Typed, paths_in
+from oracles.verdict import Result, Verdict
+from warpsmith.case import Case
+
+_MOST_MESSAGE = 100
+_MOST_OPERANDS = 48  # Characters.
+
+
+def title(case: Case, result: Result, blame: Blame, analysis: Analysis) -> str:
+    """As Markdown."""
+    symptom, output = result.symptom, case.target.output
+    assert symptom
+    rejected = analysis.excerpt.marked if analysis.excerpt and symptom.kind is Kind.REJECTED else []
+    message = plain(shortened(rejected[0].mark if rejected else symptom.diagnostic, _MOST_MESSAGE))  # With no masks.
+    after = f" after {code(blame.name)}" if blame.name else f" {AFTER[stage]}" if (stage := symptom.ir_stage) else ""
+    if result.verdict is Verdict.WRONG_CODE:
+        where = ", on the GPU only" if symptom.is_hardware_only else f",{after}" if after else ""
+        fault = _wrong_result(case, symptom, analysis) + where
+    elif result.verdict is Verdict.HANG:
+        fault = f"hangs {_place(symptom, blame)}"
+    elif result.verdict is Verdict.CRASH:
+        fault = f"crashes {_place(symptom, blame)}: {message}"
+    elif symptom.kind is Kind.BROKEN_RULE:
+        fault = f"becomes invalid{after}: {message}"
+    else:
+        verb = "crashes on" if symptom.kind is Kind.TOOL_CRASH else "rejects"
+        fault = f"gives {output} that {plain(symptom.oracle)} {verb}{after}: {message}"
+    return f"[{case.target.title}] {analysis.culprit.subject} {fault}"
+
+
+def _place(symptom: Symptom, blame: Blame) -> str:
+    if blame.name:
+        return code(blame.name)
+    if "Instruction Selection" in symptom.place:  # LLVM's own title for the pass that was running.
+        return "instruction selection"
+    return plain(symptom.place) if symptom.place and symptom.place[:5] != "After" else "the compiler"
+
+
+def _wrong_result(case: Case, symptom: Symptom, analysis: Analysis) -> str:
+    culprit, seen = analysis.culprit, analysis.seen
+    if culprit.fault:
+        return culprit.fault
+    if culprit.is_shown and culprit.wrong:
+        return _gives("gives", culprit.wrong, culprit.operands)
+    if seen and seen.differences:
+        first = seen.differences[0]
+        if not first.is_stored:
+            return f"overwrites {code(spell_place(first.place, case))}, which the IR leaves alone"
+        return _gives("gives" if culprit.is_shown else "stores", Wrong(first.expected, first.actual), ())
+    if symptom.kind is Kind.POISON:
+        return "gives poison in place of a defined value"
+    return "never ends" if symptom.kind is Kind.ENDLESS else f"is miscompiled: {plain(symptom.diagnostic)}"
+
+
+def _gives(verb: str, wrong: Wrong, operands: tuple[Typed, ...]) -> str:
+    """Of a vector or an aggregate, the first wrong element."""
+    at = next(iter(wrong.actual.differences(wrong.expected)), 0)
+    expected, actual = (spell_scalar(one.scalars[at], is_brief=True) for one in wrong)
+    if path := paths_in(wrong.expected.type)[at]:
+        element = path[1:-1] if path.count("[") == 1 else code(path)
+        return f"{verb} {actual} in element {element}, where {expected} is right"
+    given = listed([spell(one, is_brief=True) for one in operands])
+    inputs = f" for {plain(given)}" if 0 < len(given) <= _MOST_OPERANDS else ""
+    return f"{verb} {actual}{inputs}, where {expected} is right"
