@@ -68,7 +68,9 @@ class History:
         elif before.release == first:
             summary = f"The compiler under test is bad, but the installed LLVM {first} is {self._state(before)}."
         else:
-            summary = f"The first bad one tried is LLVM {first}; {before.release} is {self._state(before)}."
+            is_back = any(one.verdict is self.own.verdict for one in self.others if one.release < before.release)
+            since = "It is back since" if is_back else "The first bad one is"
+            summary = f"{since} LLVM {first}; {before.release}, the one tried before it, is {self._state(before)}."
         by_state: dict[str, list[int]] = {}
         for one in self.others:
             by_state.setdefault(self._state(one), []).append(one.release)
@@ -87,7 +89,7 @@ class History:
 
 def _ranges(numbers: list[int]) -> str:
     runs = [[number for _, number in run] for _, run in groupby(enumerate(numbers), lambda pair: pair[1] - pair[0])]
-    return listed([f"{run[0]} to {run[-1]}" if len(run) > 1 else str(run[0]) for run in runs])
+    return listed([word for run in runs for word in ([f"{run[0]} to {run[-1]}"] if len(run) > 2 else map(str, run))])
 
 
 def each_compiler(setup: Setup, names: Iterable[str] = ()) -> Iterator[tuple[str, Setup]]:

@@ -15,7 +15,7 @@ from oracles.bindings import new_merge
 from oracles.building import backend_task, lowering
 from oracles.comparison import job_of
 from oracles.judge import judge
-from oracles.reference import Stop, interpret
+from oracles.reference import Stop, Undefined, interpret
 from oracles.refinement import changed_case, refine
 from oracles.symptom import Stage
 from oracles.targets import pipeline_for
@@ -28,6 +28,14 @@ from warpsmith.case import Case
 from warpsmith.errors import UserError
 
 CHANGED_IR, OPTIMIZED_IR = "changed.ll", "optimized.ll"
+
+
+def _is_undefined(case: Case, release: int) -> bool:
+    try:
+        interpret(case, release)
+    except Stop as stop:
+        return isinstance(stop, Undefined)
+    return False
 
 
 @dataclass(frozen=True)
@@ -97,7 +105,8 @@ class Reproduction:
             if result.verdict is Verdict.WRONG_CODE:
                 opinion = refine(case, interpret(case, tools.release), result.optimized, tools.release, Stage.PASSES)
                 if opinion.verdict is not Verdict.OK:
-                    return replace(self, stops_at_passes=opinion.verdict is Verdict.WRONG_CODE)
+                    is_spoilt = opinion.verdict is Verdict.WRONG_CODE or _is_undefined(changed, tools.release)
+                    return replace(self, stops_at_passes=is_spoilt)
             changed = replace(changed, codegen=replace(self.codegen, passes=""))
             again = still_hangs(tools, changed) if result.verdict is Verdict.HANG else judge(tools, changed)
             if again and again.symptom == result.symptom:

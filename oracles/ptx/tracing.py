@@ -22,6 +22,7 @@ from oracles.values import Place, Scalar, Span
 from warpsmith.ir.types import BFLOAT, DOUBLE, FLOAT, HALF, Type, integer
 
 _FLOATS: dict[str, Type] = {"f16": HALF, "bf16": BFLOAT, "f32": FLOAT, "f64": DOUBLE}
+_KEEP_ADDRESSES = ("mov", "add", "cvta", "selp", "or")
 
 
 class _Access(NamedTuple):
@@ -136,6 +137,7 @@ class _Run:
             for variable, region in self._loaded.variables
             if region.space != "shared"
         }
+        self._addresses: set[tuple[int, str]] = set()  # The registers that hold one, by frame.
         self._control, self._fault = _Control(program, threads, job, question), ""
         try:
             self._control.call(self._loaded.entry, [])
@@ -179,7 +181,21 @@ class _Run:
         bits = int(words[thread]) & (1 << width) - 1
         real = _FLOATS.get(type_) if TYPE_BITS.get(type_) == width else None
         place = self._place(bits, "") if width == 64 and bits >> 40 and not real else None
+        if not place and (id(moment.frame), name) in self._addresses:
+            place = self._place(bits, self._memory.region_at(bits).space)
         return Register(_spelled(name), Scalar(real or integer(width), bits, place=place), id(moment.frame))
+
+    def _note_addresses(self, moment: _Moment) -> None:
+        """An address in one space is a small number, so it is known by coming from a variable's name."""
+        frame = moment.frame
+        form, operands, _ = frame.function.instructions[moment.at]
+        names = [one.partition("+")[0] for one in operands[1:]]
+        is_address = form.startswith(_KEEP_ADDRESSES) and any(
+            (id(frame), name) in self._addresses or name in frame.addresses or f"@{name}" in self._names.values()
+            for name in names
+        )
+        for name in moment.writes:
+            (self._addresses.add if is_address else self._addresses.discard)((id(frame), name))
 
     def _step(self, moment: _Moment, thread: int) -> Step:
         function = moment.frame.function
@@ -190,6 +206,7 @@ class _Run:
         reads = {name: self._register(moment, name, *read, thread) for name, read in moment.reads.items()}
         data = [name for one in instruction.operands[1:] if not one.startswith("[") for name in elements(one)]
         kind, span = self._span(moment, thread)
+        self._note_addresses(moment)
         line = self._lines[function.name][moment.at]
         text = self._source[line - 1].partition("//")[0].strip()  # A call may take several lines.
         return Step(

@@ -10,6 +10,7 @@ from fuzz.triage.report import culprit as culprits
 from fuzz.triage.report.changes import Change, change_by
 from fuzz.triage.report.culprit import Culprit
 from fuzz.triage.report.excerpt import Excerpt, around
+from fuzz.triage.report.markdown import code
 from fuzz.triage.report.marking import Marker
 from fuzz.triage.report.observation import Observation, observe
 from fuzz.triage.report.probes import Prober
@@ -17,6 +18,7 @@ from fuzz.triage.report.rules import ALIGNMENT, Rule, rules
 from fuzz.triage.reproduction import Reproduction
 from oracles.artifact import Artifact
 from oracles.comparison import job_of
+from oracles.executor import Doubt, Job
 from oracles.symptom import Kind
 from oracles.tracing import Question
 from oracles.verdict import Verdict
@@ -29,6 +31,7 @@ class Analysis:
     excerpt: Excerpt | None  # Of the output.
     change: Change | None  # That the blamed pass made.
     rules: tuple[Rule, ...]
+    is_arbitrary: bool = False  # The wrong value depends on what the ISA leaves open.
 
 
 def analyse(shown: Reproduction, blame: Blame) -> Analysis:
@@ -40,22 +43,36 @@ def analyse(shown: Reproduction, blame: Blame) -> Analysis:
         marker = _marker(shown, seen)
         if marker and (wrong := marker.wrong_initializer):
             culprit = culprits.of_initializer(wrong.variable, "Its bytes in the output are not those of the IR.")
-            emitted = f"{wrong.actual.hex(' ') or 'nothing'} at byte {wrong.offset}"
-            culprit = replace(culprit, fault=f"is emitted with {emitted}, where {wrong.expected.hex(' ')} is right")
+            emitted = f"{code(wrong.actual)} at byte {wrong.offset}"
+            culprit = replace(culprit, fault=f"is emitted with {emitted}, where {code(wrong.expected)} is right")
         else:
             culprit = culprits.of_wrong_result(prober, seen)
         excerpt = marker.excerpt(culprit) if marker else None
     else:
         culprit = culprits.of_failure(prober, case, result)
-    # A pass that crashes or hangs leaves nothing to compare, and one that leaves invalid IR does.
-    has_ended = result.verdict in (Verdict.WRONG_CODE, Verdict.INVALID_OUTPUT) or result.ir_stage
+    has_ended = result.verdict is not Verdict.HANG
     change = (
         change_by(tools, case, result, blame.name, seen.expectation if seen else None)
         if blame.name and has_ended
         else None
     )
     names = (ALIGNMENT,) if result.kind is Kind.MISALIGNED else culprit.rules
-    return Analysis(culprit, seen, excerpt, change, tuple(rules()[name] for name in names if name in rules()))
+    deciding = tuple(rules()[name] for name in names if name in rules())
+    return Analysis(culprit, seen, excerpt, change, deciding, seen is not None and _is_arbitrary(shown, seen))
+
+
+def _job(shown: Reproduction, seen: Observation) -> Job:
+    artifact, terminator = shown.result.artifact, shown.language.terminator
+    return job_of(seen.case, artifact, seen.expectation, shown.tools.release, terminator=terminator)
+
+
+def _is_arbitrary(shown: Reproduction, seen: Observation) -> bool:
+    """A model fills uninitialized memory with a pattern of its own, which a title should not quote."""
+    model = shown.tools.roster.witness(seen.case.target)
+    if not model or shown.shows_ir or not seen.place or not isinstance(index := seen.place.object, int):
+        return False
+    buffers = model.run(replace(_job(shown, seen), doubt=Doubt.EVERYTHING)).buffers
+    return bool(buffers and (buffer := buffers[index]) and buffer.unknown[seen.place.offset] == 0xFF)
 
 
 def _marker(shown: Reproduction, seen: Observation) -> Marker | None:
@@ -64,8 +81,7 @@ def _marker(shown: Reproduction, seen: Observation) -> Marker | None:
     model = tools.roster.witness(seen.case.target)
     if not model or shown.shows_ir or result.is_hardware_only or result.kind is Kind.ENDLESS:
         return None
-    job = job_of(seen.case, result.artifact, seen.expectation, tools.release, terminator=shown.language.terminator)
-    tracer = partial(model.trace, job)
+    tracer = partial(model.trace, _job(shown, seen))
     if not (trace := tracer(Question(seen.place, seen.thread))):
         return None
     if not trace.fault:

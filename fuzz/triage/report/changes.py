@@ -19,6 +19,7 @@ from warpsmith.case import Case
 _HEADER = re.compile(r"(?m)^[;# ]*\*\*\* IR Dump (Before|After) (.*?)(?: \(([\w-]+)\))?(?: on .*?)? \*\*\*.*\n")
 _PRINT = ("-print-before-all", "-print-after-all", "-print-module-scope")
 _NOISE = re.compile(r"\s*($|[;#!]|source_filename|target |attributes |declare )")
+_END = re.compile(r"(?m)^(?:PLEASE submit|LLVM ERROR|# End machine code|attributes #)")
 _MOST_LINES = 24
 _MOST_TRIED = 12
 
@@ -37,11 +38,12 @@ class Change(NamedTuple):
 
 def _code(dump: str) -> list[str]:
     """Without comments, and without the numbers of attribute groups, which shift."""
-    lines = dump.partition("PLEASE submit")[0].partition("# End machine code")[0].splitlines()
+    lines = _END.split(dump, maxsplit=1)[0].splitlines()
     return [re.sub(r"\s+; preds.*| #\d+", "", line) for line in lines if not _NOISE.match(line)]
 
 
 def _changes(errors: str) -> Iterator[Change]:
+    """A pass that was running when the compiler died has no text after it."""
     headers = list(_HEADER.finditer(errors))
     ends = [header.start() for header in headers[1:]] + [len(errors)]
     before: dict[str, str] = {}
@@ -52,6 +54,8 @@ def _changes(errors: str) -> Iterator[Change]:
             before[title] = text
         elif title in before and _code(before[title]) != _code(text):
             yield Change(title, argument, before[title], text)
+    if headers and headers[-1][1] == "Before":
+        yield Change(headers[-1][2], headers[-1][3] or "", before[headers[-1][2]], "")
 
 
 def _letters(name: str) -> str:
@@ -71,6 +75,8 @@ def change_by(
         task = backend_task(tools, case, result.optimized)._replace(backend_options=_PRINT)
         changes += _changes(tools.compiler.run(lowering(task, tools.release) if result.ir_stage else task).errors)
     named = [one for one in changes if _letters(name) in (_letters(one.argument), _letters(one.title))]
+    if not all(one.after for one in named):
+        return None
     if len(named) == 1:
         return named[0]
 

@@ -10,13 +10,14 @@ from fuzz.triage.report.markdown import code, listed, shortened
 from fuzz.triage.report.observation import Observation
 from fuzz.triage.report.probes import Prober, Wrong, is_data
 from fuzz.triage.report.rules import ARGUMENTS, BYVAL, INITIALIZER, VECTOR_LAYOUT, in_brief, operation_of
+from fuzz.triage.report.spelling import spell
 from oracles.reference.recording import Event
 from oracles.values import Typed
 from oracles.verdict import Result
 from warpsmith.case import Case
 from warpsmith.ir.literals import spell_name
 from warpsmith.ir.model import Instruction, Local, Parameter, Symbol, Value, Variable
-from warpsmith.ir.types import DOUBLE, FLOAT, I8, I16, I32, I64, HandleType, PointerType, Type, VectorType
+from warpsmith.ir.types import DOUBLE, FLOAT, I8, I16, I32, I64, HandleType, PointerType, Type, VectorType, scalar
 
 _MOST_NAMED = 3
 _MOST_CHARACTERS = 60  # Of a type or an operation in a title.
@@ -55,15 +56,30 @@ def _is_plumbing(instruction: Instruction) -> bool:
     return (instruction.op in _PLUMBING and not instruction.ordering) or (is_handle and instruction.op == "call")
 
 
-def _operations(instructions: list[Instruction]) -> list[str]:
-    telling = [one for one in instructions if not _is_plumbing(one)]
+def _is_unusual(instruction: Instruction) -> bool:
+    """Whether it takes or gives data of a type that is no everyday one. A condition is an everyday i1."""
+    types = [one.type for one in instruction.operands[instruction.op in ("select", "br") :]]
+    types += [] if instruction.op in ("icmp", "fcmp") else [instruction.type]
+    return any(is_data(one) and scalar(one) not in _ORDINARY for one in types)
+
+
+def _is_named_in(instruction: Instruction, hint: str) -> bool:
+    return operation_of(instruction).split(".")[-1] in re.findall(r"[a-z]+", hint.lower())
+
+
+def _operations(instructions: list[Instruction], hint: str) -> list[str]:
+    """First those that a tool's message names, and then those on unusual types."""
+    telling = [
+        one for one in instructions if not _is_plumbing(one) or (one.op in ("load", "store") and _is_unusual(one))
+    ]
+    telling.sort(key=lambda one: (not _is_named_in(one, hint), not _is_unusual(one)))
     accesses = [one for one in instructions if one.op in _PLUMBING[:3]]
     return list(dict.fromkeys(map(_brief, telling or accesses)))
 
 
-def unnamed(case: Case, instructions: list[Instruction] | None = None, how: str = "") -> Culprit:
+def unnamed(case: Case, instructions: list[Instruction] | None = None, how: str = "", hint: str = "") -> Culprit:
     """For a fault that is not pinned on anything: what the kernel has."""
-    names, kernel = _operations(instructions or list(case.module.instructions())), _kernel(case)
+    names, kernel = _operations(instructions or list(case.module.instructions()), hint), _kernel(case)
     if len(names) > _MOST_NAMED:
         names = [*names[: _MOST_NAMED - 1], f"{len(names) - _MOST_NAMED + 1} other operations"]
     return Culprit(f"A {kernel} with {listed(names)}" if names else f"A {kernel}", how)
@@ -143,16 +159,15 @@ def of_failure(prober: Prober, case: Case, result: Result) -> Culprit:
             return _of_parameter(parameter, "It fails in the same way in a kernel with nothing else.")
     for variable in () if case.target.is_shader else case.module.variables[:_MOST_NAMED]:
         if prober.fails(prober.with_only_variable(variable.name)):
-            return of_initializer(variable, "It fails in the same way beside an empty kernel.")
+            # Its name or its linkage may be what matters, so the rule for its bytes is left out.
+            return replace(of_initializer(variable, "It fails in the same way beside an empty kernel."), rules=())
     # A compiler's message often names the operation, which spares a large kernel many probes.
-    words = set(re.findall(r"[a-z]+", result.symptom.diagnostic.lower() if result.symptom else ""))
+    hint = result.symptom.diagnostic if result.symptom else ""
     distinct = {in_brief(one): one for one in case.module.instructions()}.values()
-    for instruction in sorted(
-        distinct, key=lambda one: (operation_of(one).split(".")[-1] not in words, _trial_order(one))
-    ):
+    for instruction in sorted(distinct, key=lambda one: (not _is_named_in(one, hint), _trial_order(one))):
         if culprit := _alone(prober, instruction):
             return culprit
-    return unnamed(case)
+    return unnamed(case, hint=hint)
 
 
 class _Descent:
@@ -196,7 +211,7 @@ class _Descent:
             self._probed[value.name] = self._prober.value(value, None if is_data(value.type) else self._base(value))
         return self._probed[value.name]
 
-    def run(self, store: Event) -> Culprit | None:
+    def run(self, store: Event) -> Culprit:
         event, wrong, visited = store, None, set()
         while True:
             inputs = [one for one in dict.fromkeys(self._inputs(event)) if one.name in self._latest | self._parameters]
@@ -217,10 +232,11 @@ class _Descent:
             culprit = _of_copy(parameter.type)
         return replace(culprit, name=name, wrong=wrong, is_input=True)
 
-    def _at(self, event: Event, wrong: Wrong | None, has_right_inputs: bool) -> Culprit | None:
+    def _at(self, event: Event, wrong: Wrong | None, has_right_inputs: bool) -> Culprit:
         instruction, name = event.instruction, _local(event.instruction.name)
         if not wrong:
-            return _alone(self._prober, instruction, event)
+            known = "What the last store is given is right when it is stored elsewhere." if has_right_inputs else ""
+            return _alone(self._prober, instruction, event) or Culprit("", known if any(self._inputs(event)) else "")
         if not _calls_a_function(instruction) and (culprit := _alone(self._prober, instruction, event)):
             return replace(culprit, name=name, wrong=wrong)
         known = f"Storing values one at a time shows that {code(name)} is wrong"
@@ -239,17 +255,16 @@ class _Descent:
                 culprit, how=f"{known} Inlining the call cures it.", is_shown=True, rules=_rules_of(instruction)
             )
         if not is_data(instruction.type):
-            culprit = replace(culprit, subject=f"The offset of a {culprit.subject}")
+            right, given = (spell(one, is_brief=True) for one in wrong)
+            culprit = replace(culprit, fault=f"points to offset {given}, where {right} is right")
         feeding = [one.instruction for one in self._seen.sources[event.number] if not _is_plumbing(one.instruction)]
         names = list(dict.fromkeys(code(operation_of(one)) for one in feeding))[:_MOST_NAMED]
         subject = f"{culprit.subject} of {listed(names)}" if names else culprit.subject
-        how = f"{known} The fault needs the instructions around it."
-        return replace(
-            culprit, subject=subject, how=how, is_shown=True, rules=_rules_of(instruction), operands=_operands(event)
-        )
+        how = f"{known} It was not seen to fail without the instructions around it."
+        return replace(culprit, subject=subject, how=how, is_shown=True, rules=_rules_of(instruction))
 
     def _at_load(self, event: Event, culprit: Culprit) -> Culprit:
-        """A wrong load may come from any earlier store, so only two plain cases are pinned down."""
+        """A wrong load may come from any earlier store, so only one from untouched memory is pinned down."""
         assert event.loads
         source, case = event.loads.object, self._case
         if any(one.stores for one in self._seen.sources[event.number]):
@@ -260,6 +275,9 @@ class _Descent:
             )
         elif variable := next((one for one in case.module.variables if f"@{one.name}" == source), None):
             found = of_initializer(variable, f"{culprit.how} It is loaded from bytes that only the initializer sets.")
+        elif isinstance(source, int):
+            how = f"{culprit.how} Nothing stores to those bytes before it."
+            return replace(culprit, how=how, is_shown=True, rules=("load",))
         else:
             return culprit
         return replace(found, name=culprit.name, wrong=culprit.wrong, is_input=True)
@@ -276,4 +294,6 @@ def of_wrong_result(prober: Prober, seen: Observation) -> Culprit:
         if not _calls_a_function(event.instruction) and (culprit := _alone(prober, event.instruction, event)):
             return culprit
     vague = unnamed(case, [event.instruction for event in seen.relevant], "No one operation was shown to be at fault.")
-    return replace(found, subject=vague.subject, how=f"{found.how} {vague.how}") if found else vague
+    if not found:
+        return vague
+    return replace(found, subject=found.subject or vague.subject, how=f"{found.how} {vague.how}".strip())

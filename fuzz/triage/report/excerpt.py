@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping, Sequence
+from itertools import takewhile
 from typing import NamedTuple
 
 from fuzz.triage.report.markdown import fenced, shortened
@@ -17,6 +18,9 @@ _FRAME = re.compile(r"\s*#\d+ 0x[0-9a-f]+ ([^(\s][^(]*)")
 _HANDLING = re.compile(
     r"llvm::sys::|SignalHandler|report_fatal_error|llvm_unreachable|^(__|g?raise|gsignal|abort|pthread_)"
 )
+_DRIVING = re.compile(
+    r"PassManager|MachineFunctionPass::runOnFunction|^(llc|opt)?[mM]ain\b"
+)  # The same in every crash.
 
 
 class Row(NamedTuple):
@@ -70,5 +74,13 @@ def of_message(printed: str) -> str:
     lines = cut([line for line in message.splitlines() if line.strip() and not _FRAME.match(line)], _MOST_MESSAGE_LINES)
     lines += re.findall(r"Running pass .*", dump)[-1:]
     names = [match[1].strip() for line in printed.splitlines() if (match := _FRAME.match(line))]
-    frames = [f"  in {shortened(name, 120)}" for name in names if not _HANDLING.search(name)]
+    inner = takewhile(lambda name: not _DRIVING.search(name), names)
+    frames = [f"  in {shortened(name, 120)}" for name in inner if not _HANDLING.search(name)]
     return "\n".join(lines + frames[:_MOST_FRAMES])
+
+
+def unmasked(diagnostic: str, printed: str) -> str:
+    """The tool's own line for a diagnostic whose numbers are masked or whose end is cut off, if one matches."""
+    pattern = r"\d+".join(map(re.escape, re.split(r"\bN\b", diagnostic)))
+    found = re.search(rf"{pattern}\S*", printed) if diagnostic else None
+    return found[0] if found else diagnostic

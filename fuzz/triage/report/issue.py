@@ -19,6 +19,7 @@ from fuzz.triage.reproduction import OPTIMIZED_IR, Reproduction
 from fuzz.triage.witnesses import NOT_RUN, Witnesses
 from oracles.bindings import is_forbidden
 from oracles.reference import Stop, interpret
+from oracles.symptom import Kind
 from oracles.values import Place, Typed
 from oracles.verdict import Verdict
 
@@ -69,7 +70,14 @@ class Issue:
     @property
     def command(self) -> str:
         shown = self.shown
-        return " | ".join([shown.command(source=shown.source), *(check.pipe for check in shown.checks if check.pipe)])
+        command, verdict = shown.command(source=shown.source), shown.result.verdict
+        if verdict is Verdict.INVALID_OUTPUT:
+            return " | ".join([command, *(check.pipe for check in shown.checks if check.pipe)])
+        if not shown.makes_object:
+            return command
+        return (
+            f"{command} | {shown.language.disassembler}" if verdict is Verdict.WRONG_CODE else f"{command} -o /dev/null"
+        )
 
     def markdown(self) -> str:
         ir = self._ir()
@@ -99,7 +107,9 @@ class Issue:
         if not seen and self.analysis.excerpt:  # Which has the complaint.
             return f"Expected: {self._expectation()}."
         if not seen:
-            message = of_message(result.detail) or result.signature
+            is_silent = result.symptom and result.kind is Kind.SIGNAL
+            lines = [result.symptom.diagnostic if result.symptom and is_silent else "", of_message(result.detail)]
+            message = "\n".join(filter(None, lines)) or result.signature
             return f"Expected: {self._expectation()}. Actual:\n\n{fenced(message)}"
         expected, actual = result_lines(seen)
         table = {
@@ -110,6 +120,8 @@ class Issue:
         lines = [f"{'' if at else label:9}{line}" for label, rows in table.items() for at, line in enumerate(rows)]
         if seen.wrong_count > sum(seen.layout.store_size(one.expected.type) for one in seen.differences):
             lines.append(f"{seen.wrong_count} bytes are wrong in all.")
+        if self.analysis.is_arbitrary:
+            lines.append("The actual value depends on what the ISA leaves open, such as uninitialized memory.")
         launch = seen.case.launch
         threads = f"a grid of {launch.grid} and a block of {launch.block}, in thread {seen.thread}"
         return f"With {threads if launch.threads > 1 else 'one thread'}:\n\n" + fenced("\n".join(lines))

@@ -5,6 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
+_MARKUP = re.compile(r"[\\`*<>\[\]&~|$#]|(?<![^\W_])_|_(?![^\W_])")  # An underscore inside a word is none.
+
 
 def _ticks(text: str, least: int) -> str:
     return "`" * max(least, 1 + max(map(len, re.findall("`+", text)), default=0))
@@ -24,8 +26,7 @@ def code(text: str) -> str:
 def plain(text: str) -> str:
     """One line in which nothing is markup. What GitHub would take for a mention or a link is put in a code span."""
     words = (
-        code(word) if re.search(r"@\w|#\d|://|www\.", word) else re.sub(r"([\\`*_<>\[\]&~|$#])", r"\\\1", word)
-        for word in text.split()
+        code(word) if re.search(r"@\w|#\d|://|www\.", word) else _MARKUP.sub(r"\\\g<0>", word) for word in text.split()
     )
     return " ".join(words)
 

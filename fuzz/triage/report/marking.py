@@ -12,8 +12,8 @@ from fuzz.triage.report.culprit import Culprit
 from fuzz.triage.report.excerpt import Excerpt, Row
 from fuzz.triage.report.markdown import code
 from fuzz.triage.report.observation import Observation
-from fuzz.triage.report.slicing import Flow, part_of
-from fuzz.triage.report.spelling import spell, spell_place, spell_scalar
+from fuzz.triage.report.slicing import Flow, is_named, part_of
+from fuzz.triage.report.spelling import spell_place, spell_scalar
 from oracles.tracing import Patch, Question, Register, Trace
 from oracles.values import Place, Scalar, Span, Typed, paths_in
 from warpsmith.ir.literals import spell_name
@@ -48,8 +48,8 @@ class WrongInitializer(NamedTuple):
     variable: Variable
     line: int
     offset: int
-    expected: bytes
-    actual: bytes
+    expected: str  # Bytes in hex, or an address.
+    actual: str
 
 
 def _letters(name: str) -> str:
@@ -142,8 +142,27 @@ class Marker:
                 if offset >= len(theirs.data) or (theirs.data[offset] ^ ours.data[offset]) & ~ours.unknown[offset]:
                     first = max(span.offset, offset - _MOST_BYTES + 1)
                     part = slice(first, min(span.offset + span.size, first + _MOST_BYTES))
-                    return WrongInitializer(variable, theirs.line, first, ours.data[part].tobytes(), theirs.data[part])
+                    expected, actual = ours.data[part].tobytes().hex(" "), theirs.data[part].hex(" ") or "nothing"
+                    return WrongInitializer(variable, theirs.line, first, expected, actual)
+                if addresses := self._wrong_address(at, Place(f"@{variable.name}", span.offset)):
+                    return WrongInitializer(variable, theirs.line, span.offset, *addresses)
         return None
+
+    def _wrong_address(self, at: int, place: Place) -> tuple[str, str] | None:
+        """The bytes of an address are open, so it is compared by where it points: elsewhere, or nowhere at all."""
+        loads = (one for one in self._seen.events if one.loads and one.loads.start == place and one.result)
+        ours = next(
+            (one.result.scalars[0].place for one in loads if one.result and not self._seen.store_to(place)), None
+        )
+        loaded = self._steps[at].writes[0].value
+        if not ours or width(loaded.type) < 32 or (loaded.bits and not loaded.place):
+            return None
+        expected, actual = spell_place(ours, self._case), spell_scalar(loaded, self._case)
+        is_same = loaded.place and (_letters(str(loaded.place.object)), loaded.place.offset) == (
+            _letters(str(ours.object)),
+            ours.offset,
+        )
+        return None if is_same else (expected, actual)
 
     def _wrong_scalars(self) -> Iterator[tuple[str, Scalar, Scalar]]:
         """The culprit's, and those that the kernel stores."""
@@ -211,9 +230,12 @@ class Marker:
         text = ", ".join(values + ["..."] * (len(step.writes) - len(values)))
         if step.is_branch and step.reads:
             return f"{step.reads[0].name} is {spell_scalar(step.reads[0].value, is_brief=True)}"
-        if step.stores and (isinstance(step.stores.object, int) or step.stores.object.startswith("@")):
+        if step.stores and is_named(step.stores):
             return f"{text} to {self._span(step.stores)}".strip()
-        return text
+        is_matched = step.writes and self._counterpart(at, 0)
+        return (
+            f"{text} from {self._span(step.loads)}" if step.loads and is_named(step.loads) and not is_matched else text
+        )
 
     def _span(self, span: Span) -> str:
         return spell_place(span.start, self._case)
@@ -238,9 +260,8 @@ class Marker:
 
     def _caption(self, meaning: str) -> str:
         thread = f" in thread {self._trace.thread}" if self._case.launch.threads > 1 else ""
-        return (
-            f"The {self._case.target.output} that leads there{thread}, with the value that each line gives. {meaning}"
-        )
+        legend = "with each line's value, and in brackets the IR value that it equals"
+        return f"The {self._case.target.output} that leads there{thread}, {legend}. {meaning}"
 
     def excerpt(self, culprit: Culprit) -> Excerpt | None:
         self._culprit = culprit
@@ -255,8 +276,7 @@ class Marker:
         return self._of_store()
 
     def _of_initializer(self, wrong: WrongInitializer) -> Excerpt:
-        has = f"has {wrong.actual.hex(' ')}" if wrong.actual else "has ended"
-        mark = f"at byte {wrong.offset} it {has}, where the IR has {wrong.expected.hex(' ')}"
+        mark = f"at byte {wrong.offset} it has {wrong.actual}, where the IR has {wrong.expected}"
         row = Row(wrong.line, self._text.splitlines()[wrong.line - 1], mark=mark)
         return Excerpt(
             self._caption("The marked variable starts with other bytes than the IR's."), (row, *self._rows({}))
@@ -291,8 +311,9 @@ class Marker:
     def _of_store(self) -> Excerpt:
         assert self._end is not None
         wrong = self._seen.differences[0]
-        focus = wrong.actual.differences(wrong.expected)
-        expected, actual = (spell(one, self._case, True, focus) for one in (wrong.expected, wrong.actual))
+        index = next(iter(wrong.actual.differences(wrong.expected)), 0)
+        expected, actual = (spell_scalar(one.scalars[index], is_brief=True) for one in (wrong.expected, wrong.actual))
+        actual += f" in element {path}" if (path := paths_in(wrong.actual.type)[index]) else ""
         where = spell_place(wrong.place, self._case)
         mark = (
             f"leaves {actual}, where the IR stores {expected}"

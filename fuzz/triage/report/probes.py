@@ -130,9 +130,9 @@ class Prober:
             result = self._judged(with_function(case, function))
             if result and (wrong := self.wrong_in(result, stored.type)):
                 return wrong
-            is_right |= bool(
-                result and result.actual and result.expected[-1] and not result.expected[-1].unknown[0] & 1
-            )
+            expected = result.expected[-1] if result and result.actual else None
+            # Any bits are right for poison, but a distance that the reference leaves open shows nothing.
+            is_right |= bool(expected and not (base and expected.unknown.any()))
         return is_right
 
     def _empty(self) -> Case:

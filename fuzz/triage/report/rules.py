@@ -8,7 +8,7 @@ from importlib import resources
 from typing import NamedTuple
 
 from oracles.reference.semantics import intrinsic_name
-from warpsmith.ir.model import CASTS, Instruction
+from warpsmith.ir.model import CASTS, Instruction, Verbatim
 from warpsmith.ir.types import VOID
 
 LANGREF = "https://llvm.org/docs/LangRef.html"
@@ -28,8 +28,14 @@ def rules() -> dict[str, Rule]:
     return {name: Rule(name, entry["rule"], f"{LANGREF}#{entry['anchor']}") for name, entry in table.items()}
 
 
+def is_assembly(instruction: Instruction) -> bool:
+    return instruction.op == "call" and isinstance(instruction.operands[0], Verbatim)
+
+
 def operation_of(instruction: Instruction) -> str:
     """An opcode, or an intrinsic without its types. It is the name of its rule, if the LangRef has one."""
+    if is_assembly(instruction):
+        return "asm"
     return intrinsic_name(instruction.callee) if instruction.callee.startswith("llvm.") else instruction.op
 
 
@@ -38,6 +44,8 @@ def in_brief(instruction: Instruction) -> str:
     op, operands = instruction.op, instruction.operands
     if instruction.callee.startswith("llvm."):
         return instruction.callee
+    if is_assembly(instruction):
+        return "call asm"
     if op == "call":
         return f"call {instruction.type} ({', '.join(one.type.text for one in operands[1:])})"
     if op == "verbatim":

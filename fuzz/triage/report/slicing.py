@@ -14,6 +14,11 @@ def part_of(span: Span, index: int, count: int) -> Span:
     return Span(span.object, span.offset + index * size, size) if size * count == span.size else span
 
 
+def is_named(span: Span) -> bool:
+    """Whether it lies in an argument or a variable, which the IR has too."""
+    return isinstance(span.object, int) or span.object.startswith("@")
+
+
 class Flow:
     def __init__(self, steps: Sequence[Step]) -> None:
         self.steps = steps
@@ -59,5 +64,7 @@ class Flow:
 
     def is_plumbing(self, at: int) -> bool:
         """Whether it only makes an address that no input has a say in."""
-        writes = self.steps[at].writes
+        writes, loads = self.steps[at].writes, self.steps[at].loads
+        if loads and is_named(loads):
+            return False
         return bool(writes) and all(one.value.place for one in writes) and not any(self.origins[at])

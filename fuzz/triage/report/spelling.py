@@ -115,7 +115,7 @@ def spell(value: Typed, case: Case | None = None, is_brief: bool = False, focus:
     if len(scalars) <= _MOST_SCALARS:
         return _nested(value.type, (spell_scalar(one, case, is_brief or len(scalars) > 1) for one in scalars))
     paths, shown = paths_in(value.type), sorted(focus or range(len(scalars)))[: _MOST_SCALARS // 4]
-    return ", ".join([*(f"{paths[at]} = {spell_scalar(scalars[at], case, True)}" for at in shown), "..."])
+    return "with " + ", ".join([*(f"{paths[at]} = {spell_scalar(scalars[at], case, True)}" for at in shown), "..."])
 
 
 def spell_typed(value: Typed, case: Case | None = None, focus: Collection[int] = ()) -> str:

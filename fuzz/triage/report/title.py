@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from fuzz.triage.passes import Blame
 from fuzz.triage.report.analysis import Analysis
+from fuzz.triage.report.excerpt import unmasked
 from fuzz.triage.report.markdown import code, listed, plain, shortened
 from fuzz.triage.report.probes import Wrong
 from fuzz.triage.report.spelling import spell, spell_place, spell_scalar
@@ -21,7 +22,9 @@ def title(case: Case, result: Result, blame: Blame, analysis: Analysis) -> str:
     symptom, output = result.symptom, case.target.output
     assert symptom
     rejected = analysis.excerpt.marked if analysis.excerpt and symptom.kind is Kind.REJECTED else []
-    message = plain(shortened(rejected[0].mark if rejected else symptom.diagnostic, _MOST_MESSAGE))  # With no masks.
+    message = plain(
+        shortened(rejected[0].mark if rejected else unmasked(symptom.diagnostic, result.detail), _MOST_MESSAGE)
+    )
     after = f" after {code(blame.name)}" if blame.name else f" {AFTER[stage]}" if (stage := symptom.ir_stage) else ""
     if result.verdict is Verdict.WRONG_CODE:
         where = ", on the GPU only" if symptom.is_hardware_only else f",{after}" if after else ""
@@ -50,22 +53,25 @@ def _wrong_result(case: Case, symptom: Symptom, analysis: Analysis) -> str:
     culprit, seen = analysis.culprit, analysis.seen
     if culprit.fault:
         return culprit.fault
-    if culprit.is_shown and culprit.wrong:
-        return _gives("gives", culprit.wrong, culprit.operands)
+    if culprit.wrong:
+        return _gives("gives", culprit.wrong, culprit.operands, analysis.is_arbitrary)
     if seen and seen.differences:
         first = seen.differences[0]
         if not first.is_stored:
             return f"overwrites {code(spell_place(first.place, case))}, which the IR leaves alone"
-        return _gives("gives" if culprit.is_shown else "stores", Wrong(first.expected, first.actual), ())
+        return _gives(
+            "gives" if culprit.is_shown else "stores", Wrong(first.expected, first.actual), (), analysis.is_arbitrary
+        )
     if symptom.kind is Kind.POISON:
         return "gives poison in place of a defined value"
     return "never ends" if symptom.kind is Kind.ENDLESS else f"is miscompiled: {plain(symptom.diagnostic)}"
 
 
-def _gives(verb: str, wrong: Wrong, operands: tuple[Typed, ...]) -> str:
+def _gives(verb: str, wrong: Wrong, operands: tuple[Typed, ...], is_arbitrary: bool) -> str:
     """Of a vector or an aggregate, the first wrong element."""
     at = next(iter(wrong.actual.differences(wrong.expected)), 0)
     expected, actual = (spell_scalar(one.scalars[at], is_brief=True) for one in wrong)
+    actual = "an arbitrary value" if is_arbitrary else actual
     if path := paths_in(wrong.expected.type)[at]:
         element = path[1:-1] if path.count("[") == 1 else code(path)
         return f"{verb} {actual} in element {element}, where {expected} is right"
