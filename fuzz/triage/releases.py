@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import re
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -21,7 +20,7 @@ from warpsmith.backends.catalog import installed_compilers
 from warpsmith.case import Case
 from warpsmith.errors import UserError
 
-_MOST_AT_ONCE = 8
+_MOST_AT_ONCE = 10  # So that compiles that hang run out of time together.
 
 
 class Opinion(NamedTuple):
@@ -41,7 +40,8 @@ class History:
     def _telling(self) -> list[Opinion]:
         """Up to the compiler under test, without those that could not tell."""
         older = [one for one in self.others if one.release <= self.own.release]
-        return [one for one in older if one.verdict is Verdict.OK or one.verdict.is_finding] + [self.own]
+        clear = (Verdict.OK, Verdict.WRONG_CODE, Verdict.CRASH, Verdict.INVALID_OUTPUT, self.own.verdict)
+        return [one for one in older if one.verdict in clear] + [self.own]
 
     @property
     def _bad_run(self) -> list[Opinion]:
@@ -63,7 +63,9 @@ class History:
         if not self.others:
             return f"Only LLVM {self.own.release} was tried, because {self.excuse}."
         before, first = self.before, self.first_bad
-        if not before:
+        if len(self._telling) == 1:
+            summary = "No earlier release that was tried can tell."
+        elif not before:
             summary = f"LLVM {first} is bad already, and is the oldest tried that can tell."
         elif before.release == first:
             summary = f"The compiler under test is bad, but the installed LLVM {first} is {self._state(before)}."
@@ -79,7 +81,7 @@ class History:
 
     def _state(self, opinion: Opinion) -> str:
         if opinion.verdict is Verdict.HANG:
-            return f"hanging (stopped after {HANG_SECONDS:g} s)"
+            return f"still running after {HANG_SECONDS:g} s"
         if opinion.verdict is self.own.verdict:
             return "bad" if opinion.signature == self.own.signature else "bad, with another message"
         if opinion.verdict.is_finding:
@@ -125,9 +127,8 @@ def history(tools: Toolchain, case: Case, result: Result) -> History:
     ]
     if not found:
         return History(own, excuse="no other release is installed")
-    at_once = _MOST_AT_ONCE if result.verdict is Verdict.HANG else min(_MOST_AT_ONCE, 2 * len(os.sched_getaffinity(0)))
     with ExitStack() as stack:
-        with ThreadPoolExecutor(at_once) as pool:
+        with ThreadPoolExecutor(_MOST_AT_ONCE) as pool:
             built = list(pool.map(lambda pair: _built(tools, pair[1], case), found))
         for other, _ in built:
             stack.callback(other.close if other else lambda: None)

@@ -7,7 +7,7 @@ from functools import partial
 
 from fuzz.triage.passes import Blame
 from fuzz.triage.report import culprit as culprits
-from fuzz.triage.report.changes import Change, change_by
+from fuzz.triage.report.changes import Change, change_by, running_pass
 from fuzz.triage.report.culprit import Culprit
 from fuzz.triage.report.excerpt import Excerpt, around
 from fuzz.triage.report.markdown import code
@@ -31,13 +31,24 @@ class Analysis:
     excerpt: Excerpt | None  # Of the output.
     change: Change | None  # That the blamed pass made.
     rules: tuple[Rule, ...]
-    is_arbitrary: bool = False  # The wrong value depends on what the ISA leaves open.
+    running: str  # LLVM's title for the pass that it crashed in.
+    is_arbitrary: bool  # The wrong value depends on what the ISA leaves open.
 
 
 def analyse(shown: Reproduction, blame: Blame) -> Analysis:
+    """A fault in here must not lose the finding, so the report then says what failed, and has the bytes."""
+    try:
+        return _analysed(shown, blame)
+    except Exception as error:
+        culprit = Culprit("A kernel", f"Warpsmith failed to analyse this finding: {code(repr(error))}.")
+        return Analysis(culprit, None, None, None, (), "", False)
+
+
+def _analysed(shown: Reproduction, blame: Blame) -> Analysis:
     tools, result = shown.tools, shown.result
     case = replace(shown.case, codegen=shown.codegen)
     seen = observe(case, result, tools.release) if result.verdict is Verdict.WRONG_CODE else None
+    is_arbitrary = seen is not None and _is_arbitrary(shown, seen)
     prober, excerpt = Prober(tools, case, result), _rejected_lines(shown)
     if seen:
         marker = _marker(shown, seen)
@@ -47,7 +58,7 @@ def analyse(shown: Reproduction, blame: Blame) -> Analysis:
             culprit = replace(culprit, fault=f"is emitted with {emitted}, where {code(wrong.expected)} is right")
         else:
             culprit = culprits.of_wrong_result(prober, seen)
-        excerpt = marker.excerpt(culprit) if marker else None
+        excerpt = marker.excerpt(culprit, is_arbitrary) if marker else None
     else:
         culprit = culprits.of_failure(prober, case, result)
     has_ended = result.verdict is not Verdict.HANG
@@ -57,8 +68,11 @@ def analyse(shown: Reproduction, blame: Blame) -> Analysis:
         else None
     )
     names = (ALIGNMENT,) if result.kind is Kind.MISALIGNED else culprit.rules
+    running = result.symptom.place if result.symptom else ""
+    if result.verdict is Verdict.CRASH and not (running or blame.name or result.ir_stage) and shown.needs_backend:
+        running = running_pass(tools, case, result)
     deciding = tuple(rules()[name] for name in names if name in rules())
-    return Analysis(culprit, seen, excerpt, change, deciding, seen is not None and _is_arbitrary(shown, seen))
+    return Analysis(culprit, seen, excerpt, change, deciding, running, is_arbitrary)
 
 
 def _job(shown: Reproduction, seen: Observation) -> Job:
@@ -72,7 +86,9 @@ def _is_arbitrary(shown: Reproduction, seen: Observation) -> bool:
     if not model or shown.shows_ir or not seen.place or not isinstance(index := seen.place.object, int):
         return False
     buffers = model.run(replace(_job(shown, seen), doubt=Doubt.EVERYTHING)).buffers
-    return bool(buffers and (buffer := buffers[index]) and buffer.unknown[seen.place.offset] == 0xFF)
+    if not buffers or not (buffer := buffers[index]) or not (expected := seen.expectation.buffers[index]):
+        return False
+    return not expected.differs_from(buffer)[seen.place.offset]  # Every bit that was wrong is now unknown.
 
 
 def _marker(shown: Reproduction, seen: Observation) -> Marker | None:

@@ -8,9 +8,10 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from fuzz.triage.report.excerpt import cut
+from oracles.bindings import new_merge
 from oracles.building import backend_task, lowering, task_for
 from oracles.reference import Expectation
-from oracles.refinement import refine
+from oracles.refinement import changed_case, refine
 from oracles.symptom import Stage
 from oracles.toolchain import Toolchain
 from oracles.verdict import Result, Verdict
@@ -62,6 +63,20 @@ def _letters(name: str) -> str:
     return re.sub(r"<.*|Pass$|[\W_]", "", name).lower()
 
 
+def running_pass(tools: Toolchain, case: Case, result: Result) -> str:
+    """LLVM's title for the backend's pass that a crash is in, for a compiler that does not say so itself."""
+    if not tools.compiler.takes_options or not tools.has_backend(case.target):
+        return ""
+    task = backend_task(tools, case, result.optimized)._replace(backend_options=_PRINT[:2])
+    headers = _HEADER.findall(tools.compiler.run(task).errors)
+    return str(headers[-1][1]) if headers and headers[-1][0] == "Before" else ""
+
+
+def _merges(case: Case, ir: str) -> bool:
+    changed = changed_case(case, ir)
+    return bool(changed and new_merge(case.module, changed.module))
+
+
 def change_by(
     tools: Toolchain, case: Case, result: Result, name: str, expectation: Expectation | None
 ) -> Change | None:
@@ -79,6 +94,9 @@ def change_by(
         return None
     if len(named) == 1:
         return named[0]
+
+    if case.target.is_shader and result.verdict is not Verdict.WRONG_CODE:
+        return next((one for one in named[::-1] if _merges(case, one.after) and not _merges(case, one.before)), None)
 
     def verdict(ir: str) -> Verdict:
         assert expectation

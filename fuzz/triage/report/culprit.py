@@ -22,6 +22,7 @@ from warpsmith.ir.types import DOUBLE, FLOAT, I8, I16, I32, I64, HandleType, Poi
 _MOST_NAMED = 3
 _MOST_CHARACTERS = 60  # Of a type or an operation in a title.
 _ORDINARY = (I8, I16, I32, I64, FLOAT, DOUBLE)
+_UNSIGNED = re.compile(r"(llvm\.)?(u|fptoui|zext|lshr|icmp u)")
 _PLUMBING = ("load", "store", "getelementptr", "ret", "br")
 
 
@@ -35,6 +36,8 @@ class Culprit:
     wrong: Wrong | None = None  # That value.
     operands: tuple[Typed, ...] = ()
     fault: str = ""  # What a title says of it, if not its wrong value.
+    is_enough: bool = True  # It fails by itself, and is not merely the first to go wrong.
+    is_unsigned: bool = False
     is_input: bool = False  # That value is a parameter, or comes straight from memory.
 
 
@@ -129,6 +132,7 @@ def _alone(prober: Prober, instruction: Instruction, event: Event | None = None)
     if not event or not instruction.name:
         return culprit
     wrong = prober.wrong_in(failed, instruction.type)
+    culprit = replace(culprit, is_unsigned=bool(_UNSIGNED.match(in_brief(instruction))))
     return replace(culprit, name=_local(instruction.name), wrong=wrong, operands=_operands(event))
 
 
@@ -240,20 +244,17 @@ class _Descent:
         if not _calls_a_function(instruction) and (culprit := _alone(self._prober, instruction, event)):
             return replace(culprit, name=name, wrong=wrong)
         known = f"Storing values one at a time shows that {code(name)} is wrong"
-        known += ", and that what it is computed from is right." if has_right_inputs else "."
-        culprit = Culprit(_brief(instruction), known, name=name, wrong=wrong, is_input=bool(event.loads))
+        writers = [one.instruction for one in self._seen.sources[event.number] if one.stores and event.loads]
+        known += ", and that its operands are right." if has_right_inputs and not writers else "."
+        subject = f"{_brief(instruction)} after {_brief(writers[-1])}" if writers else _brief(instruction)
+        culprit = Culprit(subject, known, name=name, wrong=wrong, is_enough=False, is_input=bool(event.loads))
         runs = sum(one.instruction is instruction for one in self._seen.events)
         if not has_right_inputs or runs > 1:  # A probe sees only the first and the last round of a loop.
             return culprit
         if event.loads:
             return self._at_load(event, culprit)
         if _calls_a_function(instruction):
-            is_direct = isinstance(instruction.operands[0], Symbol)
-            if not is_direct or not self._prober.passes(self._prober.inlined(instruction)):
-                return culprit
-            return replace(
-                culprit, how=f"{known} Inlining the call cures it.", is_shown=True, rules=_rules_of(instruction)
-            )
+            return culprit
         if not is_data(instruction.type):
             right, given = (spell(one, is_brief=True) for one in wrong)
             culprit = replace(culprit, fault=f"points to offset {given}, where {right} is right")
@@ -280,7 +281,19 @@ class _Descent:
             return replace(culprit, how=how, is_shown=True, rules=("load",))
         else:
             return culprit
-        return replace(found, name=culprit.name, wrong=culprit.wrong, is_input=True)
+        return replace(found, name=culprit.name, wrong=culprit.wrong, is_enough=False, is_input=True)
+
+
+def _of_calls(prober: Prober, case: Case) -> Culprit | None:
+    """A call that the failure goes away with. A constant argument would let inlining fold the callee away instead."""
+    defined = {one.name for one in case.module.functions if one.blocks and not one.variadic}
+    for call in case.entry.instructions():
+        is_opaque = all(isinstance(one, Local | Symbol) for one in call.operands)
+        if call.callee in defined and is_opaque and prober.passes(prober.inlined(call)):
+            passed = next(filter(None, (one.byval for one in case.module.function(call.callee).parameters)), None)
+            subject = f"A call with a `byval` {_type(passed)}" if passed else _brief(call)
+            return Culprit(subject, "Inlining the call cures it.", True, _rules_of(call), is_enough=False)
+    return None
 
 
 def of_wrong_result(prober: Prober, seen: Observation) -> Culprit:
@@ -293,6 +306,8 @@ def of_wrong_result(prober: Prober, seen: Observation) -> Culprit:
     for event in sorted(events, key=lambda one: (_trial_order(one.instruction), one.number)):
         if not _calls_a_function(event.instruction) and (culprit := _alone(prober, event.instruction, event)):
             return culprit
+    if call := _of_calls(prober, case):
+        return replace(call, name=found.name, wrong=found.wrong) if found and found.wrong else call
     vague = unnamed(case, [event.instruction for event in seen.relevant], "No one operation was shown to be at fault.")
     if not found:
         return vague

@@ -79,6 +79,13 @@ def of_message(printed: str) -> str:
     return "\n".join(lines + frames[:_MOST_FRAMES])
 
 
+def assertion_in(printed: str) -> str:
+    """The words of a failed assertion, or its condition if it has none."""
+    if not (found := re.search(r"Assertion `(.*)' failed", printed)):
+        return ""
+    return worded[1] if (worded := re.search(r'&& "(.*)"', found[1])) else found[1]
+
+
 def unmasked(diagnostic: str, printed: str) -> str:
     """The tool's own line for a diagnostic whose numbers are masked or whose end is cut off, if one matches."""
     pattern = r"\d+".join(map(re.escape, re.split(r"\bN\b", diagnostic)))

@@ -7,11 +7,12 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 
+from fuzz.triage.explain import evidence
 from fuzz.triage.passes import Blame
 from fuzz.triage.releases import History
 from fuzz.triage.report.analysis import Analysis
-from fuzz.triage.report.excerpt import cut, of_message
-from fuzz.triage.report.markdown import code, fenced, plain
+from fuzz.triage.report.excerpt import assertion_in, cut, of_message
+from fuzz.triage.report.markdown import code, fenced, plain, with_spans
 from fuzz.triage.report.observation import Observation
 from fuzz.triage.report.spelling import spell_place, spell_typed
 from fuzz.triage.report.title import title
@@ -104,6 +105,8 @@ class Issue:
 
     def _outcome(self) -> str:
         result, seen = self.shown.result, self.analysis.seen
+        if not seen and result.verdict is Verdict.WRONG_CODE:
+            return "The result is wrong:\n\n" + fenced("\n".join(evidence(result, self.shown.case.parameters)))
         if not seen and self.analysis.excerpt:  # Which has the complaint.
             return f"Expected: {self._expectation()}."
         if not seen:
@@ -114,7 +117,7 @@ class Issue:
         expected, actual = result_lines(seen)
         table = {
             "input": input_lines(seen),
-            "expected": expected,
+            "expected": expected or ["a defined result"],
             "actual": actual or cut([result.detail or result.signature], 1),
         }
         lines = [f"{'' if at else label:9}{line}" for label, rows in table.items() for at, line in enumerate(rows)]
@@ -138,7 +141,8 @@ class Issue:
 
     def _cause(self) -> str:
         culprit = self.analysis.culprit
-        found = f"**At fault:** {culprit.subject[0].lower()}{culprit.subject[1:]}. " if culprit.is_shown else ""
+        label = "At fault" if culprit.is_enough else "Goes wrong at"
+        found = f"**{label}:** {culprit.subject[0].lower()}{culprit.subject[1:]}. " if culprit.is_shown else ""
         rules = [f"**[LangRef]({rule.link}):** {rule.text}" for rule in self.analysis.rules]
         return "\n\n".join(filter(None, [found + culprit.how, *rules]))
 
@@ -169,11 +173,12 @@ class Issue:
         compiler = f"LLVM {plain(tools.compiler.version)}"
         compiler += ", as built into llvmlite, with assertions" if tools.compiler.name == "llvmlite" else ""
         compiler += "".join(f"; {name} {plain(versions[name])}" for name in shown.result.oracles if name in versions)
+        caveat = " A build without assertions may not show it." if assertion_in(shown.result.detail) else ""
         notes = [
-            f"**Pass:** {code(blame.name)} ({plain(blame.how)})."
+            f"**Pass:** {code(blame.name)} ({with_spans(blame.how)})."
             if blame.name
             else f"**Pass:** none is named; {plain(blame.how)}.",
-            f"**Releases:** {self.history.in_words()}",
+            f"**Releases:** {self.history.in_words()}{caveat}",
             f"**Found with:** {compiler}. {self._levels()}",
             f"**Witnesses:** {' '.join(self._witnesses())}",
             f"**Blame:** {witnesses.blame}, because {plain(witnesses.why)}.",

@@ -31,6 +31,12 @@ def plain(text: str) -> str:
     return " ".join(words)
 
 
+def with_spans(text: str) -> str:
+    """Plain text in which backticks stand around code."""
+    words = re.split(r"(?<!\S)`([^`]+)`", text)
+    return " ".join(filter(None, (code(word) if at % 2 else plain(word) for at, word in enumerate(words))))
+
+
 def shortened(text: str, most: int) -> str:
     return text if len(text) <= most else text[: most - 3].rstrip() + "..."
 

@@ -22,7 +22,7 @@ from warpsmith.ir.types import integer, width
 
 Tracer = Callable[[Question], Trace | None]
 _MOST_ROWS, _MOST_AFTER = 12, 3
-_MOST_PATCHES = 24
+_MOST_PATCHES, _MOST_PATCHED_STEPS = 24, 20_000  # Each patch takes another traced run.
 _MOST_REGISTERS, _MOST_BYTES = 4, 8
 
 
@@ -76,7 +76,7 @@ class Marker:
         place, self._is_same_thread = seen.place, trace.thread == seen.thread
         stores = [at for at, step in enumerate(self._steps) if place and step.stores and step.stores.covers(place)]
         self._end = len(self._steps) - 1 if trace.fault else stores[-1] if stores else None
-        self._culprit = Culprit("")
+        self._culprit, self._is_arbitrary = Culprit(""), False
 
     @cached_property
     def _slice(self) -> list[int]:
@@ -181,12 +181,14 @@ class Marker:
         for name, expected, actual in self._wrong_scalars():
             for at in sorted(self._slice):
                 step = self._steps[at]
-                if self._flow.unwritten[at] and not self._culprit.is_input and not self._strays(at):
+                is_argument = any(isinstance(place.object, int) for place in self._flow.unwritten[at])
+                if is_argument and not self._culprit.is_input and not self._strays(at):
                     continue  # It reads an input where the IR does.
                 for index, register in enumerate(step.writes):
-                    twin = self._counterpart(at, index)
-                    if not register.value.place and (not twin or twin.name.partition("[")[0] == name.partition("[")[0]):
-                        yield from _fields(at, register, name, expected, actual)
+                    found = [] if register.value.place else list(_fields(at, register, name, expected, actual))
+                    twin = self._counterpart(at, index) if found else None
+                    if not twin or twin.name.partition("[")[0] == name.partition("[")[0]:
+                        yield from found
 
     def _cures(self, patch: Patch) -> bool:
         place = self._seen.place
@@ -203,16 +205,22 @@ class Marker:
     def _read_by_the_ir(self) -> set[Place]:
         return {place for event in self._seen.events if event.loads for place in event.loads.places()}
 
+    @cached_property
+    def _used(self) -> set[tuple[int, str]]:
+        """The step and the name of each register that the slice reads."""
+        reads = ((user, one) for user in self._slice for one in self._steps[user].reads + self._steps[user].address)
+        return {(writer, one.name) for user, one in reads for writer in self._flow.sources(user, [one])}
+
     def _strays(self, at: int) -> Span | None:
         """Of a load from a buffer: a register's worth of bytes that the IR never reads."""
         step = self._steps[at]
         if not step.loads or not isinstance(index := step.loads.object, int) or not self._is_same_thread:
             return None
-        used = {one for user in self._slice for one in self._steps[user].reads if at in self._flow.sources(user, [one])}
+        used = self._used
         parts = [
             part_of(step.loads, number, len(step.writes))
             for number, one in enumerate(step.writes)
-            if any(one.name == other.name for other in used)
+            if (at, one.name) in used
         ]
         is_buffer = self._case.parameters[index].is_buffer
         return next((one for one in parts if is_buffer and self._read_by_the_ir.isdisjoint(one.places())), None)
@@ -232,10 +240,23 @@ class Marker:
             return f"{step.reads[0].name} is {spell_scalar(step.reads[0].value, is_brief=True)}"
         if step.stores and is_named(step.stores):
             return f"{text} to {self._span(step.stores)}".strip()
+        if self._reads_junk(at):
+            return f"{text}, from bytes that this thread never set"
         is_matched = step.writes and self._counterpart(at, 0)
         return (
             f"{text} from {self._span(step.loads)}" if step.loads and is_named(step.loads) and not is_matched else text
         )
+
+    def _reads_junk(self, at: int) -> bool:
+        step, given = self._steps[at], self._trace.initializers
+        places = [one for one in self._flow.unwritten[at] if isinstance(one.object, str) and one.object not in given]
+        return self._is_arbitrary and bool(places) and not any(one.value.place for one in step.writes)
+
+    def _declarations(self, steps: list[int]) -> list[Row]:
+        """The lines of the variables whose initial bytes these steps load."""
+        names = {place.object for at in steps for place in self._flow.unwritten[at]}
+        lines = sorted(one.line for name, one in self._trace.initializers.items() if name in names and one.line)
+        return [Row(line, self._text.split("\n")[line - 1]) for line in lines]
 
     def _span(self, span: Span) -> str:
         return spell_place(span.start, self._case)
@@ -245,53 +266,53 @@ class Marker:
         flow, end = self._flow, self._end
         ending = [] if end is None else [end]
         is_plumbing = (lambda at: False) if self._trace.fault else flow.is_plumbing
-        useful = [at for at in self._slice if not is_plumbing(at)]
-        after = [at for at in sorted(useful) if marks and at > min(marks) and min(marks) in flow.behind([at])[:64]]
+        useful = dict.fromkeys(at for at in self._slice if not is_plumbing(at))
+        after = flow.after(min(marks), useful) if marks else []
         before = [at for at in flow.behind(marks or ending) if not is_plumbing(at) and (at in useful or end is None)]
         branches = [at for at in useful if self._steps[at].is_branch][:1]
 
         chosen = list(dict.fromkeys([*marks, *ending, *after[:_MOST_AFTER], *before, *flow.behind(branches)]))
         shown = sorted([at for at in chosen if at in marks or not is_plumbing(at)][:_MOST_ROWS])
         comments = comments or {}
-        return tuple(
-            Row(self._steps[at].line, self._steps[at].text, comments.get(at) or self._comment(at), marks.get(at, ""))
-            for at in shown
-        )
+        steps = ((at, self._steps[at]) for at in shown)
+        rows = [Row(step.line, step.text, comments.get(at, self._comment(at)), marks.get(at, "")) for at, step in steps]
+        return (*self._declarations(shown), *rows)
 
     def _caption(self, meaning: str) -> str:
         thread = f" in thread {self._trace.thread}" if self._case.launch.threads > 1 else ""
         legend = "with each line's value, and in brackets the IR value that it equals"
         return f"The {self._case.target.output} that leads there{thread}, {legend}. {meaning}"
 
-    def excerpt(self, culprit: Culprit) -> Excerpt | None:
-        self._culprit = culprit
+    def excerpt(self, culprit: Culprit, is_arbitrary: bool) -> Excerpt | None:
+        """`is_arbitrary` if the wrong value depends on what the ISA leaves open."""
+        self._culprit, self._is_arbitrary = culprit, is_arbitrary
         if initializer := self.wrong_initializer:
             return self._of_initializer(initializer)
         if self._trace.fault:
             return self._of_fault()
         if self._end is None:
             return self._of_missing_store()
-        if suspect := next((one for one in islice(self._suspects(), _MOST_PATCHES) if self._cures(one.patch)), None):
+        tries = min(_MOST_PATCHES, _MOST_PATCHED_STEPS // len(self._steps))
+        if suspect := next((one for one in islice(self._suspects(), tries) if self._cures(one.patch)), None):
             return self._of_suspect(suspect)
         return self._of_store()
 
     def _of_initializer(self, wrong: WrongInitializer) -> Excerpt:
         mark = f"at byte {wrong.offset} it has {wrong.actual}, where the IR has {wrong.expected}"
-        row = Row(wrong.line, self._text.splitlines()[wrong.line - 1], mark=mark)
-        return Excerpt(
-            self._caption("The marked variable starts with other bytes than the IR's."), (row, *self._rows({}))
-        )
+        row = Row(wrong.line, self._text.split("\n")[wrong.line - 1], mark=mark)
+        rows = (row, *(one for one in self._rows({}) if one.line != wrong.line))
+        return Excerpt(self._caption("The marked variable starts with other bytes than the IR's."), rows)
 
     def _of_fault(self) -> Excerpt | None:
         if self._end is None or self._end < 0:
             return None
         step = self._steps[self._end]
         span = step.loads or step.stores
-        where = f", of {span.size} bytes at {self._span(span)}" if span else ""
-        rows = self._rows({self._end: f"faults: {self._trace.fault}{where}"}, {self._end: " "})
+        where = f", of {span.size} bytes at {self._span(span)}" if span and is_named(span) else ""
+        rows = self._rows({self._end: f"faults: {self._trace.fault}{where}"}, {self._end: ""})
         return Excerpt(
             self._caption("The marked line is where it stops."),
-            tuple(row._replace(comment=row.comment.strip()) for row in rows),
+            rows,
         )
 
     def _of_suspect(self, suspect: _Suspect) -> Excerpt:
@@ -306,7 +327,10 @@ class Marker:
         mark += f"; it reads {self._span(stray)}, which the IR never does" if (stray := self._strays(at)) else ""
         meaning = f"The marked line is the first seen to hold the wrong {code(suspect.name)}: with the right value put"
         meaning += f" in {code(register)} there, the first wrong byte comes out right."
-        return Excerpt(self._caption(meaning), self._rows({at: mark}, {at: actual} if is_alone else {}))
+        return Excerpt(
+            self._caption(meaning),
+            self._rows({at: mark}, {at: actual} if is_alone and not self._steps[at].loads else {}),
+        )
 
     def _of_store(self) -> Excerpt:
         assert self._end is not None

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -20,8 +21,8 @@ from warpsmith.ir.model import Block, Function, Instruction, Local, Value
 from warpsmith.ir.references import only_what_is_used
 from warpsmith.ir.types import I1, I32, I64, VOID, PointerType, Type, is_address, scalar, scalars_in, shaped
 
-MOST_PROBES = 20  # For one report. Each is one compile.
-_SECONDS = 5.0
+_MOST_PROBES = 20  # For one report. Each is one compile.
+_SECONDS = 5.0  # For all of them, where compiles are slow.
 _FILLER, _SPARE_BYTES = b"\xa5", 16  # A store that is too wide changes the spare bytes after its value.
 _RETURN = Instruction("ret")
 
@@ -56,12 +57,15 @@ def _appended(case: Case, *new: Instruction) -> Case:
 class Prober:
     def __init__(self, tools: Toolchain, case: Case, result: Result) -> None:
         self._tools = tools if result.is_hardware_only else tools.emulated()
+        self._deadline = time.monotonic() + _SECONDS
         self._case, self._like, self._layout = case, result, case.target.layout(tools.release)
-        self._left = 0 if result.verdict is Verdict.HANG else MOST_PROBES  # A hang would take its time again and again.
+        self._left = (
+            0 if result.verdict is Verdict.HANG else _MOST_PROBES
+        )  # A hang would take its time again and again.
 
     def _judged(self, case: Case) -> Result | None:
         """By only the oracles that the finding needs. None once the probes are used up, and for IR that is invalid."""
-        if not self._left:
+        if not self._left or time.monotonic() > self._deadline:
             return None
         self._left -= 1
         tools, like = self._tools, self._like

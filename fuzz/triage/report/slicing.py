@@ -62,6 +62,14 @@ class Flow:
             seen.update(fresh)
         return found
 
+    def after(self, start: int, among: Iterable[int]) -> list[int]:
+        """Those of some steps that take values from this one, through others of them, in order."""
+        found = {start}
+        for at in sorted(among):
+            if at > start and not found.isdisjoint(self.sources(at)):
+                found.add(at)
+        return sorted(found - {start})
+
     def is_plumbing(self, at: int) -> bool:
         """Whether it only makes an address that no input has a say in."""
         writes, loads = self.steps[at].writes, self.steps[at].loads

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from fuzz.triage.passes import Blame
 from fuzz.triage.report.analysis import Analysis
-from fuzz.triage.report.excerpt import unmasked
+from fuzz.triage.report.excerpt import assertion_in, unmasked
 from fuzz.triage.report.markdown import code, listed, plain, shortened
 from fuzz.triage.report.probes import Wrong
 from fuzz.triage.report.spelling import spell, spell_place, spell_scalar
@@ -12,6 +12,7 @@ from oracles.symptom import AFTER, Kind, Symptom
 from oracles.values import Typed, paths_in
 from oracles.verdict import Result, Verdict
 from warpsmith.case import Case
+from warpsmith.ir.types import I1, IntType, integer
 
 _MOST_MESSAGE = 100
 _MOST_OPERANDS = 48  # Characters.
@@ -30,9 +31,11 @@ def title(case: Case, result: Result, blame: Blame, analysis: Analysis) -> str:
         where = ", on the GPU only" if symptom.is_hardware_only else f",{after}" if after else ""
         fault = _wrong_result(case, symptom, analysis) + where
     elif result.verdict is Verdict.HANG:
-        fault = f"hangs {_place(symptom, blame)}"
+        fault = f"hangs {_place(analysis.running, blame)}"
     elif result.verdict is Verdict.CRASH:
-        fault = f"crashes {_place(symptom, blame)}: {message}"
+        assertion = assertion_in(result.detail)
+        message = f"assertion {code(shortened(assertion, _MOST_MESSAGE))}" if assertion else message
+        fault = f"crashes {_place(analysis.running, blame)}: {message}"
     elif symptom.kind is Kind.BROKEN_RULE:
         fault = f"becomes invalid{after}: {message}"
     else:
@@ -41,12 +44,12 @@ def title(case: Case, result: Result, blame: Blame, analysis: Analysis) -> str:
     return f"[{case.target.title}] {analysis.culprit.subject} {fault}"
 
 
-def _place(symptom: Symptom, blame: Blame) -> str:
+def _place(running: str, blame: Blame) -> str:
     if blame.name:
         return code(blame.name)
-    if "Instruction Selection" in symptom.place:  # LLVM's own title for the pass that was running.
+    if "Instruction Selection" in running:
         return "instruction selection"
-    return plain(symptom.place) if symptom.place and symptom.place[:5] != "After" else "the compiler"
+    return plain(running) if running and not running.startswith("After") else "the compiler"
 
 
 def _wrong_result(case: Case, symptom: Symptom, analysis: Analysis) -> str:
@@ -54,7 +57,9 @@ def _wrong_result(case: Case, symptom: Symptom, analysis: Analysis) -> str:
     if culprit.fault:
         return culprit.fault
     if culprit.wrong:
-        return _gives("gives", culprit.wrong, culprit.operands, analysis.is_arbitrary)
+        read = _as_unsigned if culprit.is_unsigned else lambda value: value
+        wrong, operands = Wrong(*map(read, culprit.wrong)), tuple(map(read, culprit.operands))
+        return _gives("gives", wrong, operands, analysis.is_arbitrary)
     if seen and seen.differences:
         first = seen.differences[0]
         if not first.is_stored:
@@ -65,6 +70,17 @@ def _wrong_result(case: Case, symptom: Symptom, analysis: Analysis) -> str:
     if symptom.kind is Kind.POISON:
         return "gives poison in place of a defined value"
     return "never ends" if symptom.kind is Kind.ENDLESS else f"is miscompiled: {plain(symptom.diagnostic)}"
+
+
+def _as_unsigned(value: Typed) -> Typed:
+    """With one more bit in each integer, so that none is spelled as negative."""
+    scalars = (
+        one._replace(type=integer(one.type.bits + 1))
+        if isinstance(one.type, IntType) and one.type != I1 and not one.unknown
+        else one
+        for one in value.scalars
+    )
+    return Typed(value.type, tuple(scalars))
 
 
 def _gives(verb: str, wrong: Wrong, operands: tuple[Typed, ...], is_arbitrary: bool) -> str:
