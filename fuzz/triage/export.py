@@ -74,8 +74,8 @@ def export(
     blame = blame or blame_pass(tools, case, result)
     finding, witnesses = Reproduction(tools, case, result, codegen), hear(tools, case, result)
     shown = finding.with_one_tool()
-    portable = portable if tools.accepts(portable) and not case.codegen.ptx else codegen  # Older releases take it.
-    releases = history(tools, replace(shown.case, codegen=replace(portable, passes=shown.codegen.passes)), shown.result)
+    version = codegen.ptx if codegen == portable else case.codegen.ptx  # With none, each release takes its newest.
+    releases = history(tools, replace(shown.case, codegen=replace(shown.codegen, ptx=version)), shown.result)
     issue = Issue(shown, blame, witnesses, releases, analyse(shown, blame))
     facts = _facts(finding, summary or result.signature, blame, witnesses) | _explanation(issue)
     files = dict.fromkeys(_OUTPUTS, "") | {

@@ -120,16 +120,15 @@ def history(tools: Toolchain, case: Case, result: Result) -> History:
     if result.is_hardware_only:
         return History(own, excuse=f"its {case.target.output} is right on the model of the ISA")
     tools = tools.emulated()
-    found = [
-        (int(number[0]), setup)
-        for name, setup in each_compiler(replace(tools.setup.emulated(), opt=None))
-        if name != tools.compiler.name and (number := re.search(r"\d+$", name))
-    ]
+    setups = dict(each_compiler(replace(tools.setup.emulated(), opt=None)))
+    setups.pop(tools.compiler.name, None)
+    # llvmlite is slow to start, and is usually a release that is there as an llc too.
+    found = [setup for name, setup in setups.items() if name != Setup.compiler or len(setups) == 1]
     if not found:
         return History(own, excuse="no other release is installed")
     with ExitStack() as stack:
         with ThreadPoolExecutor(_MOST_AT_ONCE) as pool:
-            built = list(pool.map(lambda pair: _built(tools, pair[1], case), found))
+            built = list(pool.map(lambda setup: _built(tools, setup, case), found))
         for other, _ in built:
             stack.callback(other.close if other else lambda: None)
         results = [compiled for _, compiled in built]
@@ -140,10 +139,16 @@ def history(tools: Toolchain, case: Case, result: Result) -> History:
                 run_built(other, case, one, last=result.ir_stage) if other and one.verdict is Verdict.OK else one
                 for (other, _), one in zip(built, results, strict=True)
             ]
-    pairs = zip(found, results, strict=True)
-    return History(
-        own, tuple(Opinion(number, setup.compiler, one.verdict, _message(one)) for (number, setup), one in pairs)
-    )
+    opinions = [
+        Opinion(other.release if other else _number_in(setup.compiler), setup.compiler, one.verdict, _message(one))
+        for setup, (other, _), one in zip(found, built, results, strict=True)
+    ]
+    opinions = [one for one in opinions if one.release]
+    return History(own, tuple(opinions), "no other starts with these options")
+
+
+def _number_in(name: str) -> int:
+    return int(found[0]) if (found := re.search(r"\d+$", name)) else 0
 
 
 def _message(result: Result) -> str:

@@ -7,9 +7,11 @@ from functools import partial
 
 from fuzz.triage.passes import Blame
 from fuzz.triage.report import culprit as culprits
+from fuzz.triage.report.annotation import AnnotatedTrace
 from fuzz.triage.report.changes import Change, change_by, running_pass
 from fuzz.triage.report.culprit import Culprit
 from fuzz.triage.report.excerpt import Excerpt, around
+from fuzz.triage.report.initializers import mark_initializer, wrong_initializer
 from fuzz.triage.report.markdown import code
 from fuzz.triage.report.marking import Marker
 from fuzz.triage.report.observation import Observation, observe
@@ -18,21 +20,25 @@ from fuzz.triage.report.rules import ALIGNMENT, Rule, rules
 from fuzz.triage.reproduction import Reproduction
 from oracles.artifact import Artifact
 from oracles.comparison import job_of
-from oracles.executor import Doubt, Job
+from oracles.executor import Doubt, Executor, Job
 from oracles.symptom import Kind
-from oracles.tracing import Question
+from oracles.tracing import Question, Trace
 from oracles.verdict import Verdict
 
 
 @dataclass(frozen=True)
 class Analysis:
     culprit: Culprit
-    seen: Observation | None  # Of wrong code.
-    excerpt: Excerpt | None  # Of the output.
-    change: Change | None  # That the blamed pass made.
-    rules: tuple[Rule, ...]
-    running: str  # LLVM's title for the pass that it crashed in.
-    is_arbitrary: bool  # The wrong value depends on what the ISA leaves open.
+    seen: Observation | None = None  # Of wrong code.
+    is_arbitrary: bool = False  # The wrong value depends on what the ISA leaves open.
+    excerpt: Excerpt | None = None  # Of the output.
+    change: Change | None = None  # That the blamed pass made.
+    running: str = ""  # LLVM's title for the pass that it crashed in.
+
+    @property
+    def rules(self) -> list[Rule]:
+        """The LangRef has none for a target's own intrinsics."""
+        return [rules()[name] for name in self.culprit.rules if name in rules()]
 
 
 def analyse(shown: Reproduction, blame: Blame) -> Analysis:
@@ -41,38 +47,47 @@ def analyse(shown: Reproduction, blame: Blame) -> Analysis:
         return _analysed(shown, blame)
     except Exception as error:
         culprit = Culprit("A kernel", f"Warpsmith failed to analyse this finding: {code(repr(error))}.")
-        return Analysis(culprit, None, None, None, (), "", False)
+        return Analysis(culprit)
 
 
 def _analysed(shown: Reproduction, blame: Blame) -> Analysis:
     tools, result = shown.tools, shown.result
     case = replace(shown.case, codegen=shown.codegen)
-    seen = observe(case, result, tools.release) if result.verdict is Verdict.WRONG_CODE else None
-    is_arbitrary = seen is not None and _is_arbitrary(shown, seen)
-    prober, excerpt = Prober(tools, case, result), _rejected_lines(shown)
-    if seen:
-        marker = _marker(shown, seen)
-        if marker and (wrong := marker.wrong_initializer):
-            culprit = culprits.of_initializer(wrong.variable, "Its bytes in the output are not those of the IR.")
-            emitted = f"{code(wrong.actual)} at byte {wrong.offset}"
-            culprit = replace(culprit, fault=f"is emitted with {emitted}, where {code(wrong.expected)} is right")
-        else:
-            culprit = culprits.of_wrong_result(prober, seen)
-        excerpt = marker.excerpt(culprit, is_arbitrary) if marker else None
+    prober = Prober(tools, case, result)
+    if seen := observe(case, result, tools.release) if result.verdict is Verdict.WRONG_CODE else None:
+        analysis = _of_wrong_code(shown, prober, seen)
     else:
-        culprit = culprits.of_failure(prober, case, result)
-    has_ended = result.verdict is not Verdict.HANG
-    change = (
-        change_by(tools, case, result, blame.name, seen.expectation if seen else None)
-        if blame.name and has_ended
-        else None
-    )
-    names = (ALIGNMENT,) if result.kind is Kind.MISALIGNED else culprit.rules
+        analysis = Analysis(culprits.of_failure(prober, case, result), excerpt=_rejected_lines(shown))
+    if blame.name and result.verdict is not Verdict.HANG:
+        change = change_by(tools, case, result, blame.name, seen.expectation if seen else None)
+        return replace(analysis, change=change)
     running = result.symptom.place if result.symptom else ""
-    if result.verdict is Verdict.CRASH and not (running or blame.name or result.ir_stage) and shown.needs_backend:
+    if result.verdict is Verdict.CRASH and not running and not result.ir_stage and shown.needs_backend:
         running = running_pass(tools, case, result)
-    deciding = tuple(rules()[name] for name in names if name in rules())
-    return Analysis(culprit, seen, excerpt, change, deciding, running, is_arbitrary)
+    return replace(analysis, running=running)
+
+
+def _of_wrong_code(shown: Reproduction, prober: Prober, seen: Observation) -> Analysis:
+    model = None if shown.shows_ir else shown.tools.roster.witness(seen.case.target)
+    job, result = _job(shown, seen), shown.result
+    is_arbitrary = model is not None and _is_arbitrary(model, job, seen)
+    can_trace = model and not result.is_hardware_only and result.kind is not Kind.ENDLESS
+    trace = model.trace(job, Question(seen.place, seen.thread)) if model and can_trace else None
+    if not model or not trace or not (trace.fault or _has_the_wrong_byte(trace, seen)):
+        culprit = culprits.of_wrong_result(prober, seen)
+        is_overaligned = result.kind is Kind.MISALIGNED and shown.shows_ir
+        return Analysis(replace(culprit, rules=(ALIGNMENT,)) if is_overaligned else culprit, seen, is_arbitrary)
+    if trace.thread != seen.thread:  # Only the trace can tell which thread faults, or stores where none should.
+        seen = Observation(seen.case, result, shown.tools.release, seen.expectation, trace.thread)
+    run = AnnotatedTrace(seen, trace, result.ptx, is_arbitrary)
+    if wrong := wrong_initializer(run):
+        culprit = culprits.of_initializer(wrong.variable, "Its bytes in the output are not those of the IR.")
+        fault = f"is emitted with {code(wrong.actual)} at byte {wrong.offset}, where {code(wrong.expected)} is right"
+        return Analysis(replace(culprit, fault=fault), seen, excerpt=mark_initializer(run, wrong))
+    culprit = culprits.of_wrong_result(prober, seen)
+    if result.kind is Kind.MISALIGNED and run.faults_where_the_ir_goes:
+        culprit = replace(culprit, rules=(ALIGNMENT,))
+    return Analysis(culprit, seen, is_arbitrary, Marker(run, partial(model.trace, job), culprit).excerpt())
 
 
 def _job(shown: Reproduction, seen: Observation) -> Job:
@@ -80,33 +95,22 @@ def _job(shown: Reproduction, seen: Observation) -> Job:
     return job_of(seen.case, artifact, seen.expectation, shown.tools.release, terminator=terminator)
 
 
-def _is_arbitrary(shown: Reproduction, seen: Observation) -> bool:
+def _is_arbitrary(model: Executor, job: Job, seen: Observation) -> bool:
     """A model fills uninitialized memory with a pattern of its own, which a title should not quote."""
-    model = shown.tools.roster.witness(seen.case.target)
-    if not model or shown.shows_ir or not seen.place or not isinstance(index := seen.place.object, int):
+    if not seen.place or not isinstance(index := seen.place.object, int) or seen.result.is_hardware_only:
         return False
-    buffers = model.run(replace(_job(shown, seen), doubt=Doubt.EVERYTHING)).buffers
+    buffers = model.run(replace(job, doubt=Doubt.EVERYTHING)).buffers
     if not buffers or not (buffer := buffers[index]) or not (expected := seen.expectation.buffers[index]):
         return False
-    return not expected.differs_from(buffer)[seen.place.offset]  # Every bit that was wrong is now unknown.
+    is_open = buffer.unknown[seen.place.offset] != 0
+    return bool(is_open and not expected.differs_from(buffer)[seen.place.offset])
 
 
-def _marker(shown: Reproduction, seen: Observation) -> Marker | None:
-    """None unless the target's model can trace the output, and goes wrong on it as the finding did."""
-    tools, result = shown.tools, shown.result
-    model = tools.roster.witness(seen.case.target)
-    if not model or shown.shows_ir or result.is_hardware_only or result.kind is Kind.ENDLESS:
-        return None
-    tracer = partial(model.trace, _job(shown, seen))
-    if not (trace := tracer(Question(seen.place, seen.thread))):
-        return None
-    if not trace.fault:
-        if not seen.place or not isinstance(index := seen.place.object, int) or not trace.buffers:
-            return None
-        traced, actual = trace.buffers[index], result.actual[index]
-        if not traced or not actual or traced.data[seen.place.offset] != actual.data[seen.place.offset]:
-            return None
-    return Marker(seen, tracer, trace, result.ptx)
+def _has_the_wrong_byte(trace: Trace, seen: Observation) -> bool:
+    if not seen.place or not isinstance(index := seen.place.object, int) or not trace.buffers:
+        return False
+    traced, expected = trace.buffers[index], seen.expectation.buffers[index]
+    return bool(traced and expected and expected.differs_from(traced)[seen.place.offset])
 
 
 def _rejected_lines(shown: Reproduction) -> Excerpt | None:

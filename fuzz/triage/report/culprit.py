@@ -20,6 +20,7 @@ from warpsmith.ir.model import Instruction, Local, Parameter, Symbol, Value, Var
 from warpsmith.ir.types import DOUBLE, FLOAT, I8, I16, I32, I64, HandleType, PointerType, Type, VectorType, scalar
 
 _MOST_NAMED = 3
+_MOST_BRANCHES = 3
 _MOST_CHARACTERS = 60  # Of a type or an operation in a title.
 _ORDINARY = (I8, I16, I32, I64, FLOAT, DOUBLE)
 _UNSIGNED = re.compile(r"(llvm\.)?(u|fptoui|zext|lshr|icmp u)")
@@ -210,6 +211,11 @@ class _Descent:
             if source.stores and source.function == self._case.kernel:
                 yield from self._inputs(source)
 
+    def _conditions(self, event: Event) -> list[Local]:
+        """Those of the last few branches before it, any of which may have led there wrongly."""
+        earlier = [one for one in self._seen.conditions if one.number < event.number and one.function == event.function]
+        return list(dict.fromkeys(one.instruction.result for one in reversed(earlier)))[:_MOST_BRANCHES]
+
     def _probe(self, value: Local) -> Wrong | bool:
         if value.name not in self._probed:
             self._probed[value.name] = self._prober.value(value, None if is_data(value.type) else self._base(value))
@@ -219,7 +225,8 @@ class _Descent:
         event, wrong, visited = store, None, set()
         while True:
             inputs = [one for one in dict.fromkeys(self._inputs(event)) if one.name in self._latest | self._parameters]
-            fresh = (one for one in inputs if one.name not in visited)
+            steering = self._conditions(event) if event is store or event.instruction.op == "phi" else []
+            fresh = (one for one in inputs + steering if one.name not in visited)
             if not (value := next((one for one in fresh if isinstance(self._probe(one), Wrong)), None)):
                 return self._at(event, wrong, all(self._probe(one) is True for one in inputs))
             found = self._probe(value)

@@ -58,14 +58,16 @@ def observe(case: Case, result: Result, release: int) -> Observation | None:
 
 
 class Observation:
-    def __init__(self, case: Case, result: Result, release: int, expectation: Expectation) -> None:
+    def __init__(self, case: Case, result: Result, release: int, expectation: Expectation, thread: int = 0) -> None:
+        """`thread` is the one to follow if no thread stores to the first wrong byte."""
         self.case, self.result, self.expectation = case, result, expectation
         self.layout, self.recording = case.target.layout(release), Recording(case, release)
         offsets = wrong_bytes(expectation, result.actual) if result.actual else []
         self.wrong_count = sum(map(len, offsets))
         self._wrong = [Place(index, int(at)) for index, found in enumerate(offsets) for at in found[:4096]]
         self.place = self._wrong[0] if self._wrong else None  # The first wrong byte.
-        self.thread = (self.recording.last_writer(self.place) if self.place else None) or 0
+        writer = self.recording.last_writer(self.place) if self.place else None
+        self.thread = thread if writer is None else writer
         self.events = self.recording.events(self.thread)
         self.sources: dict[int, list[Event]] = {}  # By an event's number, those that gave its operands or its bytes.
         self.origins: dict[int, frozenset[Place]] = {}  # And the bytes of arguments and variables behind its value.
@@ -117,11 +119,23 @@ class Observation:
         return self.store_to(self.place) if self.place else None
 
     @cached_property
+    def conditions(self) -> list[Event]:
+        """Those whose values decide a branch, before the store if there is one."""
+        branches = [
+            (f.name, one) for f in self.case.module.functions for one in f.instructions() if one.op in ("br", "switch")
+        ]
+        names = {
+            (f, one.operands[0].name) for f, one in branches if one.operands and isinstance(one.operands[0], Local)
+        }
+        earlier = (one for one in self.events if not self.store or one.number < self.store.number)
+        return [one for one in earlier if (one.function, one.instruction.name) in names]
+
+    @cached_property
     def relevant(self) -> list[Event]:
-        """Those that the first wrong byte comes from, or all of them if no store leads to it."""
+        """Those behind the first wrong byte and the branches before it, or all if no store leads to it."""
         if not self.store:
             return self.events
-        pending, found = [self.store], set()
+        pending, found = [self.store, *self.conditions], set()
         while pending:
             if (event := pending.pop()).number not in found:
                 found.add(event.number)
@@ -156,17 +170,19 @@ class Observation:
 
     @cached_property
     def inputs(self) -> list[Input]:
-        """The arguments that go by value, and what the thread loads from the others, the relevant loads first."""
+        """The arguments that go by value and what the thread loads from the others, those that matter first."""
         case, found = self.case, {}
         for index, (parameter, value) in enumerate(zip(case.parameters, self.recording.arguments(0), strict=False)):
             if parameter.byval is not None:
                 value = read_typed(Buffer.known(case.arguments[index]), 0, parameter.byval, self.layout)  # noqa: PLW2901
             if value and not parameter.is_buffer:
                 found[index, 0, value.type] = Input(Place(index, 0), value, True)
-        for event in (*self.relevant, *self.events):
+        for event in self.events:
             span = event.loads
             if span and isinstance(span.object, int) and not self.origins[event.number].isdisjoint(span.places()):
                 type_ = accessed_type(event, span)
                 value = read_typed(Buffer.known(case.arguments[span.object]), span.offset, type_, self.layout)
                 found.setdefault((span.object, span.offset, type_), Input(span.start, value, False))
-        return list(found.values())
+        behind = self.origins[self.store.number] if self.store else frozenset()
+        used = frozenset[Place]().union(*(self.origins[event.number] for event in self.relevant))
+        return sorted(found.values(), key=lambda one: (one.place not in behind, one.place not in used))
