@@ -114,6 +114,13 @@ def _built(tools: Toolchain, setup: Setup, case: Case) -> tuple[Toolchain | None
         return other, Result(Verdict.UNSUPPORTED, str(error))
 
 
+def _ran(tools: Toolchain, case: Case, built: Result, like: Result) -> Result:
+    try:
+        return run_built(tools, case, built, last=like.ir_stage)
+    except UserError as error:  # An executor may refuse another release's output.
+        return Result(Verdict.INCONCLUSIVE, str(error))
+
+
 def history(tools: Toolchain, case: Case, result: Result) -> History:
     """Gives each compile only the short time limit. A release is `ok` if it passes the oracle that saw the finding."""
     own = Opinion(tools.release, tools.compiler.name, result.verdict, _message(result))
@@ -136,7 +143,7 @@ def history(tools: Toolchain, case: Case, result: Result) -> History:
             results = validate_all(tools, [case] * len(results), results)
         if result.verdict is Verdict.WRONG_CODE or result.ir_stage:
             results = [
-                run_built(other, case, one, last=result.ir_stage) if other and one.verdict is Verdict.OK else one
+                _ran(other, case, one, result) if other and one.verdict is Verdict.OK else one
                 for (other, _), one in zip(built, results, strict=True)
             ]
     opinions = [

@@ -287,7 +287,9 @@ def test_a_history_says_only_what_was_seen(verdicts, first, words):
 
 
 def test_releases_that_hang_run_out_of_time_together(installed, llc, script):
-    hanging = f'[[ "$*" == *-O2* ]] && exec sleep 60\nexec {shutil.which(llc(22))} "$@"'
+    hanging = (
+        f'[[ "$*" == *-O2* ]] && exec sleep 60\n{shutil.which(llc(22))} "$@" | sed "s/version 22/version ${{0: -2}}/"'
+    )
     installed += [script(f"llc-{number}", hanging) for number in range(15, 21)]
     hang = Result.of(Symptom(Kind.TIMEOUT, Stage.BACKEND, COMPILER, "the compiler runs out of time or memory"))
     with Toolchain(Setup(llc(22), executor="emulator")) as tools:
