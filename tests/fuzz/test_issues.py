@@ -136,6 +136,13 @@ def test_a_value_is_followed_through_a_call(report):
     assert re.search(r"ld\.param\.b32 %r1, \[f_param_0\]; +// 1 \(%x\)", issue)
 
 
+def test_a_store_is_marked_as_no_more_than_that_if_no_register_is_wrong(report):
+    text = kernel("store i16 %x, ptr %out, align 1", "ptr %out, i16 %x", "zeros:2", "hex:0102")
+    facts, issue = report(text, (r"(st\.global\.b8\s+\[%rd\d+\+1\]), %rs\d+", r"\1, 7"))
+    assert marks(facts) == [("st.global.b8", "leaves the byte 07 at %out + 1, where the IR stores 02")]
+    assert "No earlier line was shown to be the first that is wrong" in issue
+
+
 def test_a_store_that_is_too_wide_is_marked(report):
     text = kernel("store i16 %x, ptr %out, align 4", "ptr %out, i16 %x", "hex:aabbccdd", "hex:0100")
     facts, _ = report(text, (r"st\.global\.b16 (.*), %rs1", r"st.global.b32 \1, 1"))

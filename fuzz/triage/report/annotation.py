@@ -112,7 +112,7 @@ class AnnotatedTrace:
         return {(writer, one.name) for user, one in reads for writer in self.flow.sources(user, [one])}
 
     def strays(self, at: int) -> Span | None:
-        """Of a load from a buffer: a register's worth of bytes that the IR never reads."""
+        """Of a load from an argument: a register's worth of bytes that the IR never reads."""
         step = self.steps[at]
         if not step.loads or not isinstance(index := step.loads.object, int) or not self._is_same_thread:
             return None
@@ -121,8 +121,9 @@ class AnnotatedTrace:
             for number, one in enumerate(step.writes)
             if (at, one.name) in self._used
         ]
-        is_buffer = self.case.parameters[index].is_buffer
-        return next((one for one in parts if is_buffer and self._read_by_the_ir.isdisjoint(one.places())), None)
+        if not self.case.parameters[index].is_buffer:
+            return next((one for one in parts if one.offset >= len(self.case.arguments[index])), None)
+        return next((one for one in parts if self._read_by_the_ir.isdisjoint(one.places())), None)
 
     @property
     def faults_where_the_ir_goes(self) -> bool:

@@ -84,8 +84,8 @@ def _operations(instructions: list[Instruction], hint: str) -> list[str]:
 def unnamed(case: Case, instructions: list[Instruction] | None = None, how: str = "", hint: str = "") -> Culprit:
     """For a fault that is not pinned on anything: what the kernel has."""
     names, kernel = _operations(instructions or list(case.module.instructions()), hint), _kernel(case)
-    if len(names) > _MOST_NAMED:
-        names = [*names[: _MOST_NAMED - 1], f"{len(names) - _MOST_NAMED + 1} other operations"]
+    if len(names) > _MOST_NAMED + 1:
+        names = [*names[:_MOST_NAMED], f"{len(names) - _MOST_NAMED} other operations"]
     return Culprit(f"A {kernel} with {listed(names)}" if names else f"A {kernel}", how)
 
 

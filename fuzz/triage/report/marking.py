@@ -122,18 +122,27 @@ class Marker:
             self._run.rows({at: mark}, {at: actual} if is_alone and not self._steps[at].loads else {}),
         )
 
+    def _stored(self, span: Span) -> str:
+        """What is wrong with the last store. It may write only a piece of what the IR stores at once."""
+        wrong, place = self._seen.differences[0], self._seen.place
+        assert place
+        assert isinstance(place.object, int)
+        if not wrong.is_stored:
+            return f"changes {spell_place(wrong.place, self._run.case)}, which the IR leaves alone"
+        index = next(iter(wrong.actual.differences(wrong.expected)), 0)
+        if 8 * span.size < width(wrong.actual.scalars[index].type):
+            buffers = self._seen.expectation.buffers[place.object], self._seen.result.actual[place.object]
+            expected, actual = (one.hex()[2 * place.offset :][:2] for one in buffers if one)
+            return f"leaves the byte {actual} at {spell_place(place, self._run.case)}, where the IR stores {expected}"
+        expected, actual = (spell_scalar(one.scalars[index], is_brief=True) for one in (wrong.expected, wrong.actual))
+        element = f" in element {path}" if (path := paths_in(wrong.actual.type)[index]) else ""
+        return f"leaves {actual}{element}, where the IR stores {expected}"
+
     def _of_store(self) -> Excerpt:
         assert self._run.end is not None
-        wrong = self._seen.differences[0]
-        index = next(iter(wrong.actual.differences(wrong.expected)), 0)
-        expected, actual = (spell_scalar(one.scalars[index], is_brief=True) for one in (wrong.expected, wrong.actual))
-        actual += f" in element {path}" if (path := paths_in(wrong.actual.type)[index]) else ""
-        where = spell_place(wrong.place, self._run.case)
-        mark = (
-            f"leaves {actual}, where the IR stores {expected}"
-            if wrong.is_stored
-            else f"changes {where}, which the IR leaves alone"
-        )
+        span = self._steps[self._run.end].stores
+        assert span
+        mark = self._stored(span)
         strays = {
             at: f"reads {self._run.span(one)}, which the IR never does"
             for at in self._run.slice
