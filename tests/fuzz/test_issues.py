@@ -136,6 +136,20 @@ def test_a_value_is_followed_through_a_call(report):
     assert re.search(r"ld\.param\.b32 %r1, \[f_param_0\]; +// 1 \(%x\)", issue)
 
 
+def test_a_call_is_not_blamed_for_a_crash_in_its_callee(report, llc):
+    callee = "define void @f(i32 %n) {\n%slot = alloca i32, i32 %n\nstore volatile i32 1, ptr %slot\nret void\n}"
+    with Toolchain(Setup(llc(16), executor="emulator")) as older:
+        facts, _ = report(kernel("call void @f(i32 %x)", "i32 %x", "hex:01000000", before=callee), tools=older)
+    assert (facts["verdict"], facts["culprit"], rule_names(facts)) == ("crash", "`alloca i32`", ["alloca"])
+
+
+def test_a_call_that_passes_an_argument_wrongly_is_blamed(report):
+    callee = "define void @f(ptr %to, i32 %a) noinline {\nstore i32 %a, ptr %to\nret void\n}"
+    text = kernel("call void @f(ptr %out, i32 %x)", "ptr %out, i32 %x", "hex:09090909", "hex:05000000", before=callee)
+    facts, _ = report(text, (r"(st\.param\.b32\s+\[param1\]), %r\d+", r"\1, 6"))
+    assert (facts["culprit"], rule_names(facts)) == ("`call void (ptr, i32)`", ["argument passing"])
+
+
 def test_a_store_is_marked_as_no_more_than_that_if_no_register_is_wrong(report):
     text = kernel("store i16 %x, ptr %out, align 1", "ptr %out, i16 %x", "zeros:2", "hex:0102")
     facts, issue = report(text, (r"(st\.global\.b8\s+\[%rd\d+\+1\]), %rs\d+", r"\1, 7"))

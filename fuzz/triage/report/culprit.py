@@ -57,7 +57,8 @@ def _local(name: str) -> str:
 def _is_plumbing(instruction: Instruction) -> bool:
     """Whether it only brings operands in or results out."""
     is_handle = any(isinstance(one.type, HandleType) for one in (instruction, *instruction.operands))
-    return (instruction.op in _PLUMBING and not instruction.ordering) or (is_handle and instruction.op == "call")
+    is_plain = not instruction.ordering and "volatile" not in instruction.flags
+    return (instruction.op in _PLUMBING and is_plain) or (is_handle and instruction.op == "call")
 
 
 def _is_unusual(instruction: Instruction) -> bool:
@@ -120,7 +121,10 @@ def _rules_of(instruction: Instruction) -> tuple[str, ...]:
 def _alone(prober: Prober, instruction: Instruction, event: Event | None = None) -> Culprit | None:
     """The instruction, if it fails with nothing around it; or the loads and stores of its types, if those do."""
     values, result = (event.operands, event.result) if event else ((None,) * len(instruction.operands), None)
-    if not (failed := prober.fails(prober.alone(instruction, values, result))):
+    is_call = _calls_a_function(instruction)
+    if not (
+        failed := prober.fails(prober.call_alone(instruction) if is_call else prober.alone(instruction, values, result))
+    ):
         return None
     pairs = [
         (one.type, value) for one, value in zip(instruction.operands, values, strict=True) if isinstance(one, Local)
@@ -146,8 +150,8 @@ def _calls_a_function(instruction: Instruction) -> bool:
 
 
 def _trial_order(instruction: Instruction) -> tuple[bool, bool]:
-    """A call is last, because it brings its callee's instructions along."""
-    return _calls_a_function(instruction), _is_plumbing(instruction)
+    """What only loads operands or stores results is seldom the one."""
+    return _is_plumbing(instruction), _calls_a_function(instruction)
 
 
 def of_failure(prober: Prober, case: Case, result: Result) -> Culprit:
@@ -292,14 +296,17 @@ class _Descent:
 
 
 def _of_calls(prober: Prober, case: Case) -> Culprit | None:
-    """A call that the failure goes away with. A constant argument would let inlining fold the callee away instead."""
+    """A call that fails with an empty callee; or one that fails with nothing around it, but not once it is inlined."""
     defined = {one.name for one in case.module.functions if one.blocks and not one.variadic}
-    for call in case.entry.instructions():
-        is_opaque = all(isinstance(one, Local | Symbol) for one in call.operands)
-        if call.callee in defined and is_opaque and prober.passes(prober.inlined(call)):
-            passed = next(filter(None, (one.byval for one in case.module.function(call.callee).parameters)), None)
-            subject = f"A call with a `byval` {_type(passed)}" if passed else _brief(call)
-            return Culprit(subject, "Inlining the call cures it.", True, _rules_of(call), is_enough=False)
+    for call in (one for one in case.entry.instructions() if one.callee in defined):
+        passed = next(filter(None, (one.byval for one in case.module.function(call.callee).parameters)), None)
+        subject = f"A call with a `byval` {_type(passed)}" if passed else _brief(call)
+        if prober.fails(prober.call_alone(call)):
+            return Culprit(subject, "It fails in the same way alone, with an empty callee.", True, _rules_of(call))
+        is_opaque = all(isinstance(one, Local | Symbol) for one in call.operands)  # Or inlining may fold the callee.
+        if is_opaque and prober.fails(prober.alone(call)) and prober.passes(prober.inlined(call)):
+            how = "It fails with nothing around it, and inlining it cures that."
+            return Culprit(subject, how, True, _rules_of(call), is_enough=False)
     return None
 
 

@@ -180,7 +180,7 @@ class Issue:
             else f"**Pass:** none is named; {plain(blame.how)}.",
             f"**Releases:** {self.history.in_words()}{caveat}",
             f"**Found with:** {compiler}. {self._levels()}",
-            f"**Witnesses:** {' '.join(self._witnesses())}",
+            f"**Witnesses:** {' '.join(filter(None, self._witnesses()))}",
             f"**Blame:** {witnesses.blame}, because {plain(witnesses.why)}.",
         ]
         if shown.source == OPTIMIZED_IR:

@@ -13,7 +13,7 @@ from fuzz.triage.report.markdown import code
 from fuzz.triage.report.slicing import is_named
 from fuzz.triage.report.spelling import spell_place, spell_scalar
 from oracles.tracing import Patch, Question, Register, Trace
-from oracles.values import Scalar, paths_in
+from oracles.values import Scalar, Span, paths_in
 from warpsmith.ir.literals import spell_name
 from warpsmith.ir.types import integer, width
 
@@ -135,7 +135,8 @@ class Marker:
             expected, actual = (one.hex()[2 * place.offset :][:2] for one in buffers if one)
             return f"leaves the byte {actual} at {spell_place(place, self._run.case)}, where the IR stores {expected}"
         expected, actual = (spell_scalar(one.scalars[index], is_brief=True) for one in (wrong.expected, wrong.actual))
-        element = f" in element {path}" if (path := paths_in(wrong.actual.type)[index]) else ""
+        path = paths_in(wrong.actual.type)[index]
+        element = f" in element {path}" if path else ""
         return f"leaves {actual}{element}, where the IR stores {expected}"
 
     def _of_store(self) -> Excerpt:

@@ -17,7 +17,7 @@ from warpsmith.case import Case, Launch
 from warpsmith.errors import UserError
 from warpsmith.ir import edit
 from warpsmith.ir.layout import Unsized
-from warpsmith.ir.model import Block, Function, Instruction, Local, Value
+from warpsmith.ir.model import Block, Filler, Function, Instruction, Local, Value
 from warpsmith.ir.references import only_what_is_used
 from warpsmith.ir.types import I1, I32, I64, VOID, PointerType, Type, is_address, scalar, scalars_in, shaped
 
@@ -181,6 +181,8 @@ class Prober:
                     continue
                 if is_data(operand.type):
                     case, replaced[operand] = self._loading(case, operand.type, values[at] if values else None)
+                elif (given := self._argument_for(operand)) is not None:
+                    case, replaced[operand] = with_argument(case, operand.type, given)
                 elif pointing := self._pointing(case, instruction, operand.type, loaded):
                     case, replaced[operand] = pointing
                 else:
@@ -191,6 +193,11 @@ class Prober:
             return self._finished(_appended(case, instruction), instruction.result if is_kept else None)
         except Unsized:
             return None
+
+    def _argument_for(self, pointer: Local) -> bytes | None:
+        """The buffer of one of the kernel's own parameters."""
+        pairs = zip(self._case.entry.parameters, self._case.arguments, strict=False)
+        return next((data for one, data in pairs if one.value == pointer and one.is_buffer), None)
 
     def _pointing(self, case: Case, user: Instruction, type_: Type, loaded: Typed | None) -> tuple[Case, Local] | None:
         data = (bytes_of(loaded, self._layout) if loaded and is_data(loaded.type) else b"") + _FILLER * 256
@@ -221,6 +228,15 @@ class Prober:
 
     def with_nothing(self) -> Case:
         return self._finished(self._empty(), None)
+
+    def call_alone(self, call: Instruction) -> Case | None:
+        """Like `alone`, but a callee that is defined here does nothing but return."""
+        case = self.alone(call)
+        if not case or not (callee := next((one for one in case.module.functions if one.name == call.callee), None)):
+            return case
+        result = () if callee.result == VOID else (Filler(callee.result, "zeroinitializer"),)
+        blocks = (Block("entry", (Instruction("ret", operands=result),)),) if callee.blocks else ()
+        return with_function(case, replace(callee, blocks=blocks))
 
     def inlined(self, call: Instruction) -> Case:
         case = self._case
