@@ -1,0 +1,213 @@
+"""A case as the elements that a query can name: instructions, variables, functions and their parameters."""
+
+from __future__ import annotations
+
+import itertools
+import re
+from collections import defaultdict
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from functools import cached_property, lru_cache
+
+from oracles.reference.semantics import intrinsic_name
+from warpsmith.backends.targets import spell_version
+from warpsmith.case import Case
+from warpsmith.ir.model import (
+    CASTS,
+    FAST_MATH,
+    FLOAT_BINARY,
+    INTEGER_BINARY,
+    POISON_FLAGS,
+    TAIL_MARKERS,
+    TERMINATORS,
+    Composite,
+    Expression,
+    Function,
+    Instruction,
+    Local,
+    Parameter,
+    Symbol,
+    Value,
+    Variable,
+)
+from warpsmith.ir.references import parts_of
+from warpsmith.ir.types import VOID, ArrayType, Type, is_address, scalars_in, width
+
+GLOBAL, FUNCTION = "global", "function"
+KERNEL_PARAMETER, FUNCTION_PARAMETER, FUNCTION_RESULT = "kernel.parameter", "function.parameter", "function.result"
+OPERATIONS = (
+    *(GLOBAL, FUNCTION, KERNEL_PARAMETER, FUNCTION_PARAMETER, FUNCTION_RESULT),
+    *(*INTEGER_BINARY, *FLOAT_BINARY, *CASTS, *TERMINATORS, "fneg", "icmp", "fcmp", "select", "phi", "freeze", "call"),
+    *("alloca", "load", "store", "getelementptr", "atomicrmw", "cmpxchg", "fence", "va_arg", "verbatim"),
+    *("extractelement", "insertelement", "shufflevector", "extractvalue", "insertvalue"),
+)
+FLAGS = (*POISON_FLAGS, *FAST_MATH, *TAIL_MARKERS, "volatile", "weak")
+ATTRIBUTES = ("noalias", "readonly", "zeroext", "signext")
+WORDS = (
+    *FLAGS,
+    *ATTRIBUTES,
+    *("eq", "ne", "ugt", "uge", "ult", "ule", "sgt", "sge", "slt", "sle"),
+    *("oeq", "one", "ogt", "oge", "olt", "ole", "ord", "ueq", "une", "uno"),
+    *("xchg", "add", "sub", "and", "nand", "or", "xor", "max", "min", "umax", "umin", "fadd", "fsub", "fmax", "fmin"),
+    *("fmaximum", "fminimum", "uinc_wrap", "udec_wrap", "usub_cond", "usub_sat"),
+    *("atomic", "unordered", "monotonic", "acquire", "release", "acq_rel", "seq_cst"),
+    *("annotated", "invariant.load", "unaligned", "aligned", "indirect", "array", "single", "byval"),
+    *("read-only", "denormal", "numbered"),
+)
+NUMBERED_WORDS = ("align", "addrspace")  # As in `align(4)`.
+
+Source = Instruction | Variable | Function | Parameter
+Key = tuple[str, str] | None  # A function's name and a local's, or no name and a symbol's. A constant has none.
+
+
+def operation(instruction: Instruction) -> str:
+    """The opcode, or an intrinsic's name without its types."""
+    is_intrinsic = instruction.op == "call" and instruction.callee.startswith("llvm.")
+    return intrinsic_name(instruction.callee) if is_intrinsic else instruction.op
+
+
+@dataclass(slots=True, eq=False)
+class Element:
+    op: str
+    type: Type  # Its result. For an alloca, a variable or a byval parameter, what that holds.
+    source: Source
+    key: Key  # By which its users refer to it.
+    function: str = ""  # The one that it is in.
+    position: int = 0  # Of an instruction, among its function's.
+    block: str = ""
+    _parts: tuple[Value, ...] | None = None
+
+    @property
+    def operands(self) -> tuple[Value, ...]:
+        """A variable has every part of its initializer. A direct call does not have its callee."""
+        source = self.source
+        if isinstance(source, Instruction):
+            return source.operands[1:] if source.op == "call" and source.callee else source.operands
+        if self._parts is None:
+            self._parts = (
+                tuple(parts_of(source.initializer)) if isinstance(source, Variable) and source.initializer else ()
+            )
+        return self._parts
+
+    def key_of(self, operand: Value) -> Key:
+        if isinstance(operand, Local):
+            return self.function, operand.name
+        return ("", operand.name) if isinstance(operand, Symbol) else None
+
+    def words(self) -> set[str]:
+        source = self.source
+        if isinstance(source, Instruction):
+            return _words_of(source)
+        if isinstance(source, Variable):
+            return {f"addrspace({source.space})", f"align({source.align})", "read-only" if source.constant else ""}
+        if isinstance(source, Parameter):
+            is_aligned = any(text.startswith("align ") for text in source.attributes)
+            return {*source.attributes, "byval" if source.byval else "", "aligned" if is_aligned else ""}
+        is_denormal = any("denormal" in text for text in source.attributes)
+        return {*source.prefix, "denormal" if is_denormal else "", "numbered" if source.name[:1].isdigit() else ""}
+
+
+def _words_of(instruction: Instruction) -> set[str]:
+    op, align = instruction.op, instruction.align
+    words = {*instruction.flags, instruction.predicate, instruction.operation, f"align({align})" if align else ""}
+    if instruction.ordering:
+        words |= {"atomic", *instruction.ordering.split()}
+    if instruction.metadata:
+        words |= {"annotated", *(re.split(r"[!\s]", text)[1] for text in instruction.metadata)}
+    if op in ("load", "store"):
+        accessed = instruction.type if op == "load" else instruction.operands[0].type
+        words.add("unaligned" if 0 < 8 * align < _widest_scalar(accessed) else "")
+    elif op == "call":
+        words.add("" if instruction.callee else "indirect")
+        words |= {text.partition("(")[0] for texts in instruction.attributes.arguments for text in texts}
+    elif op == "getelementptr" and isinstance(instruction.subject, ArrayType):
+        words.add("array")
+    elif op == "phi" and len(instruction.operands) == 1:
+        words.add("single")
+    return words
+
+
+@lru_cache(1024)
+def _widest_scalar(type_: Type) -> int:
+    return min(64, max(map(width, scalars_in(type_)), default=0))
+
+
+class Index:
+    """The elements of one case, by operation."""
+
+    def __init__(self, case: Case, release: int) -> None:
+        self.case, self.layout = case, case.target.layout(release)
+        self.elements = [Element(GLOBAL, one.type, one, ("", one.name)) for one in case.module.variables]
+        for function in case.module.functions:
+            if function.blocks:
+                self._add(function)
+        self._origins: dict[Key, set[Key]] = {}
+        self._by_operation: dict[str, list[Element]] = defaultdict(list)
+        for element in self.elements:
+            self._by_operation[element.op].append(element)
+
+    def _add(self, function: Function) -> None:
+        name, add = function.name, self.elements.append
+        add(Element(FUNCTION, VOID, function, ("", name), name))
+        if function.result != VOID:
+            add(Element(FUNCTION_RESULT, function.result, function, (name, ""), name))
+        op = KERNEL_PARAMETER if name == self.case.kernel else FUNCTION_PARAMETER
+        for parameter in function.parameters:
+            add(Element(op, parameter.byval or parameter.type, parameter, (name, parameter.name), name))
+        positions = itertools.count()
+        for block in function.blocks:
+            for one in block.instructions:
+                op = operation(one) if one.op == "call" else one.op
+                held = one.subject if op == "alloca" and one.subject else one.type
+                add(Element(op, held, one, (name, one.name), name, next(positions), block.label))
+
+    def has_any(self, operations: tuple[str, ...]) -> bool:
+        return not self._by_operation.keys().isdisjoint(operations) or "*" in "".join(operations)
+
+    def named(self, operations: tuple[str, ...]) -> list[Element]:
+        """A `*` in an operation stands for any text."""
+        found: list[Element] = []
+        for op in operations:
+            if "*" in op:
+                found += [one for name, same in self._by_operation.items() if _is_named(name, op) for one in same]
+            else:
+                found += self._by_operation.get(op, ())
+        return found
+
+    @cached_property
+    def options(self) -> tuple[str, ...]:
+        codegen = self.case.codegen
+        given = (
+            f"--ptx={spell_version(codegen.ptx)}" if codegen.ptx else "",
+            "--isel=global" if codegen.global_isel else "--isel=dag",
+            "--passes" if codegen.passes else "",
+        )
+        return f"--arch={codegen.arch}", f"-O{codegen.level}", *filter(None, given)
+
+    @cached_property
+    def definitions(self) -> dict[Key, Element]:
+        return {one.key: one for one in self.elements}
+
+    def origins(self, user: Element, operand: Value) -> set[Key]:
+        """An operand and what it is computed from: for an address other addresses, and for data other data."""
+        if (own := user.key_of(operand)) in self._origins:
+            return self._origins[own]
+        is_pointer, found = holds_address(operand.type), self._origins.setdefault(own, set()) if own else set[Key]()
+        pending = [(user, operand)]
+        while pending:
+            user, value = pending.pop()
+            if isinstance(value, Composite | Expression):
+                pending += [(user, part) for part in parts_of(value) if isinstance(part, Symbol)]
+            elif isinstance(value, Local | Symbol) and (key := user.key_of(value)) not in found:
+                found.add(key)
+                if (element := self.definitions.get(key)) and element.op not in (GLOBAL, "load"):
+                    pending += [(element, one) for one in element.operands if holds_address(one.type) == is_pointer]
+        return found
+
+
+_is_named = lru_cache(4096)(fnmatchcase)
+
+
+@lru_cache(1024)
+def holds_address(type_: Type) -> bool:
+    return any(map(is_address, scalars_in(type_)))
