@@ -18,7 +18,8 @@ _STAGES = {
     "Reference": ("oracles.reference.launch",),
     "Emulator": ("oracles.ptx.",),
     "Printing IR": ("warpsmith.ir.printer",),
-    "Matching known bugs": ("fuzz.triage.patterns",),
+    "Steering: replacing sites": ("fuzz.queries.replacing",),
+    "Matching known bugs": ("fuzz.queries.",),
     "Generating": ("generators.", "fuzz.campaign.feedback"),
 }
 

@@ -19,7 +19,7 @@ known=$out/known.toml
 trap 'exit 2' ERR # Exit status 1 is for findings.
 
 mkdir -p "$out"
-[[ -e $known ]] || echo "format = 1" > "$known"
+[[ -e $known ]] || echo "format = 2" > "$known"
 [[ ${PULL:-yes} == no ]] || git -C "$checkout" pull --ff-only --quiet
 cmake -S "$checkout/llvm" -B "$build" -DCMAKE_BUILD_TYPE=Release -DLLVM_ENABLE_ASSERTIONS=ON \
   -DLLVM_TARGETS_TO_BUILD="${TARGETS:-NVPTX;AMDGPU;SPIRV}" > "$out/build.log"

@@ -15,7 +15,7 @@ from fuzz.campaign.crew import cores
 from fuzz.campaign.plan import Request
 from fuzz.campaign.runner import Budget
 from fuzz.campaign.session import Mailbox, Selection, Session
-from fuzz.campaign.summary import summary_lines
+from fuzz.campaign.summary import session_lines
 from fuzz.triage.known import read_lists
 from oracles.verdict import BAD_USAGE
 from warpsmith import flags
@@ -34,7 +34,7 @@ _MAILBOX = pytest.StashKey[Mailbox]()
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
-    for option in (*options.TOOLS.options, _TARGETS, *_CODEGEN.options, *_OF_A_RUN):
+    for option in (*options.TOOLS.options, _TARGETS, *_CODEGEN.options, *_OF_A_RUN, options.STRICT):
         option.add_to(parser.getgroup("warpsmith").addoption)
 
 
@@ -43,6 +43,7 @@ def _session(given: dict[str, Any], mailbox: Mailbox) -> Session:
     read_lists(known)
     lists = tuple(path.absolute() for path in known)
     request = Request(options.TOOLS.value(given), _CODEGEN.value(given), None, not no_known, lists, (), required)
+    request = replace(request, is_strict=options.STRICT.value(given))
     budget = Budget(seconds or options.DEFAULT_SECONDS, None) if count is None else Budget(seconds, max(count, 1))
     return Session(request, _TARGETS.value(given), options.or_drawn(seed), budget, out or options.DEFAULT_OUT, mailbox)
 
@@ -113,13 +114,12 @@ def pytest_sessionfinish(session: pytest.Session) -> None:
 def pytest_terminal_summary(terminalreporter: pytest.TerminalReporter, config: pytest.Config) -> None:
     if config.option.collectonly or not (fuzzing := config.stash.get(_SESSION, None)):
         return
+    terminalreporter.section("warpsmith")
+    for line in session_lines([store.report() for store in fuzzing.stores]) if fuzzing.stores else ():
+        terminalreporter.line(line)
     for store in fuzzing.stores:
-        report = store.report()
-        terminalreporter.section(f"warpsmith: {report['target']}")
-        for line in summary_lines(report):
-            terminalreporter.line(line)
         if not store.tally.tested_enough:
-            terminalreporter.line("FAILED: this run executed almost nothing.", red=True)
+            terminalreporter.line(f"FAILED: the run on {store.facts['target']} executed almost nothing.", red=True)
     for target, reason in fuzzing.skipped.items():
         terminalreporter.line(f"{target} was not fuzzed: {reason}")
     if fuzzing.refusal:

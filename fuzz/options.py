@@ -63,6 +63,7 @@ COUNT = Option("--count", "count", "N", "How many distinct kernels to judge.", i
 OUT = Option("--out", "out", "DIR", f"Where findings are saved. Left out, in a new folder in {DEFAULT_OUT}.", Path)
 NO_KNOWN = Option("--no-known", "no_known", "", "Ignore the shipped known-bug lists.", bool, False)
 KNOWN = Option("--known", "known", "FILE", "A known-bug list of your own. Repeat it.", Path, repeats=True)
+STRICT = Option("--strict-known", "strict_known", "", "Also fail on what is only probably a known bug.", bool, False)
 REQUIRE = Option(
     "--require",
     "required",

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -21,6 +21,7 @@ from warpsmith.ir.hlsl import foreign_instructions
 from warpsmith.ir.model import SHADER_STAGE, SHADER_THREADS, Function, Instruction, Local, Module, Parameter
 from warpsmith.ir.types import I8, VOID, ArrayType
 
+Steer = Callable[[Case], Case]  # Changes a draft's code, and keeps its list of arguments.
 _FREE_TRIES = 3  # How often threads may borrow another's inputs before the code is changed instead.
 
 
@@ -28,13 +29,12 @@ _FREE_TRIES = 3  # How often threads may borrow another's inputs before the code
 class Draft:
     """A case that is valid but may be undefined.
 
-    Records are counted from 1. Each instruction, variable and function has the one that made it in `record`.
+    Records are counted from 1. Each instruction has the one that made it in `record`.
     """
 
     recipe: Recipe
     case: Case
     rows: tuple[Rows, ...]  # The arguments, with one row for each thread if they have their own.
-    owners: Mapping[str, int]  # The record that made each parameter and each function attribute.
     features: Mapping[int, str]  # The feature that each record built.
 
 
@@ -46,13 +46,13 @@ class Generated:
     draft: Draft
 
 
-def draft(recipe: Recipe, profile: Profile, careful: Collection[int] = ()) -> Draft:
+def draft(recipe: Recipe, profile: Profile, careful: Collection[int] = (), steer: Steer | None = None) -> Draft:
     """Builds a recipe. In a shader, a record is skipped if it makes an instruction that HLSL cannot express."""
     built = _build(recipe, profile, careful)
     while profile.target.is_shader and (foreign := {one.record for one in foreign_instructions(built.case.module)}):
         # Only the first is skipped, because later ones may be foreign only for using its value.
         built = _build(_without_record(built.recipe, min(foreign)), profile, careful)
-    return built
+    return replace(built, case=steer(built.case)) if steer else built
 
 
 def _without_record(recipe: Recipe, record: int) -> Recipe:
@@ -76,7 +76,7 @@ def _build(recipe: Recipe, profile: Profile, careful: Collection[int]) -> Draft:
     slots = tuple(sorted(kernel.buffers.contents()))
     data = tuple(map(_as_bytes, arguments))
     case = Case(module, NAME, kernel.launch, data, kernel.codegen, kernel.target, slots, kernel.skips_lowering)
-    return Draft(recipe, case, tuple(arguments), kernel.owners, kernel.used)
+    return Draft(recipe, case, tuple(arguments), kernel.used)
 
 
 def _kernel_entry(b: Builder) -> tuple[Function, list[Rows]]:
@@ -109,11 +109,11 @@ def _as_bytes(rows: Rows) -> bytes:
     return (rows.swapaxes(0, 1) if rows.ndim == 3 else rows).tobytes()
 
 
-def generate(recipe: Recipe, profile: Profile | None = None, first: Draft | None = None) -> Generated:
-    """The defined case for a recipe. `first` is its draft, if the caller has already built that."""
+def generate(recipe: Recipe, profile: Profile | None = None, steer: Steer | None = None) -> Generated:
+    """The defined case for a recipe."""
     profile = profile or Profile()
     careful: set[int] = set()
-    current, tries = first or draft(recipe, profile), _FREE_TRIES
+    current, tries = draft(recipe, profile, steer=steer), _FREE_TRIES
     while True:
         try:
             expectation = interpret(current.case, profile.release, lenient=True)
@@ -126,9 +126,9 @@ def generate(recipe: Recipe, profile: Profile | None = None, first: Draft | None
                 careful.add(record)
             else:  # Guarding did not help, or nothing in particular is to blame.
                 recipe = _without_record(recipe, record or max(current.features))
-            current, tries = draft(recipe, profile, careful), _FREE_TRIES
+            current, tries = draft(recipe, profile, careful, steer), _FREE_TRIES
         else:
-            case = _without_flags(current.case, expectation.broken_flags)
+            case = without_flags(current.case, expectation.broken_flags)
             return Generated(current.recipe, case, expectation, current)
 
 
@@ -142,7 +142,7 @@ def _with_borrowed_inputs(current: Draft, failing: Array | None) -> Draft | None
     return replace(current, rows=rows, case=replace(current.case, arguments=tuple(map(_as_bytes, rows))))
 
 
-def _without_flags(case: Case, broken: Collection[tuple[str, str]]) -> Case:
+def without_flags(case: Case, broken: Collection[tuple[str, str]]) -> Case:
     """Drops the flags of the instructions that `broken` names, each by its function and its result."""
 
     def repaired(function: Function) -> Function:

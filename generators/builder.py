@@ -278,7 +278,6 @@ class Builder(Code):
         return self._parameter(Parameter(type_, name, attributes, byval))
 
     def _parameter(self, parameter: Parameter) -> Local:
-        self.kernel.owners[parameter.name] = self.record
         self.parameters.append(parameter)
         return parameter.value
 

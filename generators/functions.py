@@ -52,9 +52,7 @@ def finish(inner: Builder, result: Value | None, name: str = "", variadic: bool 
     attributes: Attributes = ("alwaysinline",)
     if not kernel.target.is_shader:
         attributes = () if dice.chance(0.15) else ("noinline",)
-    function = Function(
-        name, type_, tuple(inner.parameters), inner.blocks(), prefix, attributes, variadic, record=inner.record
-    )
+    function = Function(name, type_, tuple(inner.parameters), inner.blocks(), prefix, attributes, variadic)
     kernel.functions.append(function)
     return function
 

@@ -76,7 +76,6 @@ class Kernel:
         self.inputs, self.outputs = Row(), Row()
         self.arguments: dict[str, Rows] = {}  # By parameter. One row for each thread, or one for all.
         self.buffers = Buffers(self.target)  # A shader has these in place of arguments.
-        self.owners: dict[str, int] = {}  # The record that made each parameter, counted from 1.
         self.variables: list[Variable] = []
         self.functions: list[Function] = []
         self.attributes: dict[str, str] = {}  # Of every function.

@@ -95,7 +95,7 @@ def define(b: Builder, type_: Type, initializer: Value, space: int, constant: bo
     if space == b.target.shared_space or b.target.is_shader:
         linkage = ("internal",)
     align = align or b.alignment(b.layout.align(type_))
-    variable = Variable(b.kernel.name("g"), type_, initializer, space, constant, align, linkage, record=b.record)
+    variable = Variable(b.kernel.name("g"), type_, initializer, space, constant, align, linkage)
     b.kernel.variables.append(variable)
     return variable
 

@@ -101,7 +101,7 @@ def _weighed(tools: Toolchain, trial: Trial, built: Result, last: str | None, ru
     executed = executors_opinion(tools, trial, run) if built.ptx else None
     opinions = [executed] if executed else []
     if not (executed and executed.verdict.is_finding):
-        for opinion in _on_ir(tools, trial, built.optimized, last):
+        for opinion in pass_oracle(tools, trial.case, trial.expectation, built.optimized, last):
             opinions.append(opinion)
             if opinion.verdict.is_finding:
                 break
@@ -113,13 +113,15 @@ def _weighed(tools: Toolchain, trial: Trial, built: Result, last: str | None, ru
     return replace(deciding, executor=executor, oracles=tuple(name for one in opinions for name in one.oracles))
 
 
-def _on_ir(tools: Toolchain, trial: Trial, optimized: str, last: str | None) -> Iterator[Result]:
-    """The pass oracle's opinion on each stage."""
-    case, stages = trial.case, pipeline_for(trial.case.target).stages
+def pass_oracle(
+    tools: Toolchain, case: Case, expectation: Expectation, optimized: str, last: str | None = Stage.LOWERING
+) -> Iterator[Result]:
+    """Its opinion on each stage."""
+    stages = pipeline_for(case.target).stages
     if last and Stage.PASSES in stages and optimized:
-        yield refine(case, trial.expectation, optimized, tools.release, Stage.PASSES)
+        yield refine(case, expectation, optimized, tools.release, Stage.PASSES)
     if last == Stage.LOWERING and last in stages and tools.compiler.takes_options and not case.skips_lowering:
-        yield _lowered(tools, case, optimized, trial.expectation)
+        yield _lowered(tools, case, optimized, expectation)
 
 
 def _lowered(tools: Toolchain, case: Case, optimized: str, expectation: Expectation) -> Result:

@@ -29,6 +29,11 @@ class Setup:
     folder: Path | None = None  # A private folder through which the workers of one run share the GPUs.
     llc_args: tuple[str, ...] = ()
 
+    @property
+    def is_plain(self) -> bool:
+        """Whether the compiler runs as it was built, with its own opt and no more flags."""
+        return not self.opt and not self.llc_args
+
     def emulated(self) -> Setup:
         """For work that need not wait for hardware."""
         return replace(self, executor=EMULATOR)

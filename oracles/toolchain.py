@@ -5,6 +5,7 @@ from __future__ import annotations
 import copy
 from collections.abc import Callable
 from contextlib import ExitStack, closing
+from dataclasses import replace
 from functools import cached_property
 from typing import Self
 
@@ -15,7 +16,7 @@ from oracles.setup import EMULATOR, Setup, open_compiler, open_ptxas
 from oracles.symptom import COMPILER, Stage
 from oracles.targets import pipeline_for
 from oracles.validator import Validator
-from warpsmith.backends.compiler import identity
+from warpsmith.backends.compiler import has_assertions, identity
 from warpsmith.backends.targets import DEFAULT_TARGET, NO_PTX, Codegen, PtxVersion, Target
 from warpsmith.errors import UserError
 
@@ -61,6 +62,10 @@ class Toolchain(ToolchainAliases):
     def identity(self) -> str:
         return identity(self.compiler.files())
 
+    @cached_property
+    def has_assertions(self) -> bool:
+        return has_assertions(self.compiler.files())
+
     def using(self, executor: str) -> Self:
         """The same open tools, with another executor."""
         twin = copy.copy(self)
@@ -74,6 +79,15 @@ class Toolchain(ToolchainAliases):
         """The same open tools, held to the kind of device that a failure was seen on."""
         twin = copy.copy(self)
         twin.device = device
+        return twin
+
+    def with_compiler(self, name: str) -> Self:
+        """Another compiler with the same validators and executors. It is closed with these tools."""
+        twin = copy.copy(self)
+        for cached in ("identity", "has_assertions"):
+            vars(twin).pop(cached, None)
+        twin.setup, twin.baseline = replace(self.setup, compiler=name, opt=None, llc_args=()), None
+        twin.compiler, twin._versions = self._stack.enter_context(closing(open_compiler(twin.setup))), {}
         return twin
 
     def executors(self, target: Target) -> list[Executor]:

@@ -11,16 +11,16 @@ from functools import lru_cache
 from pathlib import Path
 
 from fuzz.campaign.mutations import is_portable, mutated
-from fuzz.triage.patterns import Listing
-from fuzz.triage.triage import Triage
 from generators import numbers
 from generators.build import draft
 from generators.recipe import Profile, Recipe
 from oracles.arguments import value_type
-from oracles.judge import build_all, verify
+from oracles.judge import build_all, run_built, verify
 from oracles.reference import Expectation, Stop, interpret
 from oracles.subject import with_any_arguments
-from oracles.verdict import Verdict
+from oracles.symptom import Stage
+from oracles.toolchain import Toolchain
+from oracles.verdict import Result, Verdict
 from warpsmith.backends.targets import Target, target_of
 from warpsmith.case import Case
 from warpsmith.errors import UserError
@@ -31,6 +31,8 @@ from warpsmith.ir.references import only_what_is_used
 from warpsmith.ir.types import PointerType, scalars_in
 from warpsmith.source import Subject, subjects_in
 
+Inputs = tuple[Case, Expectation | None]
+_INPUT_SETS = 8
 _EXPECTED_TO_FAIL = re.compile(r"^;\s*(RUN:\s*not\b|XFAIL:)", re.MULTILINE)
 _TRIPLE = re.compile(r"^;\s*RUN:.*?-mtriple[= ]([\w-]+)", re.MULTILINE)
 
@@ -68,10 +70,11 @@ def read_corpus(paths: Sequence[Path], target: Target) -> tuple[list[Path], dict
     return usable, skipped
 
 
-def mutants(
-    triage: Triage, text: str, chosen: Iterable[tuple[Recipe, Profile]]
-) -> Iterator[tuple[Case, Expectation | None]]:
-    """At most one for each recipe, which gives the randomness and the options for code generation."""
+def mutants(tools: Toolchain, text: str, chosen: Iterable[tuple[Recipe, Profile]]) -> Iterator[list[Inputs]]:
+    """At most one for each recipe, which gives the randomness and the options for code generation.
+
+    Each comes with several sets of arguments. They are not steered: a file's shapes are what its user wants tested.
+    """
     for recipe, profile in chosen:
         source = random.Random(recipe.header)
         subject = source.choice(_subjects(text, profile.target.name))
@@ -79,20 +82,27 @@ def mutants(
         with suppress(UserError):  # The mutant is not valid IR, or the file's arguments no longer fit it.
             # An intrinsic that the architecture lacks, or a test's made-up assembly, is not the compiler's bug.
             if not is_portable(subject.case.module):
-                (built,) = build_all(triage.tools, [replace(subject.case, codegen=codegen)])
+                (built,) = build_all(tools, [replace(subject.case, codegen=codegen)])
                 if built.verdict is not Verdict.OK:
                     continue
             changed = mutated(only_what_is_used(subject.case.module, subject.name), source)
             (mutant,) = subjects_in(changed, replace(subject.flags, kernel=subject.name))
             mutant = replace(mutant, case=replace(mutant.case, codegen=codegen))
-            listing = Listing(mutant.case)
-            if not any(listing.matches(bug.pattern) for bug in triage.avoided(recipe)):
-                verify(triage.tools.compiler, mutant.case)
-                triage.count_matches(mutant.case)
-                yield _with_inputs(mutant, triage.tools.release, source)
+            verify(tools.compiler, mutant.case)
+            drawn = (_with_inputs(mutant, tools.release, source) for _ in range(_INPUT_SETS))
+            yield list({case.arguments: (case, expectation) for case, expectation in drawn}.values())
 
 
-def _with_inputs(subject: Subject, release: int, source: random.Random) -> tuple[Case, Expectation | None]:
+def first_failing(tools: Toolchain, passed: Result, others: Iterable[Inputs]) -> tuple[Case, Result] | None:
+    """Runs the output of a mutant that has passed on its other arguments."""
+    for case, expectation in others:
+        last = None if tools.executors(case.target) else Stage.LOWERING
+        if expectation and (result := run_built(tools, case, passed, expectation, last)).verdict.is_finding:
+            return case, replace(result, oracles=passed.oracles)
+    return None
+
+
+def _with_inputs(subject: Subject, release: int, source: random.Random) -> Inputs:
     """Boundary values for some arguments, if the case stays defined with them."""
     case = with_any_arguments(subject, release)
     layout, arguments = case.target.layout(release), list(case.arguments)

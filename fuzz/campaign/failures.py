@@ -7,10 +7,12 @@ import shlex
 from collections import defaultdict
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from fuzz.campaign.runner import Campaign
 from fuzz.campaign.store import UNMINIMIZED, Store
 from fuzz.options import TOOLS
+from fuzz.triage.attribution import Certainty
 from fuzz.triage.bugs import Bug
 from fuzz.triage.folders import read_facts
 from fuzz.triage.triage import Failure
@@ -41,6 +43,11 @@ def _of_unshrunk(failure: Failure, paths: list[Path], setup: Setup, out: Path) -
     return "\n".join(lines)
 
 
+def _of_probable(finding: dict[str, Any]) -> str:
+    lines = [f"{finding['hits']} failures are only probably the known bug {finding['name']}: {finding['doubt']}."]
+    return "\n".join(lines + [f"Saved as {path}" for path in finding["samples"]])
+
+
 def failure_messages(campaign: Campaign) -> dict[str, list[str]]:
     """By the family of the kernel that failed."""
     store, request = campaign.store, campaign.plan.request
@@ -48,20 +55,22 @@ def failure_messages(campaign: Campaign) -> dict[str, list[str]]:
     for bug in store.new_findings:
         messages[campaign.family_of[bug.name]].append(_of_finding(bug, request.setup))
     unshrunk: dict[str, list[str]] = defaultdict(list)
-    for name, (_, failure) in store.failures.items():
-        if not failure.suspect:  # That one is explained already, and waits only for a spot check.
-            unshrunk[failure.signature].append(name)
+    for name, failure in store.unexplained.items():
+        unshrunk[failure.signature].append(name)
     for names in unshrunk.values():
         failure, paths = store.failures[names[0]][1], [store.out / UNMINIMIZED / name for name in names]
         messages[failure.family].append(_of_unshrunk(failure, paths, request.setup, store.out))
     messages[request.families[0]] += campaign.errors.values()
+    if request.is_strict:
+        probable = (one for one in store.report()["findings"] if one["certainty"] == Certainty.PROBABLE)
+        messages[request.families[0]] += map(_of_probable, probable)
     return dict(messages)
 
 
 def link_findings(store: Store, out: Path) -> None:
     """Each finding and each failure that is not shrunk is also in `out` itself, whichever campaign met it last."""
     saved = {bug.name: bug.repro.parent for bug in store.new_findings}
-    saved |= {f"{UNMINIMIZED}-{name}": store.out / UNMINIMIZED / name for name in store.failures}
+    saved |= {f"{UNMINIMIZED}-{name}": store.out / UNMINIMIZED / name for name in store.unexplained}
     for name, path in saved.items():
         link = out / name
         if link.is_symlink():

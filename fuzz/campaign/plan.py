@@ -13,7 +13,8 @@ from typing import Any, NamedTuple
 
 from fuzz.campaign.profiles import for_both, profile_for
 from fuzz.triage.bugs import Bug
-from fuzz.triage.known import read_lists, replay, shipped_lists
+from fuzz.triage.known import read_lists, shipped_lists
+from fuzz.triage.replay import replay
 from fuzz.triage.triage import Triage
 from generators.features import features_for
 from generators.recipe import Profile
@@ -48,6 +49,7 @@ class Request:
     focus: tuple[str, ...] = ()
     required: tuple[str, ...] = ()  # Oracles.
     families: tuple[str, ...] = ()  # If there are any, Hypothesis draws their kernels by turns, and shrinks.
+    is_strict: bool = False  # What is only probably known fails a test.
 
     @property
     def target(self) -> Target:

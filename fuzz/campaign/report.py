@@ -13,6 +13,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from fuzz.campaign.store import Moment, Store
 from fuzz.campaign.summary import spell_duration
+from fuzz.triage.attribution import Certainty
 from fuzz.triage.folders import read_facts
 from warpsmith.backends.targets import Target, target_named
 from warpsmith.errors import UserError
@@ -88,7 +89,8 @@ def render(store: Store, damage: Sequence[str] = ()) -> str:
     ]
     sections = {
         "New findings": [one for one in report["findings"] if not one["known"]],
-        "Known bugs that were met": [one for one in report["findings"] if one["known"]],
+        "Probably known": [one for one in report["findings"] if one["certainty"] == Certainty.PROBABLE],
+        "Known bugs that were met": [one for one in report["findings"] if one["certainty"] == Certainty.CONFIRMED],
         "Fixed since the baseline": report["fixed"],
     }
     environment = Environment(

@@ -16,12 +16,12 @@ from typing import NamedTuple
 from fuzz.campaign.crew import Crew
 from fuzz.campaign.feedback import FINDING_REWARD
 from fuzz.campaign.plan import Plan
-from fuzz.campaign.store import Store
+from fuzz.campaign.store import PROBABLY_KNOWN, Store
 from fuzz.campaign.tally import count_reason
 from fuzz.campaign.tasks import Answer, Batch, Investigation, Lost, Results, Side, Task
-from fuzz.triage.folders import file_discovery, set_aside
+from fuzz.triage.folders import file_discovery, file_name, set_aside
 from fuzz.triage.investigation import Report
-from fuzz.triage.triage import Failure
+from fuzz.triage.triage import Count, Failure
 from generators.recipe import BATCH
 from warpsmith.errors import UserError
 from warpsmith.files import read_text
@@ -191,14 +191,20 @@ class Campaign:
             store.feedback.observe((*outcome.features, *outcome.settings), is_novel)
             store.tally.add(outcome)
             self.cases_by_family[outcome.family] += 1
-        for side, (hits, rest) in results.explanations:
-            self._count(side, hits, rest)
+        for side, (hits, failures) in results.explanations:
+            self._count(side, hits, failures)
         for text in results.doubtful:
             set_aside(store.out, "inconclusive", text)
 
     def _record_report(self, name: str, report: Report) -> None:
         store, hits = self.store, report.hits
         side, failure = store.failures[name]
+        if failure.counted and side is Side.FOUND:
+            store.tally.retract(*failure.counted)
+        elif failure.counted:
+            store.tally.fixed[failure.counted[0]] -= 1
+        if report.sample:
+            set_aside(store.out, f"{PROBABLY_KNOWN}/{file_name(hits[0].finding)}", report.sample)
         if report.is_unconfirmed:
             count_reason(store.tally.incidents, "a case failed once but not again, and is in unconfirmed/")
             set_aside(store.out, "unconfirmed", failure.text)
@@ -208,14 +214,18 @@ class Campaign:
                 store.feedback.observe(report.arms, FINDING_REWARD, kernels=0)
                 self.family_of[finding] = failure.family
             store.add_bugs(side, changed)
-            hits = [*hits, finding]
+            hits = [*hits, Count(finding)]
         store.remove_failure(name)
         self._attempts.pop(name, None)
-        self._count(side, hits, report.rest)
+        self._count(side, hits, report.failures)
         self._is_urgent = True
 
-    def _count(self, side: Side, hits: list[str], rest: Failure | None) -> None:
-        (self.store.tally.hits if side is Side.FOUND else self.store.tally.fixed).update(hits)
-        if rest:
-            self.store.add_failure(side, rest)
+    def _count(self, side: Side, hits: list[Count], failures: list[Failure]) -> None:
+        for hit in hits:
+            if side is Side.FOUND:
+                self.store.tally.count(hit)
+            else:
+                self.store.tally.fixed[hit.finding] += 1
+        for failure in failures:
+            self.store.add_failure(side, failure)
             self._is_urgent = True

@@ -31,8 +31,9 @@ from warpsmith.errors import UserError
 from warpsmith.files import read_text, write_whole
 
 DATABASE = "campaign.sqlite"
-FORMAT = 1
+FORMAT = 2
 UNMINIMIZED = "unminimized"
+PROBABLY_KNOWN = "probably-known"
 _LOCK = ".lock"
 _APPLICATION = int.from_bytes(b"Wrps")
 _SCHEMA = f"""
@@ -66,8 +67,7 @@ def _encoded(failure: Failure) -> str:
     def plain(value: bytes | frozenset[int]) -> str | list[int]:
         return value.hex() if isinstance(value, bytes) else sorted(value)
 
-    saved = {key: value for key, value in asdict(failure).items() if key != "device" or value}
-    return json.dumps(saved, default=plain)
+    return json.dumps(asdict(failure), default=plain)
 
 
 def _decoded(text: str) -> Failure:
@@ -77,7 +77,9 @@ def _decoded(text: str) -> Failure:
         data["recipe"] = Recipe(
             header, tuple(records), saved["family"], frozenset(saved["skipped"]), tuple(saved["favoured"])
         )
-    return Failure(**data | {"verdict": Verdict(data["verdict"])})
+        data.setdefault("family", saved["family"])
+    counted = tuple(data["counted"]) if data.get("counted") else None
+    return Failure(**data | {"verdict": Verdict(data["verdict"]), "counted": counted})
 
 
 def failure_name(side: Side, failure: Failure) -> str:
@@ -106,9 +108,7 @@ class Store:
         database.rollback()
         self._settled: dict[str, str] = {}  # The failures removed since the last commit, with their texts.
         if self.facts:
-            summary_lines(
-                self.report()
-            )  # Whatever is missing from the state shows here, and not halfway through a run.
+            summary_lines(self.report(), is_whole=True)  # What the state lacks shows here, and not during a run.
 
     def folder_of(self, side: Side) -> Path:
         return self.out if side is Side.FOUND else self.out / "fixed"
@@ -120,6 +120,15 @@ class Store:
         return [bug for bug in self.findings[Side.FOUND] if not bug.variant_of and bug.name not in listed]
 
     @property
+    def has_probable_hits(self) -> bool:
+        return any(count > 0 for count in self.tally.probable.values())
+
+    @property
+    def unexplained(self) -> dict[str, Failure]:
+        """The failures that wait, but for the samples of hits that are counted already."""
+        return {name: failure for name, (_, failure) in self.failures.items() if not failure.suspect}
+
+    @property
     def now(self) -> Moment:
         found = sum(not bug.variant_of for bug in self.findings[Side.FOUND])
         return Moment(round(self.progress.seconds, 1), self.tally.cases, found, len(self.tally.emitted))
@@ -129,7 +138,7 @@ class Store:
         bugs, target = [*self.findings[Side.FOUND], *self.known], target_named(self.facts["target"])
         waiting = [str(self.out / UNMINIMIZED / name) for name in self.failures]
         own = {"out": str(self.out), "seconds": self.now.seconds, "unminimized": waiting}
-        return self.facts | own | self.tally.as_json(target, bugs, self.findings[Side.FIXED])
+        return self.facts | own | self.tally.as_json(target, bugs, self.findings[Side.FIXED], self.out / PROBABLY_KNOWN)
 
     def begin(self, settings: dict[str, Any], facts: dict[str, Any], known: list[Bug]) -> None:
         """Starts the campaign, or refuses to go on with another's."""
@@ -141,9 +150,12 @@ class Store:
                     f"It ran {self.facts['compiler']}. Use its command to resume it, or choose another --out"
                 )
         active = {bug.name for bug in known}
-        met = [bug for bug in self.known if self.tally.hits[bug.finding] and bug.name not in active]
+        met = [
+            bug for bug in self.known if (self.tally.hits + self.tally.probable)[bug.finding] and bug.name not in active
+        ]
         own = {bug.finding for bug in self.findings[Side.FOUND]}
         self.settings, self.facts, self.known = settings, facts, known + [bug for bug in met if bug.finding not in own]
+        self._database.execute(f"PRAGMA user_version = {FORMAT}")  # Rows of format 1 stay, and are read as they are.
         self._put(settings=settings, facts=facts, known=[bug.as_json(self.out) for bug in self.known])
         self.commit()
         for side in Side:
@@ -215,7 +227,9 @@ def _connected(out: Path) -> Iterator[sqlite3.Connection]:
         except sqlite3.DatabaseError as error:
             raise _damaged(path, error) from None
         if version > FORMAT:
-            raise UserError(f"{path} has format {version}, and this release reads format {FORMAT}; upgrade Warpsmith")
+            raise UserError(
+                f"{path} has format {version}, and this release reads formats 1 to {FORMAT}; upgrade Warpsmith"
+            )
         if application != _APPLICATION and not _is_empty(database):
             raise UserError(f"{path} is not a campaign's database")
         if check != "ok":

@@ -1,16 +1,17 @@
-"""The closing summary of a run, as lines of text."""
+"""The closing summary of a run: what is new, then what was checked, then the rest as counts."""
 
 from __future__ import annotations
 
+import textwrap
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from fuzz.triage.attribution import Certainty
+
+Report = dict[str, Any]
 _MOST_LISTED = 6
-
-
-def _some(names: Sequence[str]) -> str:
-    listed = ", ".join(names[:_MOST_LISTED])
-    return f"{listed} and {len(names) - _MOST_LISTED} more" if len(names) > _MOST_LISTED else listed
+_MOST_FINDINGS, _MOST_PROBABLE, _MOST_AVOIDED = 6, 3, 3
+_WIDTH = 160
 
 
 def counted(counts: Mapping[str, int]) -> str:
@@ -27,66 +28,135 @@ def spell_duration(seconds: float) -> str:
     return f"{second}s"
 
 
-def _coverage_lines(coverage: dict[str, Any]) -> list[str]:
+def _coverage_line(coverage: dict[str, Any]) -> str:
     features, lacking = coverage["features"], coverage["forms_not_emulated"]
     unobserved = [name for name, counts in features.items() if not counts["observed"]]
     generated = sum(bool(counts["generated"]) for counts in features.values())
-    lines = [f"output bits left uncompared: {coverage['uncompared_bits'] / max(coverage['output_bits'], 1):.1%}"]
+    parts = [f"output bits left uncompared: {coverage['uncompared_bits'] / max(coverage['output_bits'], 1):.1%}"]
     if generated:
-        made = f"features: {generated} of {len(features)} generated, {len(features) - len(unobserved)} observed"
-        lines.append(f"{made} (not {_some(unobserved)})" if unobserved else made)
+        parts.append(f"features: {generated} of {len(features)} generated, {len(features) - len(unobserved)} observed")
     if emitted := coverage["forms_emitted"]:
-        forms = f"PTX forms: {len(emitted)} emitted, {len(coverage['forms_executed'])} executed"
-        forms += f", {len(lacking)} that the emulator lacks"
-        lines.append(f"{forms} ({_some(lacking)})" if lacking else forms)
+        parts.append(f"PTX forms: {len(emitted)} emitted, {len(coverage['forms_executed'])} executed")
+        parts[-1] += f", {len(lacking)} that the emulator lacks" if lacking else ""
+    return "; ".join(parts)
+
+
+def _finding_lines(title: str, findings: Sequence[Report], most: int | None) -> list[str]:
+    lines = [f"{title}: {len(findings)}"]
+    for one in findings[:most]:
+        what = f"{one['known']} ({one['hits']}): {one['doubt']}" if one.get("doubt") else ""
+        what = what or f"{one['verdict']} ({one['hits']}): {one['signature']}"
+        lines += [f"  {textwrap.shorten(what, _WIDTH, placeholder=' ...') if most else what}", f"    {one['repro']}"]
+    if most and findings[most:]:
+        lines.append(f"  and {len(findings) - most} more, which `warpsmith findings` lists")
     return lines
 
 
-def _known_lines(report: dict[str, Any]) -> list[str]:
-    listed = report["known_bugs"]
-    met = [f"{finding['name']} ({finding['hits']})" for finding in report["findings"] if finding["known"]]
-    unconfirmed = [f"{name} ({reason[:60]})" for name, reason in listed["unconfirmed"].items()]
-    rows = {
-        "known bugs met": ", ".join(met),
-        "known bugs that are fixed in this compiler": ", ".join(listed["fixed"]),
-        "known bugs that could not be confirmed, and suppress nothing": _some(unconfirmed),
-    }
-    return [f"{title}: {names}" for title, names in rows.items() if names]
+def _with_certainty(reports: Sequence[Report], certainty: Certainty | None) -> list[Report]:
+    return [one for report in reports for one in report["findings"] if one["certainty"] == certainty]
 
 
-def summary_lines(report: dict[str, Any]) -> list[str]:
-    """`report` is the object that `run --json` prints."""
+def _news(reports: Sequence[Report], is_whole: bool) -> list[str]:
+    lines = _finding_lines("new findings", _with_certainty(reports, None), None if is_whole else _MOST_FINDINGS)
+    if probable := _with_certainty(reports, Certainty.PROBABLE):
+        title = "probably known, which fails a run only with --strict-known"
+        lines += _finding_lines(title, probable, None if is_whole else _MOST_PROBABLE)
+    for report in reports:
+        if "baseline" in report:
+            lines += _finding_lines("fixed", report["fixed"], None if is_whole else _MOST_PROBABLE)
+        lines += [f"damage: {message}" for message in report.get("damage", ())]
+        lines += [f"incident ({count}): {reason}" for reason, count in report["incidents"].items()]
+    if waiting := sum(len(report.get("unminimized", ())) for report in reports):
+        lines.append(f"failures that are saved, and will be minimized when the campaign resumes: {waiting}")
+    return lines
+
+
+def _cases_line(report: Report) -> str:
     executors = ", ".join(f"{count} on {name}" for name, count in report["executed_by"].items())
+    line = f"{report['target']}: {report['cases']} cases, {report['executed']} executed and compared"
+    return f"{line} ({executors})" if executors else line
+
+
+def _oracles_line(report: Report) -> str:
+    return "oracles that ran: " + (", ".join(f"{name} ({n})" for name, n in report["oracles"].items()) or "none")
+
+
+def _checked(report: Report, is_whole: bool) -> list[str]:
+    reasons = list(report["reasons"].items())[: _MOST_LISTED if is_whole else 2]
     lines = [
-        "target: {target}; compiler: {compiler}; ptxas {ptxas}; executor: {executor}; seed {seed}".format_map(report),
-        f"{report['cases']} cases, {report['executed']} executed and compared"
-        + (f" ({executors})" if executors else ""),
-        "oracles that ran: " + (", ".join(f"{name} ({n})" for name, n in report["oracles"].items()) or "none"),
-        f"verdicts: {counted(report['verdicts'])}",
-        *(f"  {count} {reason}" for reason, count in list(report["reasons"].items())[:_MOST_LISTED]),
-        *_coverage_lines(report["coverage"]),
+        _cases_line(report),
+        "  compiler: {compiler}; ptxas {ptxas}; executor: {executor}; seed {seed}".format_map(report),
+        f"  {_oracles_line(report)}",
+        f"  {_coverage_line(report['coverage'])}",
+        f"  verdicts: {counted(report['verdicts'])}",
+        *(f"    {count} {reason}" for reason, count in reasons),
     ]
-    if corpus := report.get("corpus"):
-        lines.append(f"corpus: {corpus['files']} files mutated, {len(corpus['skipped'])} skipped")
-        lines += [f"  {name}: {reason}" for name, reason in list(corpus["skipped"].items())[:_MOST_LISTED]]
-    for name in report.get("fallbacks", ()):
-        if name in report["executed_by"]:
-            lines.append(f"Cases that the executor cannot run, such as those for a newer GPU, ran on {name}.")
-    lines += [f"damage: {message}" for message in report.get("damage", ())]
-    lines += [f"incident ({count}): {reason}" for reason, count in report["incidents"].items()]
-    lines += _known_lines(report)
-    sections = {"new findings": [finding for finding in report["findings"] if not finding["known"]]}
     if "baseline" in report:
         lines.append(
-            "{compiled_differently} of {cases} kernels compiled differently from {baseline}".format_map(report)
+            "  {compiled_differently} of {cases} kernels compiled differently from {baseline}".format_map(report)
         )
-        sections["fixed"] = report["fixed"]
-    for title, findings in sections.items():
-        lines.append(f"{title}: {len(findings)}")
-        for finding in findings:
-            lines += [f"  {finding['verdict']} ({finding['hits']}): {finding['signature']}", f"    {finding['repro']}"]
-    if waiting := report.get("unminimized"):
-        lines.append(f"failures that are saved, and will be minimized when the campaign resumes: {len(waiting)}")
-    if "out" in report:
-        lines.append(f"campaign: {report['out']} ({spell_duration(report['seconds'])})")
+    if corpus := report.get("corpus"):
+        lines.append(f"  corpus: {corpus['files']} files mutated, {len(corpus['skipped'])} skipped")
+        skipped = list(corpus["skipped"].items())[: _MOST_LISTED if is_whole else 2]
+        lines += [f"    {name}: {reason}" for name, reason in skipped]
+    for name in report.get("fallbacks", ()):
+        if name in report["executed_by"]:
+            lines.append(f"  Cases that the executor cannot run, such as those for a newer GPU, ran on {name}.")
+    return lines
+
+
+def _known_line(report: Report) -> str:
+    listed, met = report["known_bugs"], _with_certainty([report], Certainty.CONFIRMED)
+    probable = sum(one["hits"] for one in _with_certainty([report], Certainty.PROBABLE))
+    failures = f"{sum(one['hits'] for one in met)} failures of {len(met)} bugs, and {probable} probable"
+    lacked = f"{len(listed['fixed'])} fixed in this compiler, {len(listed['unconfirmed'])} unconfirmed"
+    return f"known bugs: {failures}; {lacked}"
+
+
+def _steering_line(report: Report, most: int | None) -> str:
+    steering = report["steering"]
+    if not (replaced := steering["replaced"]):
+        return "steering: nothing was taken away"
+    share = steering["removed"] / max(steering["instructions"], 1)
+    changed = f"{sum(replaced.values())} changed in {steering['kernels']} kernels"
+    line = f"steering: {share:.1%} of instructions removed, {changed}"
+    names = [f"{name} ({count})" for name, count in replaced.items()]
+    return f"{line}, {'mostly ' if most and names[most:] else ''}for {', '.join(names[:most])}"
+
+
+def _names(report: Report) -> list[str]:
+    """What the counts stand for."""
+    listed, coverage = report["known_bugs"], report["coverage"]
+    rows = {
+        "known bugs met": [f"{one['name']} ({one['hits']})" for one in _with_certainty([report], Certainty.CONFIRMED)],
+        "known bugs that are fixed in this compiler": listed["fixed"],
+        "known bugs that could not be confirmed, and suppress nothing": [
+            f"{name} ({reason[:60]})" for name, reason in listed["unconfirmed"].items()
+        ],
+        "features that were not observed": [name for name, one in coverage["features"].items() if not one["observed"]],
+        "forms that the emulator lacks": coverage["forms_not_emulated"],
+    }
+    return [f"{title}: {', '.join(names)}" for title, names in rows.items() if names]
+
+
+def _campaign_line(report: Report) -> str:
+    return f"campaign: {report['out']} ({spell_duration(report['seconds'])})"
+
+
+def summary_lines(report: Report, is_whole: bool = False) -> list[str]:
+    """One screen, unless it `is_whole`. `report` is the object that `run --json` prints."""
+    counts = [_known_line(report), _steering_line(report, None if is_whole else _MOST_AVOIDED)]
+    names = _names(report) if is_whole else []
+    return [*_news([report], is_whole), *_checked(report, is_whole), *counts, *names, _campaign_line(report)]
+
+
+def session_lines(reports: Sequence[Report]) -> list[str]:
+    """One screen for the campaigns on several targets."""
+    if len(reports) == 1:
+        return summary_lines(reports[0])
+    lines = _news(reports, is_whole=False)
+    lines += dict.fromkeys("compiler: {compiler}; seed {seed}".format_map(report) for report in reports)
+    for report in reports:
+        lines += [f"{_cases_line(report)}; {_oracles_line(report)}", f"  {_known_line(report)}"]
+        lines += [f"  {_steering_line(report, 1)}", f"  {_campaign_line(report)}"]
     return lines

@@ -4,12 +4,15 @@ from __future__ import annotations
 
 import hashlib
 from collections import Counter
-from collections.abc import Iterable
 from dataclasses import dataclass, field, fields, replace
+from pathlib import Path
 from typing import Any
 
+from fuzz.triage.attribution import Certainty
 from fuzz.triage.bugs import Bug
-from fuzz.triage.triage import settings_of
+from fuzz.triage.folders import file_name
+from fuzz.triage.steering import Steering, live_instructions
+from fuzz.triage.triage import Count, settings_of
 from generators.build import Generated
 from generators.features import features_for
 from oracles.reference import Expectation
@@ -17,11 +20,11 @@ from oracles.targets import pipeline_for
 from oracles.verdict import Result, Verdict
 from warpsmith.backends.targets import Target
 from warpsmith.case import Case
-from warpsmith.ir.edit import without_dead_code
 
 _LEAST_EXECUTED = 0.1  # A run that executes a smaller share of its cases has tested almost nothing.
 _REMEMBERED = 1 << 16  # Kernels. Those that come twice are tiny and come often, so they stay among these.
 _MOST_REASONS = 200
+_DOUBT = "\n"  # Between a bug's name and a doubt.
 
 
 @dataclass(frozen=True)
@@ -44,14 +47,20 @@ class Outcome:
     observed: frozenset[str] = frozenset()
     family: str = ""
     differs: bool = False  # From what the baseline made of it.
+    instructions: int = 0  # Live ones, of a generated kernel.
+    removed: int = 0  # How many more it would have without steering.
+    replaced: tuple[tuple[str, int], ...] = ()  # The sites that steering replaced, by bug.
 
-    @staticmethod
-    def of(generated: Generated, result: Result) -> Outcome:
-        features = generated.draft.features
-        observed = frozenset(features[record] for record in observed_records(generated.case) if record in features)
-        outcome = Outcome.of_case(generated.case, generated.expectation, result)
+    def with_origin(self, generated: Generated, steering: Steering) -> Outcome:
+        features, live = generated.draft.features, live_instructions(generated.case)
         return replace(
-            outcome, features=frozenset(features.values()), observed=observed, family=generated.recipe.family
+            self,
+            features=frozenset(features.values()),
+            observed=frozenset(features[one.record] for one in live if one.record in features),
+            family=generated.recipe.family,
+            instructions=len(live),
+            removed=max(steering.size_without() - len(live), 0),
+            replaced=tuple(steering.replaced.items()),
         )
 
     @staticmethod
@@ -80,6 +89,9 @@ class Tally:
     executors: Counter[str] = field(default_factory=Counter)
     oracles: Counter[str] = field(default_factory=Counter)
     hits: Counter[str] = field(default_factory=Counter)  # By the name of the finding or listed bug.
+    probable: Counter[str] = field(default_factory=Counter)  # Failures that are only probably a listed bug.
+    doubts: Counter[str] = field(default_factory=Counter)  # What could not be shown for those.
+    steered: Counter[str] = field(default_factory=Counter)  # Replaced sites, by the bug that was avoided.
     fixed: Counter[str] = field(default_factory=Counter)  # The same for the baseline's bugs.
     generated: Counter[str] = field(default_factory=Counter)
     observed: Counter[str] = field(default_factory=Counter)
@@ -128,6 +140,8 @@ class Tally:
         self.totals.update(
             compiled=outcome.compiled, compile_only=outcome.compile_only, compiled_differently=outcome.differs
         )
+        self.totals.update(instructions=outcome.instructions, removed=outcome.removed, steered=bool(outcome.replaced))
+        self.steered.update(dict(outcome.replaced))
         self.generated.update(outcome.features)
         self.emitted.update(outcome.emitted)
         self.oracles.update(outcome.oracles)
@@ -140,7 +154,16 @@ class Tally:
             written, unknown = outcome.bits
             self.totals.update(ptx_instructions=outcome.ptx_instructions, output_bits=written, uncompared_bits=unknown)
 
-    def as_json(self, target: Target, bugs: Iterable[Bug], fixed: Iterable[Bug] = ()) -> dict[str, Any]:
+    def count(self, hit: Count) -> None:
+        (self.probable if hit.doubt else self.hits)[hit.finding] += 1
+        if hit.doubt:
+            self.doubts[f"{hit.finding}{_DOUBT}{hit.doubt}"] += 1
+
+    def retract(self, finding: str, certainty: str) -> None:
+        (self.probable if certainty == Certainty.PROBABLE else self.hits)[finding] -= 1
+
+    def as_json(self, target: Target, bugs: list[Bug], fixed: list[Bug], samples: Path) -> dict[str, Any]:
+        """`samples` is the folder of minimized failures that are probably known."""
         language = pipeline_for(target).language
         features = {
             one.name: {"generated": self.generated[one.name], "observed": self.observed[one.name]}
@@ -156,8 +179,14 @@ class Tally:
             "verdicts": dict(self.verdicts.most_common()),
             "reasons": dict(self.reasons.most_common()),
             "incidents": dict(self.incidents.most_common()),
-            "findings": _listed(list(bugs), self.hits),
-            "fixed": _listed(list(fixed), self.fixed),
+            "findings": _listed(bugs, self.hits) + self._probably_known(bugs, samples),
+            "steering": {
+                "kernels": self.totals["steered"],
+                "instructions": self.totals["instructions"] + self.totals["removed"],
+                "removed": self.totals["removed"],
+                "replaced": dict(self.steered.most_common()),
+            },
+            "fixed": _listed(fixed, self.fixed),
             "compiled_differently": self.totals["compiled_differently"],
             "coverage": {
                 "output_bits": self.totals["output_bits"],
@@ -168,6 +197,17 @@ class Tally:
                 "forms_not_emulated": sorted(form for form in self.emitted if not language.is_modelled(form)),
             },
         }
+
+    def _probably_known(self, bugs: list[Bug], samples: Path) -> list[dict[str, Any]]:
+        """The repro of each is its smallest sample, or the listed one until there is a sample."""
+        found = _listed([bug for bug in bugs if bug.known], self.probable)
+        for one in found:
+            own = sorted((samples / file_name(one["name"])).glob("*.ll"), key=lambda path: (path.stat().st_size, path))
+            pairs = (text.partition(_DOUBT) for text, _ in self.doubts.most_common())
+            doubt = next((doubt for name, _, doubt in pairs if name == one["name"]), "")
+            one |= {"certainty": Certainty.PROBABLE, "doubt": doubt, "samples": list(map(str, own))}
+            one["repro"] = str(own[0]) if own else one["repro"]
+        return found
 
 
 def count_reason(reasons: Counter[str], reason: str) -> None:
@@ -186,7 +226,8 @@ def _listed(bugs: list[Bug], hits: Counter[str]) -> list[dict[str, Any]]:
         {
             "verdict": bug.verdict,
             "signature": bug.summary,
-            "known": name in listed,
+            "known": name if name in listed else False,
+            "certainty": Certainty.CONFIRMED if name in listed else None,
             "repro": str(bug.repro),
             "name": name,
             "hits": hits[name],
@@ -196,12 +237,3 @@ def _listed(bugs: list[Bug], hits: Counter[str]) -> list[dict[str, Any]]:
         }
         for name, bug in sorted(heads.items(), key=lambda entry: (entry[0] in listed, entry[0]))
     ]
-
-
-def observed_records(case: Case) -> set[int]:
-    """The records with an instruction that has an effect, or that such an instruction depends on."""
-    return {
-        instruction.record
-        for function in case.module.functions
-        for instruction in without_dead_code(function).instructions()
-    }

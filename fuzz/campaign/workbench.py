@@ -7,22 +7,24 @@ import re
 import shutil
 import socket
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
-from fuzz.campaign.corpus import mutants
+from fuzz.campaign.corpus import Inputs, first_failing, mutants
 from fuzz.campaign.feedback import choose
 from fuzz.campaign.plan import Contents, Plan, with_baseline
 from fuzz.campaign.tally import Outcome
 from fuzz.campaign.tasks import Answer, Batch, Results, Side, Task
 from fuzz.triage.investigation import Investigator
 from fuzz.triage.minimize import drop_records, shrink_with_hypothesis
-from fuzz.triage.triage import Explanation, Triage
+from fuzz.triage.steering import Steering
+from fuzz.triage.triage import Triage
 from generators.build import Generated
 from generators.recipe import Profile, Recipe
-from oracles.judge import compile_case, is_shared, judge, judge_all
+from oracles.judge import compile_case, judge, judge_all
 from oracles.reference import Expectation
 from oracles.verdict import Result, Verdict
 from warpsmith.case import Case
@@ -45,6 +47,14 @@ def _is_doubtful(result: Result) -> bool:
 def _code(result: Result) -> str:
     """What a compiler made of a kernel, without its comments and the PTX version that it chose."""
     return re.sub(r"//.*|\.version.*|\s", "", result.ptx) or result.verdict
+
+
+class _Drawn(NamedTuple):
+    case: Case
+    expectation: Expectation | None
+    generated: Generated | None = None  # A mutant has neither of these two.
+    steering: Steering | None = None
+    others: Sequence[Inputs] = ()  # A mutant with other arguments.
 
 
 class Workbench:
@@ -90,31 +100,33 @@ class Workbench:
             return drawn_recipe(plan.seed, index, families[index % len(families)]), plan.profile
         return choose(plan.profile, plan.seed, index, batch.weights, plan.request.focus)
 
-    def _cases(self, batch: Batch) -> Iterator[tuple[Case, Expectation | None, Generated | None]]:
+    def _cases(self, batch: Batch) -> Iterator[_Drawn]:
         triage, chosen = self._sides[Side.FOUND].triage, (self._recipe(index, batch) for index in batch.indices)
         if batch.source is not None:
-            yield from ((case, expectation, None) for case, expectation in mutants(triage, batch.source, chosen))
+            yield from (_Drawn(*first, others=others) for first, *others in mutants(self._tools, batch.source, chosen))
             return
         for recipe, profile in chosen:
-            generated = triage.generate(recipe, profile)
-            yield generated.case, generated.expectation, generated
+            steering = triage.steering(recipe)
+            generated = triage.generate(recipe, profile, steering)
+            yield _Drawn(generated.case, generated.expectation, generated, steering)
 
     def _batch(self, batch: Batch) -> Results:
         answer, tools, cases = Results(), self._tools, list(self._cases(batch))
-        results = judge_all(tools, [(case, expectation) for case, expectation, _ in cases])
-        for (case, expectation, generated), result in zip(cases, results, strict=True):
-            outcome = Outcome.of(generated, result) if generated else Outcome.of_case(case, expectation, result)
+        results = judge_all(tools, [(one.case, one.expectation) for one in cases])
+        for (first, expectation, generated, steering, others), on_first in zip(cases, results, strict=True):
+            failing = first_failing(tools, on_first, others) if on_first.verdict is Verdict.OK else None
+            case, result = failing or (first, on_first)
+            outcome = Outcome.of_case(case, expectation, result)
+            outcome = outcome.with_origin(generated, steering) if generated and steering else outcome
             judged = {Side.FOUND: result}
             if tools.baseline and _code(compile_case(tools.baseline, case)) != _code(result):
                 outcome = replace(outcome, differs=True)
                 if result.verdict is Verdict.OK:
                     judged[Side.FIXED] = judge(tools.baseline.on(result.device), case, expectation)
             for side, one in judged.items():
-                triage = self._sides[side].triage
-                if generated and one.verdict.is_finding:
-                    answer.explanations.append((side, triage.explain(generated, one)))
-                elif one.verdict.is_finding and not is_shared(triage.tools, case, one):
-                    answer.explanations.append((side, Explanation([], triage.failure(case, one))))
+                if one.verdict.is_finding:
+                    recipe = generated.recipe if generated else None
+                    answer.explanations.append((side, self._sides[side].triage.explain(case, one, recipe)))
             answer.outcomes.append(outcome)
             answer.doubtful += [case.text(tools.release)] if _is_doubtful(result) else []
         return answer

@@ -2,17 +2,16 @@
 
 from __future__ import annotations
 
-import mmap
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import asdict, dataclass, replace
 from functools import cache
-from pathlib import Path
 
 from fuzz.census.records import Build, Census, Entry, Outcome, State
 from fuzz.triage.bugs import Bug
 from fuzz.triage.passes import blame_pass
+from fuzz.triage.symptoms import is_failed_assertion
 from fuzz.triage.witnesses import hear
 from oracles.judge import judge
 from oracles.refinement import changed_case
@@ -24,16 +23,7 @@ from warpsmith.case import Case
 from warpsmith.errors import UserError
 from warpsmith.source import read_subjects
 
-_CAST_ASSERTION = b"argument of incompatible type!"  # No build of LLVM with assertions is without it.
-_NEEDS_ASSERTIONS = re.compile(
-    "Assertion|UNREACHABLE executed|instruction is not legal|register class have different sizes"
-)
 _FOLDER = re.compile(r"(?<!\S)/\S*/")  # Where a tool is installed is not for publishing.
-
-
-def _has_assertions(path: Path) -> bool:
-    with path.open("rb") as file, mmap.mmap(file.fileno(), 0, prot=mmap.PROT_READ) as image:
-        return image.find(_CAST_ASSERTION) >= 0
 
 
 def measure(census: Census, bugs: Sequence[Bug], compilers: Sequence[str]) -> Iterator[Bug]:
@@ -45,8 +35,7 @@ def measure(census: Census, bugs: Sequence[Bug], compilers: Sequence[str]) -> It
         def opened(name: str) -> Toolchain:
             tools = stack.enter_context(Toolchain(Setup(name).emulated()))
             if name not in census.builds or census.builds[name].identity != tools.identity:
-                has_assertions = any(map(_has_assertions, tools.compiler.files()))
-                census.builds[name] = Build(tools.compiler.version, tools.release, has_assertions, tools.identity)
+                census.builds[name] = Build(tools.compiler.version, tools.release, tools.has_assertions, tools.identity)
                 for entry in census.entries.values():
                     entry.outcomes.pop(name, None)
             return tools
@@ -100,7 +89,7 @@ class _Trial:
             outcome = self._judged(tools, adapted)
             if outcome.state is State.PASSES and self._judged(self.home, adapted).state is not State.SHOWS:
                 return Outcome(State.UNTOLD, "it lacks the options that the bug needs")
-        if outcome.state is State.PASSES and not build.has_assertions and _NEEDS_ASSERTIONS.search(self.result.detail):
+        if outcome.state is State.PASSES and not build.has_assertions and is_failed_assertion(self.result):
             return Outcome(State.UNCHECKED)
         return outcome
 

@@ -9,7 +9,8 @@ from importlib.metadata import PackageNotFoundError, version
 from fuzz.campaign.profiles import profile_for
 from fuzz.cli import options
 from fuzz.options import TOOLS
-from fuzz.triage.known import read_list, still_failing
+from fuzz.triage.known import read_list
+from fuzz.triage.replay import still_failing
 from oracles.targets import pipeline_for
 from oracles.toolchain import Setup, Toolchain
 from warpsmith import __version__

@@ -25,7 +25,7 @@ def findings(folder: Folder, as_json: options.Json = False) -> None:
     """List a campaign's findings."""
     store = read_store(folder)
     report = store.report() | {"damage": damage_in(store)}
-    print(json.dumps(report) if as_json else "\n".join(summary_lines(report)))
+    print(json.dumps(report) if as_json else "\n".join(summary_lines(report, is_whole=True)))
 
 
 def report(

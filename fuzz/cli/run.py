@@ -31,6 +31,7 @@ from fuzz.options import (
     OUT,
     REQUIRE,
     SEED,
+    STRICT,
     TIME,
     TOOLS,
     or_drawn,
@@ -54,6 +55,7 @@ _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
     out=_OUT,
     no_known=NO_KNOWN,
     known=KNOWN,
+    strict=STRICT,
     required=REQUIRE,
 )
 def run(
@@ -66,6 +68,7 @@ def run(
     out: Path | None,
     no_known: bool,
     known: tuple[Path, ...],
+    strict: bool,
     required: tuple[str, ...],
     jobs: Annotated[
         int | None, Option(min=1, max=1024, metavar="N", help="Worker processes. The default is one per core.")
@@ -94,7 +97,7 @@ def run(
         raise UserError("--jobs is for a local run; with --scheduler, each thread of each Dask worker is one job")
     budget = Budget(seconds, count) if seconds or count else Budget(DEFAULT_SECONDS, None)
     request = Request(setup, flags, baseline, not no_known, known, read_names(focus or ()), required)
-    with junit_report(junit) as results:
+    with junit_report(junit, strict) as results:
         files, skipped = read_corpus(corpus or [], request.target)
         is_resumed = out is not None and has_held_a_campaign(out)
         seed = stored_seed(out) if seed is None and out else seed
@@ -111,13 +114,14 @@ def run(
                     campaign.run(show)
         results.update(report := store.report() | {"damage": damage_in(store)})
         print(json.dumps(report) if as_json else "\n".join(summary_lines(report)))
-        if not store.new_findings and not store.tally.tested_enough:
+        has_failed = bool(store.new_findings) or (strict and store.has_probable_hits)
+        if not has_failed and not store.tally.tested_enough:
             raise UserError(
                 f"only {report['executed']} of {report['cases']} cases were executed, so this run tested almost nothing"
             )
-        if not store.new_findings and store.failures:
+        if not has_failed and store.unexplained:
             raise UserError(f"it ended with failures that are not minimized yet; resume it with --out {store.out}")
-    raise typer.Exit(FINDING if store.new_findings else 0)
+    raise typer.Exit(FINDING if has_failed else 0)
 
 
 def _crew(scheduler: str | None, jobs: int | None) -> Crew:

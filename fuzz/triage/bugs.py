@@ -1,4 +1,4 @@
-"""A bug as triage knows it: a symptom, a pattern and a repro. It is listed, or a run has found it."""
+"""A bug as triage knows it: its symptoms, its shapes and a repro. It is listed, or a run has found it."""
 
 from __future__ import annotations
 
@@ -7,31 +7,37 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
+from fuzz.queries.elements import Index
+from fuzz.queries.patterns import Pattern
+from fuzz.queries.query import Query, Site
 from fuzz.triage.grouping import Fingerprint
-from fuzz.triage.patterns import Pattern
-from oracles.symptom import HARDWARE_ONLY
+from fuzz.triage.symptoms import Symptoms
 from oracles.verdict import Result, Verdict
 from warpsmith.backends.compiler import Compiler
 
+Shape = Query | Pattern
 _FINGERPRINT_KEY = "essence"  # In the stored formats.
+_PLAIN_FIELDS = ("name", "summary", "known", "variant_of", "found_on")
 
 
 @dataclass(frozen=True)
 class Bug:
-    """A bug that shows in several shapes has one of these for each. All but the first are its variants."""
+    """A bug that needs several repros has one of these for each. All but the first are its variants."""
 
     name: str
     verdict: Verdict
-    message: str  # A regular expression for `verdict: signature`.
-    pattern: Pattern
+    symptoms: Symptoms
+    shapes: tuple[Shape, ...]
     repro: Path
     summary: str
     known: bool = True
     variant_of: str = ""
     fingerprint: Fingerprint | None = None
     found_on: str = ""  # A compiler's name, if LLVM 22 does not have it.
-    minimized: Pattern = ()  # Too wide to steer by, but telling in a kernel that has only what it needs.
-    is_avoided: bool = True  # Not if few of the kernels that have its pattern fail.
+    avoided: tuple[Shape, ...] = ()  # The shapes that mostly fail, which the generator steers around.
+    passes: tuple[str, ...] = ()  # Those that it is blamed on. None if that varies, or cannot be told.
+    recorded_on: tuple[str, ...] = ()  # Compilers, by identity or by name.
+    is_recorded_here: bool = False  # On the very compiler that is under test. Its replay sets this.
 
     @property
     def finding(self) -> str:
@@ -39,8 +45,11 @@ class Bug:
 
     @property
     def needs_gpu(self) -> bool:
-        """The output is right, so no emulator can show it. A list says so by how the entry's `message` ends."""
-        return self.message.endswith(HARDWARE_ONLY)
+        return self.symptoms.needs_gpu
+
+    @property
+    def is_of_format_1(self) -> bool:
+        return bool(self.symptoms.message)
 
     def is_claimed_for(self, compiler: Compiler) -> bool:
         """Whether it is news that the compiler lacks it. A release answers for the bugs of earlier ones."""
@@ -49,26 +58,61 @@ class Bug:
         return self.found_on in ("", compiler.name)
 
     def explains(self, result: Result) -> bool:
-        """A listed bug may crash a build with assertions and miscompile in one without, so its message decides."""
-        is_alike = result.verdict.is_finding and self.needs_gpu == result.is_hardware_only
-        return is_alike and re.search(self.message, f"{result.verdict}: {result.signature}") is not None
+        return self.symptoms.include(result)
+
+    def matching(self, index: Index) -> list[tuple[Shape, list[Site]]]:
+        return [(shape, sites) for shape in self.shapes if (sites := shape.sites(index))]
+
+    def sites(self, index: Index) -> list[Site]:
+        return [site for _, sites in self.matching(index) for site in sites]
 
     def as_json(self, root: Path) -> dict[str, Any]:
         """A repro under `root` is named from there, so that the folder can move."""
-        data = asdict(self) | {"repro": str(self.repro if self.known else self.repro.relative_to(root))}
-        del data["fingerprint"]
-        return data | {_FINGERPRINT_KEY: self.fingerprint and self.fingerprint.as_json()}
+        return {name: getattr(self, name) for name in _PLAIN_FIELDS} | {
+            "verdict": self.verdict,
+            "repro": str(self.repro if self.known else self.repro.relative_to(root)),
+            "symptoms": asdict(self.symptoms),
+            "shapes": list(map(_stored, self.shapes)),
+            "avoided": list(map(_stored, self.avoided)),
+            "passes": self.passes,
+            "recorded_on": () if self.known else self.recorded_on,  # A list is read again by each run.
+            _FINGERPRINT_KEY: self.fingerprint and self.fingerprint.as_json(),
+        }
 
     @staticmethod
     def from_json(data: dict[str, Any], root: Path) -> Bug:
-        data = dict(data)
-        saved = data.pop(_FINGERPRINT_KEY)
-        fingerprint = saved and Fingerprint.from_json(saved)
-        typed: dict[str, Any] = {"verdict": Verdict(data["verdict"]), "pattern": tuple(data["pattern"])}
-        typed["minimized"] = tuple(data.get("minimized", ()))
-        for part in (data["message"], *typed["pattern"]):
-            re.compile(part)
-        return Bug(**data | typed | dict[str, Any](repro=root / data["repro"], fingerprint=fingerprint))
+        data = _from_format_1(data) if "pattern" in data else data
+        symptoms = data["symptoms"]
+        re.compile(symptoms["message"])
+        return Bug(
+            verdict=Verdict(data["verdict"]),
+            symptoms=Symptoms(tuple(symptoms["names"]), tuple(symptoms["says"]), symptoms["message"]),
+            shapes=tuple(map(_restored, data["shapes"])),
+            avoided=tuple(map(_restored, data["avoided"])),
+            repro=root / data["repro"],
+            passes=tuple(data["passes"]),
+            recorded_on=tuple(data["recorded_on"]),
+            fingerprint=Fingerprint.from_json(data[_FINGERPRINT_KEY]) if data[_FINGERPRINT_KEY] else None,
+            **{name: data[name] for name in _PLAIN_FIELDS if name in data},
+        )
+
+
+def _stored(shape: Shape) -> str | tuple[str, ...]:
+    return shape.text if isinstance(shape, Query) else shape.parts
+
+
+def _restored(saved: str | list[str]) -> Shape:
+    return Query(saved) if isinstance(saved, str) else Pattern(tuple(saved))
+
+
+def _from_format_1(data: dict[str, Any]) -> dict[str, Any]:
+    return data | {
+        "symptoms": asdict(Symptoms(message=data["message"])),
+        "shapes": [parts for parts in (data["pattern"], data.get("minimized")) if parts],
+        "avoided": [data["pattern"]] if data.get("is_avoided", True) else [],
+        "passes": (),
+        "recorded_on": (),
+    }
 
 
 def entries_of(finding: str, bugs: list[Bug]) -> list[Bug]:

@@ -11,16 +11,17 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from fuzz.queries.query import Query
 from fuzz.triage.bugs import Bug, kin_of
 from fuzz.triage.grouping import Fingerprint
-from fuzz.triage.patterns import Pattern
+from fuzz.triage.symptoms import Symptoms
 from oracles.verdict import Verdict
 from warpsmith.errors import UserError
 from warpsmith.files import read_text
 
 PATTERNS = "patterns.json"
 FACTS = "finding.json"
-FORMAT = 1
+FORMAT = 2
 MALFORMED = (ValueError, KeyError, TypeError, AttributeError, re.error)  # From decoding what is not as it was saved.
 _FACTS_SHOWN = ("evidence", "command", "pass", "witnesses", "pass_evidence", "blame", "hardware")
 _MOST_ENTRIES = 24  # Of one finding.
@@ -34,14 +35,21 @@ class Discovery:
 
     verdict: Verdict
     summary: str
-    message: str
-    pattern: Pattern
+    symptoms: Symptoms
+    query: Query
     fingerprint: Fingerprint
     files: dict[str, str]  # A whole export, or for a variant only repro.ll.
+    culprit: str = ""  # The pass.
+    recorded_on: tuple[str, ...] = ()
 
 
 def digest(text: str) -> str:
     return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:8]
+
+
+def file_name(name: str) -> str:
+    """For a listed bug, whose name can be any text."""
+    return name if re.fullmatch(r"\w[\w.-]{0,99}", name) else digest(name)
 
 
 def deserves_a_better_repro(finding: Bug, fingerprint: Fingerprint) -> bool:
@@ -81,14 +89,23 @@ def set_aside(out: Path, kind: str, text: str, suffix: str = ".ll") -> None:
         write_files(out, kind, {digest(text) + suffix: text})
 
 
+def _unused_name(stem: str, fingerprint: Fingerprint, bugs: list[Bug]) -> str:
+    """The same on every machine, unless only the releases that have them tell two findings apart."""
+    cause = {"symptom": fingerprint.symptom.stored(), "blamed": fingerprint.blamed, "traits": fingerprint.traits}
+    name = f"{stem}-{digest(repr(cause | {'size': 0}))}"
+    return name if all(bug.name != name for bug in bugs) else f"{stem}-{digest(repr(fingerprint.as_json()))}"
+
+
 def file_discovery(out: Path, discovery: Discovery, bugs: list[Bug]) -> tuple[str, list[Bug]]:
     """Saves it as a new finding or as a variant of one. Gives the finding's name, and its new or changed entries."""
     fingerprint, kin = discovery.fingerprint, kin_of(discovery.fingerprint, bugs)
     words = "-".join(re.findall(r"[a-z0-9]+", re.sub(r" \[.*\]", "", discovery.summary).lower()))[:56].strip("-")
-    name = kin[0].name if kin else f"{discovery.verdict}-{words}-{digest(repr(replace(fingerprint, size=0).as_json()))}"
+    name = kin[0].name if kin else _unused_name(f"{discovery.verdict}-{words}", fingerprint, bugs)
     repro, files = out / name / "repro.ll", discovery.files
-    trigger = discovery.message, discovery.pattern
+    trigger = discovery.symptoms, (discovery.query,)
     entry = Bug(name, discovery.verdict, *trigger, repro, discovery.summary, known=False, fingerprint=fingerprint)
+    passes = (discovery.culprit,) if discovery.culprit else ()
+    entry = replace(entry, avoided=entry.shapes, passes=passes, recorded_on=discovery.recorded_on)
 
     def as_variant(bug: Bug) -> Bug:
         serial = len(kin) + 1
@@ -99,7 +116,7 @@ def file_discovery(out: Path, discovery: Discovery, bugs: list[Bug]) -> tuple[st
     elif len(files) > 1 and deserves_a_better_repro(kin[0], fingerprint):
         changed = [entry, as_variant(kin[0])]
         files = files | {changed[1].repro.name: read_text(repro)}
-    elif len(kin) < _MOST_ENTRIES and all((bug.message, bug.pattern) != trigger for bug in kin):
+    elif len(kin) < _MOST_ENTRIES and all((bug.symptoms, bug.shapes) != trigger for bug in kin):
         changed = [as_variant(entry)]
         files = {changed[0].repro.name: files["repro.ll"]}
     else:
@@ -113,8 +130,8 @@ def read_entries(folder: Path) -> list[Bug]:
     """The finding in a folder, with its variants."""
     try:
         data = json.loads(read_text(folder / PATTERNS))
-        if data["format"] != FORMAT:
-            raise UserError(f"it has format {data['format']}, and this release reads format {FORMAT}")
+        if data["format"] not in (1, FORMAT):
+            raise UserError(f"it has format {data['format']}, and this release reads formats 1 to {FORMAT}")
         if not data["entries"]:
             raise UserError("it has no entries")
         return [Bug.from_json(entry, folder) for entry in data["entries"]]

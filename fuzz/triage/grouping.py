@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Any
 
 from fuzz.triage.symptoms import Category, Masks, SymptomClass, masked
@@ -40,6 +40,8 @@ class Fingerprint:
     blamed: str | None  # The pass.
     traits: tuple[str, ...]
     size: int  # Instructions in the minimized kernel.
+    releases: tuple[tuple[str, bool], ...] = ()  # Other compilers, with whether they have it.
+    changes: tuple[str, ...] = ()  # What is new against a build of the same release that is right.
 
     @staticmethod
     def of(minimized: Case, result: Result, blamed: str | None) -> Fingerprint:
@@ -68,7 +70,12 @@ class Fingerprint:
         return any(" " in trait and (is_located or trait.endswith(" global")) for trait in mine & theirs)
 
     def is_same_bug(self, other: Fingerprint) -> bool:
+        """One cause is in one pass and in the same releases, and the same operations must go to cure it."""
         mine, theirs = self.symptom, other.symptom
+        if self.changes and other.changes:  # A new fault can show in any operation that is compiled to what changed.
+            return not set(self.changes).isdisjoint(other.changes)
+        if any((name, not has_it) in other.releases for name, has_it in self.releases):
+            return False
         is_one_pass = self.blamed is not None and self.blamed == other.blamed
         if mine != theirs:  # A pass that leaves broken IR trips a check, or else whatever comes next.
             are_crashes = mine.verdict is theirs.verdict is Verdict.CRASH
@@ -85,10 +92,15 @@ class Fingerprint:
         return self.blamed == other.blamed and self.is_like(other)
 
     def as_json(self) -> dict[str, Any]:
-        return {"symptom": self.symptom.stored(), "blamed": self.blamed, "traits": self.traits, "size": self.size}
+        return asdict(self) | {"symptom": self.symptom.stored()}
 
     @staticmethod
     def from_json(data: dict[str, Any]) -> Fingerprint:
         return Fingerprint(
-            SymptomClass.from_stored(data["symptom"]), data["blamed"], tuple(data["traits"]), data["size"]
+            SymptomClass.from_stored(data["symptom"]),
+            data["blamed"],
+            tuple(data["traits"]),
+            data["size"],
+            tuple((name, has_it) for name, has_it in data.get("releases", ())),
+            tuple(data.get("changes", ())),
         )

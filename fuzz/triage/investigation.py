@@ -1,4 +1,4 @@
-"""Minimizes a failure that no pattern explains, and says what it is: a listed bug, a variant or a new finding."""
+"""Minimizes a failure, and says what it is: a listed bug, probably one, a variant or a new finding."""
 
 from __future__ import annotations
 
@@ -10,19 +10,20 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
-from fuzz.triage.bugs import Bug, kin_of
+from fuzz.queries.elements import Index
+from fuzz.triage.attribution import Failing
+from fuzz.triage.bugs import kin_of
 from fuzz.triage.export import export
 from fuzz.triage.folders import Discovery, deserves_a_better_repro
-from fuzz.triage.grouping import Fingerprint, summary_of
-from fuzz.triage.minimize import drop_records, minimize
-from fuzz.triage.passes import blame_pass
-from fuzz.triage.patterns import Listing
-from fuzz.triage.problem import Problem, still_hangs
-from fuzz.triage.symptoms import SymptomClass, message_of
-from fuzz.triage.traits import pattern_of, pattern_of_types
-from fuzz.triage.triage import Failure, Triage, pinned, settings_of
+from fuzz.triage.generalizing import query_of
+from fuzz.triage.grouping import summary_of
+from fuzz.triage.minimize import Shrinker, drop_records, minimize
+from fuzz.triage.peers import Opinion
+from fuzz.triage.problem import Problem, fails_alike, still_hangs
+from fuzz.triage.symptoms import SymptomClass, Symptoms
+from fuzz.triage.triage import Count, Failure, Triage, pinned, settings_of
 from generators.build import Generated, generate
-from generators.recipe import Profile
+from generators.recipe import Recipe
 from oracles.judge import is_shared, judge
 from oracles.subject import with_any_arguments
 from oracles.toolchain import Toolchain
@@ -31,18 +32,18 @@ from warpsmith.case import Case
 from warpsmith.errors import UserError
 from warpsmith.source import subjects_in
 
-Shrinker = Callable[[Toolchain, Profile, Generated, Result, float], tuple[Generated, Result]]
 _SHRINK_SECONDS = 60.0
-_NARROW_PATTERNS = 2  # A bug that has this many and is met again gets loose ones.
+_NARROW_QUERIES = 2  # A bug that has this many and is met again gets loose ones.
 _REJUDGINGS = 3
-_MOST_INSTRUCTIONS = 30  # A larger kernel has run out of time, and may have any pattern by chance.
+_MOST_INSTRUCTIONS = 30  # A larger kernel has run out of time, and may have any shape by chance.
 
 
 @dataclass
 class Report:
-    hits: list[str] = field(default_factory=list)
+    hits: list[Count] = field(default_factory=list)
     discovery: Discovery | None = None
-    rest: Failure | None = None  # What is still to be investigated.
+    failures: list[Failure] = field(default_factory=list)  # What is still to be investigated.
+    sample: str = ""  # The minimized case, if the first hit is only probable.
     arms: tuple[str, ...] = ()  # The features and settings that the discovery needs.
     is_unconfirmed: bool = False  # It did not fail again.
 
@@ -72,23 +73,27 @@ class Investigator:
         result = _failure_of(tools, case, failure.verdict)
         if result is None or is_shared(tools, case, result):
             return Report(is_unconfirmed=result is None)
-        failing = generate(failure.recipe, pinned(triage.profile, case)) if failure.recipe else None
-        if failing and failing.case.text(tools.release) != failure.text:  # Its repairs can depend on their order.
-            again = _judged(tools, failing.case, result.verdict)
-            failing = failing if again.symptom == result.symptom else None
-        if failing and not failure.suspect:  # Other failures may have been minimized since this one was saved.
-            hits, rest = triage.explain(failing, result)
-            if hits or rest is None or rest.suspect or rest.recipe != failing.recipe:
-                return Report(hits, rest=rest)
-        reduced, problem = self._minimized(failing.case if failing else case, failing, result)
+        if not failure.suspect and not failure.is_retry:  # Other failures may have been minimized since.
+            hits, failures = triage.explain(case, result, bugs=[bug for bug in triage.bugs if not bug.known])
+            if hits:
+                return Report(hits, failures=[replace(one, family=failure.family) for one in failures])
+        generated = self._rebuilt(failure.recipe, case) if failure.recipe else None
+        if generated and generated.case.text(tools.release) != failure.text:  # It is steered in another way by now.
+            generated = None
+        reduced, problem = self._minimized(generated.case if generated else case, generated, result)
         if problem.case.size > _MOST_INSTRUCTIONS and not _failure_of(tools, problem.case, result.verdict):
             return Report(is_unconfirmed=True)  # It depends on the compiler's past, which is why it did not shrink.
-        report = self._classified(failure, reduced.case if reduced else case, problem)
+        minimized = Failing(tools, problem.case, problem.result, problem.case.size <= _MOST_INSTRUCTIONS)
+        report = self._classified(failure, reduced.case if reduced else case, minimized)
         features = set(reduced.draft.features.values()) if reduced else set()
         report.arms = (*sorted(features), *set(settings_of(case)) & set(settings_of(problem.case)))
-        if report.discovery and not failure.is_retry and not Listing(case).matches(report.discovery.pattern):
-            report.rest = replace(failure, is_retry=True)  # Minimizing slipped to another bug, and next time will not.
+        if report.discovery and not failure.is_retry and not report.discovery.query.sites(Index(case, tools.release)):
+            # Minimizing slipped to another bug, and next time will not.
+            report.failures.append(replace(failure, is_retry=True, counted=None))
         return report
+
+    def _rebuilt(self, recipe: Recipe, like: Case) -> Generated:
+        return generate(recipe, pinned(self.triage.profile, like), self.triage.steering(recipe))
 
     def _minimized(self, case: Case, generated: Generated | None, result: Result) -> tuple[Generated | None, Problem]:
         """Shrinks with quicker tools, and has the real ones confirm the result.
@@ -111,53 +116,75 @@ class Investigator:
         self, tools: Toolchain, case: Case, generated: Generated | None, result: Result
     ) -> tuple[Generated | None, Problem]:
         """First by whole records, which gives the first of the two, and then by passes over the IR."""
-        deadline, start = time.monotonic() + _SHRINK_SECONDS, Listing(case)
-        absent = [bug.pattern for bug in self.triage.bugs if bug.explains(result) and not start.matches(bug.pattern)]
+        deadline, start, like = time.monotonic() + _SHRINK_SECONDS, Index(case, tools.release), result
+        bugs = [bug for bug in self.triage.bugs if bug.explains(result)]
+        absent = [shape for bug in bugs for shape in bug.avoided if not shape.sites(start)]
+        stays_new = self._new_to_this_build(case, result)
 
         def is_allowed(candidate: Case) -> bool:
-            """One that takes on another bug's pattern has probably slipped to that bug."""
-            return not any(map(Listing(candidate).matches, absent))
+            """One that takes on a shape that mostly fails with another bug has probably slipped to that bug."""
+            index = Index(candidate, tools.release)
+            return not any(shape.sites(index) for shape in absent)
+
+        def attempt(recipe: Recipe, most: int) -> tuple[Generated, Result] | None:
+            smaller = self._rebuilt(recipe, case)
+            if smaller.case.size > most or not is_allowed(smaller.case):
+                return None
+            same = fails_alike(tools, smaller.case, like, smaller.expectation)
+            return (smaller, same) if same and stays_new(smaller.case, same) else None
 
         if generated:
-            smaller, still = self.shrink(tools, pinned(self.triage.profile, case), generated, result, deadline)
-            generated = smaller if is_allowed(smaller.case) else None
-            case, result = (smaller.case, still) if generated else (case, result)
-        problem = Problem(tools, case, result, deadline, is_allowed)
+            generated, result = self.shrink(attempt, generated, result, deadline)
+        problem = Problem(
+            tools, generated.case if generated else case, result, deadline, is_allowed, stays_new=stays_new
+        )
         minimize(problem)
         return generated, problem
 
-    def _listed(self, failure: Failure, case: Case, result: Result) -> Bug | None:
-        """Nothing can be taken out of a minimized kernel without curing it, so to have the pattern is enough."""
-        listing, fingerprint = Listing(case), Fingerprint.of(case, result, None)
-        is_minimal = case.size <= _MOST_INSTRUCTIONS
-        for bug in self.triage.bugs:
-            is_cleared = bug.name == failure.suspect and bug.fingerprint and fingerprint.is_like(bug.fingerprint)
-            patterns = filter(None, (bug.pattern, bug.minimized) if is_minimal else ())
-            if bug.known and bug.explains(result) and (is_cleared or any(map(listing.matches, patterns))):
-                return bug
-        return None
+    def _new_to_this_build(self, case: Case, result: Result) -> Callable[[Case, Result], bool]:
+        """A test that keeps a failure from slipping to a listed bug, if the nearest other compiler does not share it.
 
-    def _classified(self, failure: Failure, original: Case, problem: Problem) -> Report:
-        tools, case, result = self.triage.tools, problem.case, problem.result
-        if listed := self._listed(failure, case, result):
-            return Report([listed.finding])
-        blame = blame_pass(tools, case, result)
-        fingerprint, summary = Fingerprint.of(case, result, blame.name), summary_of(case, result)
-        kin = kin_of(fingerprint, self.triage.bugs)
+        Once that compiler passes a smaller case, it must go on passing.
+        """
+        peers = self.triage.attributor.peers
+        is_listed = any(bug.known and not bug.is_recorded_here and bug.explains(result) for bug in self.triage.bugs)
+        peer = next(iter(peers), None) if is_listed else None
+        last = peers.ask(peer, case, result) if peer else Opinion.ALIKE
+
+        def stays_new(smaller: Case, same: Result) -> bool:
+            nonlocal last
+            if peer is None or last is Opinion.ALIKE:
+                return True
+            now = peers.ask(peer, smaller, same)
+            is_kept = now is Opinion.PASSES or (now is not Opinion.ALIKE and last is not Opinion.PASSES)
+            last = now if is_kept else last
+            return is_kept
+
+        return stays_new
+
+    def _classified(self, failure: Failure, original: Case, minimized: Failing) -> Report:
+        triage, tools, case, result = self.triage, minimized.tools, minimized.case, minimized.result
+        attributor, listed = triage.attributor, [bug for bug in triage.bugs if bug.known]
+        hit = attributor.attribute(minimized, listed).hit
+        if hit := hit or attributor.in_a_new_shape(minimized, listed, failure.suspect):
+            return Report([Count.of(hit)], sample=case.text(tools.release) if hit.doubt else "")
+        fingerprint = attributor.fingerprint(minimized)
+        kin, summary = kin_of(fingerprint, triage.bugs), summary_of(case, result)
         if any(bug.name == failure.suspect for bug in kin):
-            return Report([kin[0].finding])
+            return Report([Count(kin[0].finding)])
         shared = set(fingerprint.traits).intersection(*(bug.fingerprint.traits for bug in kin if bug.fingerprint))
-        pattern = pattern_of(case, original, len(kin) >= _NARROW_PATTERNS, {one for one in shared if " " in one})
-        if len(kin) >= _NARROW_PATTERNS and not any(
-            bug.fingerprint and fingerprint.is_like(bug.fingerprint) for bug in kin
-        ):
-            pattern = pattern_of_types(case) or pattern
+        query = query_of(case, original, tools.release, len(kin) >= _NARROW_QUERIES, shared)
         files = {"repro.ll": case.text(tools.release)}
         if not kin or deserves_a_better_repro(kin[0], fingerprint):
             with tempfile.TemporaryDirectory(prefix="warpsmith-") as folder:
-                export(tools, case, result, failure.text, Path(folder), summary, blame)
+                export(tools, case, result, failure.text, Path(folder), summary, minimized.blame)
                 files = {path.name: path.read_text() for path in Path(folder).iterdir()}
-        return Report(discovery=Discovery(result.verdict, summary, message_of(result), pattern, fingerprint, files))
+        recorded_on = (tools.identity,) if tools.setup.is_plain else ()
+        culprit = minimized.blame.culprit
+        discovery = Discovery(
+            result.verdict, summary, Symptoms.of(result), query, fingerprint, files, culprit, recorded_on
+        )
+        return Report(discovery=discovery)
 
 
 def _judged(tools: Toolchain, case: Case, earlier: Verdict) -> Result:

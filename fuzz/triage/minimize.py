@@ -8,10 +8,9 @@ from contextlib import suppress
 from dataclasses import replace
 
 from fuzz.triage import detail_passes, structure_passes, symbol_passes, type_passes, value_passes
-from fuzz.triage.problem import OutOfTime, Problem, fails_alike, numbered
-from generators.build import Generated, generate
-from generators.recipe import Profile, Recipe
-from oracles.toolchain import Toolchain
+from fuzz.triage.problem import OutOfTime, Problem, numbered
+from generators.build import Generated
+from generators.recipe import Recipe
 from oracles.verdict import Result, Verdict
 
 _HYPOTHESIS_SECONDS = 5.0  # By then it has deleted the records that it can; the passes go on from there.
@@ -31,6 +30,7 @@ _EVERY_ROUND: list[Callable[[Problem], None]] = [
 _WHEN_STUCK: list[Callable[[Problem], None]] = [
     detail_passes.apply_pipeline,
     value_passes.return_any_value,
+    value_passes.store_an_argument_instead,
     symbol_passes.replace_variables,
     symbol_passes.only_read_a_variable,
     symbol_passes.replace_intrinsics,
@@ -67,9 +67,12 @@ def minimize(problem: Problem) -> None:
         problem.case, problem.result = original
 
 
-def drop_records(
-    tools: Toolchain, profile: Profile, failing: Generated, result: Result, deadline: float
-) -> tuple[Generated, Result]:
+# Builds a recipe, and gives it with its result if it is no larger than the given size and is the same failure.
+Attempt = Callable[[Recipe, int], tuple[Generated, Result] | None]
+Shrinker = Callable[[Attempt, Generated, Result, float], tuple[Generated, Result]]
+
+
+def drop_records(attempt: Attempt, failing: Generated, result: Result, deadline: float) -> tuple[Generated, Result]:
     """Delta debugging: skips ever smaller runs of records while the failure stays the same."""
     size = len(failing.draft.features)
     while size > 1 and time.monotonic() < deadline:
@@ -77,11 +80,8 @@ def drop_records(
         live = sorted(failing.draft.features)
         for start in reversed(range(0, len(live), size)):
             skipped = failing.recipe.skipped | {record - 1 for record in live[start : start + size]}
-            smaller = generate(replace(failing.recipe, skipped=skipped), profile)
-            if smaller.case.size < failing.case.size and (
-                same := fails_alike(tools, smaller.case, result, smaller.expectation)
-            ):
-                failing, result = smaller, same
+            smaller = attempt(replace(failing.recipe, skipped=skipped), failing.case.size - 1)
+            failing, result = smaller or (failing, result)
     return failing, result
 
 
@@ -90,7 +90,7 @@ class _TimeIsUp(BaseException):
 
 
 def shrink_with_hypothesis(
-    tools: Toolchain, profile: Profile, failing: Generated, result: Result, deadline: float
+    attempt: Attempt, failing: Generated, result: Result, deadline: float
 ) -> tuple[Generated, Result]:
     from generators.drawing import shrink_recipe  # noqa: PLC0415 (Hypothesis is slow to import)
 
@@ -102,10 +102,9 @@ def shrink_with_hypothesis(
             return True
         if time.monotonic() > deadline:
             raise _TimeIsUp
-        smaller = generate(recipe, profile)
-        same = smaller.case.size <= failing.case.size and fails_alike(tools, smaller.case, result, smaller.expectation)
-        found.extend([(smaller, same)] if same else [])
-        return bool(same)
+        if smaller := attempt(recipe, failing.case.size):
+            found.append(smaller)
+        return smaller is not None
 
     with suppress(_TimeIsUp):
         shrink_recipe(failing.recipe, still_fails)

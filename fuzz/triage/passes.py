@@ -4,17 +4,20 @@ from __future__ import annotations
 
 import bisect
 import re
-from dataclasses import dataclass, replace
+from collections.abc import Collection
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
-from typing import NamedTuple
+from functools import cached_property
 
+from fuzz.triage.dumps import ISEL, PRINT_ALL, Dump, canonical, dumps_in
 from fuzz.triage.problem import HANG_SECONDS
+from fuzz.triage.symptoms import SymptomClass
 from oracles.bindings import new_merge
 from oracles.building import lowering, output_of, task_for, validate_all
 from oracles.comparison import wrong_bytes
 from oracles.judge import run_built
 from oracles.reference import Indeterminate, Undefined, interpret
-from oracles.refinement import changed_case
+from oracles.refinement import changed_case, refine
 from oracles.symptom import Stage
 from oracles.toolchain import Toolchain
 from oracles.verdict import Result, Verdict
@@ -24,38 +27,25 @@ from warpsmith.backends.engines import BROKEN_OUTPUT_STATUS
 from warpsmith.backends.process import Exit
 from warpsmith.case import Case
 
-ISEL = "isel"
-_DUMP = re.compile(r"^[;# ]*\*\*\* IR Dump (Before|After) (.*?)(?: \(([\w-]+)\))?(?: on .*?)? \*\*\*.*\n", re.MULTILINE)
 _RUNNING = re.compile(r"^BISECT: running pass \((\d+)\) (.*?)(?: on |$)", re.MULTILINE)
-_PRINT = ("-print-before-all", "-print-after-all", "-print-module-scope")
-# Other releases' names for one pass, and class names from which the pass's own does not follow.
-_ALIASES = {
-    **dict.fromkeys(("expand-large-div-rem", "expand-large-fp-convert", "expand-fp"), "expand-ir-insts"),
-    **dict.fromkeys(("expandmemcmp", "expand-mem-cmp"), "expand-memcmp"),
-    **dict.fromkeys(("codegen-prepare", "code-gen-prepare"), "codegenprepare"),
-    "gpu-load-and-store-vectorizer": "load-store-vectorizer",
-    "inst-combine": "instcombine",
-    "inst-simplify": "instsimplify",
-    "aggressive-inst-combine": "aggressive-instcombine",
-    "simplify-cfg": "simplifycfg",
-    "mem-cpy-opt": "memcpyopt",
-    "inliner": "inline",
-    "global-opt": "globalopt",
-    "ind-var-simplify": "indvars",
-    "correlated-value-propagation": "correlated-propagation",
-}
 
 
 @dataclass(frozen=True)
 class Blame:
     name: str | None  # None if no one pass is to blame, or it is instruction selection.
     how: str
+    is_selection: bool = False
+
+    @property
+    def culprit(self) -> str:
+        """As a list names it. Empty if it is not known."""
+        return self.name or (ISEL if self.is_selection else "")
 
 
-_SELECTION = Blame(None, "it can only be narrowed to instruction selection, or to what comes after it")
+_SELECTION = Blame(None, "it can only be narrowed to instruction selection, or to what comes after it", True)
 
 
-class _State(StrEnum):
+class IRState(StrEnum):
     """Of IR that a pass has left."""
 
     RIGHT = "right"
@@ -63,36 +53,6 @@ class _State(StrEnum):
     UNDEFINED = "undefined"
     VAGUE = "vague"  # It leaves bits open that were known.
     UNREADABLE = "unreadable"
-
-
-class _Dump(NamedTuple):
-    is_after: bool
-    description: str
-    name: str
-    ir: str  # Empty for machine code.
-
-
-def canonical(description: str, argument: str = "") -> str:
-    """One name for a pass in every release and under both pass managers: the one that `opt` takes."""
-    if "Instruction Selection" in description:
-        return ISEL
-    words = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])| ", "-", re.sub(r"<.*|Pass$", "", description))
-    name = argument or words.lower().replace("--", "-")
-    return _ALIASES.get(name, name)
-
-
-def _dumps(errors: str) -> list[_Dump]:
-    headers = list(_DUMP.finditer(errors))
-    ends = [header.start() for header in headers[1:]] + [len(errors)]
-    return [
-        _Dump(
-            header[1] == "After",
-            header[2],
-            canonical(header[2], header[3] or ""),
-            "" if header[0].startswith("#") else errors[header.end() : end],
-        )
-        for header, end in zip(headers, ends, strict=False)
-    ]
 
 
 def blame_pass(tools: Toolchain, case: Case, result: Result) -> Blame:
@@ -105,39 +65,39 @@ def blame_pass(tools: Toolchain, case: Case, result: Result) -> Blame:
     task = task_for(tools.compiler, case, tools.resolve(case.codegen))
     seconds = 2 * HANG_SECONDS if result.verdict is Verdict.HANG else task.seconds
     if case.codegen.passes:
-        ended = tools.compiler.run(task._replace(goal="optimize", pass_options=_PRINT, seconds=seconds))
+        ended = tools.compiler.run(task._replace(goal="optimize", pass_options=PRINT_ALL, seconds=seconds))
         is_wrong = result.verdict is Verdict.WRONG_CODE
         culprit, suspect = _wrong_after(tools, case, ended.errors) if is_wrong else (None, None)
         if ended.status != 0 or culprit:
             return culprit or _first_to_break(tools, task, ended, ended.status == 1) or _last_started(ended)
-        if case.target.is_shader and (merger := _first_to_merge(case, ended.errors)):
+        if case.target.is_shader and (merger := _first_to_merge(case, dumps_in(ended.errors))):
             return merger
-        if result.ir_stage is Stage.PASSES:
-            return _wrong_after(tools, case, ended.errors)[1] or Blame(None, "the pipeline's output is already wrong")
+        if result.ir_stage is Stage.PASSES and is_wrong:
+            return suspect or Blame(None, "the pipeline's output is already wrong")
         if (optimized := changed_case(case, tools.compiler.run(task._replace(goal="optimize")).output)) is not None:
-            if result.verdict is Verdict.WRONG_CODE and _state(tools, case, optimized) in (
-                _State.WRONG,
-                _State.UNDEFINED,
+            if result.verdict is Verdict.WRONG_CODE and state_of(tools, case, optimized) in (
+                IRState.WRONG,
+                IRState.UNDEFINED,
             ):
-                return _by_bisection(tools, case, result, "pass_options", {}) or Blame(
+                return Bisection(tools, case, result, in_pipeline=True).first() or Blame(
                     None, "the pipeline's output is already wrong"
                 )
             # A pass that leaves the result open is to blame if the failure also comes and goes with it.
-            needed = _by_bisection(tools, case, result, "pass_options", {}) if suspect and suspect.name else None
+            needed = Bisection(tools, case, result, in_pipeline=True).first() if suspect and suspect.name else None
             if suspect and needed and needed.name == suspect.name:
                 return suspect
             task = task_for(tools.compiler, optimized, replace(task.codegen, passes=""))
     if not tools.has_backend(case.target):
         return Blame(None, "no pass shows what it does to the IR")
-    task = task._replace(backend_options=_PRINT, seconds=seconds)
+    task = task._replace(backend_options=PRINT_ALL, seconds=seconds)
     ended = tools.compiler.run(lowering(task, tools.release) if result.ir_stage else task)
     if result.verdict in (Verdict.CRASH, Verdict.HANG):
         return _first_to_break(tools, task, ended) or _last_started(ended)
     certain, likely = _wrong_after(tools, case, ended.errors) if result.verdict is Verdict.WRONG_CODE else (None, None)
     if certain or result.ir_stage:
         return certain or likely or Blame(None, "no pass shows what it does to the IR")
-    dumps = _dumps(ended.errors)
-    found = _by_bisection(tools, case, result, "backend_options", {dump.description: dump.name for dump in dumps})
+    dumps = dumps_in(ended.errors)
+    found = Bisection(tools, case, result, False, {dump.description: dump.name for dump in dumps}).first()
     on_ir = {dump.name for dump in dumps if dump.ir}
     if found and found.name != ISEL and (found.name not in on_ir or (likely and likely.name in (found.name, None))):
         return found
@@ -149,11 +109,11 @@ def blame_pass(tools: Toolchain, case: Case, result: Result) -> Blame:
     return _SELECTION
 
 
-def _first_to_merge(case: Case, errors: str) -> Blame | None:
+def _first_to_merge(case: Case, dumps: list[Dump]) -> Blame | None:
     """The pass after which an access leads back to several bindings for good."""
     culprit: Blame | None = None
     text = ""
-    for dump in _dumps(errors):
+    for dump in dumps:
         if dump.ir != text:
             text, changed = dump.ir, changed_case(case, dump.ir)
             merge = changed and new_merge(case.module, changed.module)
@@ -166,9 +126,9 @@ def _first_to_break(tools: Toolchain, task: Task, ended: Exit, is_suspect: bool 
     is_broken_output = ended.status == BROKEN_OUTPUT_STATUS or re.search("Broken (function|module) found", ended.errors)
     if not is_suspect and not is_broken_output:
         return None
-    dumps = [dump for dump in _dumps(ended.errors)[:-1] if dump.is_after and dump.ir]
+    dumps = [dump for dump in dumps_in(ended.errors)[:-1] if dump.is_after and dump.ir]
 
-    def is_broken(dump: _Dump) -> bool:
+    def is_broken(dump: Dump) -> bool:
         return rejects_input(tools.compiler.run(Task(dump.ir, task.triple, task.codegen, "verify")))
 
     first = bisect.bisect_left(dumps, True, key=is_broken)
@@ -176,7 +136,7 @@ def _first_to_break(tools: Toolchain, task: Task, ended: Exit, is_suspect: bool 
 
 
 def _last_started(ended: Exit) -> Blame:
-    dumps = [dump for dump in _dumps(ended.errors) if dump.name != "machineverifier"]
+    dumps = [dump for dump in dumps_in(ended.errors) if dump.name != "machineverifier"]
     if ended.status is None or not dumps:
         return Blame(None, "the compiler ended without saying which pass was running")
     if broken := next(
@@ -184,72 +144,107 @@ def _last_started(ended: Exit) -> Blame:
     ):
         return Blame(broken.name, "it leaves IR that is not valid")
     if "Bad machine code" in ended.errors:
-        return Blame(dumps[-1].name if dumps[-1].name != ISEL else None, "the machine verifier rejects what it leaves")
+        is_selection = dumps[-1].name == ISEL
+        return Blame(
+            None if is_selection else dumps[-1].name, "the machine verifier rejects what it leaves", is_selection
+        )
     if dumps[-1].name == ISEL and not dumps[-1].is_after:
-        return Blame(None, "it can only be narrowed to instruction selection")
+        return Blame(None, "it can only be narrowed to instruction selection", True)
     if dumps[-1].is_after:
         return Blame(None, "it fails outside any pass on IR or machine code, which leaves the printing of its output")
     return Blame(dumps[-1].name, "it was running when the compiler failed")
 
 
-def _state(tools: Toolchain, original: Case, changed: Case | None) -> _State:
+def state_of(tools: Toolchain, original: Case, changed: Case | None) -> IRState:
     try:
         if changed is None:
-            return _State.UNREADABLE
+            return IRState.UNREADABLE
         expected, actual = interpret(original, tools.release), interpret(changed, tools.release).buffers
     except Undefined:
-        return _State.UNDEFINED
+        return IRState.UNDEFINED
     except Indeterminate:
-        return _State.UNREADABLE
+        return IRState.UNREADABLE
     if any(map(len, wrong_bytes(expected, actual))):
-        return _State.WRONG
+        return IRState.WRONG
     pairs = zip(expected.buffers, actual, strict=True)
     return (
-        _State.VAGUE if any((new.unknown & ~old.unknown).any() for old, new in pairs if old and new) else _State.RIGHT
+        IRState.VAGUE if any((new.unknown & ~old.unknown).any() for old, new in pairs if old and new) else IRState.RIGHT
     )
 
 
 def _wrong_after(tools: Toolchain, case: Case, errors: str) -> tuple[Blame | None, Blame | None]:
     """The pass that turns right IR into wrong IR; and failing that, the one after which it is not surely right."""
-    previous, text, likely = _State.RIGHT, "", None
-    for dump in _dumps(errors):
+    previous, text, likely = IRState.RIGHT, "", None
+    unread: set[str] = set()  # The passes since the IR could last be read. One on regions prints only a part of it.
+    for dump in dumps_in(errors):
         if dump.ir and dump.ir != text:
-            text, state = dump.ir, _state(tools, case, changed_case(case, dump.ir))
-            if state != _State.RIGHT and previous == _State.RIGHT:
+            text, state = dump.ir, state_of(tools, case, changed_case(case, dump.ir))
+            if state != IRState.RIGHT and previous == IRState.RIGHT:
                 # A change that shows before a pass was made by one that prints nothing.
-                name = dump.name if dump.is_after and state != _State.UNREADABLE else None
-                likely = Blame(name, f"the IR is right before it and {state} after it")
-                if name and state == _State.WRONG:
+                name = dump.name if dump.is_after and state != IRState.UNREADABLE else None
+                likely, unread = Blame(name, f"the IR is right before it and {state} after it"), {dump.name}
+                if name and state == IRState.WRONG:
                     return likely, None
+            elif previous == IRState.UNREADABLE and likely and not likely.name and state != IRState.RIGHT:
+                unread |= {dump.name} if dump.is_after or state == IRState.UNREADABLE else set()
+                if state != IRState.UNREADABLE and len(unread) == 1:
+                    likely = Blame(min(unread), f"the IR is right before it and {state} after it")
             previous = state
-    return None, None if previous == _State.RIGHT else likely
+    return None, None if previous == IRState.RIGHT else likely
 
 
-def _by_bisection(tools: Toolchain, case: Case, result: Result, stage: str, names: dict[str, str]) -> Blame | None:
-    """The first optional pass with which the failure appears, or None if it is there without any."""
-    task = task_for(tools.compiler, case, tools.resolve(case.codegen))
+@dataclass
+class Bisection:
+    """Runs only the first few optional passes of the pipeline or of the backend."""
 
-    def limited(limit: int) -> Exit:
+    tools: Toolchain
+    case: Case
+    result: Result
+    in_pipeline: bool
+    names: dict[str, str] = field(default_factory=dict)  # By description.
+
+    def _limited(self, limit: int) -> Exit:
+        task = task_for(self.tools.compiler, self.case, self.tools.resolve(self.case.codegen))
+        task = task._replace(seconds=HANG_SECONDS) if self.result.verdict is Verdict.HANG else task
+        if self.result.ir_stage:
+            is_lowered = self.result.ir_stage is Stage.LOWERING
+            task = lowering(task, self.tools.release) if is_lowered else task._replace(goal="optimize")
         option = (f"-opt-bisect-limit={limit}",)
-        return tools.compiler.run(
-            task._replace(pass_options=option) if stage == "pass_options" else task._replace(backend_options=option)
+        return self.tools.compiler.run(
+            task._replace(pass_options=option)
+            if self.in_pipeline
+            else task._replace(backend_options=task.backend_options + option)
         )
 
-    def fails(limit: int) -> bool:
-        if (ended := limited(limit)).status != 0:
-            return False
+    @cached_property
+    def _passes(self) -> list[str]:
+        return [self.names.get(one) or canonical(one) for _, one in _RUNNING.findall(self._limited(-1).errors)]
+
+    def _fails(self, limit: int) -> bool:
+        tools, case, verdict = self.tools, self.case, self.result.verdict
+        ended = self._limited(limit)
+        if ended.status != 0 or verdict in (Verdict.CRASH, Verdict.HANG):
+            return ended.status != 0 and verdict in (Verdict.CRASH, Verdict.HANG)
+        if stage := self.result.ir_stage:
+            return refine(case, interpret(case, tools.release), ended.output, tools.release, stage).verdict is verdict
         built = output_of(case, ended)
-        judged = (
-            run_built(tools, case, built, last=None)
-            if result.verdict is Verdict.WRONG_CODE
-            else validate_all(tools, [case], [built])[0]
-        )
-        return judged.verdict is result.verdict
+        if verdict is Verdict.WRONG_CODE:
+            return run_built(tools, case, built, last=None).verdict is verdict
+        return SymptomClass.of(validate_all(tools, [case], [built])[0]) == SymptomClass.of(self.result)
 
-    passes = [description for _, description in _RUNNING.findall(limited(-1).errors)]
-    if not passes or fails(0):
-        return None
-    first = bisect.bisect_left(range(1, len(passes)), True, key=fails)
-    return Blame(
-        names.get(passes[first]) or canonical(passes[first]), f"the failure appears at -opt-bisect-limit={first + 1}"
-    )
+    def first(self) -> Blame | None:
+        """The first pass with which the failure appears, or None if it is there without any."""
+        if not self._passes or self._fails(0):
+            return None
+        first = bisect.bisect_left(range(1, len(self._passes)), True, key=self._fails)
+        return Blame(self._passes[first], f"the failure appears at -opt-bisect-limit={first + 1}")
+
+    def appears_with(self, names: Collection[str]) -> bool:
+        runs = [at for at, name in enumerate(self._passes) if name in names]
+        first = bisect.bisect_left(runs, True, key=lambda at: self._fails(at + 1))
+        return first < len(runs) and not self._fails(runs[first])
+
+    def needs_more_than(self, names: Collection[str]) -> bool:
+        """Whether it takes a pass that runs after the last of these."""
+        runs = [at for at, one in enumerate(self._passes) if one in names]
+        return not self._fails(runs[-1] + 1 if runs else 0)

@@ -65,8 +65,10 @@ def order(case: Case) -> tuple[int, ...]:
     return case.size, case.launch.threads, symbols, options, len(case.ir()), len(data), len(data) - data.count(0)
 
 
-def _faults(shader: Case) -> set[str]:
+def faults_of(shader: Case) -> set[str]:
     """What would let a maintainer turn a shader away. Minimizing must not add any."""
+    if not shader.target.is_shader:
+        return set()
     foreign = {f"has a foreign {instruction.op}" for instruction in foreign_instructions(shader.module)}
     return foreign | {"merges bindings"} if is_forbidden(shader.module) else foreign
 
@@ -90,12 +92,13 @@ class Problem:
         deadline: float = float("inf"),
         allowed: Callable[[Case], bool] = lambda case: True,
         on_progress: Callable[[Case], None] = lambda case: None,
+        stays_new: Callable[[Case, Result], bool] = lambda case, result: True,
     ) -> None:
         self.tools, self.case, self.result = tools.on(result.device), numbered(case), result
         self.layout = case.target.layout(tools.release)
         self._deadline, self._allowed, self._on_progress = deadline, allowed, on_progress
-        self._order = order(case)
-        self._faults = _faults(case) if case.target.is_shader else set()
+        self._stays_new, self._order = stays_new, order(case)
+        self._faults = faults_of(case)
         self._tried: set[int] = set()
         self._most_steps = limits.REFERENCE_STEPS
         original = self._expectation(case)
@@ -118,7 +121,7 @@ class Problem:
         if (size >= self._order and not any_size) or key in self._tried or not self._allowed(case):
             return False
         self._tried.add(key)
-        if case.target.is_shader and _faults(case) - self._faults:
+        if faults_of(case) - self._faults:
             return False
         try:
             if not self.tools.accepts(case.codegen):
@@ -137,10 +140,11 @@ class Problem:
             result = fails_alike(self.tools, case, self.result, expectation, compiled)
         except InvalidIR:
             return False
-        if result:
-            self.case, self.result, self._order = case, result, size
-            self._on_progress(case)
-        return result is not None
+        if result is None or not self._stays_new(case, result):
+            return False
+        self.case, self.result, self._order = case, result, size
+        self._on_progress(case)
+        return True
 
     def attempt_tidied(self, case: Case, surely_valid: bool = True) -> bool:
         """Without the code that the change left dead; or with it, if a compiler needs that to fail."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -24,14 +24,9 @@ class Category(StrEnum):
 
 
 _BY_KIND = {Kind.MISALIGNED: Category.MISALIGNED, Kind.WRONG_SPACE: Category.WRONG_SPACE, Kind.SIGNAL: Category.SIGNAL}
-# Each category as the `message` of a list's entry.
-_MESSAGES = {
-    Category.HARDWARE_ONLY: f"^wrong-code: .*{HARDWARE_ONLY}",
-    Category.MISALIGNED: "^wrong-code: (?!.*GPU only).*misaligned",
-    Category.WRONG_SPACE: "^wrong-code: (?!.*GPU only).*wrong address space",
-    Category.WRONG_RESULT: "^wrong-code: (?!.*(GPU only|misaligned|wrong address space))",
-    Category.SIGNAL: "^crash: (SIG|exit status|heap corruption)",
-}
+_HANG = "hang"
+_ANY_CRASH = "any crash"  # For a bug that damages memory, after which any check can fail.
+SYMPTOM_NAMES = (*(category.value for category in Category), _HANG, _ANY_CRASH)
 # The rest are about what LLVM, ptxas and spirv-val print.
 _MASKS = (
     (r"\bv\d+(?=[ifb])", ""),
@@ -43,6 +38,7 @@ _MASKS = (
 )
 _NAMES_ITS_CAUSE = re.compile(r"Cannot select|(Feature|Illegal modifier|Modifier) |\[VUID|.*requires capability")
 _SAYS_LITTLE = re.compile(r"Parsing error|(cast|isa)<\w*>")
+_ASSERTED = re.compile("Assertion|UNREACHABLE executed|instruction is not legal|register class have different sizes")
 _A_CHECK = re.compile(r"Assertion|\.cpp$")
 
 
@@ -91,9 +87,14 @@ class SymptomClass(NamedTuple):
         return SymptomClass(Verdict(verdict), diagnostic=rest)
 
     @property
+    def name(self) -> str:
+        """As a list has it. Empty if there is a diagnostic to go by."""
+        return self.category.value if self.category else _HANG if self.verdict is Verdict.HANG else ""
+
+    @property
     def is_vague(self) -> bool:
         """Whether different bugs are likely to share it."""
-        return bool(self.category or self.verdict is Verdict.HANG or _SAYS_LITTLE.search(self.diagnostic))
+        return bool(self.name or _SAYS_LITTLE.search(self.diagnostic))
 
     @property
     def names_its_cause(self) -> bool:
@@ -105,10 +106,42 @@ class SymptomClass(NamedTuple):
         return self.verdict is Verdict.CRASH and not self.is_vague and _A_CHECK.search(self.diagnostic) is not None
 
 
-def message_of(result: Result) -> str:
-    """The `message` of a list's entry for this finding: a regular expression for its class of symptoms."""
-    assert result.symptom
-    if category := SymptomClass.of(result).category:
-        return _MESSAGES[category]
-    line = re.escape(f"{result.verdict}: {replace(result.symptom, place='').signature}").replace(r"\ ", " ")
-    return "^" + re.sub(r"\d+", r"\\d+", line)
+def is_failed_assertion(result: Result) -> bool:
+    """Whether only a build with assertions makes the check that failed."""
+    return result.verdict is Verdict.CRASH and _ASSERTED.search(result.detail) is not None
+
+
+@dataclass(frozen=True)
+class Symptoms:
+    """The ways in which one bug shows. What fails an assertion in one build may miscompile in another."""
+
+    names: tuple[str, ...] = ()  # Of SYMPTOM_NAMES.
+    says: tuple[str, ...] = ()  # Parts of a diagnostic.
+    message: str = ""  # In format 1, a regular expression for `verdict: signature`.
+
+    @staticmethod
+    def of(result: Result) -> Symptoms:
+        own = SymptomClass.of(result)
+        return Symptoms((own.name,)) if own.name else Symptoms(says=(own.diagnostic,))
+
+    @property
+    def needs_gpu(self) -> bool:
+        """The output is right, so no emulator can show it."""
+        return Category.HARDWARE_ONLY in self.names or self.message.endswith(HARDWARE_ONLY)
+
+    @property
+    def are_erratic(self) -> bool:
+        return _ANY_CRASH in self.names
+
+    def include(self, result: Result) -> bool:
+        if not result.verdict.is_finding or self.needs_gpu != result.is_hardware_only:
+            return False
+        if self.message:
+            return re.search(self.message, f"{result.verdict}: {result.signature}") is not None
+        own = SymptomClass.of(result)
+        if self.are_erratic and result.verdict is Verdict.CRASH:
+            return True
+        if own.name:
+            return own.name in self.names
+        diagnostic = result.symptom.diagnostic if result.symptom else ""
+        return any(part in diagnostic or part in own.diagnostic for part in self.says)

@@ -1,4 +1,4 @@
-"""Describes what is particular about a minimized kernel, as words to group findings by and as a pattern to avoid.
+"""Describes what is particular about a minimized kernel, in words that findings are grouped by.
 
 Everything in a minimized kernel is needed, but some of it only feeds the bug or shows its result. So each trait has
 a rank, and a kernel is described by the traits of the best rank that it has. For example, a kernel that loads an
@@ -8,19 +8,20 @@ i128, divides it and stores the result is "wide udiv": the load and the store on
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from enum import IntEnum
 from typing import NamedTuple
 
-from fuzz.triage.patterns import FLOW, Listing, Pattern, operation, uses
-from warpsmith.backends.targets import spell_version
+from fuzz.queries.elements import FUNCTION, KERNEL_PARAMETER, Element, Index
 from warpsmith.case import Case
-from warpsmith.ir.model import Composite, Constant, Expression, Filler, Function, Instruction, Local, Variable
+from warpsmith.ir.dialect import NEWEST
+from warpsmith.ir.model import Composite, Expression, Function, Instruction, Local, Parameter, Variable
 from warpsmith.ir.references import parts_of
 from warpsmith.ir.types import (
     VOID,
     ArrayType,
     FloatType,
+    HandleType,
     IntType,
     PointerType,
     StructType,
@@ -31,18 +32,10 @@ from warpsmith.ir.types import (
 )
 
 _REGULAR = (8, 16, 32, 64)
-_ORDINARY = r"\bi(?:8|16|32|64)\b"
-_IRREGULAR = r"\bi(?!(?:8|16|32|64|128|256)\b)\d+\b"
-_WIDE = r"\bi(?:6[5-9]|[7-9]\d|\d{3,})\b"
-_ODD = r"\bi(?!(?:1|8|16|32)\b)(?:\d|[1-5]\d|6[0-3])\b"
 _PLUMBING = ("br", "call", "getelementptr", "addrspacecast", "zext", "sext", "extractvalue", "extractelement", "alloca")
 _ENTRANCES = re.compile(r"resource\.(handlefrombinding|getpointer)|sreg\.n?(tid|ctaid)|(thread|group|workitem)\.id")
-_ENDS = ("load", "store", "ret", "call")  # Minimizing makes these, so a flow from or to one says nothing.
 _NAMED_BY_OPERAND = ("store", "icmp", "fcmp", "sitofp", "uitofp")
 _LONG_ARRAY = r"\[\d\d+ x"
-_METADATA = "(?=.*!)"
-_DENORMAL_MODE = '"denormal-fp-math'
-_DEFAULT_LEVEL = 2
 
 
 class Rank(IntEnum):
@@ -54,31 +47,16 @@ class Rank(IntEnum):
 class Trait(NamedTuple):
     rank: Rank
     words: str
-    parts: tuple[str, ...]  # Expressions that find it, the narrowest first.
+    element: Element
 
 
-class _Kind(NamedTuple):
-    """A class of types. The widths within one are left open, so that one bug at several is one bug."""
-
-    words: str
-    parts: tuple[str, ...]
-
-
-def _scalar_kind(type_: Type) -> _Kind:
-    if isinstance(type_, FloatType):
-        if type_.bits > 64:
-            return _Kind("fp128", ("fp128",))
-        exact = rf"\b{type_}\b" if type_.bits == 16 else r"\b(?:float|double)\b"
-        return _Kind("", (exact, r"\b(?:half|b?float|double)\b"))
-    if not isinstance(type_, IntType):
-        return _Kind("", (re.escape(type_.text.partition(",")[0]), re.escape(re.split(r"\W", type_.text)[0])))
-    if type_.bits in _REGULAR:  # The minimizer prefers i32, so only another width says anything.
-        return _Kind("", (_ORDINARY,) if type_.bits == 32 else (rf"\b{type_}\b", _ORDINARY))
-    if type_.bits == 1:
-        return _Kind("i1", (r"\bi1\b",))
-    if type_.bits < 64:
-        return _Kind("odd-width", (_ODD,))
-    return _Kind("wide", (f"(?={_IRREGULAR}){_WIDE}" if _is_irregular(type_) else rf"\b{type_}\b", _WIDE))
+def _scalar_kind(type_: Type) -> str:
+    """A class of types, or nothing for an ordinary one. One bug at several widths of a class is one bug."""
+    if isinstance(type_, FloatType) and type_.bits > 64:
+        return "fp128"
+    if not isinstance(type_, IntType) or type_.bits in _REGULAR:
+        return ""
+    return "i1" if type_.bits == 1 else "odd-width" if type_.bits < 64 else "wide"
 
 
 def _is_irregular(type_: Type) -> bool:
@@ -90,229 +68,114 @@ def _leaves(type_: Type) -> list[Type]:
     return [type_] if inner is None else [leaf for member in inner for leaf in _leaves(member)]
 
 
-def _layout_kind(type_: Type) -> _Kind:
+def _layout_kind(type_: Type) -> str:
     """For a type that is laid out in memory or in parameters, where its most awkward part decides."""
     leaves = _leaves(type_)
     vectors = [leaf for leaf in leaves if isinstance(leaf, VectorType)]
-    if packed := next((one for one in vectors if _is_irregular(one.element)), None):
-        return _Kind("packed vector", (rf"<\d+ x {_scalar_kind(packed.element).parts[0]}", rf"<\d+ x {_IRREGULAR}"))
-    inside = r"[{\[].*" if is_aggregate(type_) else ""
+    if any(_is_irregular(one.element) for one in vectors):
+        return "packed vector"
     if any(one.count & one.count - 1 for one in vectors):
-        return _Kind("padded vector", (inside + r"<(?!(?:1|2|4|8|16|32|64) )\d+ x",))
-    kinds = [_scalar_kind(scalar(leaf)) for leaf in leaves]
-    if unusual := next((kind for kind in kinds if kind.words), None):
-        is_field = inside and any(map(_is_irregular, leaves))
-        return _Kind("irregular field" if is_field else unusual.words, tuple(inside + part for part in unusual.parts))
+        return "padded vector"
+    if unusual := next(filter(None, (_scalar_kind(scalar(leaf)) for leaf in leaves)), ""):
+        return "irregular field" if is_aggregate(type_) and any(map(_is_irregular, leaves)) else unusual
     if vectors:
-        element = _scalar_kind(vectors[0].element).parts
-        return _Kind("vector", (f"<{vectors[0].count} x {element[0]}", *(rf"<\d+ x {part}" for part in element)))
-    if inside:
-        is_long = re.search(_LONG_ARRAY, type_.text)
-        return _Kind("aggregate", (_LONG_ARRAY, r"[{\[]") if is_long else (r"[{\[]",))
-    return kinds[0]._replace(words="16-bit float" if isinstance(type_, FloatType) and type_.bits == 16 else "")
+        return "vector"
+    if is_aggregate(type_):
+        return "aggregate"
+    return "16-bit float" if isinstance(type_, FloatType) and type_.bits == 16 else ""
 
 
-def _trait(rank: Rank, kind: _Kind, role: str, before: str, after: str = "") -> Trait:
-    return Trait(rank, f"{kind.words} {role}".strip(), tuple(before + part + after for part in kind.parts))
-
-
-def _of_variable(variable: Variable) -> Trait:
+def _of_variable(variable: Variable) -> tuple[Rank, str]:
     parts = parts_of(variable.initializer) if variable.initializer else ()
     computed = [part.instruction.op for part in parts if isinstance(part, Expression)]
     if "add" in computed:
-        return Trait(Rank.OPERATION, "global with address arithmetic", (r"^@.*\badd \(",))
+        return Rank.OPERATION, "global with address arithmetic"
     kind = _layout_kind(variable.type)
-    if computed and kind.words in ("", "aggregate"):
-        return Trait(Rank.TRANSPORT, "global with an address", (rf"^@.*\b{computed[0]} .*@", r"^@.*\(.*@"))
+    if computed and kind in ("", "aggregate"):
+        return Rank.TRANSPORT, "global with an address"
     # Vectors that minimizing could neither zero nor turn into scalars are needed.
-    is_zeroed_vector = kind.words == "vector" and not isinstance(variable.initializer, Composite)
-    is_plain = kind.words in ("", "aggregate") or is_zeroed_vector
-    return _trait(Rank.PLUMBING if is_plain else Rank.OPERATION, kind, "global", r"^@.*(?:global|constant) .*")
+    is_zeroed_vector = kind == "vector" and not isinstance(variable.initializer, Composite)
+    return Rank.PLUMBING if kind in ("", "aggregate") or is_zeroed_vector else Rank.OPERATION, f"{kind} global"
 
 
-def _of_signature(function: Function, is_kernel: bool) -> Iterator[Trait]:
-    head = rf"^define {'(?=' if is_kernel else '(?!'}\w+_kernel)"
-    role = "kernel parameter" if is_kernel else "in a call"
-    types = [one.type for one in function.parameters if not one.byval]
-    if function.result != VOID:
-        types.append(function.result)
-    for kind in map(_layout_kind, types):
-        if kind.words and not (is_kernel and kind.words == "i1"):
-            yield _trait(Rank.TRANSPORT if is_kernel else Rank.OPERATION, kind, role, head + ".*")
-    for parameter in function.parameters:
-        if parameter.byval:
-            kind = _layout_kind(parameter.byval)
-            parts = (*(rf"{head}.*byval\(.*{part}" for part in kind.parts), f"{head}.*byval")
-            unusual = kind.words if kind.words in ("packed vector", "irregular field") else ""
-            yield Trait(Rank.OPERATION, f"{unusual} byval {role}".strip(), parts)
-        if "readonly" in parameter.attributes:
-            yield Trait(Rank.OPERATION, "readonly parameter", (r"^define .*\(.*readonly",))
+def _of_function(function: Function) -> Iterator[tuple[Rank, str]]:
     if any("denormal" in text for text in function.attributes):
-        yield Trait(Rank.OPERATION, "denormal mode", (_DENORMAL_MODE,))
+        yield Rank.OPERATION, "denormal mode"
     if not re.fullmatch(r"[a-zA-Z_]\w*", function.name):
-        yield Trait(Rank.OPERATION, "unusual name", (rf'^define .*@"?{re.escape(function.name[0])}',))
+        yield Rank.OPERATION, "unusual name"
 
 
-def _opening(instruction: Instruction) -> str:
-    """An expression for the opcode. It starts with a literal, which is found many times faster than a word boundary."""
-    before = "= " if instruction.name else "^"
-    return rf"{before}(?:tail )?call\b" if instruction.op == "call" else rf"{before}{instruction.op}\b"
-
-
-def _flags(instruction: Instruction) -> str:
-    return "".join(rf"(?=.*\b{flag}\b)" for flag in instruction.flags)
+def _of_passed(element: Element) -> Iterator[tuple[Rank, str]]:
+    """For a parameter or a result."""
+    is_kernel, kind = element.op == KERNEL_PARAMETER, _layout_kind(element.type)
+    role, parameter = "kernel parameter" if is_kernel else "in a call", element.source
+    if isinstance(parameter, Parameter) and parameter.byval:
+        yield Rank.OPERATION, f"{kind if kind in ('packed vector', 'irregular field') else ''} byval {role}"
+    elif kind and not (is_kernel and kind == "i1"):
+        yield Rank.TRANSPORT if is_kernel else Rank.OPERATION, f"{kind} {role}"
+    if isinstance(parameter, Parameter) and "readonly" in parameter.attributes:
+        yield Rank.OPERATION, "readonly parameter"
 
 
 def _subject(instruction: Instruction) -> Type:
     """The type that says most about an instruction."""
-    subject = instruction.operands[0].type if operation(instruction) in _NAMED_BY_OPERAND else instruction.type
+    subject = instruction.operands[0].type if instruction.op in _NAMED_BY_OPERAND else instruction.type
     has_arguments = instruction.callee.startswith("llvm.") and len(instruction.operands) > 1
     return instruction.operands[1].type if has_arguments and (subject == VOID or is_aggregate(subject)) else subject
 
 
-def _of_instruction(instruction: Instruction) -> Trait:
-    name, subject, start = operation(instruction), _subject(instruction), _opening(instruction)
+def _of_instruction(instruction: Instruction, name: str) -> tuple[Rank, str]:
+    subject = _subject(instruction)
     if name == "alloca" and any(isinstance(operand, Local) for operand in instruction.operands):
-        return Trait(Rank.OPERATION, "dynamic alloca", (r"= alloca .*, i\d+ %",))
+        return Rank.OPERATION, "dynamic alloca"
     if name == "call" and not instruction.callee:
-        return Trait(Rank.OPERATION, "indirect call", (r"call [^@]*%\w+\(",))
+        return Rank.OPERATION, "indirect call"
     if name == "getelementptr" and instruction.flags:
-        return Trait(Rank.OPERATION, "flagged getelementptr", (start + _flags(instruction), start))
-    if name in ("phi", "select") and isinstance(scalar(subject), PointerType):
-        return _of_pointer_choice(instruction)
-    if name in ("phi", "select") and subject.text.startswith("target("):
-        return Trait(Rank.OPERATION, f"handle {name}", (rf"{start}.*\btarget\(",))
+        return Rank.OPERATION, "flagged getelementptr"
+    if name in ("phi", "select") and isinstance(scalar(subject), PointerType | HandleType):
+        return Rank.OPERATION, f"{'handle' if isinstance(subject, HandleType) else 'pointer'} {name}"
     if _ENTRANCES.search(name):
-        return Trait(Rank.PLUMBING, name, (rf"@llvm\.{re.escape(name)}",))
+        return Rank.PLUMBING, name
     if name in ("load", "store"):
         return _of_access(instruction)
     if name in _PLUMBING:
         kind = _layout_kind(instruction.subject or subject)
-        rank = Rank.TRANSPORT if name == "extractelement" and kind.words else Rank.PLUMBING
-        return _typed(instruction, rank, kind, _METADATA if instruction.metadata else "")
-    return _of_computation(instruction)
+        return Rank.TRANSPORT if name == "extractelement" and kind else Rank.PLUMBING, f"{kind} {name}"
+    kind = _scalar_kind(scalar(subject))
+    return Rank.OPERATION, f"{'' if kind == 'odd-width' else kind} {name} {instruction.operation}"
 
 
-def _of_pointer_choice(choice: Instruction) -> Trait:
-    start, arms = _opening(choice), choice.operands[1:] if choice.op == "select" else choice.operands
-    details = r"(?!.*\], \[)" if len(arms) == 1 else ""
-    if any(isinstance(arm, Constant | Filler) for arm in arms):
-        details += r"(?=.*\b(?:null|poison|undef)\b)"
-    return Trait(Rank.OPERATION, f"pointer {choice.op}", (rf"{start}{details}.*\bptr\b", rf"{start}.*\bptr\b"))
-
-
-def _of_access(access: Instruction) -> Trait:
+def _of_access(access: Instruction) -> tuple[Rank, str]:
     """A plain load or store only moves a value. One with a qualifier is named for that, and not for its type."""
     subject = _subject(access)
-    kind, qualifiers, details = _layout_kind(access.subject or subject), list(access.flags), ""
+    kind, qualifiers = _layout_kind(subject), list(access.flags)
     if access.metadata:
         qualifiers.append("annotated")
-        details = _METADATA
     if 0 < 8 * access.align < getattr(scalar(subject), "bits", 0) <= 64:
         qualifiers.append("unaligned")
-        details = rf"(?=.*align [1-{access.align}]\b){details}"
-    if qualifiers or re.search(_LONG_ARRAY, subject.text) or (access.op, kind.words) == ("load", "i1"):
-        rank = Rank.OPERATION
-    else:
-        rank = Rank.TRANSPORT if kind.words else Rank.PLUMBING
     if qualifiers:
-        kind = kind._replace(words=" ".join([*qualifiers, "i1"] if kind.words == "i1" else qualifiers))
-    return _typed(access, rank, kind, details)
+        return Rank.OPERATION, " ".join([*qualifiers, "i1", access.op] if kind == "i1" else [*qualifiers, access.op])
+    is_operation = re.search(_LONG_ARRAY, subject.text) or (access.op, kind) == ("load", "i1")
+    return Rank.OPERATION if is_operation else Rank.TRANSPORT if kind else Rank.PLUMBING, f"{kind} {access.op}"
 
 
-def _of_computation(instruction: Instruction) -> Trait:
-    subject = _subject(instruction)
-    kind = _scalar_kind(scalar(subject))
-    if kind.words == "odd-width":
-        kind = kind._replace(words="")
-    if isinstance(subject, VectorType):
-        kind = kind._replace(parts=(*(rf"<\d+ x {part}" for part in kind.parts), *kind.parts))
-    if instruction.op != "atomicrmw":
-        return _typed(instruction, Rank.OPERATION, kind)
-    trait = _typed(instruction, Rank.OPERATION, kind, f"(?=.* {instruction.operation} )")
-    return trait._replace(words=f"{trait.words} {instruction.operation}")
+def _of_element(element: Element) -> Iterator[tuple[Rank, str]]:
+    source = element.source
+    if isinstance(source, Variable):
+        yield _of_variable(source)
+    elif isinstance(source, Instruction):
+        yield from [] if source.op == "ret" else [_of_instruction(source, element.op.removeprefix("llvm."))]
+    else:
+        yield from (
+            _of_function(source) if isinstance(source, Function) and element.op == FUNCTION else _of_passed(element)
+        )
 
 
-def _typed(instruction: Instruction, rank: Rank, kind: _Kind, details: str = "") -> Trait:
-    """An operation on a kind of type. Its narrowest expressions also ask for its flags and these `details`."""
-    name, start = operation(instruction), _opening(instruction)
-    callee = rf"(?=.*@llvm\.{re.escape(name)}\b)" if instruction.callee.startswith("llvm.") else ""
-    openings = () if _subject(instruction) == VOID else (start + _flags(instruction) + details, start)
-    parts = list(dict.fromkeys(f"{opening}{callee}.*{part}" for opening in openings for part in kind.parts))
-    if not parts or not kind.words:
-        parts.append(start + callee)
-    return Trait(rank, f"{kind.words} {name}".strip(), tuple(parts))
-
-
-def _traits(case: Case) -> list[Trait]:
-    found = list(map(_of_variable, case.module.variables))
-    for function in case.module.functions:
-        if function.blocks:
-            found += _of_signature(function, function.name == case.kernel)
-            found += [_of_instruction(one) for one in function.instructions() if one.op != "ret"]
-    return found
-
-
-def _best(traits: list[Trait]) -> list[Trait]:
+def best_traits(index: Index) -> list[Trait]:
+    traits = [Trait(rank, words.strip(), one) for one in index.elements for rank, words in _of_element(one)]
     best = min((trait.rank for trait in traits), default=None)
     return [trait for trait in traits if trait.rank == best]
 
 
 def words_of(minimized: Case) -> tuple[str, ...]:
-    return tuple(sorted({trait.words for trait in _best(_traits(minimized))}))
-
-
-def _flows(case: Case) -> Iterator[str]:
-    for value, user in uses(case):
-        names = operation(value), operation(user)
-        ranks = _of_instruction(value).rank, _of_instruction(user).rank
-        if _ENTRANCES.search(names[0]):
-            continue
-        if Rank.OPERATION in ranks and names[1] not in _ENDS and (names[0] not in _ENDS or ranks[0] is Rank.OPERATION):
-            yield "^" + FLOW.join(map(re.escape, names)) + "$"
-
-
-def _options(case: Case) -> Iterator[str]:
-    """Those that the minimizer could not put back to their defaults."""
-    codegen, names = case.codegen, list(case.target.architectures)
-    if codegen.arch != case.target.default_arch:
-        is_newer = codegen.arch in names[names.index(case.target.default_arch) :]
-        yield f"^; --arch (?:{'|'.join(names[names.index(codegen.arch) :] if is_newer else [codegen.arch])})$"
-    if codegen.level != _DEFAULT_LEVEL:
-        yield "^; -O0$" if codegen.level == 0 else "^; -O[13]$"
-    if codegen.ptx:
-        yield f"^; --ptx {re.escape(spell_version(codegen.ptx))}$"
-    if codegen.global_isel:
-        yield "^; --isel global$"
-    if codegen.passes:
-        yield "^; --passes "
-
-
-def pattern_of_types(minimized: Case) -> Pattern:
-    """For a bug that any operation can have: its unusual types and its options alone. Empty if it has no such type."""
-    listing = Listing(minimized)
-    types = [part for part in (r"\bbfloat\b", r"\bhalf\b", "fp128", _WIDE) if listing.has(part)]
-    return (*types, *filter(listing.has, [_DENORMAL_MODE]), *_options(minimized)) if types else ()
-
-
-def pattern_of(minimized: Case, original: Case, loose: bool = False, shared: Collection[str] = ()) -> Pattern:
-    """The narrowest pattern of the minimized kernel that the kernel it came from has too.
-
-    Minimizing inlines, narrows and folds, and a pattern with what it made would match no generated kernel.
-    A `loose` pattern is for a bug that narrower ones have failed to cover. It has only the traits that are
-    `shared` by the bug's other shapes, if there are any.
-    """
-    small, large = Listing(minimized), Listing(original)
-
-    def narrowest(trait: Trait, listings: tuple[Listing, ...]) -> str | None:
-        parts = trait.parts[1:] if loose and len(trait.parts) > 1 else trait.parts
-        return next((part for part in parts if all(listing.has(part) for listing in listings)), None)
-
-    traits = _best(_traits(minimized))
-    traits = [trait for trait in traits if loose and trait.words in shared] or traits
-    both: tuple[Listing, ...] = (small, large)
-    if not any(narrowest(trait, both) for trait in traits):  # Minimizing has slipped to another bug.
-        both = (small,)
-    details = [*_options(minimized), *(() if loose else _flows(minimized))]
-    parts = [narrowest(trait, both) for trait in traits] + [part for part in details if both[-1].has(part)]
-    return tuple(dict.fromkeys(filter(None, parts))) or ("^define ",)  # An empty kernel fails.
+    return tuple(sorted({trait.words for trait in best_traits(Index(minimized, NEWEST))}))

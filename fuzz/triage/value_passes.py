@@ -165,6 +165,15 @@ def store_an_operand_instead(problem: Problem) -> None:
                 break
 
 
+def store_an_argument_instead(problem: Problem) -> None:
+    """For a call that only keeps a value alive. Inlining it would let the compiler drop that value."""
+    for call in [one for one in problem.case.entry.instructions() if one.op == "call" and not one.name]:
+        usable = [one for one in call.operands[1:] if isinstance(one, Local) and _is_data(one.type)]
+        for argument in usable:
+            if problem.attempt_tidied(_ending_with(problem, call.serial, argument, keep=False)):
+                break
+
+
 def delete_instructions(problem: Problem) -> None:
     """Those whose result, if they have one, nothing uses."""
 

@@ -193,5 +193,4 @@ def reused_operands(b: Builder) -> None:
 def denormal_mode(b: Builder) -> None:
     key = b.dice.choice(('"denormal-fp-math-f32"', '"denormal-fp-math"'))
     b.kernel.attributes[key] = f'"{b.dice.choice(_MODES)}"'
-    b.kernel.owners[key] = b.record
     b.dice.choice((arithmetic, min_max_copysign, unary, comparison, change_format, multiply_add, to_integer))(b)

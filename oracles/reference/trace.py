@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
 
 from oracles.reference import cells
-from oracles.reference.lanes import Datum, Lanes
+from oracles.reference.lanes import Array, Datum, Lanes
 from oracles.reference.launch import run_kernel
 from oracles.reference.memory import SPACE_BITS
 from oracles.reference.sizes import check_size, value_types
@@ -52,6 +53,27 @@ def trace(case: Case, release: int) -> dict[tuple[str, str], Sample]:
             padded = data.ljust(state.layout.size(instruction.type), b"\0")
             samples[key] = Sample(constant_of(value, instruction.type, lane), padded)
 
+    _run_watched(case, release, watch)
+    return samples
+
+
+def first_values(case: Case, release: int, names: Collection[str]) -> dict[str, Array]:
+    """For these values of the kernel, a row of bytes for each thread: what it computed first, or else zeros."""
+    rows: dict[str, Array] = {}
+    waiting: dict[str, Array] = {}
+
+    def watch(state: State, instruction: Instruction, value: Datum) -> None:
+        if (name := instruction.name) in names and state.frame.function.name == case.kernel:
+            data = cells.encode(value, instruction.type, state.layout, state.count).astype(np.uint8)
+            lanes = state.running[waiting.setdefault(name, np.ones(state.count, bool))[state.running]]
+            rows.setdefault(name, np.zeros_like(data))[lanes] = data[lanes]
+            waiting[name][lanes] = False
+
+    _run_watched(case, release, watch)
+    return rows
+
+
+def _run_watched(case: Case, release: int, watch: Callable[[State, Instruction, Datum], None]) -> None:
     state = State(case, case.target.layout(release))
     state.watcher = watch
     with suppress(Stop, Unsized), np.errstate(all="ignore"):
@@ -59,4 +81,3 @@ def trace(case: Case, release: int) -> dict[tuple[str, str], Sample]:
             with suppress(Unsized):  # What runs before such a value is still traced.
                 check_size(type_, state.layout, state.count)
         run_kernel(state)
-    return samples

@@ -8,8 +8,17 @@ from pathlib import Path
 import psutil
 import pytest
 
+from fuzz.campaign.profiles import profile_for
 from fuzz.campaign.store import read_store
+from fuzz.queries.elements import Index
+from fuzz.triage.known import read_list
+from fuzz.triage.replay import replay
+from fuzz.triage.steering import Steering
+from generators.build import draft, generate
+from generators.recipe import seeded_recipe
+from oracles.judge import judge
 from warpsmith.errors import UserError
+from warpsmith.flags import Flags
 
 ROOT = Path(__file__).parents[2]
 
@@ -69,3 +78,31 @@ def stored(tmp_path):
     """A campaign in format 1, with findings and with failures that wait to be minimized. It must always open."""
     subprocess.run(["tar", "-xzf", ROOT / "tests/data/campaigns/format-1.tar.gz", "-C", tmp_path], check=True)
     return tmp_path / "out"
+
+
+@pytest.fixture(scope="session")
+def profile(tools):
+    return profile_for(tools, Flags())
+
+
+@pytest.fixture(scope="session")
+def listed(tools):
+    """The shipped NVPTX bugs that the default compiler has, by name."""
+    return {bug.name: bug for bug in replay(tools, read_list()).active}
+
+
+@pytest.fixture(scope="session")
+def failing_with(tools, profile, listed):
+    """Generated kernels that fail with one listed bug, and are steered around the others."""
+
+    def find(name):
+        bug = listed[name]
+        others = [(shape, one.name) for one in listed.values() if one.finding != name for shape in one.avoided]
+        for index in range(3000):
+            recipe = seeded_recipe(4, index)
+            if bug.matching(Index(draft(recipe, profile).case, 22)):
+                generated = generate(recipe, profile, Steering(others, 22))
+                if generated.case.size > 40 and bug.explains(result := judge(tools, generated.case)):
+                    yield generated, result
+
+    return find

@@ -67,10 +67,10 @@ def test_a_finished_campaign_goes_on_and_another_is_refused(warpsmith, tmp_path)
 
 def test_a_newer_format_and_other_files_are_refused(stored, warpsmith):
     with closing(sqlite3.connect(stored / "campaign.sqlite")) as database:
-        database.execute("PRAGMA user_version = 2")
+        database.execute("PRAGMA user_version = 3")
     for command in (RUN, ("findings", "out"), ("report", "out")):
         ended = warpsmith(*command)
-        assert (ended.returncode, "has format 2, and this release reads format 1" in ended.stderr) == (2, True)
+        assert (ended.returncode, "has format 3, and this release reads formats 1 to 2" in ended.stderr) == (2, True)
     (stored / "campaign.sqlite").write_text("text" * 100)
     assert "not a database" in warpsmith("findings", "out").stderr
     assert "not a campaign's folder" in warpsmith("findings", ".").stderr
@@ -118,8 +118,8 @@ def test_a_promoted_finding_is_known_until_it_is_fixed(warpsmith, tmp_path):
     again = (*RUN[:1], *RUN[3:], *FREM, "--known", "mine/known.toml", "--json")
     ended = warpsmith(*again, "--count", 2)
     assert ended.returncode == 0
-    assert [(one["name"], one["known"], one["hits"] > 0) for one in ended.lines[0]["findings"]] == [
-        ("remainder", True, True)
+    assert [(one["known"], one["certainty"], one["hits"] > 0) for one in ended.lines[0]["findings"]] == [
+        ("remainder", "confirmed", True)
     ]
     for repro in (tmp_path / "mine").glob("*.ll"):
         repro.write_text(repro.read_text().replace("= frem", "= fadd"))

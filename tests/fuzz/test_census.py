@@ -15,6 +15,7 @@ from fuzz.census.records import Build, Census, HardwareRun, Lookup, Origin, Outc
 from fuzz.census.tally import Tally
 from fuzz.triage.bugs import Bug
 from fuzz.triage.known import read_list, read_lists, shipped_lists
+from fuzz.triage.symptoms import Symptoms
 from oracles.symptom import Kind, Stage, Symptom
 from oracles.verdict import Verdict
 from warpsmith.errors import UserError
@@ -49,7 +50,16 @@ class MadeUp:
         """An outcome is a state, or the name of a symptom. `shows` stands for the verdict's."""
         (repro := self.folder / f"{name}.ll").write_text(KERNEL)
         message = message or "wrong bytes|syntax error|assertion"
-        bug = Bug(name, Verdict(verdict), message, ("ret",), repro, summary, variant_of=variant_of, found_on=found_on)
+        bug = Bug(
+            name,
+            Verdict(verdict),
+            Symptoms(message=message),
+            (),
+            repro,
+            summary,
+            variant_of=variant_of,
+            found_on=found_on,
+        )
         entry = self.census.entries[name] = self.census.entry_for(bug)
         entry.home = found_on or "llvmlite"
         for compiler, word in outcomes.items():
@@ -267,7 +277,7 @@ def test_measuring_judges_only_what_has_changed(tmp_path):
     assert not on_gpu.outcomes
 
     bugs[0].repro.write_text(KERNEL)
-    bugs[1] = replace(bugs[1], message="another message")
+    bugs[1] = replace(bugs[1], symptoms=Symptoms(says=("another message",)))
     bugs.append(replace(bugs[0], name="added"))
     assert [bug.name for bug in measure(census, bugs[:2], ["llvmlite"])] == [bugs[0].name]  # New symptoms need no run.
     assert [entry.outcomes["llvmlite"].state for entry in census.entries.values()] == [State.PASSES, State.OTHER]

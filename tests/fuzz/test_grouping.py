@@ -1,15 +1,15 @@
-"""One bug is one finding, two bugs are two, and a pattern is as narrow as its bug."""
+"""One bug is one finding, two bugs are two, and a query is as narrow as its bug."""
 
-import re
+from dataclasses import replace
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from fuzz.queries.elements import Index
+from fuzz.triage.generalizing import query_of
 from fuzz.triage.grouping import Fingerprint
-from fuzz.triage.patterns import Listing
-from fuzz.triage.symptoms import SymptomClass, message_of
-from fuzz.triage.traits import pattern_of
+from fuzz.triage.symptoms import SymptomClass, Symptoms
 from generators.build import draft
 from generators.recipe import Profile
 from generators.strategies import recipes
@@ -62,6 +62,10 @@ def with_global(type_):
     )
 
 
+def has(case, query):
+    return bool(query.sites(Index(case, 22)))
+
+
 def are_one(first, second):
     first, second = (Fingerprint.of(*(*one, None)[:3]) for one in (first, second))
     assert first.is_same_bug(second) == second.is_same_bug(first)
@@ -107,27 +111,25 @@ def test_two_bugs_with_one_symptom(first, second):
     assert not are_one(first, second)
 
 
-def test_a_pattern_has_the_operations_their_types_and_their_flow():
-    pattern = pattern_of(guarded("shl"), guarded("shl"))
+def test_a_query_has_the_operations_their_types_and_their_flow():
+    query = query_of(guarded("shl"), guarded("shl"), 22)
     apart = computing("i64", "%c = icmp ult i64 %x, 64\n%s = shl i64 1, %x\n%r = select i1 %c, i64 %x, i64 0")
-    matches = [
-        Listing(case).matches(pattern) for case in (guarded("shl"), apart, guarded("shl", "i16"), guarded("lshr"))
-    ]
+    matches = [has(case, query) for case in (guarded("shl"), apart, guarded("shl", "i16"), guarded("lshr"))]
     assert matches == [True, False, False, False]
 
 
-def test_a_pattern_widens_to_the_kernel_that_was_minimized():
-    pattern = pattern_of(binary("udiv", "i8"), binary("udiv", "<4 x i16>"))
+def test_a_query_widens_to_the_kernel_that_was_minimized():
+    query = query_of(binary("udiv", "i8"), binary("udiv", "<4 x i16>"), 22)
     cases = binary("udiv", "i16"), binary("udiv", "i128"), binary("sdiv", "i16")
-    assert [Listing(case).matches(pattern) for case in cases] == [True, False, False]
+    assert [has(case, query) for case in cases] == [True, False, False]
 
 
 @given(recipes(), st.booleans())
-def test_any_kernel_has_its_own_pattern(recipe, loose):
+def test_any_kernel_has_its_own_query(recipe, loose):
     case = draft(recipe, Profile()).case
-    pattern = pattern_of(case, case, loose)
-    assert Listing(case).matches(pattern)
-    assert pattern != ("^define ",) or case.size == 1
+    query = query_of(case, case, 22, loose)
+    assert has(case, query)
+    assert query.text != "function" or case.size == 1
 
 
 TEXT = st.from_regex(r"[!-~][ -~]*", fullmatch=True)
@@ -150,8 +152,8 @@ FINDINGS = st.one_of(
 
 
 @given(FINDINGS)
-def test_a_signature_matches_its_own_message(result):
-    assert re.search(message_of(result), f"{result.verdict}: {result.signature}")
+def test_a_failure_has_its_own_symptoms(result):
+    assert Symptoms.of(result).include(result)
 
 
 @given(FINDINGS)
@@ -173,8 +175,8 @@ def test_a_bug_on_the_gpu_is_one_finding_by_what_its_shapes_share():
     only_there = wrong(is_hardware_only=True, assembler="ptxas")
     assert are_one((stored("fadd", 1), only_there), (stored("fmul", 2), only_there))
     assert not are_one((stored("fadd", 1), only_there), (stored("fadd", 1), WRONG))
-    pattern = pattern_of(stored("fadd", 2), stored("fadd", 2), loose=True, shared=["unaligned store"])
-    assert [Listing(stored("fdiv", align)).matches(pattern) for align in (1, 2, 4, 16)] == [True, True, False, False]
+    query = query_of(stored("fadd", 2), stored("fadd", 2), 22, loose=True, shared=["unaligned store"])
+    assert [has(stored("fdiv", align), query) for align in (1, 2, 4, 16)] == [True, True, False, False]
 
 
 @pytest.mark.parametrize(("blamed", "is_one"), [("codegenprepare", True), ("nvptx-isel", False), (None, False)])
@@ -203,3 +205,15 @@ def test_a_crash_is_one_bug_whatever_the_sign_or_the_length():
     assert are_one((overflow("u"), LIBRARY), (overflow("s"), LIBRARY))
     assert are_one((splat(2), signal("SIGILL")), (splat(3), signal("SIGILL")))
     assert not are_one((splat(2), WRONG), (splat(3), WRONG))
+
+
+def test_two_shapes_that_different_releases_have_are_two_bugs():
+    one = replace(Fingerprint.of(binary("frem", "half"), WRONG, None), releases=(("llc-21", True), ("llc-20", False)))
+    assert one.is_same_bug(replace(one, releases=(("llc-21", True), ("llc-19", True))))
+    assert not one.is_same_bug(replace(one, releases=(("llc-21", False),)))
+
+
+def test_one_change_in_the_output_is_one_bug_whatever_the_operations():
+    xor, negation = (Fingerprint.of(case, WRONG, None) for case in (binary("xor"), binary("fsub", "float")))
+    assert replace(xor, changes=("or bN", "xor bN")).is_same_bug(replace(negation, changes=("xor bN",)))
+    assert not replace(xor, changes=("cvt sN",)).is_same_bug(replace(xor, changes=("cvt rz",)))

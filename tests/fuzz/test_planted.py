@@ -4,7 +4,7 @@ import pytest
 
 from fuzz.campaign.profiles import profile_for
 from fuzz.triage.known import read_list
-from fuzz.triage.triage import without_bugs
+from fuzz.triage.steering import Steering
 from generators.build import generate
 from generators.recipe import seeded_recipe
 from oracles.judge import judge
@@ -43,11 +43,12 @@ def honest(llc):
 @pytest.fixture(scope="module")
 def kernel(honest):
     """The same seeded kernels for every plant, each with its verdict on the real llc."""
-    profile, bugs, made = profile_for(honest, Flags(passes="")), read_list(), {}
+    profile, made = profile_for(honest, Flags(passes="")), {}
+    shapes = [(shape, bug.name) for bug in read_list() for shape in bug.avoided]
 
     def at(index):
         if index not in made:
-            generated = generate(without_bugs(seeded_recipe(0, index), profile, bugs).recipe, profile)
+            generated = generate(seeded_recipe(0, index), profile, Steering(shapes, 22))
             made[index] = generated, judge(honest, generated.case, generated.expectation)
         return made[index]
 

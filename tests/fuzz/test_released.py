@@ -10,7 +10,8 @@ import pytest
 
 from fuzz.campaign.store import read_store
 from fuzz.triage.grouping import Fingerprint
-from fuzz.triage.known import read_list, replay
+from fuzz.triage.known import read_list
+from fuzz.triage.replay import replay
 from oracles.buffers import as_hex
 from oracles.subject import as_given, judge_subject
 from warpsmith.source import read_subjects

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from fuzz.campaign.corpus import read_corpus
+from fuzz.campaign.corpus import mutants, read_corpus
 from fuzz.campaign.feedback import Feedback, choose
 from fuzz.campaign.mutations import mutated
 from generators.build import draft
@@ -104,3 +104,11 @@ def test_a_kernel_by_annotation_stays_one():
     texts = [mutated(subjects_in(text)[0].case.module, random.Random(seed)) for seed in range(40)]
     assert any("i32 %x" not in one for one in texts)
     assert all('!"kernel", i32 1' in one for one in texts)
+
+
+def test_a_mutant_is_run_on_several_sets_of_arguments(tools):
+    chosen = [choose(Profile(), 0, index, {}) for index in range(8)]
+    made = list(mutants(tools, LIT_TEST.partition("define i32 @sum")[0], chosen))
+    assert made
+    assert all(len({case.ir() for case, _ in sets}) == 1 for sets in made)
+    assert sum(map(len, made)) > 4 * len(made)

@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from fuzz.campaign.tally import observed_records
+from fuzz.triage.steering import live_instructions
 from generators.build import draft, generate
 from generators.drawing import shrink_recipe
 from generators.features import families, features_for
@@ -133,7 +133,7 @@ def test_a_family_is_generated_survives_to_the_ptx_and_reaches_an_output(family,
             and run_built(tools, generated.case, built, generated.expectation).verdict is Verdict.OK
         ):
             own = {record: name for record, name in generated.draft.features.items() if name.startswith(family)}
-            unseen -= {own[record] for record in observed_records(generated.case) if record in own}
+            unseen -= {own[one.record] for one in live_instructions(generated.case) if one.record in own}
             survives = survives or re.search(IN_PTX[family], built.ptx)
             reaches = reaches or any(changes_an_output(generated, record) for record in own)
         if survives and reaches and not unseen:

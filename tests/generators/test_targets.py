@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from generators.build import draft, generate
+from generators.build import generate
 from generators.features import families, features_for
 from generators.recipe import HEADER_BYTES, RECORD_BYTES, Profile, Recipe, seeded_recipe
 from generators.strategies import recipes
@@ -58,7 +58,7 @@ def test_every_feature_is_observed_and_few_are_dropped(target):
         if index >= (240 if target.is_shader else 120) and wanted <= set(observed):
             break
         recipe, profile = seeded_recipe(5, index, families(target)[index % len(families(target))]), Profile.of(target)
-        generated = generate(recipe, profile, draft(recipe, profile))
+        generated = generate(recipe, profile)
         module, features = generated.case.module, generated.draft.features
         live = {
             instruction.record

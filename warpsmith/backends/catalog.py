@@ -14,6 +14,7 @@ from warpsmith.backends.warm import Warm
 from warpsmith.errors import UserError
 from warpsmith.ir.dialect import OLDEST
 
+LLVMLITE_RELEASE = 22
 _BUILT_IN = ("llvmlite", "triton", "nvvm")
 
 
@@ -40,3 +41,8 @@ def installed_compilers() -> list[str]:
         for path in Path(folder).glob("llc-[0-9][0-9]"):
             found[int(path.name[4:])] = path.name
     return [found[release] for release in sorted(found) if release >= OLDEST] + ["llvmlite"]
+
+
+def release_named(name: str) -> int:
+    """Of one of the installed compilers, without opening it."""
+    return int(name[-2:]) if name != "llvmlite" else LLVMLITE_RELEASE

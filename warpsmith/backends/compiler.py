@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+import mmap
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -13,6 +14,7 @@ from warpsmith import limits
 from warpsmith.backends.process import Exit
 from warpsmith.backends.targets import Codegen, PtxVersion, Target
 
+_CAST_ASSERTION = b"argument of incompatible type!"  # No build of LLVM with assertions is without it.
 NO_BACKEND = "unable to get target"  # As llc says it.
 
 
@@ -87,3 +89,11 @@ def identity(files: Iterable[Path]) -> str:
         with path.open("rb") as file:
             digest.update(hashlib.file_digest(file, "sha256").digest())
     return digest.hexdigest()[:16]
+
+
+def has_assertions(files: Iterable[Path]) -> bool:
+    for path in files:
+        with path.open("rb") as file, mmap.mmap(file.fileno(), 0, prot=mmap.PROT_READ) as image:
+            if image.find(_CAST_ASSERTION) >= 0:
+                return True
+    return False

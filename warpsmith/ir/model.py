@@ -169,7 +169,6 @@ class Function:
     variadic: bool = False
     annotations: tuple[str, ...] = ()  # Its entries in !nvvm.annotations, such as `!"kernel", i32 1`.
     line: int = field(default=0, compare=False)
-    record: int = field(default=0, compare=False)
 
     @property
     def type(self) -> FunctionType:
@@ -201,7 +200,6 @@ class Variable:
     prefix: Attributes = ()
     suffix: Attributes = ()
     line: int = field(default=0, compare=False)
-    record: int = field(default=0, compare=False)
 
     @property
     def address(self) -> Symbol:

@@ -5,10 +5,11 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 from functools import partial
 
+from fuzz.triage.pass_checks import PassCheck
 from fuzz.triage.passes import Blame
 from fuzz.triage.report import culprit as culprits
 from fuzz.triage.report.annotation import AnnotatedTrace
-from fuzz.triage.report.changes import Change, change_by, running_pass
+from fuzz.triage.report.changes import Change, change_by
 from fuzz.triage.report.culprit import Culprit
 from fuzz.triage.report.excerpt import Excerpt, around
 from fuzz.triage.report.initializers import mark_initializer, wrong_initializer
@@ -63,7 +64,7 @@ def _analysed(shown: Reproduction, blame: Blame) -> Analysis:
         return replace(analysis, change=change)
     running = result.symptom.place if result.symptom else ""
     if result.verdict is Verdict.CRASH and not running and not result.ir_stage and shown.needs_backend:
-        running = running_pass(tools, case, result)
+        running = PassCheck(tools, case, result).running
     return replace(analysis, running=running)
 
 

@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from fuzz.triage.dumps import PRINT_ALL, dumps_in
 from fuzz.triage.report.excerpt import cut
 from oracles.bindings import new_merge
 from oracles.building import backend_task, lowering, task_for
@@ -17,8 +18,6 @@ from oracles.toolchain import Toolchain
 from oracles.verdict import Result, Verdict
 from warpsmith.case import Case
 
-_HEADER = re.compile(r"(?m)^[;# ]*\*\*\* IR Dump (Before|After) (.*?)(?: \(([\w-]+)\))?(?: on .*?)? \*\*\*.*\n")
-_PRINT = ("-print-before-all", "-print-after-all", "-print-module-scope")
 _NOISE = re.compile(r"\s*($|[;#!]|source_filename|target |attributes |declare )")
 _END = re.compile(r"(?m)^(?:PLEASE submit|LLVM ERROR|# End machine code|attributes #)")
 _MOST_LINES = 24
@@ -27,7 +26,7 @@ _MOST_TRIED = 12
 
 class Change(NamedTuple):
     title: str  # Of the pass, as LLVM prints it.
-    argument: str
+    name: str
     before: str
     after: str
 
@@ -45,31 +44,15 @@ def _code(dump: str) -> list[str]:
 
 def _changes(errors: str) -> Iterator[Change]:
     """A pass that was running when the compiler died has no text after it."""
-    headers = list(_HEADER.finditer(errors))
-    ends = [header.start() for header in headers[1:]] + [len(errors)]
     before: dict[str, str] = {}
-    for header, end in zip(headers, ends, strict=False):
-        when, title, argument = header.groups("")
-        text = errors[header.end() : end]
-        if when == "Before":
-            before[title] = text
-        elif title in before and _code(before[title]) != _code(text):
-            yield Change(title, argument, before[title], text)
-    if headers and headers[-1][1] == "Before":
-        yield Change(headers[-1][2], headers[-1][3] or "", before[headers[-1][2]], "")
-
-
-def _letters(name: str) -> str:
-    return re.sub(r"<.*|Pass$|[\W_]", "", name).lower()
-
-
-def running_pass(tools: Toolchain, case: Case, result: Result) -> str:
-    """LLVM's title for the backend's pass that a crash is in, for a compiler that does not say so itself."""
-    if not tools.compiler.takes_options or not tools.has_backend(case.target):
-        return ""
-    task = backend_task(tools, case, result.optimized)._replace(backend_options=_PRINT[:2])
-    headers = _HEADER.findall(tools.compiler.run(task).errors)
-    return str(headers[-1][1]) if headers and headers[-1][0] == "Before" else ""
+    dumps = dumps_in(errors)
+    for dump in dumps:
+        if not dump.is_after:
+            before[dump.description] = dump.text
+        elif dump.description in before and _code(before[dump.description]) != _code(dump.text):
+            yield Change(dump.description, dump.name, before[dump.description], dump.text)
+    if dumps and not dumps[-1].is_after:
+        yield Change(dumps[-1].description, dumps[-1].name, dumps[-1].text, "")
 
 
 def _merges(case: Case, ir: str) -> bool:
@@ -84,12 +67,12 @@ def change_by(
     changes: list[Change] = []
     if case.codegen.passes:
         task = task_for(tools.compiler, case, tools.resolve(case.codegen))
-        changes += _changes(tools.compiler.run(task._replace(goal="optimize", pass_options=_PRINT)).errors)
+        changes += _changes(tools.compiler.run(task._replace(goal="optimize", pass_options=PRINT_ALL)).errors)
     is_of_passes = result.symptom and result.symptom.stage is Stage.PASSES
     if tools.has_backend(case.target) and not is_of_passes:
-        task = backend_task(tools, case, result.optimized)._replace(backend_options=_PRINT)
+        task = backend_task(tools, case, result.optimized)._replace(backend_options=PRINT_ALL)
         changes += _changes(tools.compiler.run(lowering(task, tools.release) if result.ir_stage else task).errors)
-    named = [one for one in changes if _letters(name) in (_letters(one.argument), _letters(one.title))]
+    named = [one for one in changes if one.name == name]
     if not all(one.after for one in named):
         return None
     if len(named) == 1:

@@ -152,7 +152,7 @@ class Issue:
         name, parts = shown.output[0], []
         language = "llvm" if shown.shows_ir else name.partition(".")[2]
         if change:
-            parts.append(f"What {code(change.argument or change.title)} changes:\n\n{fenced(change.diff(), 'diff')}")
+            parts.append(f"What {code(change.name)} changes:\n\n{fenced(change.diff(), 'diff')}")
         if excerpt:
             parts.append(excerpt.markdown(language, shown.language.comment) if excerpt.rows else excerpt.caption)
         if parts or not (shown.result.verdict is Verdict.WRONG_CODE or shown.is_rejected_ir):

@@ -1,0 +1,130 @@
+"""Runs the repros of listed bugs, to see which of them a compiler has."""
+
+from __future__ import annotations
+
+import itertools
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from fuzz.queries.elements import Index
+from fuzz.triage.bugs import Bug
+from fuzz.triage.grouping import Fingerprint
+from fuzz.triage.problem import HANG_SECONDS
+from oracles.judge import build_all, run_built, verify
+from oracles.subject import with_any_arguments
+from oracles.toolchain import Setup, Toolchain
+from oracles.verdict import Result, Verdict
+from warpsmith.backends.targets import DEFAULT_TARGET, Codegen, Target, target_of
+from warpsmith.case import Case
+from warpsmith.errors import InvalidIR, UserError
+from warpsmith.files import read_text
+from warpsmith.source import subjects_in
+
+_LACKING = "these tools lack its options"
+_TRIPLE = re.compile(r'^target triple = "(.*)"', re.MULTILINE)
+_PACKAGED = re.compile(r"llvmlite|triton|nvvm|llvm:\d+")  # These names cannot stand for a patched build.
+
+
+@dataclass
+class Replay:
+    """What the listed bugs do on a compiler. Only the active ones suppress anything."""
+
+    active: list[Bug] = field(default_factory=list)
+    fixed: list[str] = field(default_factory=list)
+    unconfirmed: dict[str, str] = field(default_factory=dict)  # With what happened instead.
+
+    def as_json(self) -> dict[str, Any]:
+        return {"active": [bug.name for bug in self.active], "fixed": self.fixed, "unconfirmed": self.unconfirmed}
+
+
+def replay(tools: Toolchain, bugs: Sequence[Bug], target: Target = DEFAULT_TARGET) -> Replay:
+    """Runs the repros for a target. On the emulator, since every fault on a GPU costs a context."""
+    found = _replay(tools, bugs, target)
+    present = {bug.finding for bug in found.active}  # In some shape.
+    quiet = {bug.name for bug in bugs if bug.name in present or not bug.is_claimed_for(tools.compiler)}
+    unconfirmed = {name: reason for name, reason in found.unconfirmed.items() if name not in quiet}
+    return Replay(found.active, [name for name in found.fixed if name not in quiet], unconfirmed)
+
+
+def _replay(tools: Toolchain, bugs: Sequence[Bug], target: Target) -> Replay:
+    try:
+        return _replay_together(tools, bugs, target)
+    except InvalidIR as error:
+        if len(bugs) == 1:
+            return Replay(unconfirmed={bugs[0].name: f"this compiler does not read its repro: {error}"})
+    first, second = _replay(tools, bugs[: len(bugs) // 2], target), _replay(tools, bugs[len(bugs) // 2 :], target)
+    return Replay(first.active + second.active, first.fixed + second.fixed, first.unconfirmed | second.unconfirmed)
+
+
+def _nearest_options(tools: Toolchain, case: Case) -> Codegen | None:
+    """The repro's own. For tools that lack them, such as NVVM, the first architecture that they have."""
+    others = (replace(case.codegen, arch=arch, ptx=None) for arch in case.target.architectures)
+    return next(filter(tools.accepts, itertools.chain([case.codegen], others)), None)
+
+
+def repro_case(tools: Toolchain, bug: Bug, target: Target) -> tuple[Case, bool] | None:
+    """With whether it has its own options, or the nearest that the tools have. None if it is for another target."""
+    try:
+        text = read_text(bug.repro)
+        if (triple := _TRIPLE.search(text)) and target_of(triple[1]) is not target:
+            return None
+        subject = subjects_in(text)[0]
+    except UserError as error:
+        raise UserError(f"{bug.repro}, the repro of the known bug {bug.name}: {error}") from None
+    if subject.case.target is not target:
+        return None
+    codegen = _nearest_options(tools, subject.case) or subject.case.codegen
+    moved = replace(subject, case=replace(subject.case, codegen=codegen))
+    if subject.flags.arguments is None:  # They are made up by running the reference, which needs valid IR.
+        verify(tools.compiler, moved.case)
+    return with_any_arguments(moved, tools.release), codegen == subject.case.codegen
+
+
+def _is_recorded_on(tools: Toolchain, bug: Bug) -> bool:
+    """An entry that names no build was recorded on the compiler that it was found on."""
+    recorded, name = bug.recorded_on or (bug.found_on or Setup.compiler,), tools.compiler.name
+    return tools.setup.is_plain and (
+        (name in recorded and bool(_PACKAGED.fullmatch(name))) or tools.identity in recorded
+    )
+
+
+def _replay_together(tools: Toolchain, bugs: Sequence[Bug], target: Target) -> Replay:
+    found, cases, moved = Replay(), dict[Bug, Case](), set[Bug]()
+    for bug in bugs:
+        if (tools.has_hardware(target) or not bug.needs_gpu) and (repro := repro_case(tools, bug, target)):
+            case, has_own_options = repro
+            if tools.accepts(case.codegen):
+                cases[bug] = case
+                moved |= set() if has_own_options else {bug}
+            else:
+                found.unconfirmed[bug.name] = _LACKING
+    # A repro is small, so one that hangs need not be given the full time.
+    results = dict(zip(cases, build_all(tools, list(cases.values()), HANG_SECONDS), strict=True))
+    for bug, case in cases.items():
+        result = results[bug]
+        if result.verdict is Verdict.OK:
+            result = run_built(tools if bug.needs_gpu else tools.emulated(), case, result)
+        # A variant may borrow its repro, which then only says whether the compiler has the bug.
+        has_shape = bool(bug.variant_of or bug.matching(Index(case, tools.release)))
+        if bug in moved and not (bug.explains(result) and has_shape):
+            found.unconfirmed[bug.name] = _LACKING
+        elif bug.explains(result) and not has_shape:
+            found.unconfirmed[bug.name] = "its repro does not match it"
+        elif bug.explains(result):
+            fingerprint = Fingerprint.of(case, result, None)
+            found.active.append(replace(bug, fingerprint=fingerprint, is_recorded_here=_is_recorded_on(tools, bug)))
+        elif result.verdict is Verdict.OK and (not bug.needs_gpu or _ran_on_hardware(tools, target, result)):
+            found.fixed.append(bug.name)
+        else:
+            found.unconfirmed[bug.name] = f"{result.verdict}: {result.signature or 'this GPU cannot run it'}"
+    return found
+
+
+def _ran_on_hardware(tools: Toolchain, target: Target, result: Result) -> bool:
+    return any(executor.is_hardware and executor.name == result.executor for executor in tools.executors(target))
+
+
+def still_failing(tools: Toolchain, bugs: Sequence[Bug], target: Target = DEFAULT_TARGET) -> list[Bug]:
+    return replay(tools, bugs, target).active

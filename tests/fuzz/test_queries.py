@@ -1,0 +1,250 @@
+"""The language of queries, and replacing what they match."""
+
+import re
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from fuzz.queries.elements import OPERATIONS, WORDS, Index
+from fuzz.queries.patterns import Pattern
+from fuzz.queries.query import Query, Site
+from fuzz.queries.replacing import without
+from fuzz.triage.known import SHIPPED, read_lists, shipped_lists
+from generators.build import draft
+from generators.recipe import Profile, seeded_recipe
+from oracles.judge import verify
+from oracles.reference import interpret
+from oracles.subject import with_any_arguments
+from warpsmith.backends.targets import TARGETS
+from warpsmith.errors import UserError
+from warpsmith.ir.hlsl import foreign_instructions
+from warpsmith.source import subjects_in
+
+KERNEL = """; WARPSMITH: --arch sm_90 -O1
+@table = addrspace(1) global [2 x <3 x i16>] [<3 x i16> <i16 1, i16 2, i16 3>, <3 x i16> splat (i16 9)]
+@end = addrspace(1) global { i1, i64 } { i1 true, i64 add (i64 ptrtoint (ptr addrspace(1) @table to i64), i64 -4) }
+define i24 @f(ptr byval({ i32, i8 }) %pair, i8 signext %small) {
+  %field = getelementptr i8, ptr %pair, i32 4
+  %byte = load volatile i8, ptr %field
+  %wide = zext i8 %byte to i24
+  ret i24 %wide
+}
+define ptx_kernel void @k(ptr noalias %out, ptr %in, <4 x i1> %mask, i64 %n) {
+entry:
+  %sum = add nuw i64 %n, 5
+  %low = trunc i64 %sum to i8
+  %index = zext i8 %low to i64
+  %at = getelementptr inbounds i16, ptr addrspace(1) @table, i64 %index
+  %entry.value = load i16, ptr addrspace(1) %at, align 1
+  %small = icmp ult i64 %n, 64
+  br i1 %small, label %then, label %end
+then:
+  %called = call i24 @f(ptr byval({ i32, i8 }) %in, i8 signext %low)
+  %real = uitofp i16 %entry.value to bfloat
+  %shifted = call i64 @llvm.fshl.i64(i64 %n, i64 %sum, i64 3)
+  store bfloat %real, ptr %out
+  %end.bits = ptrtoint ptr addrspace(1) @end to i64
+  br label %end
+end:
+  ret void
+}
+"""
+CASE = subjects_in(KERNEL)[0].case
+
+
+def names(text, case=CASE):
+    return [site.element.source.name or site.element.op for site in Query(text).sites(Index(case, 22))]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("add|sub nuw|nsw", ["sum"]),
+        ("add nuw nsw", []),
+        ("add !nuw", []),
+        ("zext -> odd", ["wide"]),
+        ("zext -> i9..63&odd | i64", ["wide", "index"]),
+        ("uitofp i2..16 -> half|bfloat", ["real"]),
+        ("uitofp i17.. -> fp", []),
+        ("icmp ult variable, 63..64", ["small"]),
+        ("icmp 64, variable", []),
+        ("llvm.fsh* _, _, 3", ["shifted"]),
+        ("call byval -> i24", ["called"]),
+        ("load unaligned ptr(1)", ["entry.value"]),
+        ("load volatile from %p\n%p = function.parameter byval -> padded", ["byte"]),
+        ("load from %p\n%p = kernel.parameter", []),
+        ("load from %g\n%g = global", ["entry.value"]),
+        ("%a = add\ntrunc %a", ["sum"]),
+        ("%a = add\nzext %a", []),
+        ("%a = add\ngetelementptr inbounds _, from %a", ["sum"]),
+        ("add %x, constant\nicmp %x", ["sum"]),
+        ("trunc %x\nicmp %x", []),
+        ("load -> i16\nthen store", ["entry.value"]),
+        ("store\nthen load", []),
+        ("%v = load\nelsewhere uitofp %v", ["entry.value"]),
+        ("%v = uitofp\nelsewhere store %v", []),
+        ("global -> [2 x <npot x int>]", ["table"]),
+        ("global -> {<3|5..7 x _>}", ["table"]),
+        ("global splat -> bytes(16)", ["table"]),
+        ("global sum, -4 -> with i1", ["end"]),
+        ("kernel.parameter -> with i1", ["mask"]),
+        ("kernel.parameter -> i1", []),
+        ("kernel.parameter noalias", ["out"]),
+        ("function.result -> odd", ["f"]),
+        ("* <n x _>", ["table"]),
+        ("trunc ; a comment\n--arch=sm_9*|--arch=sm_100\n-O1", ["low"]),
+        ("trunc\n-O0|--passes", []),
+        ("trunc\nfrem", []),
+    ],
+)
+def test_what_a_query_matches(text, expected):
+    assert names(text) == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("", "names 1 to 12 elements"),
+        ("ad", "`ad` is not an instruction"),
+        ("add nwu", "`nwu` is not a flag"),
+        ("add -> i", "`i` is not a type"),
+        ("add -> <many x i8>", "`many` is not a length"),
+        ("add -> <4 x i8", "`>` is missing"),
+        ("add -> i8 i16", "`i16` is out of place"),
+        ("add from x", "expected a name"),
+        ("then add", "needs a line before it"),
+        ("%a = add\n%a = sub", "define one name"),
+        ("add\n--arch sm_80", "is not an option"),
+        ("add -> " + "with " * 40 + "i8", "at most 32 types"),
+        ("add " + "_, " * 200, "at most 400 characters"),
+    ],
+)
+def test_a_bad_query_gets_a_message(text, message):
+    with pytest.raises(UserError, match=re.escape(message)):
+        Query(text)
+
+
+TOKENS = [
+    *OPERATIONS[:12],
+    *WORDS[:6],
+    *[
+        "%a",
+        "%b",
+        "=",
+        "->",
+        ",",
+        "|",
+        "&",
+        "<",
+        ">",
+        "[",
+        "]",
+        "{",
+        "}",
+        "x",
+        "n",
+        "_",
+        "i8",
+        "i1..",
+        "3",
+        "with",
+        "from",
+        "then",
+        "ptr(1)",
+        "*",
+    ],
+]
+
+
+@settings(max_examples=500)
+@given(st.text() | st.lists(st.sampled_from([*TOKENS, "\n"]), max_size=9).map(" ".join))
+def test_any_text_is_refused_or_can_be_matched(text):
+    try:
+        query = Query(text)
+    except UserError:
+        return
+    index = Index(CASE, 22)
+    assert {site.element for site in query.sites(index)} <= set(index.elements)
+
+
+def test_the_manual_has_every_word_that_is_not_llvms_own():
+    manual = (SHIPPED.parents[2] / "docs/known-bugs.md").read_text()
+    assert [word for word in WORDS[WORDS.index("annotated") :] if f"`{word}`" not in manual] == []
+
+
+def replaced(text, case=CASE, thorough=False):
+    index = Index(case, 22)
+    return without(case, index.layout, Query(text).sites(index), thorough)
+
+
+@pytest.mark.parametrize(
+    ("text", "left"),
+    [
+        ("add nuw", "%sum = add i64 %n, 5"),
+        ("icmp 64", "icmp ult i64 %n, 3"),
+        ("llvm.fshl", "store bfloat %real"),
+        ("uitofp", "%real = bitcast i16 %entry.value to bfloat"),
+        ("kernel.parameter -> <n x i1>", "%mask = load <4 x i1>"),
+        ("function.parameter signext", "ptr byval({ i32, i8 }) %in, i8 %low)"),
+        ("function.parameter byval", "call i24 @f(ptr byval([8 x i8]) align 4 %in"),
+        ("function.result", "call void @f("),
+        ("global -> with <3 x _>", "global [16 x i8]"),
+    ],
+)
+def test_the_least_is_changed(text, left, tools):
+    case = replaced(text)
+    verify(tools.compiler, case)
+    assert left in case.ir()
+    assert abs(case.size - CASE.size) <= 1
+    assert names(text, case) == [] or "byval" in text
+
+
+def test_a_variable_as_bytes_has_the_same_contents():
+    text = """@g = global { i1, <3 x i4>, i24, half } { i1 true, <3 x i4> <i4 1, i4 2, i4 -1>, i24 -2, half 1.5 }
+        define ptx_kernel void @k(ptr %out) {
+          %v = load { i1, <3 x i4>, i24, half }, ptr @g
+          store { i1, <3 x i4>, i24, half } %v, ptr %out
+          ret void
+        }"""
+    case = with_any_arguments(subjects_in(text)[0], 22)
+    before, after = (interpret(one).buffers[0].hex() for one in (case, replaced("global", case)))
+    assert (before, "feffff" in before) == (after, True)
+
+
+@pytest.mark.parametrize("target", TARGETS)
+@settings(max_examples=60)
+@given(st.integers(0, 10_000), st.randoms(use_true_random=False), st.booleans())
+def test_any_sites_can_be_replaced(target, tools, serial, source, thorough):
+    case = draft(seeded_recipe(6, serial), Profile(target=target)).case
+    index = Index(case, 22)
+    sites = [Site(one) for one in source.sample(index.elements, min(3, len(index.elements)))]
+    changed = without(case, index.layout, sites, thorough)
+    verify(tools.compiler, changed)
+    assert len(changed.parameters) == len(changed.arguments)
+
+
+@pytest.mark.parametrize("target", ["spirv", "dxil"])
+def test_a_shader_without_the_listed_shapes_is_still_one(target):
+    shapes, changed = [shape for bug in read_lists(shipped_lists()) for shape in bug.avoided], 0
+    for serial in range(100):
+        index = Index(draft(seeded_recipe(6, serial), Profile(target=target)).case, 22)
+        sites = {site.element: site for shape in shapes for site in shape.sites(index)}
+        changed += bool(sites)
+        assert list(foreign_instructions(without(index.case, index.layout, list(sites.values())).module)) == []
+    assert changed > 20
+
+
+@pytest.mark.parametrize(
+    ("parts", "expected"),
+    [
+        (("= add nuw ", "^; -O1$"), ["sum"]),
+        (("^add -> trunc$", "= (add|trunc) "), ["low"]),
+        ((r"^define ptx_kernel [^(]*\(<4 x i1>",), ["mask"]),
+        ((r"= add .*\n.*= trunc ",), ["sum"]),
+        (("^@.*<3 x",), ["table"]),
+        (("= add ", "^; --passes"), []),
+    ],
+)
+def test_a_pattern_of_format_1_matches_the_printed_ir(parts, expected):
+    assert [site.element.source.name for site in Pattern(parts).sites(Index(CASE, 22))] == expected
