@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+import itertools
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from enum import StrEnum
@@ -27,6 +28,7 @@ from oracles.verdict import Result, Verdict
 from warpsmith.case import Case
 from warpsmith.errors import InvalidIR
 
+_MOST_BUGS = 8  # In one kernel.
 _LOOSE = "it has only a loose shape of this bug, and is not minimized"
 
 
@@ -85,6 +87,21 @@ class Attributor:
         self._tools = tools
         self._repro_blames: dict[str, str] = {}
         self._peer_has: dict[tuple[str, str], bool] = {}
+
+    def causes(
+        self, first: Failing, suspects: Callable[[Failing], Sequence[Bug]]
+    ) -> Iterator[tuple[Hit | None, Failing]]:
+        """Each bug in a kernel, with the case that shows it. With one taken out, another may show.
+
+        A failure that none of the `suspects` explains comes last, without a hit.
+        """
+        failing: Failing | None = first
+        for count in itertools.count():
+            if failing is None:
+                return
+            bugs = suspects(failing) if count < _MOST_BUGS else ()
+            hit, subject, failing = self.attribute(failing, bugs)
+            yield hit or self.in_a_new_shape(subject, bugs), subject
 
     def attribute(self, failing: Failing, bugs: Sequence[Bug]) -> Attribution:
         bugs = [bug for bug in bugs if bug.explains(failing.result)]

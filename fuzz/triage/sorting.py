@@ -19,7 +19,6 @@ from oracles.verdict import Result
 from warpsmith.case import Case
 
 _SHRINK_SECONDS = 10.0
-_MOST_BUGS = 8  # In one kernel.
 
 
 @dataclass
@@ -57,25 +56,14 @@ class Sorter:
 
     def add(self, name: str, case: Case, result: Result) -> tuple[Group, list[Hit]]:
         """Gives its group, and the listed bugs in it. A failure that remains without those decides the group."""
-        hits, rest = self._attributed(Failing(self._tools.on(result.device), case, result))
         whole = Failing(self._tools.on(result.device), case, result)
-        own = Group(len(self.groups) + 1, rest or whole, self._attributor, None if rest else hits[0])
+        causes = list(self._attributor.causes(whole, self._active))
+        hits, (last, rest) = [hit for hit, _ in causes if hit], causes[-1]
+        own = Group(len(self.groups) + 1, rest if hits and not last else whole, self._attributor, last and hits[0])
         group = next((one for one in self.groups if one.has_the_cause_of(own)), own)
         self.groups += [own] if group is own else []
         group.members.append(name)
         return group, hits
-
-    def _attributed(self, first: Failing) -> tuple[list[Hit], Failing | None]:
-        hits: list[Hit] = []
-        failing: Failing | None = first
-        while failing and len(hits) < _MOST_BUGS:
-            bugs = self._active(failing)
-            hit, subject, rest = self._attributor.attribute(failing, bugs)
-            if not (hit := hit or self._attributor.in_a_new_shape(subject, bugs)):
-                break
-            hits.append(hit)
-            failing = rest
-        return hits, failing
 
     def _active(self, failing: Failing) -> list[Bug]:
         """The listed bugs with this symptom that the compiler has. Only those that it might be are replayed."""

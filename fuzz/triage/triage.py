@@ -23,7 +23,6 @@ from warpsmith.case import Case
 # One recipe in this many keeps a bug's shapes. On a build that its entry was not recorded on, a new bug may be there.
 _UNSTEERED, _UNSTEERED_ELSEWHERE = 16, 2
 _LEAST_RELIABILITY = 0.25
-_MOST_BUGS = 8  # In one kernel.
 # The hits of a bug, in one worker, that are minimized all the same.
 _SAMPLES = {
     Certainty.CONFIRMED: {4**power for power in range(1, 12)},
@@ -115,22 +114,22 @@ class Triage:
     def explain(
         self, case: Case, result: Result, recipe: Recipe | None = None, bugs: Sequence[Bug] | None = None
     ) -> Explanation:
-        """The bugs behind a failure. With one of them taken out, another may show."""
+        """The bugs behind a failure, of these or else of all that it knows."""
         bugs, found = self.bugs if bugs is None else bugs, Explanation([], [])
 
         def failure(one: Failing) -> Failure:
             whole = self.failure(one.case, one.result, recipe)
             return whole if one.case is case else replace(whole, recipe=None)
 
-        failing: Failing | None = Failing(self.tools.on(result.device), case, result)
-        while failing and not is_shared(self.tools, failing.case, failing.result):
-            hit, subject, failing = self.attributor.attribute(failing, bugs if len(found.hits) < _MOST_BUGS else ())
-            if not (hit := hit or self.attributor.in_a_new_shape(subject, bugs)):
+        if is_shared(self.tools, case, result):
+            return found
+        for hit, subject in self.attributor.causes(Failing(self.tools.on(result.device), case, result), lambda _: bugs):
+            if hit:
+                found.hits.append(count := Count.of(hit))
+                if self._is_sample(hit, subject.result):
+                    found.failures.append(replace(failure(subject), suspect=hit.bug.name, counted=count[:2]))
+            elif subject.case is case or not is_shared(self.tools, subject.case, subject.result):
                 found.failures.append(failure(subject))
-                break
-            found.hits.append(count := Count.of(hit))
-            if self._is_sample(hit, subject.result):
-                found.failures.append(replace(failure(subject), suspect=hit.bug.name, counted=count[:2]))
         return found
 
     def _is_sample(self, hit: Hit, result: Result) -> bool:

@@ -113,11 +113,10 @@ def test_a_failure_in_another_pass_is_another_bug(tools, profile, listed):
 
 
 def test_a_spot_check_finds_a_bug_under_a_query_that_is_too_wide(tools, profile, listed):
-    too_wide = Query("store -> _")
+    too_wide = Query("and")  # The wrong value passes through it, so replacing it cures the kernel.
     triage = Triage(tools, profile, [replace(listed["frem-inexact"], shapes=(Query("frem"), too_wide), avoided=())])
     explanations = [triage.explain(*failing(tools, BESIDE)) for _ in range(4)]
     assert list(map(names, explanations)) == [([("frem-inexact", "confirmed")], count) for count in (0, 0, 0, 1)]
-    triage.bugs = [listed["frem-inexact"]]
     assert "fpto" in Investigator(triage).investigate(explanations[3].failures[0]).discovery.summary
 
 
