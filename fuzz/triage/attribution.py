@@ -122,7 +122,8 @@ class Attributor:
                 continue
             trial = without_bug(failing.tools, bug, failing.case, failing.result)
             if trial and not trial.is_cured:  # With two bugs in it, only taking out both will cure it.
-                failing = failing.after(trial) if trial.is_sound and not failing.is_minimal else failing
+                can_go = trial.is_sound and not failing.is_minimal and not self._is_refuted(bug, failing)
+                failing = failing.after(trial) if can_go else failing
             elif (trial or failing.is_minimal) and (hit := self._weighed(bug, failing)):
                 if not hit.doubt and (not trial or _is_loose(bug, failing)):
                     hit = Hit(bug, _LOOSE if trial else "it could not be checked without the matched instructions")
@@ -170,6 +171,10 @@ class Attributor:
         if doubt is None and bug.is_of_format_1:  # Such a list has always suppressed what it matches.
             doubt = "only its entry of format 1 speaks for it"
         return None if doubt is None else Hit(bug, doubt)
+
+    def _is_refuted(self, bug: Bug, failing: Failing) -> bool:
+        """Whether another compiler shows that the kernel has a new fault, which might go with the bug's sites."""
+        return bug.known and not bug.is_recorded_here and self._doubt_of_peers(bug, failing) is None
 
     def _doubt_of_pass(self, bug: Bug, failing: Failing) -> str | None:
         """Empty if the pass to blame is the bug's, and None if it is another."""

@@ -246,3 +246,12 @@ def test_a_pass_that_only_ran_before_a_crash_is_not_blamed(tools):
         False,
         False,
     ]
+
+
+def test_a_new_fault_in_one_listed_shape_is_not_lost_beside_another(planted, profile, listed):
+    with Toolchain(Setup(planted(IN_THE_REMAINDER)).emulated()) as tools:
+        bugs = replay(tools, [listed["frem-inexact"], listed["float-to-i1"]]).active
+        detailed = (Query("frem _, _ -> fp"),)  # So that it is tried first.
+        bugs[0] = replace(bugs[0], shapes=detailed, avoided=detailed)
+        (failure,) = Triage(tools, profile, bugs).explain(*failing(tools, BOTH)).failures
+    assert "frem" in failure.text
