@@ -31,6 +31,7 @@ from generators.recipe import Profile, seeded_recipe
 from oracles.judge import judge
 from oracles.subject import judge_subject
 from oracles.toolchain import Setup, Toolchain
+from warpsmith.case import Case
 from warpsmith.flags import Flags
 from warpsmith.source import read_subjects
 
@@ -72,12 +73,13 @@ def plants() -> Iterator[Plant]:
 
 
 def _in_shape(plant: Plant, triage: Triage, profile: Profile, seed: int) -> Iterator[Generated]:
-    for index in range(_STREAM):
-        if plant.bug.matching(Index(draft(seeded_recipe(seed, index), profile).case, profile.release)):
-            generated = triage.generate(seeded_recipe(seed, index))
-            has_shape = plant.bug.matching(Index(generated.case, profile.release))
-            if has_shape and re.search(plant.trigger, generated.case.ir(profile.release), re.MULTILINE):
-                yield generated
+    def is_in_shape(case: Case) -> bool:
+        is_triggered = re.search(plant.trigger, case.ir(profile.release), re.MULTILINE)
+        return bool(is_triggered and plant.bug.matching(Index(case, profile.release)))
+
+    for recipe in (seeded_recipe(seed, index) for index in range(_STREAM)):
+        if is_in_shape(draft(recipe, profile).case) and is_in_shape((generated := triage.generate(recipe)).case):
+            yield generated
 
 
 def trial(plant: Plant, honest: Toolchain, seed: int, kernels: int) -> tuple[int, int, bool]:

@@ -30,6 +30,11 @@ _COUSINS = (
 )
 
 
+def with_twins(operation: str) -> str:
+    """One name for an operation and those that differ from it only in sign or direction."""
+    return masked(operation, _TWINS)
+
+
 def summary_of(minimized: Case, result: Result) -> str:
     return f"{result.signature}: {', '.join(words_of(minimized))}".removesuffix(": ")
 

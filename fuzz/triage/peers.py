@@ -9,6 +9,7 @@ from enum import Enum, auto
 from functools import cached_property
 
 from fuzz.queries.elements import Index
+from fuzz.triage.grouping import with_twins
 from fuzz.triage.problem import HANG_SECONDS
 from fuzz.triage.symptoms import Category, SymptomClass, is_failed_assertion
 from fuzz.triage.traits import best_traits
@@ -129,7 +130,7 @@ class Peers:
                 continue
             if result.verdict in (Verdict.CRASH, Verdict.HANG):
                 traits = best_traits(Index(case, self._tools.release))
-                return tuple(sorted({f"{result.signature} {trait.element.op}" for trait in traits}))
+                return tuple(sorted({f"{result.signature} {with_twins(trait.element.op)}" for trait in traits}))
             comment = ";" if result.ir_stage else pipeline_for(case.target).language.comment
             pairs = (self._tools, result), (peer, theirs)
             return _changes(*(_code(_output(tools, case, one, result.ir_stage), comment) for tools, one in pairs))
