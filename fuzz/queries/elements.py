@@ -188,6 +188,17 @@ class Index:
     def definitions(self) -> dict[Key, Element]:
         return {one.key: one for one in self.elements}
 
+    @cached_property
+    def loop_control(self) -> set[Key]:
+        """The counters that a branch depends on, and its way from them. Without these, a loop might never end."""
+
+        def behind(element: Element) -> set[Key]:
+            return {key for operand in element.operands for key in self.origins(element, operand)}
+
+        carried = {one.key for one in self.named(("phi",)) if one.key in behind(one)}
+        deciding = {key for one in self.named(("br", "switch")) for key in behind(one)} if carried else set()
+        return {key for key in deciding if (one := self.definitions.get(key)) and not carried.isdisjoint(behind(one))}
+
     def origins(self, user: Element, operand: Value) -> set[Key]:
         """An operand and what it is computed from: for an address other addresses, and for data other data."""
         if (own := user.key_of(operand)) in self._origins:

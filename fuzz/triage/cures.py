@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fuzz.queries.elements import Index, Key, holds_address
+from fuzz.queries.elements import Index, holds_address
 from fuzz.queries.query import Site
 from fuzz.queries.replacing import can_loosen, without
 from fuzz.triage.bugs import Bug
@@ -82,7 +82,7 @@ def _replacements(tools: Toolchain, bug: Bug, case: Case, result: Result) -> Ite
         changed = case
         for _ in range(_ROUNDS):
             index = Index(changed, tools.release)
-            counters = _loop_counters(index) if result.verdict is Verdict.WRONG_CODE else set()
+            counters = index.loop_control if result.verdict is Verdict.WRONG_CODE else set()
             if not (
                 sites := list(
                     {one.element: one for one in bug.sites(index) if one.element.key not in counters}.values()
@@ -96,16 +96,6 @@ def _replacements(tools: Toolchain, bug: Bug, case: Case, result: Result) -> Ite
                 changed = without(changed, index.layout, sites, thorough)
         if changed.module not in (case.module, last.module):
             yield (last := changed)
-
-
-def _loop_counters(index: Index) -> set[Key]:
-    """The values that a branch depends on and that are computed from themselves. A loop would not end without them."""
-    deciding = {key for one in index.named(("br",)) for operand in one.operands for key in index.origins(one, operand)}
-    return {
-        one.key
-        for one in index.elements
-        if one.key in deciding and any(one.key in index.origins(one, operand) for operand in one.operands)
-    }
 
 
 def _can_look_up(case: Case, site: Site) -> bool:

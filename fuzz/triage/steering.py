@@ -39,6 +39,8 @@ class Steering:
         matches = [(shape, name, sites) for shape, name in self.shapes if (sites := shape.sites(index))]
         self.shapes = [(shape, name) for shape, name, _ in matches]  # A repaired draft hardly ever gains one.
         found = {site.element: (site, name) for _, name, sites in reversed(matches) for site in sites}
+        if any(element.position for element in found):  # Only instructions can be in a loop.
+            found = {element: pair for element, pair in found.items() if element.key not in index.loop_control}
         self.replaced = Counter(name for _, name in found.values())
         return without(case, index.layout, [site for site, _ in found.values()]) if found else case
 

@@ -11,6 +11,7 @@ from fuzz.queries.patterns import Pattern
 from fuzz.queries.query import Query, Site
 from fuzz.queries.replacing import without
 from fuzz.triage.known import SHIPPED, read_lists, shipped_lists
+from fuzz.triage.steering import Steering
 from generators.build import draft
 from generators.recipe import Profile, seeded_recipe
 from oracles.judge import verify
@@ -248,3 +249,23 @@ def test_a_shader_without_the_listed_shapes_is_still_one(target):
 )
 def test_a_pattern_of_format_1_matches_the_printed_ir(parts, expected):
     assert [site.element.source.name for site in Pattern(parts).sites(Index(CASE, 22))] == expected
+
+
+@pytest.mark.parametrize("text", ["add", "icmp", "phi"])
+def test_steering_leaves_a_loop_able_to_end(text):
+    loop = """define ptx_kernel void @k(ptr %out, i32 %n) {
+        entry:
+          br label %loop
+        loop:
+          %i = phi i32 [ 0, %entry ], [ %next, %loop ]
+          %sum = add i32 %n, 7
+          store i32 %sum, ptr %out
+          %next = add i32 %i, 1
+          %more = icmp ult i32 %next, 3
+          br i1 %more, label %loop, label %end
+        end:
+          ret void
+        }"""
+    steering = Steering([(Query(text), "bug")], 22)
+    steered = steering(with_any_arguments(subjects_in(loop)[0], 22))
+    assert (interpret(steered).work < 50, steering.replaced.total()) == (True, int(text == "add"))
