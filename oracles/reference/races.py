@@ -1,20 +1,24 @@
 """Finds the bytes that several threads reach in no fixed order.
 
 Two accesses are ordered if one thread makes both, or if a barrier of their block lies between them.
-The check keeps a few numbers for each byte of memory, however many accesses there are.
+The check keeps a few numbers for each byte of memory, however many accesses there are. If the kernel
+synchronizes in other ways too, the bytes that seem to race get a second look with `order`.
 """
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
+from oracles.orderings import Scope
 from oracles.reference.access_log import Access, Kind
 from oracles.reference.lanes import Array
-from oracles.reference.state import Contention
+from oracles.reference.order import RACE, HappensBefore
+from oracles.reference.state import Contention, State
 from oracles.reference.stops import Indeterminate, Undefined
+from oracles.reference.threads import WARP
 from warpsmith.case import Launch
 from warpsmith.ir.model import Instruction
 
@@ -73,6 +77,7 @@ class RaceCheck:
         self._updates: dict[tuple[Kind, int], int] = {}
         self._instructions: list[Instruction] = []  # By serial number, from 1.
         self._race: _Race | None = None
+        self._racing = np.zeros(size, bool)
 
     def add(self, access: Access) -> None:
         if not _matters(access, self._written):
@@ -88,6 +93,34 @@ class RaceCheck:
             if np.count_nonzero(access.epochs):
                 self._start_epoch(self._within_block, access)
             self._within_block.add(access, access.lanes, update, serial)
+
+    def conclude(self, state: State, repeat: Callable[[HappensBefore], object]) -> Contention | None:
+        """Raises for a data race. Otherwise says where atomics contend, if anywhere.
+
+        `state` is that of the finished run, and `repeat` makes the same run again under the given clocks.
+        """
+        for shadow in filter(None, (self._between_blocks, self._within_block)):
+            for start in range(0, len(self._written), _CELLS_AT_ONCE):
+                cells = start + np.flatnonzero(shadow.contended(slice(start, start + _CELLS_AT_ONCE)))
+                self._settle(shadow, cells)
+        if self._race:
+            self._look_again(state, repeat, Undefined(RACE, None, self._instructions[self._race.serial - 1]))
+        return self._contention if self._contention.shared.any() else None
+
+    def _look_again(self, state: State, repeat: Callable[[HappensBefore], object], race: Undefined) -> None:
+        warps = state.blocks * self._block + state.threads // WARP
+        units = {Scope.WARP: warps, Scope.BLOCK: state.blocks, Scope.CLUSTER: state.clusters}
+        units[Scope.DEVICE] = np.zeros_like(warps)
+        if state.order.has_other_barriers:
+            try:
+                repeat(HappensBefore(units, self._racing, follows_releases=False))
+                return
+            except Undefined as still:
+                race = still
+        if not state.order.has_release:
+            raise race
+        repeat(HappensBefore(units, self._racing, follows_releases=True))
+        raise Indeterminate("whether threads race depends on which write an acquire reads", None, race.instruction)
 
     def finish(self, has_warp_barrier: bool) -> Contention | None:
         """Raises for a data race. Otherwise says where atomics contend, if anywhere."""
@@ -125,6 +158,7 @@ class RaceCheck:
         self._contention.unordered[contended[shadow.update[contended] == _UNORDERED]] = True
         racing = contended[shadow.plain[contended] != 0]
         if len(racing):
+            self._racing[racing] = True
             epochs = self._epochs[racing] if shadow is self._within_block else np.full(len(racing), -1)
             race = _Race(int(epochs.min()), int(shadow.plain[racing[epochs == epochs.min()]].max()))
             # The one to report is the last access of the earliest epoch that has a race.
