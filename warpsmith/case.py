@@ -2,26 +2,36 @@
 
 from __future__ import annotations
 
+import math
 import shlex
 from dataclasses import dataclass, field, replace
 
 from warpsmith import limits
 from warpsmith.backends.targets import NVPTX, Codegen, Target, spell_version
 from warpsmith.errors import UserError
-from warpsmith.flags import MARKER, spell_argument
+from warpsmith.flags import MARKER, Link, spell_argument
 from warpsmith.ir.dialect import NEWEST
 from warpsmith.ir.model import Function, Module, Parameter
 from warpsmith.ir.printer import print_module
 from warpsmith.ir.resources import Slot, in_dialect, slots_of
+from warpsmith.ir.types import PTR
+from warpsmith.shapes import SINGLE, Shape, is_flat, shape_of, spell_shape, with_total
 
 
 @dataclass(frozen=True)
 class Launch:
-    """A one-dimensional grid of one-dimensional blocks, with `shared` bytes of dynamic shared memory."""
+    """`grid` blocks of `block` threads, with `shared` bytes of dynamic shared memory.
+
+    The totals decide: a shape with another product becomes a row, and clusters that do not tile the grid become single
+    blocks.
+    """
 
     grid: int = 1
     block: int = 1
     shared: int = 0
+    grid_shape: Shape = SINGLE
+    block_shape: Shape = SINGLE
+    cluster_shape: Shape = SINGLE  # In blocks.
 
     def __post_init__(self) -> None:
         if not 1 <= self.block <= limits.BLOCK_THREADS:
@@ -31,10 +41,37 @@ class Launch:
             raise UserError(f"{launch} is outside the limit of 1 to {limits.LAUNCH_THREADS} threads")
         if not 0 <= self.shared <= limits.DYNAMIC_SHARED_BYTES:
             raise UserError(f"--shared {self.shared} is outside the limit of 0 to {limits.DYNAMIC_SHARED_BYTES} bytes")
+        object.__setattr__(self, "grid_shape", with_total(self.grid_shape, self.grid))
+        object.__setattr__(self, "block_shape", with_total(self.block_shape, self.block))
+        tiles = all(
+            part > 0 and not size % part for size, part in zip(self.grid_shape, self.cluster_shape, strict=True)
+        )
+        object.__setattr__(self, "cluster_shape", shape_of(self.cluster_shape) if tiles else SINGLE)
+
+    @staticmethod
+    def of(grid: Shape, block: Shape, shared: int = 0) -> Launch:
+        return Launch(math.prod(grid), math.prod(block), shared, grid, block)
 
     @property
     def threads(self) -> int:
         return self.grid * self.block
+
+    @property
+    def is_flat(self) -> bool:
+        """Whether the totals say it all."""
+        return is_flat(self.grid_shape) and is_flat(self.block_shape) and self.cluster_shape == SINGLE
+
+    @property
+    def words(self) -> list[str]:
+        """The flags that give it."""
+        words = ["--grid", spell_shape(self.grid_shape), "--block", spell_shape(self.block_shape)]
+        return [*words, "--shared", str(self.shared)] if self.shared else words
+
+
+def with_linked(parameters: tuple[Parameter, ...], links: tuple[Link, ...]) -> tuple[Parameter, ...]:
+    """The parameters, and one more for each buffer that only links point to, such as `buffer.3` for argument 3."""
+    count = max((link.target + 1 for link in links), default=0)
+    return parameters + tuple(Parameter(PTR, f"buffer.{at}") for at in range(len(parameters), count))
 
 
 @dataclass(frozen=True)
@@ -47,6 +84,7 @@ class Case:
     target: Target = NVPTX
     slots: tuple[Slot, ...] = ()  # A shader has no parameters. Its arguments are the buffers bound here.
     skips_lowering: bool = False  # Spares the pass oracle its second compile. A file cannot ask for that.
+    links: tuple[Link, ...] = ()  # Buffers that only these point to follow the parameters' own in `arguments`.
 
     @property
     def entry(self) -> Function:
@@ -54,8 +92,10 @@ class Case:
 
     @property
     def parameters(self) -> tuple[Parameter, ...]:
-        """What the arguments are for."""
-        return tuple(slot.parameter for slot in self.slots) if self.target.is_shader else self.entry.parameters
+        """What the arguments are for. A buffer that only links point to has a made-up one."""
+        if self.target.is_shader:
+            return tuple(slot.parameter for slot in self.slots)
+        return with_linked(self.entry.parameters, self.links)
 
     @property
     def triple(self) -> str:
@@ -80,7 +120,7 @@ class Case:
 
     def text(self, release: int = NEWEST) -> str:
         """The case file."""
-        codegen, launch = self.codegen, self.launch
+        codegen = self.codegen
         words = ["--arch", codegen.arch] if codegen.cpu else []
         words += ["--isel", "global"] if codegen.global_isel else []
         words += ["--ptx", spell_version(codegen.ptx)] if codegen.ptx else []
@@ -89,7 +129,7 @@ class Case:
         words += (
             [f"--kernel={self.kernel}"] if sum(function.is_kernel for function in self.module.functions) > 1 else []
         )
-        words += ["--grid", str(launch.grid), "--block", str(launch.block)]
-        words += ["--shared", str(launch.shared)] if launch.shared else []
+        words += self.launch.words
         lines = [shlex.join(words), *(f"--arg {spell_argument(data)}" for data in self.arguments)]
+        lines += [f"--link {link}" for link in self.links]
         return "".join(f"; {MARKER} {line}\n" for line in lines) + "\n" + self.ir(release)

@@ -3,22 +3,36 @@
 from __future__ import annotations
 
 import argparse
+import math
 import re
 import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
-from typing import NoReturn
+from functools import partial
+from typing import Any, NamedTuple, NoReturn
 
 from warpsmith import limits
 from warpsmith.backends.targets import TARGETS, Codegen, PtxVersion, Target
 from warpsmith.errors import UserError
 from warpsmith.options import Group, Option
+from warpsmith.shapes import Shape, read_sizes, shape_of
 
 MARKER = "WARPSMITH:"
 _MOST_ARGUMENTS = 4096
 _HEADER = re.compile(rf"^[^\S\n]*;+[^\S\n]*{MARKER}(.*)$", re.MULTILINE)
 # Some passes take a file name, write graphs to disk or start a viewer.
 _REACHES_OUTSIDE = re.compile(r"[^\w<>(),;=: -]|file|path|dot-|view-|gcov")
+
+
+class Link(NamedTuple):
+    """The bytes at `offset` in one argument hold the address of another's buffer. Arguments count from 0."""
+
+    argument: int
+    offset: int
+    target: int
+
+    def __str__(self) -> str:
+        return f"{self.argument}+{self.offset}={self.target}"
 
 
 @dataclass(frozen=True)
@@ -36,11 +50,23 @@ class Flags:
     shared: int | None = None
     arguments: tuple[bytes, ...] | None = None
     isel: str | None = None
+    grid_shape: Shape | None = None  # Only if more than a total was given.
+    block_shape: Shape | None = None
+
+    def __post_init__(self) -> None:
+        """A total that was given decides, as in a Launch."""
+        for total, name in (("grid", "grid_shape"), ("block", "block_shape")):
+            if (shape := getattr(self, name)) and getattr(self, total) is None:
+                object.__setattr__(self, total, math.prod(shape))
+            elif shape and getattr(self, total) != math.prod(shape):
+                object.__setattr__(self, name, None)
 
     def over(self, other: Flags) -> Flags:
         """These flags, with `other` filling in those that were left out."""
         given = {field.name: getattr(self, field.name) for field in fields(self)}
-        return replace(other, **{name: value for name, value in given.items() if value is not None})
+        given = {name: value for name, value in given.items() if value is not None}
+        given |= {f"{name}_shape": given.get(f"{name}_shape") for name in ("grid", "block") if name in given}
+        return replace(other, **given)
 
     def codegen(self, target: Target) -> Codegen:
         """With the target's defaults for what was left out. Raises UserError for a flag of another target."""
@@ -100,13 +126,21 @@ LEVEL = Option("-O", "level", "0..3", "The code generator's optimization level."
 PASSES = Option("--passes", "passes", "PIPELINE", "Middle-end passes to run first, in opt's syntax.")
 ISEL = Option("--isel", "isel", "dag|global", "For amdgpu: SelectionDAG or GlobalISel.")
 CODEGEN = Group(Flags, (TARGET, ARCH, PTX, LEVEL, PASSES, ISEL))
+
+
+def _case_flags(grid: tuple[int, ...] | None, block: tuple[int, ...] | None, **others: Any) -> Flags:
+    for name, sizes in (("grid", grid), ("block", block)):
+        others |= {name: sizes and math.prod(sizes), f"{name}_shape": shape_of(sizes) if sizes and sizes[1:] else None}
+    return Flags(**others)
+
+
 CASE = Group(
-    Flags,
+    _case_flags,
     (
         *CODEGEN.options,
         Option("--kernel", "kernel", "NAME", "The kernel or function to run."),
-        Option("--grid", "grid", "N", "Blocks in the launch.", int),
-        Option("--block", "block", "N", "Threads in a block.", int),
+        Option("--grid", "grid", "N|X,Y,Z", "Blocks in the launch.", read=partial(read_sizes, "--grid")),
+        Option("--block", "block", "N|X,Y,Z", "Threads in a block.", read=partial(read_sizes, "--block")),
         Option("--shared", "shared", "BYTES", "Dynamic shared memory.", int),
         Option(
             "--arg",
