@@ -92,14 +92,15 @@ class Toolchain(ToolchainAliases):
 
     def executors(self, target: Target) -> list[Executor]:
         """In the order in which they are offered a job."""
-        return self.roster.executors(target, self.choice)
+        return self.roster.executors(target, self.choice) if target.has_tools else []
 
     def has_hardware(self, target: Target) -> bool:
         return any(executor.is_hardware for executor in self.executors(target))
 
     def validators(self, target: Target, stage: Stage) -> list[Validator]:
         """Raises Unavailable if one is missing."""
-        return [self.roster.open(kind) for kind in pipeline_for(target).validators if kind.stage is stage]
+        kinds = pipeline_for(target).validators if target.has_tools else ()
+        return [self.roster.open(kind) for kind in kinds if kind.stage is stage]
 
     def has_backend(self, target: Target) -> bool:
         return self.compiler.capabilities(target).has_backend

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from warpsmith.backends.targets import DEFAULT_TARGET, Target, target_named, target_of
+from warpsmith.backends.triples import arch_in, portable_triple
 from warpsmith.case import Case, Launch
 from warpsmith.errors import UserError
 from warpsmith.files import read_text
@@ -53,6 +54,9 @@ def read_subjects(path: Path, overrides: Flags | None = None) -> list[Subject]:
 def subjects_in(text: str, overrides: Flags | None = None) -> list[Subject]:
     flags = (overrides or Flags()).over(header_flags(text))
     module = parse_module(text)
+    if flags.arch is None:
+        flags = replace(flags, arch=arch_in(module.triple))
+    module = replace(module, triple=portable_triple(module.triple))
     named = target_named(flags.target or DEFAULT_TARGET.name)
     target = target_of(module.triple) if module.triple else named
     defined = [function for function in module.functions if function.blocks]

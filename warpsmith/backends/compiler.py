@@ -31,7 +31,7 @@ class Capabilities:
         """Reads the output of `-mattr=help`."""
         versions = re.findall(r"^\s+ptx(\d+)(\d)\s", text, re.MULTILINE)
         return Capabilities(
-            frozenset(re.findall(r"^\s+(sm_\d+[af]?|gfx[\w-]+(?=.* processor))\s", text, re.MULTILINE)),
+            frozenset(re.findall(r"^\s+(sm_\d+[af]?|[\w-]+(?= +- Select the \S+ processor))\s", text, re.MULTILINE)),
             frozenset((int(major), int(minor)) for major, minor in versions),
             not re.search(f"{NO_BACKEND}|invalid target|No available targets", text),
         )

@@ -30,7 +30,7 @@ class Target:
     suffix: str  # And the name of a file with it, as text.
     default_arch: str
     architectures: Mapping[str, PtxVersion]  # Those that campaigns vary, with the oldest PTX for each.
-    cpu_prefix: str = ""  # Of the names that -mcpu takes. With none, the triple says it all.
+    cpu_prefix: str | tuple[str, ...] = ""  # Of the names that -mcpu takes. With none, the triple says it all.
     convention: str = ""
     shader_prefix: str = ""  # Of a shader's intrinsics. A shader has bindings where a kernel has parameters.
     symbol_pattern: str = ".*"  # The names that can be exported, and those of intrinsics.
@@ -58,6 +58,8 @@ class Target:
     own_flags: tuple[str, ...] = ()  # Those of code generation that other targets refuse.
     can_wrap: bool = True  # A function from a file gets a kernel that calls it.
     parameter_space: int | None = None  # Where the backend's passes put byval arguments.
+    has_tools: bool = True  # The validators and executors of its name take its output.
+    llc_arch: str = ""  # What llc compiles for with no -mcpu.
 
     def layout(self, release: int) -> Layout:
         return layout_for(_as_of(self.datalayouts, release))
@@ -102,6 +104,7 @@ NVPTX = Target(
     },
     cpu_prefix="sm_",
     convention="ptx_kernel",
+    llc_arch="sm_30",
     own_flags=("ptx",),
     symbol_pattern=r"[a-zA-Z][\w$]*|[_$][\w$]+|llvm\..*",
     lowered_before={0: "safe-stack"},
@@ -119,7 +122,7 @@ AMDGPU = Target(
     name="amdgpu",
     title="AMDGPU",
     triple="amdgcn-amd-amdhsa",
-    triple_pattern=r"amdgcn(-.*)?",
+    triple_pattern=r"(amdgcn|amdgpu(\d+(\.\w+)?)?)(-.*)?",
     datalayouts={
         0: f"e-{_AMD_POINTERS}-{_AMD_REST}",
         17: f"e-{_AMD_POINTERS}-p7:160:256:256:32-p8:128:128-{_AMD_REST}:8",
@@ -133,6 +136,7 @@ AMDGPU = Target(
     architectures=dict.fromkeys(("gfx90a", "gfx942", "gfx1100"), NO_PTX),
     cpu_prefix="gfx",
     convention="amdgpu_kernel",
+    llc_arch="gfx600",
     own_flags=("isel",),
     backend_options=("-verify-machineinstrs",),
     lowered_before={0: "si-annotate-control-flow"},
@@ -220,9 +224,64 @@ _OPENCL_32 = replace(
     triple_pattern=r"spirv32(v\d\.\d)?(-.*)?",
     datalayouts={0: f"e-p:32:32-{_VECTORS}-n8:16:32:64-G1"},
 )
+_OPENCL_AMD = replace(
+    OPENCL,
+    triple="spirv64-amd-amdhsa",
+    triple_pattern=r"spirv64(v\d\.\d)?-amd-amdhsa(-.*)?",
+    datalayouts={0: f"e-{_VECTORS}-n32:64-S32-G1-P4-A0"},
+)
+_OPENCL_INTEL = replace(
+    OPENCL,
+    triple="spirv64-intel-unknown",
+    triple_pattern=r"spirv64(v\d\.\d)?-intel(-.*)?",
+    datalayouts={**OPENCL.datalayouts, 22: f"e-{_VECTORS}-n8:16:32:64-G1-P9-A0"},
+)
+
+# Only files have these too. CUDA has dropped 32-bit addresses, so no ptxas and no GPU takes such PTX.
+_NVPTX_32 = replace(
+    NVPTX,
+    triple="nvptx-nvidia-cuda",
+    triple_pattern=r"nvptx(-.*)?",
+    datalayouts={
+        0: "e-p:32:32-i64:64-i128:128-v16:16-v32:32-n16:32:64",
+        21: "e-p:32:32-p6:32:32-p7:32:32-i64:64-i128:128-v16:16-v32:32-n16:32:64",
+        22: "e-p:32:32-p6:32:32-p7:32:32-i64:64-i128:128-i256:256-v16:16-v32:32-n16:32:64",
+    },
+    has_tools=False,
+)
+_R600_LAYOUT = f"p:32:32-{_VECTORS}-v2048:2048-n32:64-S32-A5-G1"
+_R600 = replace(
+    AMDGPU,
+    triple="r600-unknown-unknown",
+    triple_pattern=r"r600(-.*)?",
+    datalayouts={0: f"e-{_R600_LAYOUT}", 22: f"e-m:e-{_R600_LAYOUT}"},
+    default_arch="redwood",
+    architectures={"redwood": NO_PTX},
+    cpu_prefix=(
+        "r6",
+        "rs",
+        "rv",
+        "barts",
+        "caicos",
+        "cayman",
+        "cedar",
+        "cypress",
+        "juniper",
+        "redwood",
+        "sumo",
+        "turks",
+    ),
+    llc_arch="r600",
+    own_flags=(),
+    backend_options=(),
+    lowered_before={},
+    can_wrap=False,
+    has_tools=False,
+)
 TARGETS = {target.name: target for target in (NVPTX, AMDGPU, SPIRV, DXIL)}
 DEFAULT_TARGET = NVPTX
-_ALL = (*TARGETS.values(), OPENCL, _OPENCL_32)
+_ALL = (*TARGETS.values(), OPENCL, _OPENCL_32, _NVPTX_32, _R600)
+_OF_A_VENDOR = (_OPENCL_AMD, _OPENCL_INTEL)
 
 
 def target_named(name: str) -> Target:
@@ -232,7 +291,7 @@ def target_named(name: str) -> Target:
 
 
 def target_of(triple: str) -> Target:
-    for target in _ALL:
+    for target in (*_OF_A_VENDOR, *_ALL):
         if re.fullmatch(target.triple_pattern, triple):
             return target
     supported = ", ".join(target.triple for target in _ALL)
@@ -257,6 +316,8 @@ class Codegen:
     level: int = 2
     passes: str = ""
     global_isel: bool = False
+    mattr: tuple[str, ...] = ()  # Features other than the PTX version, each with its sign.
+    options: tuple[str, ...] = ()  # Those of the backend's own that a file may set.
 
     @property
     def target(self) -> Target:
@@ -269,7 +330,7 @@ class Codegen:
 
     @property
     def features(self) -> str:
-        return f"+ptx{self.ptx[0]}{self.ptx[1]}" if self.ptx else ""
+        return ",".join([f"+ptx{self.ptx[0]}{self.ptx[1]}", *self.mattr] if self.ptx else self.mattr)
 
     def machine(self, triple: str) -> list[str]:
         """The flags that `opt` and `llc` share."""
@@ -278,4 +339,5 @@ class Codegen:
 
     @property
     def backend_options(self) -> tuple[str, ...]:
-        return (*self.target.backend_options, "-global-isel") if self.global_isel else self.target.backend_options
+        selector = ("-global-isel",) if self.global_isel else ()
+        return tuple(dict.fromkeys((*self.target.backend_options, *selector, *self.options)))

@@ -32,6 +32,7 @@ from warpsmith.ir.types import I8, ArrayType, FloatType, IntType, StructType, Ty
 
 _TYPE_ONCE = frozenset((*INTEGER_BINARY, *FLOAT_BINARY, "icmp", "fcmp"))
 _CASTS = frozenset(CASTS)
+_AFTER_SPACE = "externally_initialized"
 _MOST_DECIMAL_BITS = 13_000  # Python refuses to convert many more to decimal.
 
 
@@ -75,9 +76,11 @@ def _annotations(module: Module) -> list[str]:
 
 
 def print_variable(variable: Variable, release: int = NEWEST) -> str:
-    words = [f"@{spell_name(variable.name)} =", *variable.prefix]
+    words = [f"@{spell_name(variable.name)} =", *(word for word in variable.prefix if word != _AFTER_SPACE)]
     if variable.space:
         words.append(f"addrspace({variable.space})")
+    if _AFTER_SPACE in variable.prefix:
+        words.append(_AFTER_SPACE)
     words += ["constant" if variable.constant else "global", variable.type.text]
     if variable.initializer is not None:
         words.append(print_value(variable.initializer, release))
