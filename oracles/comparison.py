@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 
 import numpy as np
@@ -18,6 +19,14 @@ from warpsmith.ir.dialect import NEWEST
 from warpsmith.ir.model import Parameter
 
 
+def arguments_of(case: Case) -> tuple[Argument, ...]:
+    count, links = len(case.slots if case.target.is_shader else case.entry.parameters), defaultdict(list)
+    for link in case.links:
+        links[link.argument].append((link.offset, link.target))
+    pairs = enumerate(zip(case.arguments, case.parameters, strict=True))
+    return tuple(Argument(data, one.is_buffer, tuple(links[at]), at < count) for at, (data, one) in pairs)
+
+
 def job_of(
     case: Case,
     artifact: Artifact,
@@ -27,8 +36,7 @@ def job_of(
     terminator: str = ";",
 ) -> Job:
     """`terminator` ends each instruction of the artifact."""
-    pairs = zip(case.arguments, case.parameters, strict=True)
-    arguments = tuple(Argument(data, parameter.is_buffer) for data, parameter in pairs)
+    arguments = arguments_of(case)
     # Both bounds are generous: they must never be what stops a correct compilation.
     stack = 1024 * (1 + expectation.call_depth) + 2 * expectation.stack
     size = artifact.text.count(terminator)

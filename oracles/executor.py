@@ -24,6 +24,15 @@ from warpsmith.ir.resources import Slot
 class Argument:
     data: bytes
     is_buffer: bool  # A buffer is passed by its address and read back; anything else goes by value.
+    links: tuple[tuple[int, int], ...] = ()  # Offsets in `data`, each with the argument whose address goes there.
+    is_parameter: bool = True  # Buffers that only links point to come last, and the kernel has no parameter for them.
+
+    def linked(self, addresses: Sequence[int]) -> bytes:
+        """The data with its links filled in, given each argument's address."""
+        data = bytearray(self.data)
+        for offset, target in self.links:
+            data[offset : offset + 8] = addresses[target].to_bytes(8, "little")
+        return bytes(data[: len(self.data)])
 
 
 class Doubt(Enum):
@@ -52,6 +61,10 @@ class Job:
     def ptx(self) -> str:
         return self.artifact.text
 
+    @property
+    def parameter_count(self) -> int:
+        return sum(one.is_parameter for one in self.arguments)
+
 
 @dataclass(frozen=True)
 class Execution:
@@ -78,6 +91,8 @@ class Executor(ABC):
     is_hardware = False
     needs_witness: ClassVar[bool] = False  # Its own bugs are so common that a mismatch counts only if a model agrees.
     is_only_witness: ClassVar[bool] = False  # It is asked only for a second opinion.
+    follows_shapes: ClassVar[bool] = False  # It launches in three dimensions. Otherwise it gets only rows of threads.
+    follows_links: ClassVar[bool] = False  # It fills in `Argument.links`. Otherwise it gets no job that has any.
     assembler = ""  # One that stands between the artifact and the run, and follows `Job.ptxas_level`.
     device = ""  # What it runs on, if that is worth telling.
     newest_version: PtxVersion | None = None  # Of the artifact's language.
@@ -104,6 +119,11 @@ class Executor(ABC):
     def accepts(self, job: Job) -> bool:
         """A job that it does not accept goes to the target's next executor."""
         return True
+
+    def takes(self, job: Job) -> bool:
+        """Whether it accepts the job, and follows all that the job asks for."""
+        follows_links = self.follows_links or not any(one.links for one in job.arguments)
+        return follows_links and (self.follows_shapes or job.launch.is_flat) and self.accepts(job)
 
     @abstractmethod
     def run_batch(self, jobs: Sequence[Job]) -> list[Execution]:

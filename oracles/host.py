@@ -31,7 +31,8 @@ def _request(case: Case) -> str:
     wrapper = replace(wrapper_for(plain, case.target, case.module), prefix=())
     functions = (*(plain if one is case.entry else one for one in case.module.functions), wrapper)
     module = Module(functions, case.module.variables, others=case.module.others)
-    return json.dumps([print_module(module), wrapper.name, [data.hex() for data in case.arguments]]) + "\n"
+    arguments = [data.hex() for data in case.arguments]
+    return json.dumps([print_module(module), wrapper.name, arguments, case.links, len(case.entry.parameters)]) + "\n"
 
 
 def run_on_host(cases: Sequence[Case]) -> list[Buffers]:

@@ -13,7 +13,7 @@ from llvmlite import binding as llvm
 _ALIGNMENT = 256
 
 
-def _run(ir: str, entry: str, arguments: list[str]) -> list[str]:
+def _run(ir: str, entry: str, arguments: list[str], links: list[list[int]], parameters: int) -> list[str]:
     module = llvm.parse_assembly(ir)
     module.verify()
     engine = llvm.create_mcjit_compiler(
@@ -25,8 +25,10 @@ def _run(ir: str, entry: str, arguments: list[str]) -> list[str]:
         block = np.zeros(len(data) + 2 * _ALIGNMENT, np.uint8)
         buffers.append(block[-block.ctypes.data % _ALIGNMENT :][: len(data)])
         buffers[-1][:] = np.frombuffer(data, np.uint8)
-    function = ctypes.CFUNCTYPE(None, *[ctypes.c_void_p] * len(buffers))(engine.get_function_address(entry))
-    function(*[buffer.ctypes.data for buffer in buffers])
+    for at, offset, target in links:
+        buffers[at][offset : offset + 8] = list(buffers[target].ctypes.data.to_bytes(8, sys.byteorder))
+    function = ctypes.CFUNCTYPE(None, *[ctypes.c_void_p] * parameters)(engine.get_function_address(entry))
+    function(*[buffer.ctypes.data for buffer in buffers[:parameters]])
     return [buffer.tobytes().hex() for buffer in buffers]
 
 

@@ -39,8 +39,8 @@ class Bounds:
         if not self.least_threads <= launch.block <= self.most_threads:
             return f"{refused}: it takes {self.least_threads} to {self.most_threads}"
         refused = f"the kernel's launch bounds do not allow a grid of {spell_shape(grid)} blocks"
-        if self.cluster and launch.cluster_shape != self.cluster:
-            return f"{refused}: it requires whole clusters of {spell_shape(self.cluster)}"
+        if launch.cluster_shape != (self.cluster or SINGLE):
+            return f"{refused}: it requires whole clusters of {spell_shape(self.cluster or SINGLE)}"
         if self.largest_grid and any(size > most for size, most in zip(grid, self.largest_grid, strict=True)):
             return f"{refused}: it takes at most {spell_shape(self.largest_grid)}"
         return ""

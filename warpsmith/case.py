@@ -5,16 +5,19 @@ from __future__ import annotations
 import math
 import shlex
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 
 from warpsmith import limits
 from warpsmith.backends.targets import NVPTX, Codegen, Target, spell_version
 from warpsmith.errors import UserError
-from warpsmith.flags import MARKER, Link, spell_argument
+from warpsmith.flags import MARKER, spell_argument
 from warpsmith.ir.dialect import NEWEST
-from warpsmith.ir.model import Function, Module, Parameter
+from warpsmith.ir.model import Function, Module, Parameter, attribute
+from warpsmith.ir.parser import parse_type
 from warpsmith.ir.printer import print_module
 from warpsmith.ir.resources import Slot, in_dialect, slots_of
-from warpsmith.ir.types import PTR
+from warpsmith.ir.types import Type
+from warpsmith.links import Link, with_linked
 from warpsmith.shapes import SINGLE, Shape, is_flat, shape_of, spell_shape, with_total
 
 
@@ -68,10 +71,23 @@ class Launch:
         return [*words, "--shared", str(self.shared)] if self.shared else words
 
 
-def with_linked(parameters: tuple[Parameter, ...], links: tuple[Link, ...]) -> tuple[Parameter, ...]:
-    """The parameters, and one more for each buffer that only links point to, such as `buffer.3` for argument 3."""
-    count = max((link.target + 1 for link in links), default=0)
-    return parameters + tuple(Parameter(PTR, f"buffer.{at}") for at in range(len(parameters), count))
+_type_named = lru_cache(256)(parse_type)
+
+
+def referenced_type(parameter: Parameter) -> Type | None:
+    """The type in its `byref` attribute."""
+    text = attribute(parameter.attributes, "byref")
+    return _type_named(text) if text else None
+
+
+def parameters_of(function: Function) -> tuple[Parameter, ...]:
+    """As a caller passes them. To the host of an AMDGPU kernel, `byref` means what `byval` means elsewhere."""
+    if "amdgpu_kernel" not in function.prefix:
+        return function.parameters
+    return tuple(
+        replace(one, byval=type_) if one.attributes and (type_ := referenced_type(one)) else one
+        for one in function.parameters
+    )
 
 
 @dataclass(frozen=True)
@@ -95,7 +111,7 @@ class Case:
         """What the arguments are for. A buffer that only links point to has a made-up one."""
         if self.target.is_shader:
             return tuple(slot.parameter for slot in self.slots)
-        return with_linked(self.entry.parameters, self.links)
+        return with_linked(parameters_of(self.entry), self.links)
 
     @property
     def triple(self) -> str:
@@ -124,6 +140,8 @@ class Case:
         words = ["--arch", codegen.arch] if codegen.cpu else []
         words += ["--isel", "global"] if codegen.global_isel else []
         words += ["--ptx", spell_version(codegen.ptx)] if codegen.ptx else []
+        words += [f"--mattr={','.join(codegen.mattr)}"] if codegen.mattr else []
+        words += [f"--backend-option={one}" for one in codegen.options]
         words += [f"-O{codegen.level}"]
         words += ["--passes", codegen.passes] if codegen.passes else []
         words += (

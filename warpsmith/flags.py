@@ -9,30 +9,20 @@ import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
 from functools import partial
-from typing import Any, NamedTuple, NoReturn
+from typing import Any, NoReturn
 
 from warpsmith import limits
+from warpsmith.backends.llc_options import read_features, read_options
 from warpsmith.backends.targets import TARGETS, Codegen, PtxVersion, Target
 from warpsmith.errors import UserError
+from warpsmith.links import MOST_ARGUMENTS, Link, read_links
 from warpsmith.options import Group, Option
 from warpsmith.shapes import Shape, read_sizes, shape_of
 
 MARKER = "WARPSMITH:"
-_MOST_ARGUMENTS = 4096
 _HEADER = re.compile(rf"^[^\S\n]*;+[^\S\n]*{MARKER}(.*)$", re.MULTILINE)
 # Some passes take a file name, write graphs to disk or start a viewer.
 _REACHES_OUTSIDE = re.compile(r"[^\w<>(),;=: -]|file|path|dot-|view-|gcov")
-
-
-class Link(NamedTuple):
-    """The bytes at `offset` in one argument hold the address of another's buffer. Arguments count from 0."""
-
-    argument: int
-    offset: int
-    target: int
-
-    def __str__(self) -> str:
-        return f"{self.argument}+{self.offset}={self.target}"
 
 
 @dataclass(frozen=True)
@@ -52,6 +42,9 @@ class Flags:
     isel: str | None = None
     grid_shape: Shape | None = None  # Only if more than a total was given.
     block_shape: Shape | None = None
+    mattr: tuple[str, ...] | None = None
+    options: tuple[str, ...] | None = None
+    links: tuple[Link, ...] | None = None
 
     def __post_init__(self) -> None:
         """A total that was given decides, as in a Launch."""
@@ -71,7 +64,15 @@ class Flags:
     def codegen(self, target: Target) -> Codegen:
         """With the target's defaults for what was left out. Raises UserError for a flag of another target."""
         level = 2 if self.level is None else self.level
-        codegen = Codegen(self.arch or target.default_arch, self.ptx, level, self.passes or "", self.isel == "global")
+        codegen = Codegen(
+            self.arch or target.default_arch,
+            self.ptx,
+            level,
+            self.passes or "",
+            self.isel == "global",
+            self.mattr or (),
+            self.options or (),
+        )
         if codegen.target.name != target.name:
             raise UserError(
                 f"--arch {self.arch} does not exist for {target.name}, whose default is {target.default_arch}"
@@ -138,6 +139,15 @@ CASE = Group(
     _case_flags,
     (
         *CODEGEN.options,
+        Option("--mattr", "mattr", "+FEATURE,...", "The target's features, as llc takes them.", read=read_features),
+        Option(
+            "--backend-option",
+            "options",
+            "-OPTION",
+            "One of the options of LLVM that a file may set.",
+            repeats=True,
+            read=read_options,
+        ),
         Option("--kernel", "kernel", "NAME", "The kernel or function to run."),
         Option("--grid", "grid", "N|X,Y,Z", "Blocks in the launch.", read=partial(read_sizes, "--grid")),
         Option("--block", "block", "N|X,Y,Z", "Threads in a block.", read=partial(read_sizes, "--block")),
@@ -149,6 +159,14 @@ CASE = Group(
             "One per parameter: a pointer's buffer, or a value's bytes. Or one per binding.",
             repeats=True,
             read=read_arguments,
+        ),
+        Option(
+            "--link",
+            "links",
+            "ARGUMENT+OFFSET=BUFFER",
+            "Puts a buffer's address inside an argument. Both count from 0.",
+            repeats=True,
+            read=read_links,
         ),
     ),
 )
@@ -175,14 +193,17 @@ def header_flags(text: str) -> Flags:
     for match in _HEADER.finditer(text):
         try:
             line = _line_flags(match[1])
-            arguments = (flags.arguments or ()) + (line.arguments or ())
+            arguments, links = (
+                (flags.arguments or ()) + (line.arguments or ()),
+                (flags.links or ()) + (line.links or ()),
+            )
             _check_size(sum(map(len, arguments)))
-            if len(arguments) > _MOST_ARGUMENTS:
-                raise UserError(f"there are more arguments than the limit of {_MOST_ARGUMENTS}")
+            if max(len(arguments), len(links)) > MOST_ARGUMENTS:
+                raise UserError(f"there are more arguments than the limit of {MOST_ARGUMENTS}")
         except (UserError, ValueError) as error:  # shlex raises ValueError for an open quote.
             number = text.count("\n", 0, match.start()) + 1
             raise UserError(f"line {number}: {error}") from None
-        flags = replace(line.over(flags), arguments=arguments or None)
+        flags = replace(line.over(flags), arguments=arguments or None, links=links or None)
     return flags
 
 

@@ -22,7 +22,7 @@ from warpsmith.ir.hlsl import foreign_instructions
 from warpsmith.ir.references import only_what_is_used
 
 T = TypeVar("T")
-OPTIONS = ("passes", "ptx", "global_isel", "arch", "level")
+OPTIONS = ("passes", "ptx", "global_isel", "arch", "level", "mattr", "options")
 HANG_SECONDS = 2.0  # For a case that is expected to hang. A minimized one is checked again with the full time.
 
 

@@ -74,22 +74,25 @@ class Device:
                 end += (math.ceil(len(argument.data) / _GUARD) + 1) * _GUARD
         spans = [slice(start, start + len(one.data)) for start, one in zip(starts, request.arguments, strict=True)]
         placed = list(zip(spans, request.arguments, strict=True))
+        self._reserve(end, request.stack)
+        addresses = [self._arena + start for start in starts]
         host = np.full(end, _GUARD_BYTE, np.uint8)
         for span, argument in placed:
             if argument.is_buffer:
-                host[span] = np.frombuffer(argument.data, np.uint8)
-        self._reserve(end, request.stack)
+                host[span] = np.frombuffer(argument.linked(addresses), np.uint8)
         # Loading is what gives variables their initial values, so no kernel runs twice from one load.
         if request.image:
             self._module = cupy.cuda.Module()
             self._module.load(request.image)
         kernel = self._module.get_function(request.kernel)
         values = tuple(
-            np.uint64(self._arena + span.start) if one.is_buffer else _by_value(one.data) for span, one in placed
+            np.uint64(address) if one.is_buffer else _by_value(one.linked(addresses))
+            for address, one in zip(addresses, request.arguments, strict=True)
+            if one.is_parameter
         )
         runtime.memcpy(self._arena, host.ctypes.data, end, runtime.memcpyHostToDevice)
         before_launch()
-        kernel((request.launch.grid,), (request.launch.block,), values, shared_mem=request.launch.shared)
+        kernel(request.launch.grid_shape, request.launch.block_shape, values, shared_mem=request.launch.shared)
         runtime.deviceSynchronize()  # A fault shows only here.
         runtime.memcpy(host.ctypes.data, self._arena, end, runtime.memcpyDeviceToHost)
         buffers = tuple(host[span].tobytes() if argument.is_buffer else None for span, argument in placed)

@@ -14,7 +14,7 @@ from typing import Self
 
 from oracles.artifact import Artifact
 from oracles.buffers import Buffer, Buffers
-from oracles.cuda.launching import request_for
+from oracles.cuda.launching import can_launch, request_for
 from oracles.cuda.machine import Gpu, Machine, arch_suffix
 from oracles.cuda.messages import Reply, Request
 from oracles.cuda.pool import Pool, probe
@@ -48,6 +48,7 @@ class Cuda(Executor):
     oracle = "gpu"
     title = "the GPU"
     is_hardware = True
+    follows_shapes = follows_links = True
 
     @classmethod
     def open(cls, setup: Setup) -> Self:
@@ -85,7 +86,7 @@ class Cuda(Executor):
         return f"{self.name} on {self._machine}"
 
     def accepts(self, job: Job) -> bool:
-        return bool(self._machine.able(job))
+        return bool(self._machine.able(job)) and can_launch(job)
 
     def run_batch(self, jobs: Sequence[Job]) -> list[Execution]:
         places = self._machine.places(jobs)

@@ -2,15 +2,34 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from oracles.cuda.messages import Request
 from oracles.executor import Argument, Job
+from oracles.ptx.directives import bounds_in
 from oracles.ptx.emulator import parsed
 from oracles.ptx.stops import Unsupported
+from warpsmith.shapes import SINGLE
+
+
+def can_launch(job: Job) -> bool:
+    """CuPy has no way to ask for clusters, so the PTX itself must state their size."""
+    if "cluster" not in job.ptx:
+        return job.launch.cluster_shape == SINGLE
+    try:
+        entry = parsed(job.ptx).entry(job.kernel)
+    except Unsupported:
+        return True  # The run says what is wrong with it.
+    cluster = bounds_in(entry).cluster
+    leaves_it_open = ".blocksareclusters" in entry.directives or (
+        ".explicitcluster" in entry.directives and not cluster
+    )
+    return not leaves_it_open and job.launch.cluster_shape == (cluster or SINGLE)
 
 
 def as_declared(argument: Argument, size: int) -> Argument:
     """The driver copies as many bytes as the kernel declares, whatever it is given."""
-    return argument if argument.is_buffer else Argument(argument.data.ljust(size, b"\0")[:size], False)
+    return argument if argument.is_buffer else replace(argument, data=argument.data.ljust(size, b"\0")[:size])
 
 
 def stack_for(job: Job) -> int:
@@ -24,7 +43,8 @@ def stack_for(job: Job) -> int:
 def request_for(job: Job, image: bytes, seconds: float) -> Request:
     """Raises Unsupported."""
     entry = parsed(job.ptx).entry(job.kernel)
-    if len(entry.parameters) != len(job.arguments):
-        raise Unsupported(f"the kernel declares {len(entry.parameters)} parameters for {len(job.arguments)} arguments")
+    if len(entry.parameters) != job.parameter_count:
+        raise Unsupported(f"the kernel declares {len(entry.parameters)} parameters for {job.parameter_count} arguments")
     arguments = tuple(map(as_declared, job.arguments, [one.size for one in entry.parameters]))
+    arguments += job.arguments[len(arguments) :]
     return Request(image, entry.name, job.launch, arguments, stack_for(job), seconds)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import pprint
-from dataclasses import asdict
 from importlib import resources
 from string import Template
 
@@ -15,15 +14,20 @@ from oracles.ptx.emulator import parsed
 
 def runner_script(job: Job, expected: Buffers) -> str:
     entry = parsed(job.ptx).entry(job.kernel)
+    sizes = [one.size for one in entry.parameters] + [0] * len(job.arguments)
     arguments = [
         (argument.data.hex(), buffer.data.tobytes().hex(), (~buffer.unknown).tobytes().hex())
         if buffer
-        else (as_declared(argument, declared.size).data.hex(), None, None)
-        for argument, buffer, declared in zip(job.arguments, expected, entry.parameters, strict=False)
+        else (as_declared(argument, size).data.hex(), None, None)
+        for argument, buffer, size in zip(job.arguments, expected, sizes, strict=False)
     ]
     return Template(resources.files(__package__).joinpath("run_gpu.py.in").read_text()).substitute(
-        asdict(job.launch),
         kernel=repr(entry.name),
-        arguments=pprint.pformat(arguments),
+        grid=job.launch.grid_shape,
+        block=job.launch.block_shape,
+        shared=job.launch.shared,
         stack=stack_for(job),
+        arguments=pprint.pformat(arguments),
+        parameters=job.parameter_count,
+        links=[(at, *link) for at, argument in enumerate(job.arguments) for link in argument.links],
     )

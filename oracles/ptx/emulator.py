@@ -26,6 +26,7 @@ parsed = lru_cache(64)(parse_ptx)  # More than a batch, whose forms are counted 
 class Emulator(Executor):
     name = "emulator"
     title = "the emulator"
+    follows_shapes = follows_links = True
 
     def run_batch(self, jobs: Sequence[Job]) -> list[Execution]:
         return list(map(self._run_all_ways, jobs))

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-import math
 import re
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -11,13 +11,16 @@ import numpy as np
 from oracles.buffers import Buffer, Buffers
 from oracles.executor import Job
 from oracles.ptx.control import function_addresses
+from oracles.ptx.directives import bounds_in
 from oracles.ptx.forms import MASKS
 from oracles.ptx.memory import WINDOWS, Memory, Region, words_at_each_byte
 from oracles.ptx.stops import Fault, Unsupported
 from oracles.ptx.syntax import NAME, TYPE_BITS, Declaration, Function, Program, integer
 from oracles.ptx.threads import Threads, literal
+from warpsmith.shapes import SINGLE
 
 _BUFFER_ALIGNMENT = 256
+_STATES_CLUSTERS = 21  # From this release on, LLVM reads every spelling of a cluster's size.
 _PARAMETER_SLACK = 64  # Reading past the parameters does not fault: it gives junk, which matters only if it is used.
 _ADDRESS = re.compile(rf"(?:(0[xX]\w+)\()?(?:generic\(({NAME})\)|({NAME}))((?:[-+]+\w+)*)\)?")
 
@@ -36,7 +39,7 @@ def load(program: Program, job: Job, threads: Threads) -> Loaded:
     if program.header.get("address_size") != "64":
         raise Unsupported("only .address_size 64 is implemented")
     entry = program.entry(job.kernel)
-    _check_launch(entry, job)
+    _configure(entry, job, threads)
     memory = threads.memory
     buffers = [
         memory.reserve("global", len(one.data), _BUFFER_ALIGNMENT) if one.is_buffer else None for one in job.arguments
@@ -50,11 +53,15 @@ def load(program: Program, job: Job, threads: Threads) -> Loaded:
     stack = memory.reserve("local", _stack_bytes(program, job), 1024)
     memory.seal(threads.options.junk)
     threads.stack_limit, threads.stack = stack.address, threads.filled(stack.address + stack.size)
-    for declaration, offset, buffer, argument in zip(entry.parameters, offsets, buffers, job.arguments, strict=True):
-        threads.symbols[declaration.name] = "param", parameters.address + offset
+    addresses = [buffer.address if buffer else 0 for buffer in buffers]
+    for buffer, argument in zip(buffers, job.arguments, strict=True):
         if buffer:
-            memory.contents(buffer)[:] = np.frombuffer(argument.data, np.uint8)
-        data = (buffer.address.to_bytes(8, "little") if buffer else argument.data)[: declaration.size]
+            memory.contents(buffer)[:] = np.frombuffer(argument.linked(addresses), np.uint8)
+    for declaration, offset, address, argument in zip(
+        entry.parameters, offsets, addresses, job.arguments, strict=False
+    ):
+        threads.symbols[declaration.name] = "param", parameters.address + offset
+        data = (address.to_bytes(8, "little") if address else argument.linked(addresses))[: declaration.size]
         memory.contents(parameters)[offset : offset + len(data)] = np.frombuffer(data, np.uint8)
     for declaration, region in variables:
         if region.space != "shared":
@@ -64,13 +71,18 @@ def load(program: Program, job: Job, threads: Threads) -> Loaded:
     return Loaded(entry, buffers, offsets, variables)
 
 
-def _check_launch(entry: Function, job: Job) -> None:
-    if len(entry.parameters) != len(job.arguments):
-        raise Fault(f"the kernel declares {len(entry.parameters)} parameters for {len(job.arguments)} arguments")
-    for name, sizes in re.findall(r"\.(reqntid|maxntid)([\d,\s]+)", entry.directives):
-        bound = math.prod(map(int, re.findall(r"\d+", sizes)))
-        if job.launch.block > bound or (name == "reqntid" and job.launch.block != bound):
-            raise Unsupported(f".{name} does not allow a block of {job.launch.block} threads")
+def _configure(entry: Function, job: Job, threads: Threads) -> None:
+    """As the driver does, which takes the size of a cluster from the PTX."""
+    if len(entry.parameters) != job.parameter_count:
+        raise Fault(f"the kernel declares {len(entry.parameters)} parameters for {job.parameter_count} arguments")
+    bounds = bounds_in(entry)
+    if not bounds.cluster and job.release < _STATES_CLUSTERS:  # Then the host must ask for them.
+        bounds = replace(bounds, cluster=None if job.launch.cluster_shape == SINGLE else job.launch.cluster_shape)
+    launch = replace(job.launch, cluster_shape=bounds.cluster or SINGLE)
+    if refusal := bounds.refusal(launch):  # With a budget, the reference has found that the IR allows this launch.
+        raise Unsupported(refusal) if job.steps is None else Fault("its directives refuse a launch that its IR allows")
+    threads.geometry.launch = launch
+    threads.is_explicit_cluster = bool(bounds.cluster) or ".explicitcluster" in entry.directives
 
 
 def _reserve_variables(program: Program, threads: Threads) -> list[tuple[Declaration, Region]]:

@@ -5,10 +5,11 @@ from __future__ import annotations
 import re
 import struct
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 import numpy as np
 
+from oracles.geometry import OPEN_PTX_REGISTERS, PTX_REGISTERS, Geometry
 from oracles.ptx import ieee
 from oracles.ptx.forms import MASKS, Options, Words, value_of, words_of
 from oracles.ptx.memory import Memory, Reach
@@ -82,6 +83,7 @@ class Threads:
     frame: Frame
     stack: Words  # Each thread's stack pointer, as a local address. It grows down to `stack_limit`.
     stack_limit: int
+    is_explicit_cluster = False
     initial: dict[int, Words]  # Memory as the launch found it, which is what the non-coherent cache may hold.
 
     def __init__(self, launch: Launch, options: Options) -> None:
@@ -90,13 +92,20 @@ class Threads:
         self.count = launch.threads
         self.memory = Memory(launch)
         self.symbols: dict[str, tuple[str, Words | int]] = {}
-        self.blocks, self.ids = np.divmod(np.arange(self.count), launch.block)
+        self.geometry = Geometry(launch)
+        self.blocks, self.ids = self.geometry.blocks, self.geometry.threads
         self.alive: Words = np.ones(self.count, bool)
         self.depth = 0
+        self.printed: list[tuple[int, bytes]] = []  # What vprintf was given, with the thread.
         self.mask = self.alive
         self.lanes = self.alive.nonzero()[0]
         self.everyone = True
         self.reaches: dict[tuple[int, str], tuple[Words, Words, Reach]] = {}  # With the register and the stack.
+
+    @cached_property
+    def clusters(self) -> Words:
+        """The number of each thread's cluster."""
+        return self.geometry.clusters()
 
     def select(self, mask: Words) -> None:
         if mask is self.mask:
@@ -138,13 +147,14 @@ class Threads:
         return self.frame.addresses.get(name) or self.symbols.get(name)
 
     def _special(self, name: str) -> Words | int | None:
-        launch, lane = self.launch, self.ids % WARP
-        along_x = {"%tid": self.ids, "%ntid": launch.block, "%ctaid": self.blocks, "%nctaid": launch.grid}
-        if name[:-2] in along_x and name[-2:] in (".x", ".y", ".z"):
-            return along_x[name[:-2]] if name[-1] == "x" else int(name[1] == "n")  # type: ignore[return-value]
+        if read := PTX_REGISTERS.get(name[1:]):
+            return read(self.geometry)
+        if name[1:] in OPEN_PTX_REGISTERS:
+            return self.options.junk & MASKS["b32"]
+        lane = self.ids % WARP
         own = 1 << lane
         masks = {"eq": own, "lt": own - 1, "le": 2 * own - 1, "ge": -own, "gt": -2 * own}
-        others = {"%laneid": lane, "%dynamic_smem_size": launch.shared}
+        others = {"%laneid": lane, "%is_explicit_cluster": int(self.is_explicit_cluster)}
         return (others | {f"%lanemask_{key}": mask for key, mask in masks.items()}).get(name)  # type: ignore[return-value]
 
     def write(self, name: str, words: Words) -> None:

@@ -2,18 +2,20 @@
 
 from __future__ import annotations
 
+import math
+import re
 import struct
 from collections.abc import Callable
 
 import numpy as np
 
+from oracles.geometry import Geometry, along_each_axis
 from oracles.reference import cells, floats, pointers, threads
 from oracles.reference.integers import on_numbers
 from oracles.reference.lanes import Array, Lanes, each, ones, pick, strict, wrap
 from oracles.reference.state import Semantics, State
 from oracles.reference.stops import Indeterminate
-from warpsmith.ir.layout import round_up
-from warpsmith.ir.model import Instruction
+from warpsmith.ir.model import Instruction, attribute
 from warpsmith.ir.types import I32, StructType, space_of, width
 
 _SEGMENT_ALIGNMENT = 16
@@ -28,25 +30,33 @@ def _kernel_arguments(state: State) -> Array:
     """The kernarg segment: each argument at its natural alignment, then the implicit ones, which loads may reach."""
     if not state.case.triple.endswith(("-amdhsa", "-amdpal", "-mesa3d")):
         raise Indeterminate("the kernel arguments of this operating system are not modelled")
-    contents = _known(b"")
-    for parameter, value, data in zip(state.case.entry.parameters, state.arguments, state.case.arguments, strict=True):
-        padding = _known(b"", -len(contents) % state.layout.align(parameter.type))
-        own = cells.encode(value, parameter.type, state.layout, state.count)[0] if parameter.is_buffer else _known(data)
+    contents, layout, count = _known(b""), state.layout, len(state.case.entry.parameters)
+    for parameter, value, passed in zip(state.case.parameters[:count], state.arguments, state.passed, strict=False):
+        stated = int(attribute(parameter.attributes, "align") or 0) if parameter.byval else 0
+        padding = _known(b"", -len(contents) % (stated or layout.align(parameter.byval or parameter.type)))
+        own = cells.encode(value, parameter.type, layout, state.count)[0] if parameter.is_buffer else passed
         contents = np.concatenate([contents, padding, own])
-    return np.concatenate([contents, _known(b"", round_up(len(contents), 8) - len(contents) + _IMPLICIT_BYTES)])
+    return np.concatenate([contents, _known(b"", -len(contents) % 8), _implicit_arguments(state)])
 
 
 def _implicit_arguments(state: State) -> Array:
-    """The layout from code object version 5 on: the counts of blocks, their sizes, and the remainders."""
-    launch = state.case.launch
-    return _known(struct.pack("<3I6H", launch.grid, 1, 1, launch.block, 1, 1, 0, 0, 0), _IMPLICIT_BYTES)
+    """The hidden arguments of AMDGPUUsage. Before code object version 5 they start with the grid's offsets."""
+    launch, offsets = state.case.launch, bytes(24)
+    if any(re.search(r'_code_object_version", i32 [234]00', text) for text in state.metadata.values()):
+        return _known(offsets, _IMPLICIT_BYTES)
+    parts = (
+        _known(struct.pack("<3I6H", *launch.grid_shape, *launch.block_shape, 0, 0, 0), 40),  # No block is partial.
+        _known(offsets + struct.pack("<H", state.geometry.dimensions()), 80),
+        _known(struct.pack("<I", launch.shared), _IMPLICIT_BYTES - 120),
+    )
+    return np.concatenate(parts)
 
 
 def _dispatch_packet(state: State) -> Array:
-    launch = state.case.launch
-    return np.concatenate(
-        [_known(b"", 4), _known(struct.pack("<4H3I", launch.block, 1, 1, 0, launch.threads, 1, 1), 60)]
-    )
+    """HSA's kernel dispatch packet, whose grid counts threads."""
+    geometry = state.geometry
+    sizes = geometry.dimensions(), *geometry.launch.block_shape, 0, *map(geometry.thread_count, range(3))
+    return np.concatenate([_known(b"", 2), _known(struct.pack("<5H3I", *sizes), 62)])
 
 
 def _segment(contents_of: Callable[[State], Array]) -> Semantics:
@@ -72,8 +82,9 @@ def _barrier(state: State, instruction: Instruction, *_: Lanes) -> None:
 
 def _wave_size(state: State) -> int:
     """From gfx10 on, waves have 32 lanes unless a function asks for more."""
-    is_wide = not state.case.codegen.arch.startswith("gfx1")
-    return 64 if is_wide or any("+wavefrontsize64" in text for text in state.frame.function.attributes) else 32
+    codegen = state.case.codegen
+    asks = any("+wavefrontsize64" in text for text in (*codegen.mattr, *state.frame.function.attributes))
+    return 64 if asks or not codegen.arch.startswith("gfx1") else 32
 
 
 def _wave(state: State) -> tuple[Array, Array]:
@@ -142,15 +153,25 @@ def _unfused(state: State, instruction: Instruction, *values: Lanes) -> Lanes:
     return floats.result_of(state, instruction, product + c.numbers, [*operands, a._replace(opaque=tiny)])
 
 
+_OF_THE_LAUNCH = along_each_axis(
+    {
+        "workitem.id": Geometry.thread,
+        "workgroup.id": Geometry.block,
+        "cluster.id": Geometry.cluster,
+        "cluster.workgroup.id": Geometry.block_in_cluster,
+        "cluster.workgroup.max.id": lambda geometry, axis: geometry.cluster_size(axis) - 1,
+    }
+) | {
+    "cluster.workgroup.flat.id": Geometry.rank_in_cluster,
+    "cluster.workgroup.max.flat.id": lambda geometry: math.prod(geometry.launch.cluster_shape) - 1,
+}
 _REGISTERS: dict[str, Callable[[State], Array | int]] = {
-    "workitem.id.x": lambda state: state.threads,
-    "workgroup.id.x": lambda state: state.blocks,
-    **{f"{name}.id.{axis}": lambda state: 0 for name in ("workitem", "workgroup") for axis in "yz"},
     "lds.kernel.id": lambda state: 0,  # A case has one kernel.
     "wavefrontsize": _wave_size,
 }
 _ON_NUMBERS: dict[str, Semantics] = {
     **{name: threads.register(read) for name, read in _REGISTERS.items()},
+    **{name: threads.of_launch(read) for name, read in _OF_THE_LAUNCH.items()},
     "s.barrier": _barrier,
     "ballot": _ballot,
     "mbcnt.lo": _count_below(0),

@@ -9,25 +9,27 @@ from functools import lru_cache, partial
 import numpy as np
 
 from oracles.buffers import Buffer, Buffers
-from oracles.reference import cells, stack
+from oracles.reference import cells
 from oracles.reference.access_log import AccessLog
-from oracles.reference.annotations import restricted
-from oracles.reference.lanes import Array, Datum
+from oracles.reference.lanes import Array
 from oracles.reference.machine import Machine
+from oracles.reference.order import HappensBefore
+from oracles.reference.passing import pass_arguments
 from oracles.reference.races import RaceCheck, suspects
 from oracles.reference.sizes import check_size, value_types
 from oracles.reference.state import Contention, State, Watcher
-from oracles.reference.stops import Indeterminate, Stop, Undefined
+from oracles.reference.stops import Indeterminate, OverLimit, Stop, Undefined
 from warpsmith import limits
-from warpsmith.backends.targets import OPENCL, Target
+from warpsmith.backends.targets import NVPTX, OPENCL, Target
+from warpsmith.bounds import bounds_of
 from warpsmith.case import Case
 from warpsmith.deadline import Deadline
 from warpsmith.ir.dialect import NEWEST
 from warpsmith.ir.layout import Layout, Unsized
-from warpsmith.ir.model import SHADER_STAGE, Parameter, attribute, launch_bound
-from warpsmith.ir.types import PointerType, Type, scalars_in, space_of
+from warpsmith.ir.model import SHADER_STAGE, attribute
+from warpsmith.ir.types import PointerType, Type, scalars_in
 
-BUFFER_ALIGNMENT = 256
+_DEEPEST_PTX_BLOCK = 64
 _MOST_CHOICES = 8
 
 
@@ -59,15 +61,20 @@ def interpret(
     watcher: Watcher | None = None,
     *,
     seconds: float = limits.REFERENCE_SECONDS,
+    prepare: Callable[[State], None] | None = None,
 ) -> Expectation:
-    """Raises Undefined or Indeterminate if there is nothing to expect."""
+    """Raises Undefined or Indeterminate if there is nothing to expect.
+
+    `prepare` gets the state of the first run before that starts.
+    """
     layout, deadline = case.target.layout(release), Deadline(seconds)
     _check_launch(case)
     try:
         with np.errstate(all="ignore"):
             for type_ in value_types(case):
                 _check_type(type_, case.target, layout, case.launch.threads)
-            state, written = _run_checked(partial(State, case, layout, lenient, most_steps, deadline), watcher)
+            new_state = partial(State, case, layout, lenient, most_steps, deadline)
+            state, written = _run_checked(new_state, watcher, prepare)
             expectation = _expectation(state, written)
             if not state.choices or state.broken_flags:
                 return expectation
@@ -79,10 +86,14 @@ def interpret(
         raise Indeterminate(f"{error} is not modelled") from None
 
 
-def _run_checked(new_state: Callable[[], State], watcher: Watcher | None) -> tuple[State, Array]:
+def _run_checked(
+    new_state: Callable[[], State], watcher: Watcher | None, prepare: Callable[[State], None] | None
+) -> tuple[State, Array]:
     """Runs the kernel and checks it for races. Returns the final state, and which cells were written."""
     state, log = new_state(), AccessLog()
     state.watcher, state.on_access = watcher, log.add
+    if prepare:
+        prepare(state)
     run_kernel(state)
     launch, written = state.case.launch, log.written(state.memory.used)
     if state.count == 1 and not log.has_invariant_read:
@@ -97,11 +108,17 @@ def _run_checked(new_state: Callable[[], State], watcher: Watcher | None) -> tup
         state = new_state()
         state.on_access = check.add
         run_kernel(state)
-    if contention := check.finish(state.has_warp_barrier):
+    if contention := check.conclude(state, partial(_run_under, new_state)):
         state = new_state()
         state.watcher, state.contention = watcher, contention
         run_kernel(state)
     return state, written
+
+
+def _run_under(new_state: Callable[[], State], clocks: HappensBefore) -> None:
+    state = new_state()
+    state.order, state.on_access = clocks, clocks.add
+    run_kernel(state)
 
 
 def _expectation(state: State, written: Array) -> Expectation:
@@ -119,9 +136,13 @@ def _check_launch(case: Case) -> None:
     is_compute = attribute(case.entry.attributes, SHADER_STAGE) == "compute" and not case.entry.parameters
     if not (is_compute if case.target.is_shader else case.entry.is_kernel):
         raise Indeterminate(f"@{case.kernel} is not the entry point of a kernel or a compute shader")
-    required, most = (launch_bound(case.entry, name) for name in ("reqntid", "maxntid"))
-    if (required and case.launch.block != required) or (most and case.launch.block > most):
-        raise Undefined(f"the kernel's launch bounds do not allow blocks of {case.launch.block} threads")
+    bounds = bounds_of(case.module, case.entry)
+    if refusal := bounds.refusal(case.launch):
+        if not bounds.allows(bounds.launch()):
+            raise OverLimit("no launch within the limits meets all of the kernel's launch bounds")
+        raise Undefined(refusal)
+    if case.target.convention == NVPTX.convention and case.launch.block_shape[2] > _DEEPEST_PTX_BLOCK:
+        raise Undefined(f"a block has at most {_DEEPEST_PTX_BLOCK} threads along z")
 
 
 @lru_cache(4096)
@@ -141,46 +162,9 @@ def start_kernel(state: State) -> Machine:
     """Gives a new state its arguments and its variables."""
     case, machine = state.case, Machine(state)
     machine.open_frame(case.entry)
-    for parameter, data in zip(case.parameters, case.arguments, strict=True):
-        value = _argument(state, parameter, data)
-        state.arguments.append(value)
-        state.frame.values[parameter.name] = restricted(state, value, parameter.type, parameter.attributes)
-        state.buffers.append(state.memory.count - 1 if parameter.is_buffer else 0)
+    pass_arguments(state)
     machine.constants.place_globals()
     return machine
-
-
-def _argument(state: State, parameter: Parameter, data: bytes) -> Datum:
-    memory, contents = state.memory, np.frombuffer(data, np.uint8)
-    stated = int(attribute(parameter.attributes, "align") or 0)
-    if not isinstance(parameter.type, PointerType):
-        row = contents[None, : state.layout.store_size(parameter.type)].astype(np.uint64)
-        return cells.decode(row.repeat(state.count, 0), parameter.type, state.layout)
-    space = space_of(parameter.type)
-    home = space or state.target.global_space
-    is_for_one = home in (
-        state.target.shared_space,
-        state.target.local_space,
-    )  # The argument's bytes can go to only one block.
-    if space not in state.target.argument_spaces or (is_for_one and state.case.launch.grid > 1):
-        raise Indeterminate(f"a host cannot pass a pointer to address space {space}")
-    if attribute(parameter.attributes, "byref") is not None:
-        raise Indeterminate("a byref argument is not modelled")
-    if parameter.byval is not None:
-        pointer = stack.push(state, len(data), stated or state.layout.align(parameter.byval), space)
-        numbers = state.frame.allocas[-1]
-        memory.spans(len(data))[memory.start[numbers]] = contents
-        memory.is_byval[numbers] = 1
-    else:
-        if stated > BUFFER_ALIGNMENT:
-            raise Indeterminate(f"%{parameter.name} needs more alignment than a buffer's {BUFFER_ALIGNMENT} bytes")
-        number = memory.allocate_one(len(data), BUFFER_ALIGNMENT, home)
-        memory.contents(number)[:] = contents
-        pointer, numbers = state.address(number, space), np.array([number])
-    is_constant = state.target.is_shader or home == state.target.constant_space  # Until a handle says otherwise.
-    if is_constant or "readonly" in parameter.attributes or '"nvvm.grid_constant"' in parameter.attributes:
-        memory.writable[numbers] = 0
-    return pointer
 
 
 def buffers_of(state: State) -> Buffers:

@@ -19,6 +19,7 @@ from warpsmith.ir.layout import Layout
 from warpsmith.ir.types import pointer as pointer_type
 
 SPACE_BITS = 4
+SHORT_SHARED = 15  # In place of a space: the low 32 bits of a shared address, which PTX takes for the whole.
 EVERYONE = -1
 _WORD = 4
 _MOST_REACHES = 256
@@ -37,7 +38,8 @@ class _Reach(NamedTuple):
 
 @cache
 def _address_masks(layout: Layout) -> Array:
-    return np.array([ones(min(layout.bits(pointer_type(space)), 64)) for space in range(1 << SPACE_BITS)], np.uint64)
+    widths = (32 if space == SHORT_SHARED else layout.bits(pointer_type(space)) for space in range(1 << SPACE_BITS))
+    return np.array([ones(min(bits, 64)) for bits in widths], np.uint64)
 
 
 class Memory:

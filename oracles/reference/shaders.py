@@ -5,11 +5,11 @@ A handle is the address of its buffer.
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable
 
 import numpy as np
 
+from oracles.geometry import Geometry
 from oracles.reference import access, threads
 from oracles.reference.access_log import READ, WRITE, Kind
 from oracles.reference.lanes import ALL_64, Array, Datum, Lanes, either, wrap
@@ -17,9 +17,10 @@ from oracles.reference.memory import SPACE_BITS
 from oracles.reference.state import Semantics, State
 from oracles.reference.stops import AlwaysUndefined, Indeterminate
 from warpsmith.backends.targets import GENERIC, SPIRV
-from warpsmith.ir.model import Instruction, shader_threads
+from warpsmith.ir.model import Instruction
 from warpsmith.ir.resources import binding_of, makes_handle, stride_of
-from warpsmith.ir.types import I1, I8, HandleType, Type, members, space_of
+from warpsmith.ir.types import I1, I8, HandleType, Type, members, space_of, width
+from warpsmith.shapes import AXES
 
 
 def _buffer_type(type_: Type) -> HandleType:
@@ -81,23 +82,21 @@ def _store(state: State, instruction: Instruction, handle: Lanes, index: Lanes, 
     access.write(state, _cells(state, instruction, type_, WRITE, handle, index, within), value, type_)
 
 
-def _identity(read: Callable[[Array, Array | int, int], Array | int]) -> Semantics:
-    """`read` takes the thread's place in its group, the group's number and the group's size, along one axis."""
-
+def _identity(read: Callable[[Geometry, int], Array | int]) -> Semantics:
     def semantics(state: State, instruction: Instruction, axis: Lanes) -> Lanes:
-        sizes, at = shader_threads(state.case.entry), int(state.certain(axis, "an axis")[state.running[0]])
-        if at >= len(sizes):
-            raise Indeterminate(f"the shader's groups have no axis {at}")
-        place = state.threads // math.prod(sizes[:at]) % sizes[at]
-        return Lanes(wrap(np.zeros(state.count, np.int64) + read(place, 0 if at else state.blocks, sizes[at]), 32))
+        axes = state.certain(axis, "an axis")
+        if state.among_running(axes >= len(AXES)) is not None:
+            raise Indeterminate(f"a launch has no axis {axes[state.running].max()}")
+        along = [read(state.geometry, at) for at in range(len(AXES))]
+        return Lanes(wrap(np.choose(axes.astype(np.intp), along, mode="clip"), width(instruction.type)))
 
     return semantics
 
 
 _SHARED: dict[str, Semantics] = {
-    "thread.id": _identity(lambda place, group, size: group * size + place),
-    "thread.id.in.group": _identity(lambda place, group, size: place),
-    "group.id": _identity(lambda place, group, size: group),
+    "thread.id": _identity(Geometry.thread_in_grid),
+    "thread.id.in.group": _identity(Geometry.thread),
+    "group.id": _identity(Geometry.block),
     "flattened.thread.id.in.group": threads.register(lambda state: state.threads),
     "group.memory.barrier.with.group.sync": threads.barrier,
     "resource.handlefrombinding": _handle,
@@ -106,6 +105,10 @@ _SHARED: dict[str, Semantics] = {
 }
 INTRINSICS: dict[str, Semantics] = {
     **{f"llvm.{prefix}.{name}": semantics for prefix in ("dx", "spv") for name, semantics in _SHARED.items()},
+    "llvm.spv.workgroup.size": _identity(Geometry.block_size),
+    "llvm.spv.num.workgroups": _identity(Geometry.block_count),
+    "llvm.spv.global.size": _identity(Geometry.thread_count),
+    "llvm.spv.global.offset": _identity(lambda geometry, axis: 0),
     "llvm.dx.resource.load.rawbuffer": _load,
     "llvm.dx.resource.store.rawbuffer": _store,
     **{

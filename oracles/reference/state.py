@@ -9,9 +9,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from oracles.geometry import Geometry
 from oracles.reference.access_log import Access
 from oracles.reference.lanes import Array, Datum, Lanes, either, ones, storage
 from oracles.reference.memory import SPACE_BITS, Memory
+from oracles.reference.order import Order
 from oracles.reference.stops import AlwaysUndefined, Indeterminate, OverLimit, Undefined
 from warpsmith import limits
 from warpsmith.case import Case
@@ -56,7 +58,8 @@ class State:
         self.memory = Memory(layout)
         self.count = case.launch.threads
         self.lanes = np.arange(self.count)
-        self.blocks, self.threads = np.divmod(self.lanes, case.launch.block)
+        self.geometry = Geometry(case.launch)
+        self.blocks, self.threads = self.geometry.blocks, self.geometry.threads
         self.mask: Array = np.ones(self.count, bool)  # The lanes that are running this instruction.
         self.running: Array = self.lanes  # The same, as indices.
         self.alive: Array = self.mask  # The lanes that have not returned from the kernel.
@@ -73,14 +76,26 @@ class State:
         self.contention: Contention | None = None
         self.arguments: list[Datum] = []  # The values of the kernel's parameters.
         self.buffers: list[int] = []  # The object number of each argument's buffer, or 0.
+        self.passed: list[Array] = []  # The cells that each argument starts with.
         self.segments: dict[str, int] = {}  # The objects that the runtime provides, once they are asked for.
-        self.has_warp_barrier = False
+        self.order = Order()
+        # By cell, of contended float sums: a power of two that divides each term, and their magnitude.
+        self.sums: dict[int, tuple[float, float]] = {}
+        # Those taken: function, source, target. An entry block's source is "".
+        self.edges: set[tuple[str, str, str]] = set()
         self.products: list[tuple[Type, Array, Array, Array]] = []  # Of fusable multiplies: factors and result.
+        self.fusable: dict[tuple[str, Type], tuple[Array, ...]] = {}  # By opcode and type: see `fusion`.
+        self.printed: list[tuple[int, Array]] = []  # What printf was given: the thread, and the cells.
         self.plan: tuple[int, ...] | None = None  # Which way to go at each choice; None to go every way at once.
         self.choices: list[int] = []  # How many ways there were.
         self.watcher: Watcher | None = None
         self.lenient = lenient
         self.broken_flags: set[tuple[str, str]] = set()
+
+    @cached_property
+    def clusters(self) -> Array:
+        """The number of each lane's cluster."""
+        return self.geometry.clusters()
 
     @cached_property
     def started_later(self) -> set[tuple[str, str]]:

@@ -7,19 +7,17 @@ from collections.abc import Callable
 
 import numpy as np
 
+from oracles.geometry import OPEN_PTX_REGISTERS, PTX_REGISTERS, Geometry
 from oracles.reference.lanes import Array, Datum, Lanes, ones, wrap
 from oracles.reference.state import Semantics, State
 from oracles.reference.stops import Indeterminate
 from warpsmith.ir.model import Instruction
-from warpsmith.ir.types import is_aggregate
+from warpsmith.ir.types import is_aggregate, width
+from warpsmith.shapes import SINGLE
 
 WARP = 32
 _POSITIONS = np.arange(WARP, dtype=np.uint64)[:, None]
 _REGISTERS: dict[str, Callable[[State], Array | int]] = {
-    "tid.x": lambda state: state.threads,
-    "ctaid.x": lambda state: state.blocks,
-    "ntid.x": lambda state: state.case.launch.block,
-    "nctaid.x": lambda state: state.case.launch.grid,
     "laneid": lambda state: state.threads % WARP,
     "warpsize": lambda state: WARP,
     "lanemask.eq": lambda state: 1 << state.threads % WARP,
@@ -27,13 +25,32 @@ _REGISTERS: dict[str, Callable[[State], Array | int]] = {
     "lanemask.le": lambda state: (2 << state.threads % WARP) - 1,
     "lanemask.gt": lambda state: -(2 << state.threads % WARP),
     "lanemask.ge": lambda state: -(1 << state.threads % WARP),
-    **{f"{name}.{axis}": lambda state: 0 for name in ("tid", "ctaid") for axis in "yz"},
-    **{f"{name}.{axis}": lambda state: 1 for name in ("ntid", "nctaid") for axis in "yz"},
 }
 
 
 def register(read: Callable[[State], Array | int]) -> Semantics:
     return lambda state, instruction: Lanes(wrap(np.zeros(state.count, np.int64) + read(state), 32))
+
+
+def of_launch(read: Callable[[Geometry], Array | int]) -> Semantics:
+    return register(lambda state: read(state.geometry))
+
+
+def _open_register(state: State, instruction: Instruction) -> Lanes:
+    """Its value is not fixed, but neither is it undef."""
+    return state.full(instruction.type, 0).blurred(np.array(True), ones(width(instruction.type)))
+
+
+def _is_explicit_cluster(state: State, instruction: Instruction) -> Lanes:
+    """A kernel that asks for clusters of one block, or of any size, leaves the answer to its host."""
+    entry, is_clustered = state.case.entry, state.case.launch.cluster_shape != SINGLE
+    asks = any("cluster_dim" in text for text in (*entry.attributes, *entry.annotations))
+    return state.full(instruction.type, is_clustered).blurred(np.array(asks and not is_clustered), 1)
+
+
+def _intrinsic_for(name: str) -> str:
+    """LLVM spells most underscores in a register's name as dots."""
+    return "llvm.nvvm.read.ptx.sreg." + (name if name.endswith("_size") else name.replace("_", "."))
 
 
 def barrier(state: State, instruction: Instruction, *number: Lanes) -> None:
@@ -43,6 +60,7 @@ def barrier(state: State, instruction: Instruction, *number: Lanes) -> None:
     if (arrived & state.alive & ~state.mask).any():
         raise Indeterminate("only some threads of a block reach a barrier")
     state.epochs = state.epochs + arrived
+    state.order.meet_in_blocks(state.running)
 
 
 def _counting_barrier(reduce: Callable[[Array, Array], Array]) -> Semantics:
@@ -55,7 +73,7 @@ def _counting_barrier(reduce: Callable[[Array, Array], Array]) -> Semantics:
     return semantics
 
 
-def _members(state: State, mask: Lanes) -> tuple[Array, Array]:
+def members_of(state: State, mask: Lanes) -> tuple[Array, Array]:
     """For each position in each lane's warp, the lane that is there, and whether it takes part."""
     named = state.certain(mask, "a member mask")
     position = state.threads % WARP
@@ -73,7 +91,7 @@ def _shuffle(mode: str) -> Semantics:
     def semantics(
         state: State, instruction: Instruction, mask: Lanes, value: Lanes, amount: Lanes, shape: Lanes
     ) -> Datum:
-        lanes, members = _members(state, mask)
+        lanes, members = members_of(state, mask)
         own = state.threads % WARP
         b = state.certain(amount, "a shuffle's lane").astype(np.int64) % WARP
         c = state.certain(shape, "a shuffle's width").astype(np.int64)
@@ -96,7 +114,7 @@ def _ballot(members: Array) -> Array:
 
 def _vote(decide: Callable[[Array, Array], Array]) -> Semantics:
     def semantics(state: State, instruction: Instruction, mask: Lanes, predicate: Lanes) -> Lanes:
-        lanes, members = _members(state, mask)
+        lanes, members = members_of(state, mask)
         votes = state.certain(predicate, "a vote")[lanes] != 0
         return Lanes(wrap(decide(_ballot(members & votes), _ballot(members)), 32))
 
@@ -104,14 +122,14 @@ def _vote(decide: Callable[[Array, Array], Array]) -> Semantics:
 
 
 def _match(state: State, instruction: Instruction, mask: Lanes, value: Lanes) -> Lanes:
-    lanes, members = _members(state, mask)
+    lanes, members = members_of(state, mask)
     bits = state.certain(value, "a value to match")
     return Lanes(_ballot(members & (bits[lanes] == bits)))
 
 
 def _redux(fold: np.ufunc, identity: int, bias: int = 0) -> Semantics:
     def semantics(state: State, instruction: Instruction, value: Lanes, mask: Lanes) -> Lanes:
-        lanes, members = _members(state, mask)
+        lanes, members = members_of(state, mask)
         terms = np.where(members, state.certain(value, "a term of a warp reduction")[lanes] ^ bias, identity)
         return Lanes(wrap(fold.reduce(terms, axis=0) ^ bias, 32))
 
@@ -119,8 +137,8 @@ def _redux(fold: np.ufunc, identity: int, bias: int = 0) -> Semantics:
 
 
 def _warp_barrier(state: State, instruction: Instruction, mask: Lanes) -> None:
-    _members(state, mask)
-    state.has_warp_barrier = True
+    lanes, members = members_of(state, mask)
+    state.order.meet(state.running, np.where(members, lanes, state.count).min(axis=0))
 
 
 _COUNTS: dict[str, Callable[[Array, Array], Array]] = {
@@ -153,10 +171,12 @@ _WARP_WIDE: dict[str, Semantics] = {
 }
 INTRINSICS: dict[str, Semantics] = {
     **{f"llvm.nvvm.read.ptx.sreg.{name}": register(read) for name, read in _REGISTERS.items()},
+    **{_intrinsic_for(name): of_launch(read) for name, read in PTX_REGISTERS.items()},
+    **dict.fromkeys(map(_intrinsic_for, sorted(OPEN_PTX_REGISTERS)), _open_register),
+    "llvm.nvvm.is_explicit_cluster": _is_explicit_cluster,
     **{f"llvm.nvvm.{name}": semantics for name, semantics in (_BLOCK_WIDE | _WARP_WIDE).items()},
-    **{f"llvm.nvvm.membar.{scope}": lambda state, instruction: None for scope in ("cta", "gl", "sys")},
 }
 # How long lanes wait for others before running an intrinsic: those with the lowest number go first.
-_FOR_THE_WARP, FOR_THE_BLOCK = 1, 2
-PATIENCE = {f"llvm.nvvm.{name}": _FOR_THE_WARP for name in _WARP_WIDE}
+FOR_THE_WARP, FOR_THE_BLOCK = 1, 2
+PATIENCE = {f"llvm.nvvm.{name}": FOR_THE_WARP for name in _WARP_WIDE}
 PATIENCE |= {f"llvm.nvvm.{name}": FOR_THE_BLOCK for name in _BLOCK_WIDE}

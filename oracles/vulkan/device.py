@@ -125,7 +125,7 @@ class Device:
             vk.vkBeginCommandBuffer(commands, vk.VkCommandBufferBeginInfo())
             vk.vkCmdBindPipeline(commands, compute, pipeline)
             vk.vkCmdBindDescriptorSets(commands, compute, layout, 0, len(sets), sets, 0, None)
-            vk.vkCmdDispatch(commands, dispatch.groups, 1, 1)
+            vk.vkCmdDispatch(commands, *dispatch.groups)
             to_host = vk.VkMemoryBarrier(
                 srcAccessMask=vk.VK_ACCESS_SHADER_WRITE_BIT, dstAccessMask=vk.VK_ACCESS_HOST_READ_BIT
             )

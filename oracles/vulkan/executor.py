@@ -26,6 +26,7 @@ class Vulkan(Executor):
     name = "vulkan"
     title = "the driver"
     needs_witness = True
+    follows_shapes = True
 
     def __init__(self) -> None:
         self._child: Server | None = None
@@ -54,7 +55,7 @@ class Vulkan(Executor):
         if self._runs % _RUNS_PER_CHILD == 0 or (self._child and not self._child.is_running):
             self.close()
         buffers = [(*slot.binding[:2], data) for slot, data in zip(job.slots, guarded(job), strict=True)]
-        reply = self._reply(Dispatch(job.artifact.binary, job.kernel, job.launch.grid, buffers))
+        reply = self._reply(Dispatch(job.artifact.binary, job.kernel, job.launch.grid_shape, buffers))
         if reply.problem:  # The child is not trusted again.
             self.close()
             return Execution(self.name, obstacle=reply.problem)

@@ -14,7 +14,7 @@ class Greeting(NamedTuple):
 class Dispatch(NamedTuple):
     binary: bytes
     entry: str
-    groups: int
+    groups: tuple[int, int, int]
     buffers: list[tuple[int, int, bytes]]  # The set, the binding and the contents. An array's are in order.
 
 

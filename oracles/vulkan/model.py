@@ -23,6 +23,7 @@ class SpirvModel(Executor):
     name = "spirv-reader"
     title = "a reading of its specification"
     is_only_witness = True
+    follows_shapes = True
 
     def run_batch(self, jobs: Sequence[Job]) -> list[Execution]:
         return list(map(self._run, jobs))

@@ -194,6 +194,14 @@ def check_argument(value):
         raise TypeError(f"Unsupported type {type(value)}")
 
 
+def _pointers_in(view):
+    """The offsets at which some bytes hold the address of a buffer, and those addresses."""
+    words = np.ndarray(max(len(view) - 7, 0), np.uint64, view, strides=(1,))
+    for start, block in _state.allocations.items():
+        for offset in np.flatnonzero(words - np.uint64(start) < len(block)):
+            yield int(offset), int(words[offset])
+
+
 class Function:
     def __init__(self, ptx, name):
         self._ptx, self._name = ptx, name
@@ -208,19 +216,32 @@ class Function:
         assert [value.nbytes for value in args] == [one.size for one in declared], (
             "the driver would read past an argument"
         )
-        addresses = sorted(int(value) for value in args if type(value) is np.uint64)
-        assert all(address % 256 == 0 for address in addresses)
+        assert len(grid) == len(block) == 3 and block[2] <= 64
+        addresses = [int(value) if type(value) is np.uint64 else None for value in args]
+        views = [
+            _from(address) if address else np.frombuffer(value.tobytes(), np.uint8)
+            for address, value in zip(addresses, args, strict=True)
+        ]
+        links = []
+        for view in views:  # It grows: the emulator has addresses of its own, so it must be told of each pointer.
+            links.append([])
+            for offset, address in _pointers_in(view):
+                if address not in addresses:
+                    addresses.append(address)
+                    views.append(_from(address))
+                links[-1].append((offset, addresses.index(address)))
+        starts = sorted(filter(None, addresses))
+        assert all(address % 256 == 0 for address in starts)
         # A kernel can reach everything from its buffer up to the next one.
-        room = dict(zip(addresses, [*np.diff(addresses), 1 << 20], strict=False))
-        views = [_from(int(value))[: room[int(value)]] if type(value) is np.uint64 else None for value in args]
+        room = dict(zip(starts, [*np.diff(starts), 1 << 20], strict=False))
+        views = [view[: room.get(address)] for view, address in zip(views, addresses, strict=True)]
         arguments = tuple(
-            Argument((value if view is None else view).tobytes(), view is not None)
-            for value, view in zip(args, views, strict=True)
+            Argument(view.tobytes(), bool(address), tuple(link for link in own if link[0] < len(view)), at < len(args))
+            for at, (view, address, own) in enumerate(zip(views, addresses, links, strict=True))
         )
         _log("launch", stack=_state.stack)
-        run = Emulator().run(
-            Job(Artifact(self._ptx), self._name, Launch(*grid, *block, shared_mem), arguments, _state.stack, 20_000)
-        )
+        launch = Launch.of(grid, block, shared_mem)
+        run = Emulator().run(Job(Artifact(self._ptx), self._name, launch, arguments, _state.stack, 20_000))
         _state.hung = run.fault == "never ends"
         _state.sticky = 716 if "misaligned" in run.fault else 700 if run.fault or run.obstacle else 0
         for view, buffer in zip(views, run.buffers, strict=False):
