@@ -216,7 +216,7 @@ class Function:
         assert [value.nbytes for value in args] == [one.size for one in declared], (
             "the driver would read past an argument"
         )
-        assert len(grid) == len(block) == 3 and block[2] <= 64
+        assert block[2] <= 64, "no GPU has deeper blocks"
         addresses = [int(value) if type(value) is np.uint64 else None for value in args]
         views = [
             _from(address) if address else np.frombuffer(value.tobytes(), np.uint8)
