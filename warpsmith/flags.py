@@ -9,20 +9,33 @@ import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
 from functools import partial
-from typing import Any, NoReturn
+from typing import Any, NamedTuple, NoReturn
 
-from warpsmith import limits
 from warpsmith.backends.llc_options import read_features, read_options
 from warpsmith.backends.targets import TARGETS, Codegen, PtxVersion, Target
 from warpsmith.errors import UserError
 from warpsmith.links import MOST_ARGUMENTS, Link, read_links
 from warpsmith.options import Group, Option
 from warpsmith.shapes import Shape, read_sizes, shape_of
+from warpsmith.typed import check_size, read_bytes
+from warpsmith.typed import spell_argument as spell_argument  # noqa: PLC0414
 
 MARKER = "WARPSMITH:"
 _HEADER = re.compile(rf"^[^\S\n]*;+[^\S\n]*{MARKER}(.*)$", re.MULTILINE)
 # Some passes take a file name, write graphs to disk or start a viewer.
 _REACHES_OUTSIDE = re.compile(r"[^\w<>(),;=: -]|file|path|dot-|view-|gcov")
+
+
+class Given(NamedTuple):
+    """One `--arg`. Those with no name go to the parameters in order."""
+
+    name: str
+    text: str
+    is_default: bool = False  # It is the file's, and the command line may give another.
+
+    def __str__(self) -> str:
+        text = f"{self.name}={self.text}" if self.name else self.text
+        return text if len(text) <= 40 else f"{text[:37]}..."
 
 
 @dataclass(frozen=True)
@@ -45,6 +58,7 @@ class Flags:
     mattr: tuple[str, ...] | None = None
     options: tuple[str, ...] | None = None
     links: tuple[Link, ...] | None = None
+    values: tuple[Given, ...] | None = None  # In place of `arguments`, if any has a name or lacks a type.
 
     def __post_init__(self) -> None:
         """A total that was given decides, as in a Launch."""
@@ -54,11 +68,24 @@ class Flags:
             elif shape and getattr(self, total) != math.prod(shape):
                 object.__setattr__(self, name, None)
 
+    @property
+    def has_arguments(self) -> bool:
+        return self.arguments is not None or self.values is not None
+
+    @property
+    def given(self) -> tuple[Given, ...]:
+        """Every `--arg`, however it was written."""
+        return self.values or tuple(Given("", spell_argument(data)) for data in self.arguments or ())
+
     def over(self, other: Flags) -> Flags:
-        """These flags, with `other` filling in those that were left out."""
+        """These flags, with `other` filling in those that were left out. A named argument replaces just that one."""
         given = {field.name: getattr(self, field.name) for field in fields(self)}
         given = {name: value for name, value in given.items() if value is not None}
         given |= {f"{name}_shape": given.get(f"{name}_shape") for name in ("grid", "block") if name in given}
+        if self.has_arguments:
+            given |= {"arguments": self.arguments, "values": self.values}
+        if self.values and all(one.name for one in self.values):
+            given["values"] = (*(one._replace(is_default=True) for one in other.given), *self.values)
         return replace(other, **given)
 
     def codegen(self, target: Target) -> Codegen:
@@ -94,28 +121,26 @@ def read_version(text: str | None) -> PtxVersion | None:
     return int(match[1]), int(match[2])
 
 
-def _check_size(size: int) -> None:
-    if size > limits.ARGUMENT_BYTES:
-        raise UserError(f"the arguments are larger than the limit of {limits.ARGUMENT_BYTES} bytes")
+def read_given(texts: Sequence[str] | None) -> tuple[Given, ...] | None:
+    """Checks what can be checked without the kernel."""
+    given, size = [], 0
+    for text in texts or ():
+        name, equals, value = text.rpartition("=")
+        given.append(Given(name, value))
+        try:
+            if equals and not name:
+                raise UserError("there is no name before the =")
+            check_size(size := size + len(read_bytes(value) or b""))
+        except UserError as error:
+            raise UserError(f"--arg {text[:40]}: {error}") from None
+    return tuple(given) or None
 
 
-def read_arguments(texts: Sequence[str] | None) -> tuple[bytes, ...] | None:
-    if not texts:
-        return None
-    arguments, size = [], 0
-    for text in texts:
-        if not (match := re.fullmatch(r"zeros:(\d{1,30})|hex:([0-9a-fA-F]*)", text)):
-            raise UserError(f"--arg takes zeros:N or hex:BYTES, not '{text[:40]}'")
-        if match[2] and len(match[2]) % 2:
-            raise UserError(f"--arg {text[:40]} has an odd number of hex digits")
-        size += int(match[1]) if match[1] else len(match[2]) // 2
-        _check_size(size)
-        arguments.append(bytes(int(match[1])) if match[1] else bytes.fromhex(match[2]))
-    return tuple(arguments)
-
-
-def spell_argument(data: bytes) -> str:
-    return f"hex:{data.hex()}" if any(data) else f"zeros:{len(data)}"
+def _as_fields(given: Sequence[Given] | None) -> dict[str, Any]:
+    """Those of Flags. Arguments that do not depend on the kernel are bytes already."""
+    if given and not any(one.name or ":" not in one.text for one in given):
+        return {"arguments": tuple(read_bytes(one.text) for one in given), "values": None}
+    return {"arguments": None, "values": tuple(given) if given else None}
 
 
 TARGET = Option(
@@ -132,7 +157,7 @@ CODEGEN = Group(Flags, (TARGET, ARCH, PTX, LEVEL, PASSES, ISEL))
 def _case_flags(grid: tuple[int, ...] | None, block: tuple[int, ...] | None, **others: Any) -> Flags:
     for name, sizes in (("grid", grid), ("block", block)):
         others |= {name: sizes and math.prod(sizes), f"{name}_shape": shape_of(sizes) if sizes and sizes[1:] else None}
-    return Flags(**others)
+    return Flags(**others | _as_fields(others["values"]))
 
 
 CASE = Group(
@@ -154,11 +179,11 @@ CASE = Group(
         Option("--shared", "shared", "BYTES", "Dynamic shared memory.", int),
         Option(
             "--arg",
-            "arguments",
-            "zeros:N|hex:BYTES",
-            "One per parameter: a pointer's buffer, or a value's bytes. Or one per binding.",
+            "values",
+            "[NAME=]VALUE",
+            "A value or a buffer: n=100, x=1.5,2, x=f32:0*64, zeros:N or hex:BYTES. Without names, one per parameter.",
             repeats=True,
-            read=read_arguments,
+            read=read_given,
         ),
         Option(
             "--link",
@@ -189,22 +214,22 @@ _HEADER_PARSER = _HeaderParser()
 
 def header_flags(text: str) -> Flags:
     """The flags on a file's `; WARPSMITH:` lines."""
-    flags = Flags()
+    flags, size = Flags(), 0
+    given: list[Given] = []
+    links: list[Link] = []
     for match in _HEADER.finditer(text):
         try:
             line = _line_flags(match[1])
-            arguments, links = (
-                (flags.arguments or ()) + (line.arguments or ()),
-                (flags.links or ()) + (line.links or ()),
-            )
-            _check_size(sum(map(len, arguments)))
-            if max(len(arguments), len(links)) > MOST_ARGUMENTS:
+            given += line.given
+            links += line.links or ()
+            check_size(size := size + sum(len(read_bytes(one.text) or b"") for one in line.given))
+            if max(len(given), len(links)) > MOST_ARGUMENTS:
                 raise UserError(f"there are more arguments than the limit of {MOST_ARGUMENTS}")
         except (UserError, ValueError) as error:  # shlex raises ValueError for an open quote.
             number = text.count("\n", 0, match.start()) + 1
             raise UserError(f"line {number}: {error}") from None
-        flags = replace(line.over(flags), arguments=arguments or None, links=links or None)
-    return flags
+        flags = replace(line, arguments=None, values=None).over(flags)
+    return replace(flags, links=tuple(links) or None, **_as_fields(given))
 
 
 def _line_flags(line: str) -> Flags:

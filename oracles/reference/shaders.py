@@ -87,7 +87,7 @@ def _identity(read: Callable[[Geometry, int], Array | int]) -> Semantics:
         axes = state.certain(axis, "an axis")
         if state.among_running(axes >= len(AXES)) is not None:
             raise Indeterminate(f"a launch has no axis {axes[state.running].max()}")
-        along = [read(state.geometry, at) for at in range(len(AXES))]
+        along = [np.asarray(read(state.geometry, at)) for at in range(len(AXES))]
         return Lanes(wrap(np.choose(axes.astype(np.intp), along, mode="clip"), width(instruction.type)))
 
     return semantics

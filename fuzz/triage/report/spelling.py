@@ -3,12 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterator
-from decimal import Context, Decimal
-from itertools import count
 
 from oracles.values import Place, Scalar, Typed, paths_in
 from warpsmith.case import Case
-from warpsmith.ir.literals import read_float, spell_name
+from warpsmith.ir.literals import spell_name
 from warpsmith.ir.types import (
     ArrayType,
     FloatType,
@@ -20,11 +18,11 @@ from warpsmith.ir.types import (
     members,
     width,
 )
+from warpsmith.typed import shortest_decimal
 
 _MOST_SCALARS = 16
 _MOST_DECIMAL_BITS = 64
 _SMALL = 255  # Up to here, the bits of a number are plain from its digits.
-_EXACT = Context(prec=20_000)  # Enough for every fp128.
 
 
 def _hex(value: Scalar) -> str:
@@ -42,30 +40,6 @@ def _with_open_bits(value: Scalar) -> str:
     return "0b" + "".join("?" if value.unknown >> at & 1 else str(value.bits >> at & 1) for at in reversed(range(size)))
 
 
-def _decimal(number: Decimal) -> str:
-    text = f"{number:f}" if -5 <= number.adjusted() < 16 else f"{number:e}"
-    digits, mark, exponent = text.partition("e")
-    return f"{digits if '.' in digits else digits + '.0'}{mark}{exponent}"
-
-
-def _float(type_: FloatType, bits: int) -> tuple[str, bool]:
-    """The fewest digits that read back as these bits, and whether they are the exact number."""
-    sign, magnitude = "-" if bits & type_.sign else "", bits & type_.sign - 1
-    if magnitude >= type_.infinity:
-        name = "inf" if magnitude == type_.infinity else "nan" if bits & type_.quiet else "snan"
-        return sign + name, magnitude == type_.infinity
-    if not magnitude:
-        return f"{sign}0.0", True
-    exponent, fraction = divmod(magnitude, 1 << type_.fraction)
-    significand = fraction | (1 << type_.fraction if exponent else 0)
-    exact = _EXACT.multiply(significand, _EXACT.power(2, max(exponent, 1) - type_.bias - type_.fraction))
-    if exact == exact.to_integral_value() and exact.adjusted() < 16:  # 65504, though 65500 reads back as the same half.
-        return sign + _decimal(exact.to_integral_value()), True
-    roundings = (Context(prec=digits).normalize(exact) for digits in count(1))
-    shortest = next(one for one in roundings if read_float(type_, _decimal(one)) == magnitude)
-    return sign + _decimal(shortest), shortest == exact
-
-
 def spell_place(place: Place, case: Case) -> str:
     name = f"%{spell_name(case.parameters[place.object].name)}" if isinstance(place.object, int) else place.object
     return f"{name} {'-' if place.offset < 0 else '+'} {abs(place.offset)}" if place.offset else name
@@ -81,7 +55,7 @@ def spell_scalar(value: Scalar, case: Case | None = None, is_brief: bool = False
     if value.unknown:
         return _with_open_bits(value)
     if isinstance(type_, FloatType):
-        text, is_exact = _float(type_, bits)
+        text, is_exact = shortest_decimal(type_, bits)
         is_nan = bits & type_.sign - 1 > type_.infinity
         return text if is_exact or (is_brief and not is_nan) else f"{text} ({_hex(value)})"
     if not isinstance(type_, IntType):
