@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
@@ -132,11 +133,15 @@ _APPROXIMATED: dict[str, Callable[..., Words]] = {
 
 @row(f"({'|'.join(_APPROXIMATED)}).(?:approx|full)(.ftz)?{_TYPE}")
 def _approximate(op: str, ftz: str, type_: str, twice: str) -> Form:
-    """The ISA only bounds these, so no bit of the result is known."""
+    """The ISA only bounds these. The correctly rounded result is one that it allows, but hardware has its own."""
     near = _form(type_, twice, 2 if op == "div" else 1, lambda options, *sources: _APPROXIMATED[op](*sources), "", ftz)
-    return near._replace(
-        compute=lambda options, *sources: options.perturbed(near.compute(Options(), *sources), True, MASKS["b64"])
-    )
+
+    def compute(options: Options, *sources: Words) -> Any:
+        if not options.liberty:
+            return near.compute(options, *sources)
+        return options.perturbed(near.compute(Options(), *sources), True, MASKS["b64"])
+
+    return near._replace(compute=compute)
 
 
 @row(f"(abs|neg)(.ftz)?{_TYPE}")
@@ -217,14 +222,19 @@ def _from_integer(mode: str, sat: str, result: str, source: str) -> Form:
     return Form((result,), (source,), compute)
 
 
-@row(f"cvt(?:.(r[nzmp]i?))?(.ftz)?(.sat|.relu)?.({FLOAT})(x2)?.({FLOAT})")
-def _reformat(mode: str, ftz: str, clamp: str, result: str, twice: str, source: str) -> Form:
+@row(f"cvt(?:.(r[nzmp]i?))?(.ftz)?(.sat|.relu)?(.satfinite)?.({FLOAT})(x2)?.({FLOAT})")
+def _reformat(mode: str, ftz: str, clamp: str, finite: str, result: str, twice: str, source: str) -> Form | None:
+    if finite and (ftz or mode not in ("rn", "rz") or source != "f32" or TYPE_BITS[result] != 16):
+        return None
     # .ftz is about f32 alone. Against the ISA, hardware does not flush the input of a conversion to f16.
     flush_source = ftz if source == "f32" and result != "f16" else ""
     flush_result = ftz if result == "f32" else ""
 
     def compute(options: Options, a: Words) -> Words:
         numbers = numbers_of(a, source, flush_source)
+        if finite:
+            greatest = ieee.unpack(np.array([ieee.infinity(result) - 1], np.uint64), result)
+            numbers = np.clip(numbers, -greatest, greatest)
         if mode in _WHOLE:
             return finished(options, _WHOLE[mode](numbers), result, "", flush_result, clamp)
         return finished(options, numbers, result, mode, flush_result, clamp)

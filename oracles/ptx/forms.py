@@ -22,6 +22,7 @@ CARRY = "carry"  # The type of the implicit operand of the extended-precision in
 MASKS = {name: (1 << bits) - 1 for name, bits in TYPE_BITS.items()} | {CARRY: 1}
 _PATTERNS = (0xA5A5A5A5A5A5A5A5, 0x5A5A5A5A5A5A5A5A, 0, 0xFFFFFFFFFFFFFFFF)
 WAYS = len(_PATTERNS)
+_EITHER_ORDER = ((".ftz", ".NaN"), (".ftz", ".sat"), (".relu", ".satfinite"))  # ptxas takes both, and both are written.
 _SIGNED = {"s8": np.int8, "s16": np.int16, "s32": np.int32}
 _WORD = np.dtype(np.uint64)
 
@@ -30,8 +31,8 @@ _WORD = np.dtype(np.uint64)
 class Options:
     """One way of settling all that the ISA leaves open. Bits that differ between ways are unknown."""
 
-    liberty: int = 0  # Chooses among legal behaviours: uninitialized data, fusing, the order of threads.
-    guess: int = 0  # Varies what hardware fixes but the ISA does not state: approximations, the bits of a NaN.
+    liberty: int = 0  # Chooses among legal behaviours: uninitialized data, fusing, approximations, thread order.
+    guess: int = 0  # Varies what hardware fixes but the ISA does not state, such as the bits of a NaN.
     products: list[tuple[str, Words, Words, Words]] = field(default_factory=list)
 
     @property
@@ -74,7 +75,8 @@ def patterns() -> list[str]:
 
 @cache
 def lookup(form: str) -> Form | None:
-    form = form.replace(".NaN.ftz", ".ftz.NaN")  # ptxas takes either order, and LLVM has written both.
+    for first, second in _EITHER_ORDER:
+        form = form.replace(second + first + ".", first + second + ".")
     for pattern, builder in _ROWS:
         if match := pattern.fullmatch(form):
             return builder(*match.groups(""))

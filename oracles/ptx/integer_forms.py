@@ -191,6 +191,33 @@ def _extend(mode: str, type_: str) -> Form:
     return same(type_, 2, compute)
 
 
+@row("fns.b32")
+def _find_nth() -> Form:
+    def compute(options: Options, mask: Words, base: Words, offset: Words) -> Words:
+        steps, count = np.arange(32)[:, None], value_of(offset, "s32")
+        positions = (base & 31).view(np.int64) + steps * np.sign(count)
+        is_set = (positions >= 0) & (positions < 32) & (mask.view(np.int64) >> positions % 32 & 1 != 0)
+        is_wanted = is_set & (is_set.cumsum(axis=0) == np.maximum(abs(count), 1))
+        found = np.where(is_wanted.any(axis=0), (positions * is_wanted).sum(axis=0), -1)
+        return options.perturbed(words_of(found), (base > 31) | (offset == 1 << 31), MASKS["b32"])
+
+    return Form(("b32",), ("b32", "u32", "s32"), compute)
+
+
+@row("cvt.pack.sat.([us])(2|4|8|16).s32(.b32)?")
+def _pack(sign: str, size: str, has_rest: str) -> Form | None:
+    bits = int(size)
+    low = -(1 << bits - 1) if sign == "s" else 0
+
+    def compute(options: Options, a: Words, b: Words, rest: Words | int = 0) -> Words:
+        x, y = (words_of(np.clip(value_of(one, "s32"), low, low + (1 << bits) - 1)) % (1 << bits) for one in (a, b))
+        packed: Words = (rest << bits | x) << bits | y
+        return packed
+
+    sources = ("s32", "s32", "b32") if has_rest else ("s32", "s32")
+    return Form(("u32",), sources, compute) if bool(has_rest) == (bits < 16) else None
+
+
 @row("bmsk.(clamp|wrap).b32")
 def _mask(mode: str) -> Form:
     return same("b32", 2, lambda a, b: _low_bits(_amount(b, mode)) << _amount(a, mode))

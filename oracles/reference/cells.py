@@ -7,6 +7,11 @@
     bits 20-23  for a byte of an address: its position in the address, plus 8 if that has 32 bits
     bits 32-63  and the address's origin
 
+For a byte of a float that is known within an interval, there is no origin, and:
+
+    bits 20-23  its position in the float, plus the float's size
+    bits 24-31  its byte of the spread
+
 Arrays of cells have one row per lane.
 """
 
@@ -14,6 +19,7 @@ from __future__ import annotations
 
 import numpy as np
 
+from oracles.buffers import Buffer, Intervals
 from oracles.reference.lanes import Array, Datum, Lanes, ones, storage, wrap
 from warpsmith.ir.layout import Layout
 from warpsmith.ir.types import Type, VectorType, is_aggregate, length, members, scalar
@@ -22,6 +28,8 @@ UNKNOWN = 0xFF00
 POISON = 1 << 19
 _PARTIAL_SHIFT = 16
 _POSITIONS = {64: np.arange(8, dtype=np.uint64) << 20, 32: np.arange(8, 12, dtype=np.uint64) << 20}
+_FLOAT_POSITIONS = {8 * size: np.arange(size, 2 * size, dtype=np.uint64) << 20 for size in (2, 4, 8)}
+_POSITION, _SPREAD = 0xF << 20, 0xFF << 24
 _WHOLE = {8: np.uint8, 16: np.uint16, 32: np.uint32, 64: np.uint64}
 
 
@@ -74,6 +82,10 @@ def _encode_leaf(value: Lanes, bits: int, count: int) -> Array:
     if value.poison is not None:
         spread: Array = value.poison.reshape(count, -1).astype(np.uint64).astype(storage(bits)) * ones(bits)
         cells[_to_bytes(spread, bits) != 0] |= POISON
+    if value.spread is not None:
+        spreads = value.spread.reshape(count, -1)
+        marks = _to_bytes(spreads, bits).astype(np.uint64) << 24 | np.tile(_FLOAT_POSITIONS[bits], count)
+        cells |= marks * np.repeat(spreads.T != 0, bits // 8, axis=1)
     if value.origin is not None:
         origins = np.repeat(value.origin.reshape(count, -1).T, bits // 8, axis=1).astype(np.uint64)
         cells = np.where(origins != 0, cells | origins << 32 | np.tile(_POSITIONS[bits], count) | UNKNOWN, cells)
@@ -108,6 +120,9 @@ def decode_leaf(cells: Array, type_: Type, layout: Layout, present: int | None =
         value.unknown = _from_bytes(cells >> 8, bits, count)
     if present & POISON:
         value.poison = _from_bytes((cells >> 19 & 1) * 0xFF, bits, count) != 0
+    if present & _SPREAD and bits in _FLOAT_POSITIONS:
+        is_whole = _is_float(cells.reshape(len(cells), count, bits // 8))
+        value.spread = _from_bytes(cells >> 24, bits, count) * is_whole.T if is_whole.any() else None
     if present >> 32 and bits in _POSITIONS:
         grouped = cells.reshape(len(cells), count, bits // 8)
         origins = grouped[:, :, 0] >> 32
@@ -122,6 +137,34 @@ def decode_leaf(cells: Array, type_: Type, layout: Layout, present: int | None =
     if value.unknown is not None and not np.count_nonzero(value.unknown):
         value.unknown = None
     return value if isinstance(type_, VectorType) else value.row(0)
+
+
+def _is_float(grouped: Array) -> Array:
+    """Whether the cells along the last axis are one float with an interval, in order and with no poison."""
+    answer: Array = (grouped >> 19 << 19 & ~np.uint64(_SPREAD) == _FLOAT_POSITIONS[8 * grouped.shape[-1]]).all(axis=-1)
+    return answer
+
+
+def cut_off(copied: Array) -> Array:
+    """Rows of cells that are copied elsewhere. The part of a float at either end must not pair up with another's."""
+    for end, is_whole in ((0, lambda at: at & at - 1 == 0), (-1, lambda at: at & at + 1 == 0)):
+        column = copied[:, end]
+        column[(column >> 32 == 0) & ~is_whole(column >> 20 & 0xF)] &= ~np.uint64(_POSITION | _SPREAD)
+    return copied
+
+
+def buffer_of(cells: Array) -> Buffer:
+    """What an observer may find in one row of cells."""
+    found = []
+    if bits_in(cells) & _SPREAD:
+        for positions in _FLOAT_POSITIONS.values():
+            size = len(positions)
+            starts = np.flatnonzero(cells[: max(len(cells) - size + 1, 0)] & _POSITION == positions[0])
+            grouped = cells[starts[:, None] + np.arange(size)]
+            if (is_whole := _is_float(grouped)).any():
+                low, spread = (_from_bytes(grouped[is_whole] >> shift, 8 * size, 1)[0] for shift in (0, 24))
+                found.append(Intervals(size, starts[is_whole], low, low ^ spread))
+    return Buffer(cells.astype(np.uint8), unknown_bits(cells), tuple(found))
 
 
 def unknown_bits(cells: Array) -> Array:

@@ -1,24 +1,22 @@
-"""Floating-point instructions and intrinsics, with the latitude that the LangRef leaves a compiler."""
+"""Floating-point instructions and intrinsics that have one right number for a result."""
 
 from __future__ import annotations
 
 import operator
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from itertools import chain
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from oracles.reference import softfloat
+from oracles.reference import intervals, softfloat
 from oracles.reference.integers import limits_of
 from oracles.reference.lanes import Array, Lanes, each, either, ones, signed, strict, wrap
 from oracles.reference.state import Semantics, State
 from oracles.reference.stops import Indeterminate
-from warpsmith import limits
-from warpsmith.ir.model import Instruction, Local
-from warpsmith.ir.types import FloatType, Type, VectorType, members, scalar, width
+from warpsmith.backends.targets import AMDGPU
+from warpsmith.ir.model import Instruction
+from warpsmith.ir.types import FloatType, Type, members, scalar, width
 
-_APPROXIMATED = ("fdiv", "frem", "call")
 _ORDERS = {"eq": operator.eq, "gt": operator.gt, "ge": operator.ge, "lt": operator.lt, "le": operator.le}
 
 
@@ -53,12 +51,16 @@ def smallest_normal(type_: FloatType) -> float:
     return 2.0 ** (1 - type_.bias)
 
 
-def _is_tame(numbers: Array, type_: FloatType) -> Array:
+def flushed(numbers: Array, type_: FloatType) -> Array:
+    return np.where(abs(numbers) < smallest_normal(type_), np.copysign(0.0, numbers), numbers)
+
+
+def is_tame(numbers: Array, type_: FloatType) -> Array:
     """Where a number is small and has few fraction bits, so that every Vulkan or DirectX driver treats it alike.
 
     Sums and products of such numbers are exact as doubles, so this same test finds a result that was rounded.
     """
-    answer: Array = (abs(numbers) <= 2.0**15) & (numbers * 256 % 1 == 0) & (_rounded(numbers, type_) == numbers)
+    answer: Array = (abs(numbers) <= 2.0**15) & (numbers * 256 % 1 == 0) & (rounded(numbers, type_) == numbers)
     return answer
 
 
@@ -72,7 +74,7 @@ def read(state: State, value: Lanes, type_: FloatType) -> Reals:
     if may_flush(state, type_):
         opaque = opaque | (numbers != 0) & (abs(numbers) < smallest_normal(type_))
     if not state.target.is_exact:
-        opaque = opaque | ~_is_tame(numbers, type_) | (value.bits == type_.sign)
+        opaque = opaque | ~is_tame(numbers, type_) | (value.bits == type_.sign)
     return Reals(numbers, opaque, nan & (known & type_.quiet == 0), value.poison)
 
 
@@ -96,26 +98,30 @@ def result_of(state: State, instruction: Instruction, numbers: Array, operands: 
         opaque = either(opaque, (magnitude != 0) & (magnitude <= 1 << type_.fraction))
     if not state.target.is_exact:
         is_loose = instruction.op in ("fdiv", "frem") or instruction.callee.startswith(("llvm.sqrt.", "llvm.round."))
-        opaque = either(opaque, ~_is_tame(numbers, type_) | is_loose)
+        opaque = either(opaque, ~is_tame(numbers, type_) | is_loose)
         result = result.blurred(numbers == 0, type_.sign)
     result = result.blurred(opaque, ones(type_.bits))
     return with_fast_math(state, instruction, result, operands) if instruction.flags else result
 
 
+def has_flag(instruction: Instruction, flag: str) -> bool:
+    return flag in instruction.flags or "fast" in instruction.flags
+
+
 def with_fast_math(state: State, instruction: Instruction, result: Lanes, operands: Sequence[Reals] = ()) -> Lanes:
-    flags, type_ = set(instruction.flags), scalar(instruction.type)
-    if "fast" in flags:
-        flags |= {"nnan", "ninf", "nsz", "reassoc"}
-    involved = list(operands)
+    """Applies `nsz`, `nnan` and `ninf`. The flags that allow another number are for `fast_math`."""
+    type_, involved = scalar(instruction.type), list(operands)
     if isinstance(type_, FloatType):
-        loose = "reassoc" in flags or (instruction.op in _APPROXIMATED and flags & {"afn", "arcp"})
-        result = result.blurred(np.array(bool(loose and operands)), ones(type_.bits))
-        involved.append(read(state, result, format_of(type_)))
-        if "nsz" in flags:
-            signed_by_zero = involved if instruction.op in ("fdiv", "call") else involved[-1:]
-            zero = either(*[(reals.numbers == 0) | reals.opaque for reals in signed_by_zero])
-            result = result.blurred(zero, type_.sign)
-    tests = [test for flag, test in (("nnan", np.isnan), ("ninf", np.isinf)) if flag in flags]
+        own = read(state, result, format_of(type_))
+        is_free = ~intervals.is_bounded(result)  # An interval is finite, and has both zeros or neither.
+        involved.append(own._replace(opaque=own.opaque & is_free))
+        if has_flag(instruction, "nsz"):
+            if (zero := either(*[(reals.numbers == 0) | reals.opaque for reals in operands])) is not None:
+                # A zero gives its sign to the infinity that it divides into, and in copysign and xorsign.
+                result = result.blurred(zero & (np.isinf(own.numbers) | ("sign" in instruction.callee)), type_.sign)
+            result = result.blurred(own.opaque & is_free, type_.sign)
+            result = intervals.either_zero(result, (own.numbers == 0) & is_free, type_)
+    tests = [test for flag, test in (("nnan", np.isnan), ("ninf", np.isinf)) if has_flag(instruction, flag)]
     failed = either(*[test(reals.numbers) | reals.opaque for test in tests for reals in involved])
     return state.unless_flags_fail(instruction, result, failed)
 
@@ -136,93 +142,39 @@ def _remainder(state: State, instruction: Instruction, *values: Lanes) -> Lanes:
     return result_of(state, instruction, np.fmod(a.numbers, b.numbers), operands)
 
 
-def _rounded(numbers: Array, type_: FloatType) -> Array:
+def rounded(numbers: Array, type_: FloatType) -> Array:
     return softfloat.to_numbers(softfloat.to_bits(numbers, type_), type_)
 
 
-def _may_contract(instruction: Instruction) -> bool:
-    return "contract" in instruction.flags or "fast" in instruction.flags
-
-
-def _multiply(state: State, instruction: Instruction, *values: Lanes) -> Lanes:
-    a, b = operands = operands_of(state, instruction, values)
-    if _may_contract(instruction):
-        type_ = format_of(instruction.type)
-        rows = [np.atleast_2d(part) for part in (a.numbers, b.numbers, _rounded(a.numbers * b.numbers, type_))]
-        state.products += [(type_, x, y, product) for x, y, product in zip(*rows, strict=True)]
-        if len(state.products) > limits.FUSABLE_MULTIPLIES:
-            raise Indeterminate(f"it has more than {limits.FUSABLE_MULTIPLIES} multiplies that may be fused")
-    return result_of(state, instruction, a.numbers * b.numbers, operands)
-
-
-def _fusions(state: State, type_: FloatType, term: Array, other: Array, unfused: Array) -> Iterator[Array]:
-    """The sums that fusing could give, where `term` has the value of an earlier `fmul contract`.
-
-    Matching by value follows a product through negation, memory, selects and calls, as an optimizer can.
-    """
-    for kind, x, y, product in state.products:
-        matches = (abs(term) == abs(product)) & state.mask
-        if kind == type_ and matches.any():
-            factor = np.where(np.signbit(term) == np.signbit(product), x, -x)
-            yield np.where(matches, softfloat.fma(factor, np.broadcast_to(y, term.shape), other, type_), unfused)
-            state.check_time()
-
-
-def _one_of(
-    state: State, instruction: Instruction, first: Array, others: Iterable[Array], operands: Sequence[Reals]
-) -> Lanes:
-    """A result that the compiler may choose. A run with a plan takes one; any other blurs where they differ."""
-    type_ = format_of(instruction.type)
-    is_one_choice = not isinstance(instruction.type, VectorType)  # Each element of a vector could go its own way.
-    candidates, differ = [first], None
-    for numbers in others:
-        differ = either(differ, (softfloat.to_bits(numbers, type_) != softfloat.to_bits(first, type_)) & state.mask)
-        if is_one_choice:
-            candidates.append(numbers)
-    if differ is None or not differ.any():
-        return result_of(state, instruction, first, operands)
-    if is_one_choice:
-        index = len(state.choices)
-        state.choices.append(len(candidates))
-        if state.plan is not None:
-            way = state.plan[index] if index < len(state.plan) else 0
-            return result_of(state, instruction, candidates[way], operands)
-    return result_of(state, instruction, first, [*operands, operands[0]._replace(opaque=differ)])
-
-
-def _add(state: State, instruction: Instruction, *values: Lanes) -> Lanes:
-    a, b = operands = operands_of(state, instruction, values)
-    x, y = a.numbers, -b.numbers if instruction.op == "fsub" else b.numbers
-    total = x + y
-    if not _may_contract(instruction):
-        return result_of(state, instruction, total, operands)
-    fused = [
-        _fusions(state, format_of(instruction.type), term, other, total)
-        for operand, term, other in zip(instruction.operands, (x, y), (y, x), strict=True)
-        if isinstance(operand, Local)
-    ]
-    return _one_of(state, instruction, total, chain(*fused), operands)
-
-
 def _fma(state: State, instruction: Instruction, *values: Lanes) -> Lanes:
-    if not state.target.is_exact:
-        return _fmuladd(state, instruction, *values)
     a, b, c = operands = operands_of(state, instruction, values)
     fused = softfloat.fma(a.numbers, b.numbers, c.numbers, format_of(instruction.type))
     return result_of(state, instruction, fused, operands)
 
 
-def _fmuladd(state: State, instruction: Instruction, *values: Lanes) -> Lanes:
-    a, b, c = operands = operands_of(state, instruction, values)
-    type_ = format_of(instruction.type)
-    product = _rounded(a.numbers * b.numbers, type_)
-    fused, unfused = softfloat.fma(a.numbers, b.numbers, c.numbers, type_), product + c.numbers
-    with_addend = _fusions(state, type_, c.numbers, product, unfused) if _may_contract(instruction) else ()
-    if may_flush(state, type_):
-        operands.append(a._replace(opaque=(product != 0) & (abs(product) <= smallest_normal(type_))))
-    if not state.target.is_exact:
-        operands.append(a._replace(opaque=~_is_tame(a.numbers * b.numbers, type_)))
-    return _one_of(state, instruction, fused, chain([unfused], with_addend), operands)
+def _canonicalize(state: State, instruction: Instruction, value: Lanes) -> Lanes:
+    """It quiets a NaN, but may be dropped after arithmetic, whose NaN has an unknown quiet bit if that matters."""
+    (a,), quiet = operands_of(state, instruction, [value]), format_of(instruction.type).quiet
+    is_doubtful = np.zeros_like(a.signalling) if value.unknown is None else value.unknown & quiet != 0
+    return result_of(state, instruction, a.numbers, [a._replace(signalling=a.signalling & is_doubtful)])
+
+
+def _on_the_sign(as_arithmetic: Semantics, sign_of: Callable[..., Lanes]) -> Semantics:
+    """The LangRef defines fneg, fabs and copysign on bits. But PTX's neg and abs return an unspecified NaN."""
+
+    def semantics(state: State, instruction: Instruction, *values: Lanes) -> Lanes:
+        if state.target.name != AMDGPU.name:
+            result: Lanes = as_arithmetic(state, instruction, *values)
+            return result
+        value, source, sign = values[0], sign_of(*values), format_of(instruction.type).sign
+        rest = None if value.unknown is None else value.unknown & sign - 1
+        unknown = either(rest, None if source.unknown is None else source.unknown & sign)
+        result = Lanes(value.bits & sign - 1 | source.bits & sign, unknown, either(value.poison, source.poison))
+        if not instruction.flags:
+            return result
+        return with_fast_math(state, instruction, result, operands_of(state, instruction, values))
+
+    return semantics
 
 
 def _copysign(state: State, instruction: Instruction, magnitude: Lanes, sign: Lanes) -> Lanes:
@@ -249,27 +201,42 @@ def _min_max(name: str) -> Semantics:
         # Releases disagree on what minnum and maxnum make of signalling NaNs and of zeros of two signs.
         result = result_of(state, instruction, chosen, (a._replace(opaque=a.opaque | a.signalling | b.signalling), b))
         two_zeros = (a.numbers == b.numbers) & (np.signbit(a.numbers) != np.signbit(b.numbers))
-        return result.blurred(two_zeros, format_of(instruction.type).sign)
+        return intervals.either_zero(result, two_zeros, format_of(instruction.type))
 
     return semantics
 
 
-def _round_half_away(x: Array) -> Array:
+def round_half_away(x: Array) -> Array:
     whole = np.trunc(x)
     return np.where(abs(x - whole) >= 0.5, whole + np.copysign(1.0, x), whole)
 
 
-def _compare(state: State, instruction: Instruction, *values: Lanes) -> Lanes:
-    a, b = operands = operands_of(state, instruction, values)
-    x, y, predicate = a.numbers, b.numbers, instruction.predicate
+def _holds(predicate: str, x: Array, y: Array) -> Array:
     unordered = np.isnan(x) | np.isnan(y)
     if predicate in ("true", "false"):
-        holds = np.full(x.shape, predicate == "true")
-    elif predicate in ("ord", "uno"):
-        holds = unordered == (predicate == "uno")
-    else:
-        holds = np.where(unordered, predicate[0] == "u", _ORDERS.get(predicate[1:], operator.ne)(x, y))
-    result = Lanes(holds.astype(np.uint64), None, either(a.poison, b.poison)).blurred(a.opaque | b.opaque, 1)
+        return np.full(x.shape, predicate == "true")
+    if predicate in ("ord", "uno"):
+        return np.equal(unordered, predicate == "uno")
+    return np.where(unordered, predicate[0] == "u", _ORDERS.get(predicate[1:], operator.ne)(x, y))
+
+
+def _compare(state: State, instruction: Instruction, *values: Lanes) -> Lanes:
+    a, b = operands = operands_of(state, instruction, values)
+    holds = _holds(instruction.predicate, a.numbers, b.numbers)
+    is_open = a.opaque | b.opaque
+    if state.target.is_exact and any(value.spread is not None for value in values):
+        # The pairs of ends that are farthest apart give both orders that can be. A tie needs an overlap.
+        lows, highs = (
+            operands_of(state, instruction, [intervals.end(value, is_high) for value in values])
+            for is_high in (False, True)
+        )
+        a, b = operands = [low._replace(opaque=low.opaque | high.opaque) for low, high in zip(lows, highs, strict=True)]
+        is_open = a.opaque | b.opaque
+        for x, y in ((a.numbers, highs[1].numbers), (highs[0].numbers, b.numbers)):
+            is_open |= _holds(instruction.predicate, x, y) != holds
+        overlap = (a.numbers <= highs[1].numbers) & (b.numbers <= highs[0].numbers)
+        is_open |= overlap & (_holds(instruction.predicate, a.numbers, a.numbers) != holds)
+    result = Lanes(holds.astype(np.uint64), None, either(a.poison, b.poison)).blurred(is_open, 1)
     return with_fast_math(state, instruction, result, operands) if instruction.flags else result
 
 
@@ -328,50 +295,63 @@ def from_integer(state: State, instruction: Instruction, value: Lanes, sign: str
     return state.unless_flags_fail(instruction, result, failed)
 
 
-def is_class(state: State, instruction: Instruction, value: Lanes, test: Lanes) -> Lanes:
-    type_ = format_of(instruction.operands[1].type)
-    magnitude = value.bits & type_.sign - 1
+def _class_of(bits: Array, type_: FloatType) -> Array:
+    magnitude = bits & type_.sign - 1
     rank = (magnitude != 0).astype(np.int64) + (magnitude >= 1 << type_.fraction) + (magnitude == type_.infinity)
-    position = np.where(value.bits & type_.sign, 5 - rank, 6 + rank)  # From -inf at bit 2 to +inf at bit 9.
-    position = np.where(magnitude > type_.infinity, magnitude & type_.quiet != 0, position)
-    return strict(wrap(int(test.bits[0]) >> position, 1), 1, [value])
+    position = np.where(bits & type_.sign, 5 - rank, 6 + rank)  # From -inf at bit 2 to +inf at bit 9.
+    return np.where(magnitude > type_.infinity, magnitude & type_.quiet != 0, position)
 
 
-# PTX's neg and abs return an unspecified NaN, and LLVM uses them for fneg, fabs and copysign. So these
-# three count as arithmetic here, although the LangRef defines them on bits.
-INSTRUCTIONS: dict[str, Semantics] = {
-    "fadd": _add,
-    "fsub": _add,
-    "fmul": _multiply,
+def is_class(state: State, instruction: Instruction, value: Lanes, test: Lanes) -> Lanes:
+    type_, low = format_of(instruction.operands[1].type), intervals.end(value, is_high=False)
+    possible = (2 << _class_of(intervals.end(value, is_high=True).bits, type_)) - (1 << _class_of(low.bits, type_))
+    found = possible & test.bits.astype(np.int64)
+    return strict(wrap(found != 0, 1), 1, [low, test]).blurred((found != 0) & (found != possible), 1)
+
+
+def _negated(value: Lanes) -> Lanes:
+    return Lanes(~value.bits, value.unknown, value.poison)
+
+
+# Between two floats of one sign, each of these is monotonic in every operand.
+_MONOTONIC_INSTRUCTIONS: dict[str, Semantics] = {
+    "fadd": exact(operator.add),
+    "fsub": exact(operator.sub),
+    "fmul": exact(operator.mul),
     "fdiv": exact(operator.truediv),
-    "frem": _remainder,
-    "fneg": exact(operator.neg),
+    "fneg": _on_the_sign(exact(operator.neg), _negated),
     "fpext": exact(operator.pos),
     "fptrunc": exact(operator.pos),
-    "fcmp": _compare,
     "fptoui": _to_integer("u", saturating=False),
     "fptosi": _to_integer("s", saturating=False),
+}
+_MONOTONIC_INTRINSICS: dict[str, Semantics] = {
+    "llvm.fabs": _on_the_sign(exact(np.abs), lambda value: Lanes(np.zeros_like(value.bits))),
+    "llvm.copysign": _on_the_sign(_copysign, lambda magnitude, sign: sign),
+    "llvm.sqrt": exact(np.sqrt),
+    "llvm.fma": _fma,
+    "llvm.floor": exact(np.floor),
+    "llvm.ceil": exact(np.ceil),
+    "llvm.trunc": exact(np.trunc),
+    "llvm.round": exact(round_half_away),
+    **{f"llvm.{name}": exact(np.rint) for name in ("rint", "nearbyint", "roundeven")},
+    **{f"llvm.{end}{kind}": _min_max(end + kind) for end in ("min", "max") for kind in ("num", "imum", "imumnum")},
+    "llvm.canonicalize": _canonicalize,
+    "llvm.fptoui.sat": _to_integer("u", saturating=True),
+    "llvm.fptosi.sat": _to_integer("s", saturating=True),
+    **dict.fromkeys(("llvm.lround", "llvm.llround"), _rounded_to_integer(round_half_away)),
+    **dict.fromkeys(("llvm.lrint", "llvm.llrint"), _rounded_to_integer(np.rint)),
+    "llvm.ldexp": _scale,
+}
+INSTRUCTIONS: dict[str, Semantics] = {
+    **{name: intervals.monotonic(semantics) for name, semantics in _MONOTONIC_INSTRUCTIONS.items()},
+    "frem": _remainder,
+    "fcmp": _compare,
     "uitofp": lambda state, instruction, value: from_integer(state, instruction, value, "u", softfloat.NEAREST),
     "sitofp": lambda state, instruction, value: from_integer(state, instruction, value, "s", softfloat.NEAREST),
 }
 INTRINSICS: dict[str, Semantics] = {
-    "llvm.fabs": exact(np.abs),
-    "llvm.copysign": _copysign,
-    "llvm.sqrt": exact(np.sqrt),
-    "llvm.fma": _fma,
-    "llvm.fmuladd": _fmuladd,
-    "llvm.floor": exact(np.floor),
-    "llvm.ceil": exact(np.ceil),
-    "llvm.trunc": exact(np.trunc),
-    "llvm.round": exact(_round_half_away),
-    **{f"llvm.{name}": exact(np.rint) for name in ("rint", "nearbyint", "roundeven")},
-    **{f"llvm.{end}{kind}": _min_max(end + kind) for end in ("min", "max") for kind in ("num", "imum", "imumnum")},
-    "llvm.canonicalize": exact(operator.pos),
-    "llvm.fptoui.sat": _to_integer("u", saturating=True),
-    "llvm.fptosi.sat": _to_integer("s", saturating=True),
-    **dict.fromkeys(("llvm.lround", "llvm.llround"), _rounded_to_integer(_round_half_away)),
-    **dict.fromkeys(("llvm.lrint", "llvm.llrint"), _rounded_to_integer(np.rint)),
+    **{name: intervals.monotonic(semantics) for name, semantics in _MONOTONIC_INTRINSICS.items()},
     "llvm.frexp": _split,
-    "llvm.ldexp": _scale,
     "llvm.is.fpclass": is_class,
 }

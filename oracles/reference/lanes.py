@@ -24,24 +24,33 @@ class Lanes:
     Where `origin` is not zero, the value is an address: `bits` is its offset in the object that
     `origin` names. Pointers have one, and so do handles, and integers of a pointer's size that were made from one.
     A pointer that is a constant away from another has that one, and the distance, as its `base`.
+
+    Where `spread` is not zero, the value is a float from `bits` up to `bits ^ spread`. `unknown` still has every bit
+    that may vary, so it is always safe to drop `spread`.
     """
 
-    __slots__ = ("base", "bits", "origin", "poison", "unknown")
+    __slots__ = ("base", "bits", "origin", "poison", "spread", "unknown")
 
     def __init__(
-        self, bits: Array, unknown: Array | None = None, poison: Array | None = None, origin: Array | None = None
+        self,
+        bits: Array,
+        unknown: Array | None = None,
+        poison: Array | None = None,
+        origin: Array | None = None,
+        spread: Array | None = None,
     ) -> None:
         self.bits = bits
         self.unknown = unknown
         self.poison = poison
         self.origin = origin
+        self.spread = spread
         self.base: tuple[Lanes, int] | None = None
 
     def map(self, move: Callable[[Array], Array]) -> Lanes:
         """Rearranges elements or lanes, and all that is known about them."""
         if self.is_plain:
             return Lanes(move(self.bits))
-        parts = (self.unknown, self.poison, self.origin)
+        parts = (self.unknown, self.poison, self.origin, self.spread)
         return Lanes(move(self.bits), *(None if part is None else move(part) for part in parts))
 
     def row(self, index: int) -> Lanes:
@@ -61,7 +70,7 @@ class Lanes:
             return self
         if where.shape != self.bits.shape:
             where = np.broadcast_to(where, self.bits.shape)
-        return Lanes(self.bits, self.unknown, either(self.poison, where), self.origin)
+        return Lanes(self.bits, self.unknown, either(self.poison, where), self.origin, self.spread)
 
     def blurred(self, where: Array | None, bits: int) -> Lanes:
         """The same, with `bits` unknown in the elements `where`."""
@@ -70,7 +79,8 @@ class Lanes:
         unknown = np.zeros(self.bits.shape, self.bits.dtype)
         unknown[where if where.shape == unknown.shape else np.broadcast_to(where, unknown.shape)] = bits
         origin = None if self.origin is None else np.where(where, 0, self.origin)
-        return Lanes(self.bits, either(self.unknown, unknown), self.poison, origin)
+        spread = None if self.spread is None else np.where(where, 0, self.spread)
+        return Lanes(self.bits, either(self.unknown, unknown), self.poison, origin, spread)
 
 
 Datum: TypeAlias = "Lanes | tuple[Datum, ...]"  # An array or a struct is a tuple of its members.
@@ -132,7 +142,8 @@ def combine(join: Callable[[list[Array]], Array], values: Sequence[Lanes]) -> La
     unknown = _filled([value.unknown for value in values], bits, bits[0].dtype)
     poison = _filled([value.poison for value in values], bits, bool)
     origin = _filled([value.origin for value in values], bits, np.int64)
-    return Lanes(join(bits), *(None if parts is None else join(parts) for parts in (unknown, poison, origin)))
+    spread = _filled([value.spread for value in values], bits, np.uint64)
+    return Lanes(join(bits), *(None if parts is None else join(parts) for parts in (unknown, poison, origin, spread)))
 
 
 def pick(where: Array, chosen: Lanes, otherwise: Lanes) -> Lanes:

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from oracles.reference import selection, stack
+from oracles.reference import calls, selection, stack
 from oracles.reference.annotations import restricted
 from oracles.reference.constants import Constants
 from oracles.reference.lanes import Array, Datum, Lanes, merge
@@ -120,6 +120,7 @@ class Machine:
         state = self.state
         body, entered = self._body(state.frame.function), state.mask
         waiting = {0: entered}
+        state.edges.add((state.frame.function.name, "", body.segments[0].label))
         while waiting:
             index = min(waiting, key=lambda index: body.segments[index].rank) if self._threads_meet else min(waiting)
             state.run_only(waiting.pop(index))
@@ -200,6 +201,7 @@ class Machine:
         return [edge for edge in edges if np.count_nonzero(edge[1])]
 
     def _cross(self, body: _Body, source: str, target: str, mask: Array) -> tuple[int, Array]:
+        self.state.edges.add((self.state.frame.function.name, source, target))
         if phis := body.phis[target]:
             self.state.run_only(mask)
             self.state.spend(len(phis))
@@ -238,7 +240,7 @@ class Machine:
 
     def _enter(self, instruction: Instruction, callee: Function, arguments: list[Datum]) -> Datum | None:
         state, fixed = self.state, len(callee.parameters)
-        _check_call(instruction, callee)
+        calls.check_call(instruction, callee)
         if self._depth >= limits.CALL_DEPTH:
             raise OverLimit(f"calls nest deeper than the limit of {limits.CALL_DEPTH}")
         caller = state.frame
@@ -255,7 +257,8 @@ class Machine:
         if callee.variadic:
             types = [operand.type for operand in instruction.operands[1 + fixed :]]
             state.frame.variadic = stack.pack_variadic(state, instruction, arguments[fixed:], types)
-        result = self.run()
+        with calls.tail_call(state, instruction, caller):
+            result = self.run()
         self._depth -= 1
         state.frame = caller
         return result
@@ -271,29 +274,3 @@ class Machine:
                 raise
             # NVPTX raises only the callee's alignment. That is the copy's: the source is read with the call's.
             raise Undefined(stop.reason, stop.lanes) from None
-
-
-def _convention(attributes: tuple[str, ...]) -> str:
-    found = (
-        word for word in attributes if word.endswith(("cc", "_device", "_gfx", "_kernel")) or word.startswith("cc ")
-    )
-    return next(found, "ccc")
-
-
-def _check_call(instruction: Instruction, callee: Function) -> None:
-    if not callee.blocks:
-        raise Indeterminate(f"it calls @{callee.name}, which is defined in another module")
-    passed = tuple(operand.type for operand in instruction.operands[1:])
-    expected = callee.type.parameters
-    matches = (
-        instruction.subject == callee.type if callee.variadic else instruction.subject is None and passed == expected
-    )
-    if not matches or instruction.type != callee.result:
-        raise Indeterminate(f"a call does not have the type of @{callee.name}")
-    if _convention(instruction.attributes.result) != _convention(callee.prefix) or callee.is_kernel:
-        raise Undefined(f"a call does not use the calling convention of @{callee.name}")
-    for index in range(len(passed)):
-        byval = callee.parameters[index].byval if index < len(expected) else None
-        stated = attribute(instruction.attributes.of_argument(index), "byval")
-        if stated != (byval and byval.text):
-            raise Indeterminate(f"a call and @{callee.name} disagree about byval")

@@ -1,21 +1,17 @@
-"""The NVVM intrinsics that compute from their operands alone. An approximation's result is unknown."""
+"""The NVVM intrinsics that compute an exact result from their operands alone. Those on integers are here."""
 
 from __future__ import annotations
 
 import itertools
 from collections.abc import Callable
 
-import numpy as np
-
-from oracles.reference import floats, softfloat
+from oracles.reference import integers, nvvm_conversions, nvvm_floats
 from oracles.reference.integers import on_numbers
-from oracles.reference.lanes import Array, Lanes, combine, each, either, ones, wrap
+from oracles.reference.lanes import Array, Lanes, each, either, ones
+from oracles.reference.nvvm_conversions import INTEGER_SUFFIXES
 from oracles.reference.state import Semantics, State
 from warpsmith.ir.model import Instruction
-from warpsmith.ir.types import FLOAT, FloatType, width
 
-_MODES = tuple(softfloat.TO_INTEGER)
-_INTEGER_SUFFIXES = {"s": "s", "us": "u", "i": "s", "ui": "u", "ll": "s", "ull": "u"}
 # For each selector, the bytes of a prmt mode's result, highest first.
 _PERMUTATIONS = {
     "f4e": (0x3210, 0x4321, 0x5432, 0x6543),
@@ -70,9 +66,21 @@ def _limited(mode: str, amount: int) -> int:
     return min(amount, 32) if mode == "clamp" else amount % 32
 
 
+def _nth_set_bit(mask: int, base: int, offset: int) -> int:
+    way = range(base % 32, 32) if offset > 0 else range(base % 32, -1, -1) if offset else [base % 32]
+    found = [position for position in way if mask >> position & 1][max(abs(offset), 1) - 1 :]
+    return found[0] if found else -1
+
+
+def _find_nth(state: State, instruction: Instruction, mask: Lanes, base: Lanes, offset: Lanes) -> Lanes:
+    result: Lanes = _scalar(_nth_set_bit, "s")(state, instruction, mask, base, offset)
+    return result.blurred(either(base.bits > 31, offset.bits == 1 << 31), ones(32))
+
+
 def _integers() -> dict[str, Semantics]:
     table = {
         "prmt": _scalar(_permute),
+        "fns": _find_nth,
         "mul24.i": _scalar(lambda a, b: _field(a, 0, 24, "s") * _field(b, 0, 24, "s")),
         "mul24.ui": _scalar(lambda a, b: _field(a, 0, 24, "u") * _field(b, 0, 24, "u")),
         "lohi.i2d": on_numbers("u", lambda bits, low, high: high << 32 | low),
@@ -81,7 +89,7 @@ def _integers() -> dict[str, Semantics]:
         **{f"prmt.{mode}": _permute_by(selectors) for mode, selectors in _PERMUTATIONS.items()},
         **{f"flo.{sign}": _leading_one(sign) for sign in "us"},
     }
-    for suffix, sign in _INTEGER_SUFFIXES.items():
+    for suffix, sign in INTEGER_SUFFIXES.items():
         table[f"mulhi.{suffix}"] = on_numbers(sign, lambda bits, a, b: a * b >> bits)
         table[f"sad.{suffix}"] = on_numbers(sign, lambda bits, a, b, c: abs(a - b) + c)
     for first, second in itertools.product("us", repeat=2):
@@ -94,133 +102,31 @@ def _integers() -> dict[str, Semantics]:
     return table
 
 
-def _flushed(numbers: Array, type_: FloatType = FLOAT) -> Array:
-    return np.where(abs(numbers) < floats.smallest_normal(type_), np.copysign(0.0, numbers), numbers)
+def _rotated(bits: int, x: Array, amount: Array) -> Array:
+    answer: Array = x << amount % bits | x >> -amount % bits
+    return answer
 
 
-def _float(compute: Callable[..., Array], flush: bool, *options: str) -> Semantics:
-    """`compute` takes the operands' numbers, the result's type and the options."""
-
-    def semantics(state: State, instruction: Instruction, *values: Lanes) -> Lanes:
-        operands = floats.operands_of(state, instruction, values)
-        flush_inputs = flush and instruction.operands[1].type == FLOAT
-        inputs = [_flushed(operand.numbers) if flush_inputs else operand.numbers for operand in operands]
-        type_ = floats.format_of(instruction.type)
-        numbers = compute(*inputs, type_, *options)
-        if flush:  # The ISA does not say whether a result is tiny before rounding or after.
-            operands.append(operands[0]._replace(opaque=abs(numbers) == floats.smallest_normal(type_)))
-        return floats.result_of(state, instruction, _flushed(numbers, type_) if flush else numbers, operands)
-
-    return semantics
-
-
-def _to_integer(sign: str, mode: str, flush: bool) -> Semantics:
-    def semantics(state: State, instruction: Instruction, value: Lanes) -> Lanes:
-        (a,), bits = floats.operands_of(state, instruction, [value]), width(instruction.type)
-        whole = softfloat.TO_INTEGER[mode](_flushed(a.numbers) if flush else a.numbers)
-        result = Lanes(wrap(floats.saturate(whole, sign, bits), bits), None, a.poison)
-        return result.blurred(a.opaque | np.isnan(whole), ones(bits))  # What a NaN gives has changed between ISAs.
-
-    return semantics
+def _upgraded() -> dict[str, Semantics]:
+    """Those that LLVM now rewrites as it reads them."""
+    table = {
+        **dict.fromkeys(("brev32", "brev64"), integers.INTRINSICS["llvm.bitreverse"]),
+        **dict.fromkeys(("rotate.b32", "rotate.b64"), on_numbers("u", _rotated)),
+        "rotate.right.b64": on_numbers("u", lambda bits, x, amount: _rotated(bits, x, -amount)),
+        "swap.lo.hi.b64": on_numbers("u", lambda bits, x: x << 32 | x >> 32),
+        **{f"bitcast.{name}": lambda state, instruction, value: value for name in ("f2i", "i2f", "d2ll", "ll2d")},
+    }
+    for suffix in ("i", "ll"):
+        table[f"abs.{suffix}"] = on_numbers("s", lambda bits, x: abs(x))
+        table[f"clz.{suffix}"] = on_numbers("u", lambda bits, x: bits - each(int.bit_length, x))
+        table[f"popc.{suffix}"] = integers.INTRINSICS["llvm.ctpop"]
+    for end, (suffix, sign) in itertools.product(("min", "max"), INTEGER_SUFFIXES.items()):
+        table[f"{end}.{suffix}"] = integers.INTRINSICS[f"llvm.{sign}{end}"]
+    return table
 
 
-def _from_integer(sign: str, mode: str) -> Semantics:
-    return lambda state, instruction, value: floats.from_integer(state, instruction, value, sign, mode)
-
-
-def _min_max(x: Array, y: Array, type_: FloatType, name: str) -> Array:
-    if "xorsign" not in name:
-        return floats.extreme(x, y, "max" in name, "nan" in name)
-    magnitude = floats.extreme(abs(x), abs(y), "max" in name, "nan" in name)
-    return np.where(np.signbit(x) != np.signbit(y), -magnitude, magnitude)
-
-
-def _with_signs_of_nans(semantics: Semantics) -> Semantics:
-    """xorsign reads the sign of a NaN, which the conversion to doubles need not keep."""
-
-    def blurred(state: State, instruction: Instruction, *values: Lanes) -> Lanes:
-        a, b = floats.operands_of(state, instruction, values)
-        result: Lanes = semantics(state, instruction, *values)
-        return result.blurred(np.isnan(a.numbers) | np.isnan(b.numbers), FLOAT.sign)
-
-    return blurred
-
-
-def _saturate(x: Array, type_: FloatType) -> Array:
-    return np.where(x > 0, np.minimum(x, 1.0), 0.0)
-
-
-def _with_sign_of_zero(semantics: Semantics) -> Semantics:
-    """The ISA does not say which zero clamping gives for -0."""
-
-    def blurred(state: State, instruction: Instruction, value: Lanes) -> Lanes:
-        type_ = floats.format_of(instruction.type)
-        result: Lanes = semantics(state, instruction, value)
-        return result.blurred(value.bits >> type_.fraction == type_.sign >> type_.fraction, type_.sign)
-
-    return blurred
-
-
-_ROUNDED: dict[str, Callable[..., Array]] = {
-    "add": softfloat.add,
-    "mul": softfloat.multiply,
-    "div": softfloat.divide,
-    "fma": softfloat.fma,
-    "sqrt": softfloat.square_root,
-    "rcp": lambda x, type_, mode: softfloat.divide(np.ones_like(x), x, type_, mode),
+_TABLE = _integers() | _upgraded() | nvvm_floats.ARITHMETIC | nvvm_conversions.CONVERSIONS
+INTRINSICS = {f"llvm.nvvm.{name}": semantics for name, semantics in _TABLE.items()} | {
+    "llvm.convert.to.fp16": _TABLE["f2h.rn"],
+    "llvm.convert.from.fp16": _TABLE["h2f"],
 }
-
-
-def _approximate(state: State, instruction: Instruction, *values: Lanes) -> Lanes:
-    poison = either(*[value.poison for value in values])
-    return Lanes(values[0].bits, None, poison).blurred(np.array(True), ones(width(instruction.type)))
-
-
-def _word_of_double(shift: int) -> Semantics:
-    return lambda state, instruction, value: Lanes(
-        value.bits >> shift & ones(32),
-        None if value.unknown is None else value.unknown >> shift & ones(32),
-        value.poison,
-    )
-
-
-def _narrowed(mode: str, relu: bool) -> Semantics:
-    """One float to a 16-bit format, or two to a vector with the first in its high half."""
-
-    def semantics(state: State, instruction: Instruction, *values: Lanes) -> Lanes:
-        halves = []
-        for operand in reversed(floats.operands_of(state, instruction, values)):
-            numbers = softfloat.narrow(operand.numbers, floats.format_of(instruction.type), mode)
-            half = floats.result_of(state, instruction, np.where(relu & (numbers <= 0), 0.0, numbers), [operand])
-            halves.append(half.blurred(relu & (numbers == 0) & np.signbit(numbers), 1 << 15))
-        return combine(np.array, halves) if len(halves) > 1 else halves[0]
-
-    return semantics
-
-
-def _floats() -> dict[str, Semantics]:
-    table: dict[str, Semantics] = {}
-    for ftz, kind in (("", "f"), (".ftz", "f"), ("", "d")):
-        flush = bool(ftz)
-        table[f"saturate{ftz}.{kind}"] = _with_sign_of_zero(_float(_saturate, flush))
-        for name, whole in (("floor", np.floor), ("ceil", np.ceil), ("trunc", np.trunc), ("fabs", np.abs)):
-            table[f"{name}{ftz}.{kind}"] = _float(lambda x, type_, whole=whole: whole(x), flush)
-        table[f"fabs{ftz}"] = table[f"fabs{ftz}.{kind}"]  # From LLVM 21 it is overloaded.
-        for name in ("sin", "cos", "ex2", "lg2", "rsqrt", "sqrt", "rcp", "div"):
-            table[f"{name}.approx{ftz}.{kind}"] = table[f"{name}.approx{ftz}"] = _approximate
-        for end, nan in itertools.product(("fmin", "fmax"), ("", ".nan")):
-            table[f"{end}{ftz}{nan}.{kind}"] = _float(_min_max, flush, end + nan)
-            signed = _float(_min_max, flush, f"{end}{nan}.xorsign")
-            table[f"{end}{ftz}{nan}.xorsign.abs.{kind}"] = _with_signs_of_nans(signed)
-        for mode in _MODES:
-            table |= {f"{name}.{mode}{ftz}.{kind}": _float(compute, flush, mode) for name, compute in _ROUNDED.items()}
-            table[f"d2f.{mode}{ftz}"] = _float(softfloat.narrow, flush, mode)
-            for suffix in ("i", "ui", "ll", "ull"):
-                table[f"{kind}2{suffix}.{mode}{ftz}"] = _to_integer(_INTEGER_SUFFIXES[suffix], mode, flush)
-                table[f"{suffix}2{kind}.{mode}"] = _from_integer(_INTEGER_SUFFIXES[suffix], mode)
-    for name, mode, relu in itertools.product(("f2bf16", "ff2bf16x2", "ff2f16x2"), ("rn", "rz"), ("", ".relu")):
-        table[f"{name}.{mode}{relu}"] = _narrowed(mode, bool(relu))
-    return table | {"d2i.lo": _word_of_double(0), "d2i.hi": _word_of_double(32)}
-
-
-INTRINSICS = {f"llvm.nvvm.{name}": semantics for name, semantics in (_integers() | _floats()).items()}

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from oracles.reference import cells, floats, integers
+from oracles.reference import cells, fast_math, floats, integers, intervals
 from oracles.reference.lanes import Datum, Lanes, combine, either, ones, pick, zip_data
 from oracles.reference.state import Semantics, State
 from warpsmith.ir.model import Instruction, Local
@@ -24,6 +24,12 @@ def _select(state: State, instruction: Instruction, condition: Lanes, a: Datum, 
         if condition.unknown is not None:
             x, y = state.memory.numeric(first), state.memory.numeric(second)
             blend = Lanes(x.bits, either(x.bits ^ y.bits, x.unknown, y.unknown), either(x.poison, y.poison))
+            if isinstance(scalar(instruction.type), FloatType):
+                both = intervals.hull((x, y), instruction.type)
+                unknown = either(blend.unknown, both.bits ^ x.bits)
+                blend = pick(
+                    intervals.is_bounded(both), Lanes(both.bits, unknown, both.poison, None, both.spread), blend
+                )
             result = pick(condition.unknown != 0, blend, result)
         return result.poisoned(condition.poison)
 
@@ -33,7 +39,7 @@ def _select(state: State, instruction: Instruction, condition: Lanes, a: Datum, 
 def _frozen(value: Datum, type_: Type) -> Datum:
     if isinstance(value, tuple):
         return tuple(map(_frozen, value, members(type_)))
-    return Lanes(value.bits, value.unknown, None, value.origin).blurred(value.poison, ones(width(type_)))
+    return Lanes(value.bits, value.unknown, None, value.origin, value.spread).blurred(value.poison, ones(width(type_)))
 
 
 def _bitcast(state: State, instruction: Instruction, value: Lanes) -> Lanes:
@@ -93,7 +99,7 @@ def _inserted(aggregate: Datum, value: Datum, path: tuple[int, ...]) -> Datum:
 
 def _reduction(op: str) -> Semantics:
     """Folds from the left, which is the order of a float reduction without `reassoc`."""
-    semantics = (integers.INSTRUCTIONS | floats.INSTRUCTIONS | integers.INTRINSICS | floats.INTRINSICS)[op]
+    semantics = (integers.INSTRUCTIONS | fast_math.INSTRUCTIONS | integers.INTRINSICS | fast_math.INTRINSICS)[op]
 
     def reduce(state: State, instruction: Instruction, *operands: Lanes) -> Lanes:
         vector = state.memory.numeric(operands[-1])

@@ -9,8 +9,9 @@ from typing import Any
 from oracles.reference import (
     access,
     amdgcn,
+    approximations,
     atomics,
-    floats,
+    fast_math,
     integers,
     nvvm,
     pointers,
@@ -24,7 +25,7 @@ from oracles.reference.state import Semantics, State
 from oracles.reference.stops import Indeterminate
 from warpsmith.ir.model import Instruction
 
-_TYPE_SUFFIX = re.compile(r"(v\d+)?(i\d+p?|f\d+p?|bf16|p\d+(i\d+)?)")
+_TYPE_SUFFIX = re.compile(r"(v\d+)?(i\d+p?|f\d+p?|bf16|b?f16x2|p\d+(i\d+)?)")
 _HANDLE_SUFFIX = re.compile(r"\.t(?:dx|spirv)\.")  # The name of a handle's type has dots of its own.
 _ANNOTATIONS = (
     *("llvm.dbg.", "llvm.donothing", "llvm.sideeffect", "llvm.experimental.noalias.scope.decl"),
@@ -50,14 +51,15 @@ def _trap(state: State, instruction: Instruction) -> Any:
 
 
 INSTRUCTIONS = (
-    _on_plain_numbers(integers.INSTRUCTIONS | floats.INSTRUCTIONS)
+    _on_plain_numbers(integers.INSTRUCTIONS | fast_math.INSTRUCTIONS)
     | pointers.INSTRUCTIONS
     | selection.INSTRUCTIONS
     | stack.INSTRUCTIONS
     | atomics.INSTRUCTIONS
 )
 INTRINSICS: dict[str, Semantics] = (
-    _on_plain_numbers(integers.INTRINSICS | floats.INTRINSICS | nvvm.INTRINSICS | threads.INTRINSICS)
+    _on_plain_numbers(integers.INTRINSICS | fast_math.INTRINSICS | approximations.INTRINSICS)
+    | _on_plain_numbers(nvvm.INTRINSICS | threads.INTRINSICS)
     | _on_plain_numbers(amdgcn.ON_NUMBERS)
     | amdgcn.ON_ADDRESSES
     | shaders.INTRINSICS

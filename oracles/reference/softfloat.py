@@ -16,6 +16,7 @@ from warpsmith.ir.types import BFLOAT, DOUBLE, FLOAT, HALF, FloatType
 
 NEAREST, TOWARD_ZERO, DOWN, UP = "rn", "rz", "rm", "rp"
 TO_INTEGER = {NEAREST: np.rint, TOWARD_ZERO: np.trunc, DOWN: np.floor, UP: np.ceil}
+_FEW = 48  # Up to about this many numbers, Python is quicker than the calls of numpy that would save its work.
 _NATIVE = {HALF: (np.uint16, np.float16), FLOAT: (np.uint32, np.float32), DOUBLE: (np.uint64, np.float64)}
 
 
@@ -29,8 +30,7 @@ def to_numbers(bits: Array, type_: FloatType) -> Array:
 def to_bits(numbers: Array, type_: FloatType) -> Array:
     """Rounds to nearest. Every NaN becomes the positive quiet one."""
     if type_ == BFLOAT:
-        quantum = np.maximum(np.frexp(numbers)[1] - 1, 1 - type_.bias) - type_.fraction
-        return to_bits(np.ldexp(np.rint(np.ldexp(numbers, -quantum)), quantum), FLOAT) >> 16
+        return to_bits(to_precision(numbers, type_.fraction, 1 - type_.bias, np.rint), FLOAT) >> 16
     raw, native = _NATIVE[type_]
     return np.where(np.isnan(numbers), type_.infinity | type_.quiet, numbers.astype(native).view(raw).astype(np.uint64))
 
@@ -55,7 +55,7 @@ def round_ratio(numerator: int, denominator: int, type_: FloatType, mode: str) -
     elif outward or mode == NEAREST:
         result = math.inf
     else:
-        result = math.ldexp((2 << type_.fraction) - 1, type_.bias - type_.fraction)
+        result = greatest(type_)
     return -result if negative else result
 
 
@@ -67,11 +67,24 @@ def from_integers(numbers: Array, type_: FloatType, mode: str = NEAREST) -> Arra
     return _on_each(lambda number: round_ratio(number, 1, type_, mode), numbers)
 
 
-def narrow(numbers: Array, type_: FloatType, mode: str) -> Array:
-    def one(x: float) -> float:
-        return round_ratio(*x.as_integer_ratio(), type_, mode) if x and math.isfinite(x) else x
+def to_precision(numbers: Array, fraction: int, least_exponent: int, whole: Callable[[Array], Array]) -> Array:
+    """Rounds to a format that has no greatest exponent, in the way that `whole` rounds to an integer."""
+    quantum = np.maximum(np.frexp(numbers)[1] - 1, least_exponent) - fraction
+    rounded: Array = np.ldexp(whole(np.ldexp(numbers, -quantum)), quantum)
+    return rounded
 
-    return _on_each(one, numbers)
+
+def greatest(type_: FloatType) -> float:
+    return math.ldexp((2 << type_.fraction) - 1, type_.bias - type_.fraction)
+
+
+def narrow(numbers: Array, type_: FloatType, mode: str = NEAREST) -> Array:
+    if type_ == DOUBLE:
+        return numbers
+    rounded = to_precision(numbers, type_.fraction, 1 - type_.bias, TO_INTEGER[mode])
+    overflows = (mode == NEAREST) | (mode == UP) & (numbers > 0) | (mode == DOWN) & (numbers < 0) | np.isinf(numbers)
+    limit = np.copysign(np.where(overflows, np.inf, greatest(type_)), numbers)
+    return np.where(abs(rounded) > greatest(type_), limit, rounded)
 
 
 def fma(a: Array, b: Array, c: Array, type_: FloatType, mode: str = NEAREST) -> Array:
@@ -87,7 +100,15 @@ def fma(a: Array, b: Array, c: Array, type_: FloatType, mode: str = NEAREST) -> 
             return z  # Two zeros of one sign.
         return -0.0 if mode == DOWN else 0.0
 
-    return _on_each(one, a, b, c)
+    if type_ == DOUBLE or a.size < _FEW:
+        return _on_each(one, a, b, c)
+    # The product is exact as a double. The sum will do if the doubles on either side of it round alike.
+    a, b, c = np.broadcast_arrays(a, b, c)
+    total = a * b + c
+    result = narrow(np.nextafter(total, -np.inf), type_, mode)
+    is_close = (result != narrow(np.nextafter(total, np.inf), type_, mode)) | (result == 0) | np.isinf(total)
+    result[is_close] = _on_each(one, a[is_close], b[is_close], c[is_close])
+    return result
 
 
 def add(a: Array, b: Array, type_: FloatType, mode: str) -> Array:

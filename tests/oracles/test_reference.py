@@ -62,7 +62,7 @@ def expect(body, before="", launch=None, size=4):
         ("%r = call i32 @llvm.lround.i32.f32(float -2.5)", "fdffffff"),
         ("%r = call i32 @llvm.lrint.i32.f64(double 1.0e10)", "????????"),
         ("%f = call float @llvm.ldexp.f32.i32(float 1.5, i32 -149); %r = bitcast float %f to i32", "02000000"),
-        ("%f = call float @llvm.nvvm.sin.approx.f(float 1.0); %r = bitcast float %f to i32", "????????"),
+        ("%f = call float @llvm.nvvm.sin.approx.f(float 1.0); %r = bitcast float %f to i32", "??6a573f"),
         ("%r = call i32 @llvm.nvvm.ldg.global.i.i32.p0(ptr %in, i32 4)", "01fe0304"),
         ("%v = call <2 x i16> @llvm.vector.reverse.v2i16(<2 x i16> <i16 1, i16 2>); store <2 x i16> %v, ptr %out", "02000100"),
         ("%p = getelementptr i8, ptr %in, i32 3; %q = call ptr @llvm.ptrmask.p0.i64(ptr %p, i64 -4); %r = load i32, ptr %q", "01fe0304"),
@@ -119,7 +119,7 @@ def test_undefined_behaviour(body, reason):
     [
         ("%c = freeze i1 poison; br i1 %c, label %a, label %a; a:", "not fixed"),
         ("call void @elsewhere()", "another module"),
-        ("%x = call float @llvm.sin.f32(float 1.0)", "llvm.sin.f32 is not modelled"),
+        ("%x = call i64 @llvm.readsteadycounter()", "llvm.readsteadycounter is not modelled"),
         ('call void asm "trap", ""()', "not modelled"),
         ("br label %a; a:; br label %a; b:", "steps"),
         ("%a = alloca [100000000000 x i64]", "stack"),

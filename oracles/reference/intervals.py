@@ -1,0 +1,114 @@
+"""Floats that are known within an interval, and how exact operations carry one.
+
+An interval has finite ends, and has both zeros or neither. What would need more is wholly unknown.
+"""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Sequence
+
+import numpy as np
+
+from oracles.reference import softfloat
+from oracles.reference.lanes import Array, Lanes, either, ones, pick
+from oracles.reference.state import Semantics, State
+from warpsmith.ir.model import Instruction
+from warpsmith.ir.types import FloatType, Type, scalar, width
+
+
+def is_bounded(value: Lanes) -> Array:
+    return np.zeros(value.bits.shape, bool) if value.spread is None else value.spread != 0
+
+
+def end(value: Lanes, is_high: bool) -> Lanes:
+    """The value with each interval replaced by one of its ends."""
+    if value.spread is None:
+        return value
+    assert value.unknown is not None
+    unknown = value.unknown * (value.spread == 0)
+    return Lanes(value.bits ^ value.spread if is_high else value.bits, unknown if unknown.any() else None, value.poison)
+
+
+def ends(value: Lanes, type_: FloatType) -> tuple[Array, Array]:
+    """The least and the greatest number that a value may be, or NaN if there is no telling."""
+    low = softfloat.to_numbers(value.bits, type_)
+    if value.unknown is not None:
+        low = np.where((value.unknown != 0) & ~is_bounded(value), np.nan, low)
+    if value.spread is None:
+        return low, low
+    return low, np.where(value.spread != 0, softfloat.to_numbers(value.bits ^ value.spread, type_), low)
+
+
+def between(low: Array, high: Array, type_: FloatType, poison: Array | None = None) -> Lanes:
+    """Any number of the type from `low` to `high`, which are rounded outward."""
+    low, high = softfloat.narrow(low, type_, softfloat.DOWN), softfloat.narrow(high, type_, softfloat.UP)
+    bits = softfloat.to_bits(np.where(low == 0, -0.0, low), type_)
+    varying = spread = bits ^ softfloat.to_bits(np.where(high == 0, 0.0, high), type_)
+    for shift in (1, 2, 4, 8, 16, 32):
+        varying = varying | varying >> shift
+    unknown = np.where((low == 0) & (high == 0), spread, varying)
+    return Lanes(bits, unknown, poison, None, spread).blurred(~(np.isfinite(low) & np.isfinite(high)), ones(type_.bits))
+
+
+def widened(value: Lanes, type_: FloatType, where: Array, error: Array | float = 0.0) -> Lanes:
+    """In the elements `where`, with `error` added on each side. Only an end that is zero may then stay as it is."""
+    if not where.any():
+        return value
+    low, high = ends(value, type_)
+    low, high = (
+        np.where(x == 0, x, np.nextafter(x, way)) for x, way in ((low - error, -np.inf), (high + error, np.inf))
+    )
+    return pick(where, between(low, high, type_, value.poison), value)
+
+
+def either_zero(value: Lanes, where: Array, type_: FloatType) -> Lanes:
+    """The value, which is a zero in the elements `where`, with either sign there."""
+    if not where.any():
+        return value
+    is_zero = where if value.unknown is None else where & (value.unknown & type_.sign - 1 == 0)
+    signs = np.full(value.bits.shape, type_.sign, np.uint64)
+    return pick(is_zero, Lanes(signs, signs, value.poison, None, signs), value.blurred(where, type_.sign))
+
+
+def hull(values: Sequence[Lanes], type_: Type) -> Lanes:
+    """What is known of a value that lies anywhere between these."""
+    first, element = values[0], scalar(type_)
+    common = Lanes(first.bits, either(*[one.unknown for one in values]), either(*[one.poison for one in values]))
+    differ = np.any([(one.bits != first.bits) | is_bounded(one) for one in values], axis=0)
+    if not (isinstance(element, FloatType) and differ.any()):
+        return common.blurred(differ, ones(width(type_)))
+    lows, highs = zip(*[ends(one, element) for one in values], strict=True)
+    return pick(differ, between(np.min(lows, axis=0), np.max(highs, axis=0), element, common.poison), common)
+
+
+def _points(value: Lanes, type_: Type) -> list[Lanes]:
+    """Where a function that is monotonic on each side of zero has its extremes."""
+    if value.spread is None or not isinstance(element := scalar(type_), FloatType):
+        return [value]
+    low, high = end(value, is_high=False), end(value, is_high=True)
+    if not value.spread.any():
+        return [low]
+    has_zero = value.spread & element.sign != 0
+    if not (has_zero & ((low.bits | high.bits) != element.sign)).any():  # The zeros may be the ends themselves.
+        return [low, high]
+    return [
+        low,
+        high,
+        *(Lanes(np.where(has_zero, zero, low.bits), low.unknown, low.poison) for zero in (0, element.sign)),
+    ]
+
+
+def monotonic(semantics: Semantics) -> Semantics:
+    """Extends to intervals an operation that is monotonic in each float operand, on each side of zero."""
+
+    def on_intervals(state: State, instruction: Instruction, *values: Lanes) -> Lanes:
+        result: Lanes
+        if all(value.spread is None for value in values) or not state.target.is_exact:
+            result = semantics(state, instruction, *values)
+            return result
+        types = [operand.type for operand in instruction.operands[-len(values) :]]
+        corners = itertools.product(*map(_points, values, types))
+        return hull([semantics(state, instruction, *corner) for corner in corners], instruction.type)
+
+    return on_intervals
