@@ -18,14 +18,37 @@ from warpsmith.backends.compiler import Compiler, Task
 from warpsmith.backends.process import Exit, Limit
 from warpsmith.backends.targets import Codegen, Target
 from warpsmith.case import Case
-from warpsmith.errors import UserError
+from warpsmith.errors import InvalidIR, UserError
 from warpsmith.ir.dialect import first_release
 from warpsmith.ir.locate import located_error
+from warpsmith.ir.model import Written
 
 
 def build_all(tools: Toolchain, cases: Sequence[Case], seconds: float = limits.COMPILE_SECONDS) -> list[Result]:
     """`ok` here means that there is valid output to run."""
-    return validate_all(tools, cases, [compile_case(tools, case, seconds) for case in cases])
+    if len(cases) == 1 and (written := cases[0].module.written) and written.obstacle:
+        return [_built_outline(tools, cases[0], written, seconds)]
+    return validate_all(tools, cases, [_compiled_copy(tools, case, seconds) for case in cases])
+
+
+def _built_outline(tools: Toolchain, case: Case, written: Written, seconds: float) -> Result:
+    """Every function of a file that was not parsed has the whole text, which is built once."""
+    key = tools.compiler, written, case.triple, case.codegen
+    if tools.last_outline is None or tools.last_outline[0] != key:
+        (result,) = validate_all(tools, [case], [compile_case(tools, case, seconds)])
+        if result.verdict is Verdict.OK:
+            result = replace(result, verdict=Verdict.INCONCLUSIVE, signature=written.obstacle)
+        tools.last_outline = key, result
+    return tools.last_outline[1]
+
+
+def _compiled_copy(tools: Toolchain, case: Case, seconds: float) -> Result:
+    try:
+        return compile_case(tools, case, seconds)
+    except InvalidIR as error:
+        if not case.module.written or case.module.written.text:
+            raise
+        return Result(Verdict.INCONCLUSIVE, f"the compiler reads the file, but not Warpsmith's copy of it: {error}")
 
 
 def task_for(compiler: Compiler, case: Case, codegen: Codegen) -> Task:

@@ -16,7 +16,9 @@ from oracles.setup import EMULATOR, Setup, open_compiler, open_ptxas
 from oracles.symptom import COMPILER, Stage
 from oracles.targets import pipeline_for
 from oracles.validator import Validator
-from warpsmith.backends.compiler import has_assertions, identity
+from oracles.verdict import Result
+from warpsmith.backends import diagnostics
+from warpsmith.backends.compiler import Compiler, Task, has_assertions, identity
 from warpsmith.backends.targets import DEFAULT_TARGET, NO_PTX, Codegen, PtxVersion, Target
 from warpsmith.errors import UserError
 
@@ -38,6 +40,8 @@ class Toolchain(ToolchainAliases):
         self.validates_wrong_code = True  # While it is minimized. Otherwise the caller checks what is left.
         self.choice = self.setup.executor
         self.device = ""  # The kind of device that every job runs on, where there are several.
+        self.last_outline: tuple[object, Result] | None = None  # A cache of `build_all`.
+        self._option_errors: dict[tuple[Compiler, Codegen], str] = {}
         self._versions: dict[Target, list[PtxVersion]] = {}
         with ExitStack() as stack:
             self.compiler = stack.enter_context(closing(open_compiler(self.setup)))
@@ -159,4 +163,17 @@ class Toolchain(ToolchainAliases):
             self.roster.open(validator)
         codegen = pipeline.language.with_version(codegen, self.setup, self.versions(target))
         compiler.check_passes(codegen)
+        if codegen.options:
+            self._check_options(Codegen(target.default_arch, options=codegen.options))
         return codegen
+
+    def _check_options(self, codegen: Codegen) -> None:
+        """LLVM's complaint about an option that it lacks would look like a crash."""
+        compiler = self.compiler
+        if (compiler, codegen) not in self._option_errors:
+            ended = compiler.run(Task("", codegen.target.triple, codegen)) if compiler.takes_options else None
+            is_refused = ended is None or diagnostics.rejects_options(ended)
+            complaint = f"--backend-option: {compiler.name} does not take {' '.join(codegen.options)}"
+            self._option_errors[compiler, codegen] = complaint if is_refused else ""
+        if complaint := self._option_errors[compiler, codegen]:
+            raise UserError(complaint)

@@ -12,3 +12,7 @@ class InvalidIR(UserError):
         super().__init__(f"line {line}: {reason}" if line else reason)
         self.reason = reason
         self.line = line
+
+
+class PastLimit(InvalidIR):
+    """IR that passes a stated limit. It is never handed to a compiler."""

@@ -1,4 +1,4 @@
-"""A user's `.ll` file, and the cases in it: one for each kernel, and one for each function that no kernel uses."""
+"""A user's `.ll` file, and the cases in it: one for each kernel, and one for each function that no kernel calls."""
 
 from __future__ import annotations
 
@@ -6,30 +6,20 @@ import re
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from warpsmith.backends.targets import DEFAULT_TARGET, Target, target_named, target_of
-from warpsmith.backends.triples import arch_in, portable_triple
-from warpsmith.case import Case, Launch
+from warpsmith.backends.targets import Target
+from warpsmith.bounds import bounds_of
+from warpsmith.case import Case, parameters_of
 from warpsmith.errors import UserError
 from warpsmith.files import read_text
 from warpsmith.flags import Flags, header_flags
-from warpsmith.ir.edit import unused_name
-from warpsmith.ir.model import (
-    Block,
-    CallAttributes,
-    Function,
-    Instruction,
-    Local,
-    Module,
-    Parameter,
-    Symbol,
-    launch_bound,
-)
+from warpsmith.ir.model import Function, Module, Parameter, Verbatim, attribute
 from warpsmith.ir.parser import parse_module
 from warpsmith.ir.references import only_what_is_used, reachable
 from warpsmith.ir.resources import slots_of
-from warpsmith.ir.types import PTR, VOID, PointerType
+from warpsmith.links import with_linked
+from warpsmith.settings import CPU, FEATURES, Setting, settings_for
+from warpsmith.wrapper import wrapper_for
 
-_ABI = ("signext", "zeroext", "inreg", "sret", "align ")
 _GRAPHICS_STAGE = re.compile(r"amdgpu_([cegvhlp]s|cs_chain\w*)")
 
 
@@ -39,7 +29,7 @@ class Subject:
 
     name: str
     case: Case
-    parameters: tuple[Parameter, ...]  # What the arguments are for. A wrapper adds a buffer for the result.
+    parameters: tuple[Parameter, ...]  # What the arguments are for. A wrapper adds buffers for what it observes.
     flags: Flags
 
     @property
@@ -47,44 +37,64 @@ class Subject:
         return self.case.kernel != self.name
 
 
-def read_subjects(path: Path, overrides: Flags | None = None) -> list[Subject]:
-    return subjects_in(read_text(path), overrides)
+@dataclass(frozen=True)
+class Source:
+    """A file's module, and one way to compile it."""
 
+    module: Module
+    flags: Flags
+    setting: Setting
 
-def subjects_in(text: str, overrides: Flags | None = None) -> list[Subject]:
-    flags = (overrides or Flags()).over(header_flags(text))
-    module = parse_module(text)
-    if flags.arch is None:
-        flags = replace(flags, arch=arch_in(module.triple))
-    module = replace(module, triple=portable_triple(module.triple))
-    named = target_named(flags.target or DEFAULT_TARGET.name)
-    target = target_of(module.triple) if module.triple else named
-    defined = [function for function in module.functions if function.blocks]
-    if not defined:
-        raise UserError("it defines no function")
-    kernels = [function.name for function in defined if function.is_kernel]
-    used = reachable(replace(module, others=()), kernels)
-    chosen = [function for function in defined if function.is_kernel or "@" + function.name not in used]
-    if flags.kernel is not None:
-        chosen = [function for function in defined if function.name == flags.kernel]
-        if not chosen:
+    def chosen(self) -> list[Function]:
+        """The functions that get a result."""
+        module, flags = self.module, self.flags
+        defined = [function for function in module.functions if function.blocks]
+        if not defined:
+            raise UserError("it defines no function")
+        if flags.kernel is not None:
+            if chosen := [function for function in defined if function.name == flags.kernel]:
+                return chosen
             raise UserError(f"--kernel {flags.kernel} is not defined; it has {', '.join(one.name for one in defined)}")
-    elif flags.arguments is not None and kernels:
-        chosen = [function for function in chosen if function.is_kernel]
-    return [_subject(module, function, target, flags) for function in chosen]
+        kernels = [function for function in defined if function.is_kernel]
+        if flags.arguments is not None and kernels:
+            return kernels
+        used = reachable(replace(module, others=(), kept=()), [kernel.name for kernel in kernels])
+        apart = [function for function in defined if function.is_kernel or "@" + function.name not in used]
+        return apart + _never_called([function for function in defined if "@" + function.name in used])
+
+    def subjects(self) -> list[Subject]:
+        return [self.subject(function) for function in self.chosen()]
+
+    def subject(self, function: Function) -> Subject:
+        """With only what it uses."""
+        module, kernel, parameters = only_what_is_used(self.module, function.name), function, parameters_of(function)
+        if not function.is_kernel and _can_be_wrapped(function, self.setting.target):
+            kernel = wrapper_for(function, self.setting.target, module)
+            module = replace(module, functions=(*module.functions, kernel))
+            parameters += kernel.parameters[len(parameters) :]
+        return self._subject(function.name, module, kernel, parameters)
+
+    def bare_subject(self, function: Function, module: Module) -> Subject:
+        """In this module as it is, with no wrapper. It is only for compiling."""
+        return self._subject(function.name, module, function, parameters_of(function))
+
+    def _subject(self, name: str, module: Module, kernel: Function, parameters: tuple[Parameter, ...]) -> Subject:
+        (triple, target, codegen, _), links = self.setting, self.flags.links or ()
+        module, launch = replace(module, triple=triple), bounds_of(module, kernel).launch_for(self.flags)
+        case = Case(
+            module, kernel.name, launch, (), codegen, target, slots_of(module), not target.lowered_before, links
+        )
+        parameters = with_linked(parameters, links)
+        return Subject(name, case, case.parameters if target.is_shader else parameters, self.flags)
 
 
-def _subject(module: Module, function: Function, target: Target, flags: Flags) -> Subject:
-    kernel, parameters = function, function.parameters
-    if not function.is_kernel and _can_be_wrapped(function, target):
-        kernel = wrapper_for(function, target, module)
-        module = replace(module, functions=(*module.functions, kernel))
-        parameters += kernel.parameters[len(parameters) :]
-    block = flags.block if flags.block is not None else launch_bound(kernel, "reqntid") or 1
-    launch = Launch(1 if flags.grid is None else flags.grid, block, flags.shared or 0)
-    module = only_what_is_used(module, kernel.name)
-    case = Case(module, kernel.name, launch, (), flags.codegen(target), target, slots_of(module))
-    return Subject(function.name, case, case.parameters if target.is_shader else parameters, flags)
+def _never_called(used: list[Function]) -> list[Function]:
+    """Those of which only the address is used."""
+    calls = [one for function in used for one in function.instructions() if one.op in ("call", "verbatim")]
+    if any(one.op == "call" and not one.callee and not isinstance(one.operands[0], Verbatim) for one in calls):
+        return []
+    called = {one.callee for one in calls}
+    return [function for function in used if not function.is_kernel and function.name not in called]
 
 
 def _can_be_wrapped(function: Function, target: Target) -> bool:
@@ -92,37 +102,28 @@ def _can_be_wrapped(function: Function, target: Target) -> bool:
     return target.can_wrap and not any(map(_GRAPHICS_STAGE.fullmatch, function.prefix))
 
 
-def wrapper_for(function: Function, target: Target, module: Module) -> Function:
-    """A kernel that calls the function and stores its result.
+def sources_in(text: str, module: Module, overrides: Flags | None = None) -> list[Source]:
+    """One for each way to compile the text's module, the best first."""
+    overrides = overrides or Flags()
+    flags = overrides.over(header_flags(text))
+    if overrides.arch:
+        module = replace(module, functions=tuple(_for_arch(one, overrides.arch) for one in module.functions))
+    return [Source(module, flags, setting) for setting in settings_for(text, module, flags)]
 
-    Values come from buffers, so that a bug in kernel parameters is not charged to a function that has none.
-    """
-    parameters, instructions, arguments, attributes = [], [], [], []
-    for index, parameter in enumerate(function.parameters):
-        is_pointer = isinstance(parameter.type, PointerType)
-        parameters.append(Parameter(parameter.type if is_pointer else PTR, f"arg{index}"))
-        if not is_pointer:
-            instructions.append(Instruction("load", parameter.type, (parameters[-1].value,), f"value{index}", align=1))
-        arguments.append(parameters[-1].value if is_pointer else instructions[-1].result)
-        byval = (f"byval({parameter.byval})",) if parameter.byval else ()
-        attributes.append(byval + tuple(text for text in parameter.attributes if text.startswith(_ABI)))
-    convention = tuple(
-        word for word in function.prefix if word.endswith(("cc", "_device", "_gfx")) or word.startswith("cc ")
+
+def _for_arch(function: Function, arch: str) -> Function:
+    """In LLVM, a function's own architecture would win over the flag."""
+    if attribute(function.attributes, CPU) in (None, arch):
+        return function
+    return replace(
+        function, attributes=tuple(text for text in function.attributes if not text.startswith((CPU, FEATURES)))
     )
-    call = Instruction(
-        "call",
-        function.result,
-        (Symbol(PTR, function.name), *arguments),
-        "" if function.result == VOID else "result",
-        subject=function.type if function.variadic else None,
-        attributes=CallAttributes(convention, tuple(attributes)),
-        line=function.line,
-    )
-    instructions.append(call)
-    if function.result != VOID:
-        parameters.append(Parameter(PTR, "out"))
-        instructions.append(Instruction("store", VOID, (call.result, Local(PTR, "out")), align=1))
-    name = unused_name({symbol.name for symbol in module.symbols}, "wrapper")
-    return Function(
-        name, VOID, tuple(parameters), (Block("entry", (*instructions, Instruction("ret"))),), (target.convention,)
-    )
+
+
+def read_subjects(path: Path, overrides: Flags | None = None) -> list[Subject]:
+    return subjects_in(read_text(path), overrides)
+
+
+def subjects_in(text: str, overrides: Flags | None = None) -> list[Subject]:
+    """With no compiler to ask. `oracles.reading` has one, and also compiles the file as it was written."""
+    return sources_in(text, parse_module(text), overrides)[0].subjects()

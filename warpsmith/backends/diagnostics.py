@@ -59,6 +59,12 @@ def rejects_input(ended: Exit) -> bool:
     return _BAD_INPUT.search(ended.errors) is not None
 
 
+def rejects_options(ended: Exit) -> bool:
+    return (
+        re.search(r"Unknown command line argument|for the -+\S+ option|Too many positional", ended.errors) is not None
+    )
+
+
 def is_diagnostic(ended: Exit) -> bool:
     """Whether LLVM turned the input down in words for its user, and not with an instruction that it got stuck on."""
     return ended.status == 1 and not re.search("LLVM ERROR: (unable to|[Cc]annot select|Broken)", ended.errors)

@@ -9,6 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from warpsmith.backends.compiler import Capabilities, Task
+from warpsmith.backends.diagnostics import rejects_options
 from warpsmith.backends.process import Exit, run_tool
 from warpsmith.backends.targets import Codegen, Target
 from warpsmith.errors import UserError
@@ -34,7 +35,7 @@ class Llc:
         if theirs and int(theirs[1]) != self.release:  # Neither need read what the other does.
             raise UserError(f"--opt {opt} is of LLVM {theirs[1]}, and --compiler {name} of LLVM {self.release}")
         answer = run_tool([self.path, *options, "-filetype=null"]) if options else Exit(0)
-        if re.search("Unknown command line argument|for the -+\\S+ option|Too many positional", answer.errors):
+        if rejects_options(answer):
             raise UserError(f"--llc-arg: {answer.errors.strip().splitlines()[0]}")
 
     def capabilities(self, target: Target) -> Capabilities:

@@ -8,13 +8,18 @@ from warpsmith.errors import InvalidIR
 from warpsmith.ir.model import Module
 from warpsmith.ir.printer import print_header, print_instruction, print_variable
 
+_TARGET_LINES = 2  # They are printed before a file's own text.
+
 
 def located_error(module: Module, release: int, complaint: str) -> InvalidIR:
     """LLVM quotes the offending line, so the quotation is looked up."""
     quoted = [line.strip() for line in complaint.replace("input module is broken: ", "").splitlines() if line.strip()]
-    parse_error = re.search(r":\d+:\d+: error: (.*)", complaint)
+    parse_error = re.search(r":(\d+):\d+: error: (.*)", complaint)
     first_line = next((line for line in quoted if "input module" not in line), "invalid IR")
-    reason = parse_error[1] if parse_error else first_line
+    reason = parse_error[2] if parse_error else first_line
+    if parse_error and module.written and module.written.text:
+        last = module.written.text.rstrip("\n").count("\n") + 1
+        return InvalidIR(f"LLVM {release} rejects it: {reason}", min(int(parse_error[1]) - _TARGET_LINES, last))
     lines = {print_variable(variable, release): variable.line for variable in module.variables}
     for function in module.functions:
         header = print_header(function, release)

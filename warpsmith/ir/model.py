@@ -206,6 +206,14 @@ class Variable:
         return Symbol(pointer(self.space), self.name)
 
 
+class Written(NamedTuple):
+    """The file that a module came from, which the compiler under test has read."""
+
+    text: str = ""  # It is printed in place of the module, as long as that would print as `model`.
+    model: str = ""
+    obstacle: str = ""  # Why the module is only an outline of the text, and cannot be run.
+
+
 @dataclass(frozen=True, slots=True)
 class Module:
     functions: tuple[Function, ...]
@@ -213,6 +221,9 @@ class Module:
     triple: str = ""
     datalayout: str = ""
     others: tuple[tuple[str, str], ...] = ()  # Metadata, aliases and comdats: name with sigil, and text.
+    kept: tuple[str, ...] = ()  # Symbols that stay even if the kernel does not use them, since a failure needs them.
+    unnamed: tuple[str, ...] = ()  # Symbols that are printed with numbers for names, for the same reason.
+    written: Written | None = field(default=None, compare=False)
 
     @property
     def symbols(self) -> tuple[Variable | Function, ...]:

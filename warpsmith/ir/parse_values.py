@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from warpsmith import limits
-from warpsmith.errors import InvalidIR
+from warpsmith.errors import InvalidIR, PastLimit
 from warpsmith.ir import types
 from warpsmith.ir.literals import read_float, read_string, spell_name
 from warpsmith.ir.model import (
@@ -70,7 +70,7 @@ class ValueParser:
         if self._expanded > limits.EXPANDED_CHARACTERS:
             limit = f"the limit of {limits.EXPANDED_CHARACTERS >> 20} MiB"
             reason = f"with its types, constants and attributes written out, the file is larger than {limit}"
-            raise InvalidIR(reason, self.tokens.line)
+            raise PastLimit(reason, self.tokens.line)
 
     def expand_mask(self, mask: Value) -> None:
         """LLVM writes out the mask of a shufflevector, even if it is `zeroinitializer`."""
@@ -123,7 +123,7 @@ class ValueParser:
     def _counted(self, type_: Type) -> Type:
         if len(type_.text) > limits.TYPE_CHARACTERS:
             reason = f"a type is longer than the limit of {limits.TYPE_CHARACTERS} characters"
-            raise InvalidIR(reason, self.tokens.line)
+            raise PastLimit(reason, self.tokens.line)
         self.expand(len(type_.text))
         return type_
 

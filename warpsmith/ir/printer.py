@@ -38,16 +38,33 @@ _MOST_DECIMAL_BITS = 13_000  # Python refuses to convert many more to decimal.
 
 def print_module(module: Module, release: int = NEWEST) -> str:
     target = {"datalayout": module.datalayout, "triple": module.triple}
-    header = [f'target {key} = "{value}"' for key, value in target.items() if value]
+    header = "".join(f'target {key} = "{value}"\n' for key, value in target.items() if value)
+    if module.written and module.written.model and module.written.model == print_body(module):
+        return f"{header}{module.written.text}\n"
+    body = print_body(module, release)
+    return f"{header}\n{body}" if header and body.strip() else header or body
+
+
+def print_body(module: Module, release: int = NEWEST) -> str:
+    """All but the triple and the data layout."""
     declared = [function for function in module.functions if not function.blocks]
     sections = [
-        header,
         [print_variable(variable, release) for variable in module.variables],
         *([print_function(function, release)] for function in module.functions if function.blocks),
         [print_header(function, release) for function in declared] + _undeclared(module, release),
         [text for _, text in module.others] + _annotations(module),
     ]
-    return "\n\n".join("\n".join(section) for section in sections if section) + "\n"
+    text = "\n\n".join("\n".join(section) for section in sections if section) + "\n"
+    return _numbered(text, module) if module.unnamed else text
+
+
+def _numbered(text: str, module: Module) -> str:
+    """LLVM wants unnamed symbols counted in the order of their definitions."""
+    printed = (*module.variables, *sorted(module.functions, key=lambda function: not function.blocks))
+    numbers = {name: at for at, name in enumerate(one.name for one in printed if one.name in module.unnamed)}
+    return re.sub(
+        r'"[^"]*"|@([-\w$.]+)', lambda match: f"@{numbers[match[1]]}" if match[1] in numbers else match[0], text
+    )
 
 
 def _undeclared(module: Module, release: int) -> list[str]:

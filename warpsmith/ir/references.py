@@ -53,7 +53,7 @@ def reachable(module: Module, roots: Iterable[str]) -> set[str]:
     """The names, with their sigils, of all that the named functions need."""
     items: dict[str, Function | Variable | str] = {name.replace('"', ""): text for name, text in module.others}
     items |= {"@" + item.name: item for item in module.symbols}
-    pending = ["@" + root for root in roots]
+    pending = ["@" + root for root in (*roots, *module.kept)]
     pending += [name for name, _ in module.others if name == "module" or re.match(r"!\D", name)]
     seen: set[str] = set()
     while pending:
@@ -64,8 +64,8 @@ def reachable(module: Module, roots: Iterable[str]) -> set[str]:
     return seen
 
 
-def only_what_is_used(module: Module, root: str) -> Module:
-    kept = reachable(module, [root])
+def only_what_is_used(module: Module, *roots: str) -> Module:
+    kept = reachable(module, roots)
     return replace(
         module,
         functions=tuple(function for function in module.functions if "@" + function.name in kept),

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from itertools import accumulate
 
 from warpsmith import limits
-from warpsmith.errors import InvalidIR
+from warpsmith.errors import InvalidIR, PastLimit
 
 END = ""
 LOOKAHEAD = 5
@@ -112,7 +112,7 @@ class Tokens:
 
     def check_nesting(self, depth: int) -> None:
         if depth > limits.NESTING:
-            raise InvalidIR(f"nested more than {limits.NESTING} deep, which is the limit", self.line)
+            raise PastLimit(f"nested more than {limits.NESTING} deep, which is the limit", self.line)
 
 
 def _described(character: str) -> str:
