@@ -56,7 +56,7 @@ class Source:
                 return chosen
             raise UserError(f"--kernel {flags.kernel} is not defined; it has {', '.join(one.name for one in defined)}")
         kernels = [function for function in defined if function.is_kernel]
-        if flags.arguments is not None and kernels:
+        if flags.has_arguments and kernels:
             return kernels
         used = reachable(replace(module, others=(), kept=()), [kernel.name for kernel in kernels])
         apart = [function for function in defined if function.is_kernel or "@" + function.name not in used]
