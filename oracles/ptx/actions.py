@@ -14,7 +14,7 @@ from oracles.ptx.stops import Unsupported
 from oracles.ptx.threads import Threads
 
 Action = Callable[..., None]  # Takes the threads and the text of each operand.
-Builder = Callable[..., Action]
+Builder = Callable[..., Action | None]
 _ROWS: list[tuple[re.Pattern[str], Builder]] = []
 
 

@@ -7,12 +7,12 @@ from collections.abc import Callable
 
 import numpy as np
 
-from oracles.ptx import comparison_forms, integer_forms, movement  # noqa: F401 (they fill the tables)
+from oracles.ptx import comparison_forms, integer_forms, matrices, movement  # noqa: F401 (they fill the tables)
 from oracles.ptx.actions import Action, action_for
-from oracles.ptx.collectives import patience
+from oracles.ptx.collectives import check_uniform, patience
 from oracles.ptx.forms import Words
-from oracles.ptx.stops import Fault, Unsupported
-from oracles.ptx.syntax import TYPE_BITS, Declaration, Function, Instruction, Program
+from oracles.ptx.stops import Divergence, Fault, Unsupported
+from oracles.ptx.syntax import TYPE_BITS, Declaration, Function, Instruction, Program, Prototype
 from oracles.ptx.threads import Frame, Threads, elements
 from oracles.symptom import Kind
 from warpsmith import limits
@@ -42,6 +42,7 @@ class Control:
         self._most_total = limits.EMULATOR_STEPS if steps is None else limits.EMULATOR_TOTAL_STEPS
         self._deadline = Deadline(limits.EMULATOR_SECONDS)
         self._meet = any(patience(form) and not form.startswith("call") for form in set(program.forms))
+        self._ran_ahead = False  # Some threads have gone round a loop while others waited.
         self.forms: set[str] = set()
         self.plain_action: Callable[[str], Action | None] = action_for  # A form with none goes through `_execute`.
 
@@ -114,12 +115,17 @@ class Control:
                         onward = [(at, mask)]
             except (Fault, Unsupported) as stop:
                 stop.instruction = stop.instruction or instructions[at]
+                if isinstance(stop, Divergence) and self._ran_ahead:  # Then a GPU need not have brought them together.
+                    raise Unsupported(f"{stop}, but they may be in different rounds of a loop") from None
                 raise
             self.forms.update([instruction.form for instruction in instructions[start:at]])
             self._spend(mask, at - start)
+            back = False
             for target, movers in onward:
                 if movers is mask or np.count_nonzero(movers):
                     waiting[target] = waiting[target] | movers if target in waiting else movers
+                    back = back or target < at
+            self._ran_ahead |= back and len(waiting) > 1
 
     def _spend(self, mask: Words, count: int) -> None:
         self._steps += mask * count
@@ -145,8 +151,10 @@ class Control:
         threads, run = self._threads, action_for(instruction.form)
         if not run and not _CONTROL.fullmatch(instruction.form):
             raise Unsupported(f"the instruction {instruction.form} is not implemented")
-        mask = threads.mask
+        mask, is_uniform = threads.mask, not run and instruction.form.endswith(".uni")
         if instruction.guard:
+            if is_uniform:
+                check_uniform(threads, threads.read(instruction.guard, "pred"), f"the guard of {instruction.form}")
             threads.select(mask & (threads.read(instruction.guard, "pred") != 0))
         skipping = [(at + 1, mask & ~threads.mask)] if instruction.guard else []
         if not len(threads.lanes):
@@ -160,13 +168,15 @@ class Control:
             return [(self._label(instruction.operands[0]), threads.mask), *skipping]
         if opcode == "brx":
             index = threads.read(instruction.operands[0], "u32")
+            if is_uniform:
+                check_uniform(threads, index, f"the target of {instruction.form}")
             targets = function.branch_targets[instruction.operands[1]]
             if (index[threads.lanes] >= len(targets)).any():
                 raise Fault("branch past the end of a table")
             taken = np.unique(index[threads.lanes]).tolist()
             return [(self._label(targets[number]), threads.mask & (index == number)) for number in taken] + skipping
         if opcode == "call":
-            self._make_call(instruction.operands)
+            self._make_call(instruction.operands, is_uniform)
             return [(at + 1, mask & threads.alive)]
         if opcode == "trap":
             raise Fault("trap")
@@ -182,17 +192,22 @@ class Control:
             self._threads.alive = self._threads.alive & ~self._threads.mask
         return others
 
-    def _make_call(self, operands: tuple[str, ...]) -> None:
+    def _make_call(self, operands: tuple[str, ...], is_uniform: bool) -> None:
         threads, frame, mask = self._threads, self._threads.frame, self._threads.mask
         outputs, (callee, *rest) = (elements(operands[0]), operands[1:]) if operands[0][0] == "(" else ([], operands)
         names = elements(rest[0]) if rest and rest[0][0] == "(" else []
         addresses = threads.read(callee, "u64")
-        for address in sorted(set(addresses[threads.lanes].tolist())):
+        targets = sorted(set(addresses[threads.lanes].tolist()))
+        if is_uniform and len(targets) > 1:
+            check_uniform(threads, addresses, "the target of call.uni")
+        for address in targets:
             function = self._by_address.get(address)
             if function is None or function.is_entry:
                 raise Fault("call of an address that is no function")
             if function.defined and (len(names), len(outputs)) != (len(function.parameters), len(function.results)):
                 raise Fault("call with the wrong number of parameters")
+            if prototype := frame.function.prototypes.get(operands[-1]):
+                _check_prototype(prototype, function)
             pairs = zip(names, function.parameters, strict=False)
             inputs = [
                 frame.parameters[name] if name in frame.parameters else threads.read(name, one.type)
@@ -210,6 +225,21 @@ class Control:
                     raise Fault(f"a call takes {frame.parameters[name].shape[1]} bytes for a result of {one.size}")
                 else:
                     frame.parameters[name][threads.lanes] = _as(one._replace(space="param"), value)[threads.lanes]
+
+
+def _check_prototype(prototype: Prototype, callee: Function) -> None:
+    """The size and the alignment of a byte array decide where the calling convention puts it (PTX ISA 7.1.1)."""
+    for kind, stated, declared in (
+        ("result", prototype.results, callee.results),
+        ("parameter", prototype.parameters, callee.parameters),
+    ):
+        if len(stated) != len(declared):
+            raise Fault(f"a call's prototype and its callee differ in the number of {kind}s")
+        for ours, theirs in zip(stated, declared, strict=True):
+            if ours.is_array and theirs.is_array and ours.size != theirs.size:
+                raise Fault(f"a call's prototype and its callee differ in the size of a {kind}")
+            if ours.is_array and theirs.is_array and ours.align != theirs.align:
+                raise Fault(f"a call's prototype and its callee differ in the alignment of a {kind}")
 
 
 def _as(declaration: Declaration, value: Words) -> Words:

@@ -8,20 +8,17 @@ from typing import Any
 import numpy as np
 
 from oracles.ptx import ieee
+from oracles.ptx.accesses import ASYNC_COPY, HINTS, POLICY, AccessForm, access_form, fence_form
 from oracles.ptx.actions import Action, action
+from oracles.ptx.collectives import check_uniform
 from oracles.ptx.float_forms import finished
-from oracles.ptx.forms import MASKS, Words, value_of, words_of
+from oracles.ptx.forms import MASKS, Words, lookup, value_of, words_of
 from oracles.ptx.memory import UNITS, WINDOWS
 from oracles.ptx.stops import Fault
 from oracles.ptx.syntax import TYPE_BITS
 from oracles.ptx.threads import Threads, base_and_offset, elements
 
 _MOST_REACHES = 256
-_DATA = "([bus](?:8|16|32|64)|b128|f32|f64)"
-# One thread runs at a time and memory is always up to date, so ordering, scope and caching change nothing.
-_ORDERING = "(?:.(?:weak|volatile|mmio|relaxed|acquire|release|acq_rel|cta|cluster|gpu|sys))*"
-_CACHING = "(?:.(?:ca|cg|cs|lu|cv|wb|wt|L[12]::(?:evict_[a-z]+|no_allocate|\\d+B)))*"
-_SPACE = "(?:.(global|shared|local|const|param)(?:::(?:cta|entry|func))?)?"
 
 
 @action("mov.(pred|[bus](?:16|32|64)|b128|f32|f64)")
@@ -46,7 +43,7 @@ def _move(type_: str) -> Action:
     return run
 
 
-def _space_of(threads: Threads, name: str, space: str) -> str:
+def space_of(threads: Threads, name: str, space: str) -> str:
     if not space and (variable := threads.variable(name)):
         space = variable[0]  # A variable's name in a generic access stands for its generic address.
     if space == "param" and not threads.frame.function.is_entry:
@@ -54,7 +51,7 @@ def _space_of(threads: Threads, name: str, space: str) -> str:
     return space
 
 
-def _addresses(threads: Threads, name: str, offset: int) -> Words:
+def addresses_of(threads: Threads, name: str, offset: int) -> Words:
     """The address `name + offset` in each running thread."""
     addresses = threads.read(name, "b64") + (offset & MASKS["b64"]) if offset else threads.read(name, "b64")
     return addresses if threads.everyone else addresses[threads.lanes]
@@ -62,17 +59,17 @@ def _addresses(threads: Threads, name: str, offset: int) -> Words:
 
 def _locate(threads: Threads, name: str, offset: int, space: str, size: int, kind: str) -> Words:
     if name[0] != "%" or space == "param":
-        space = _space_of(threads, name, space)
+        space = space_of(threads, name, space)
     register = threads.read(name, "b64")
     known = threads.reaches.get((id(register), space))
     if known is None or known[1] is not threads.stack:
         if len(threads.reaches) > _MOST_REACHES:  # A long loop makes new addresses without end.
             threads.reaches.clear()
-        found = threads.memory.reach(_addresses(threads, name, 0), threads.lanes, space, threads.stack)
+        found = threads.memory.reach(addresses_of(threads, name, 0), threads.lanes, space, threads.stack)
         known = threads.reaches[id(register), space] = register, threads.stack, found
     if (reach := known[2]).allows(offset, size, kind):
         return reach.indices + offset if offset else reach.indices
-    return threads.memory.locate(_addresses(threads, name, offset), threads.lanes, space, size, kind, threads.stack)
+    return threads.memory.locate(addresses_of(threads, name, offset), threads.lanes, space, size, kind, threads.stack)
 
 
 def _from_bytes(data: Words, size: int) -> Words:
@@ -87,7 +84,7 @@ def _to_bytes(rows: list[Words], size: int) -> Words:
     return np.stack(rows, axis=1).astype(UNITS[min(size, 8)]).view(np.uint8)
 
 
-def _spread(threads: Threads, words: Words) -> Words:
+def spread(threads: Threads, words: Words) -> Words:
     """Values for the running threads, placed among all of them."""
     if threads.everyone:
         return words
@@ -109,9 +106,28 @@ def _load_parameter(threads: Threads, held: Words, offset: int, size: int) -> Wo
     return _parameter_words(held, offset, size).astype(np.uint64)
 
 
-@action(f"ldu?{_ORDERING}{_SPACE}{_CACHING}(.nc)?{_CACHING}(?:.v([248]))?.{_DATA}")
-def _load(space: str, stale: str, count: str, type_: str) -> Action:
-    size, total = min(TYPE_BITS[type_] // 8, 8), TYPE_BITS[type_] // 8 * int(count or 1)
+@action(r"((?:ldu?|st|atom|red)(?:.[\w:]+)+)")
+def _access(name: str) -> Action | None:
+    """One thread runs at a time and memory is always up to date, so ordering, scope and caching change nothing."""
+    if not (form := access_form(name)):
+        return None
+    run = {"ld": _load, "ldu": _uniform_load, "st": _store, "atom": _atomic, "red": _atomic}[form.opcode](form)
+    return (lambda threads, *operands: run(threads, *operands[:-1])) if form.has_policy else run
+
+
+def _uniform_load(form: AccessForm) -> Action:
+    load = _load(form)
+
+    def run(threads: Threads, target: str, address: str) -> None:
+        check_uniform(threads, threads.read(base_and_offset(address)[0], "b64"), "the address of ldu")
+        load(threads, target, address)
+
+    return run
+
+
+def _load(form: AccessForm) -> Action:
+    space, stale, type_ = form.space, form.is_noncoherent, form.type
+    size, total = min(form.size, 8), form.size * form.length
     places = range(0, total, size)
 
     def run(threads: Threads, target: str, address: str) -> None:
@@ -122,9 +138,9 @@ def _load(space: str, stale: str, count: str, type_: str) -> Action:
             indices = _locate(threads, name, offset, space, total, "load")
             words = (threads.initial if stale and not threads.options.liberty & 1 else threads.memory.words)[size]
             if total == size and target[0] != "{":
-                threads.write_extended(target, _spread(threads, words[indices].astype(np.uint64)), type_)
+                threads.write_extended(target, spread(threads, words[indices].astype(np.uint64)), type_)
                 return
-            rows = [_spread(threads, words[at:][indices].astype(np.uint64)) for at in places]
+            rows = [spread(threads, words[at:][indices].astype(np.uint64)) for at in places]
         if type_ == "b128":
             rows = [
                 low.astype(object) | high.astype(object) << 64 for low, high in zip(rows[::2], rows[1::2], strict=True)
@@ -135,9 +151,9 @@ def _load(space: str, stale: str, count: str, type_: str) -> Action:
     return run
 
 
-@action(f"st{_ORDERING}{_SPACE}{_CACHING}(?:.v([248]))?.{_DATA}")
-def _store(space: str, count: str, type_: str) -> Action:
-    size, total = min(TYPE_BITS[type_] // 8, 8), TYPE_BITS[type_] // 8 * int(count or 1)
+def _store(form: AccessForm) -> Action:
+    space, type_ = form.space, form.type
+    size, total = min(form.size, 8), form.size * form.length
     places = range(0, total, size)
 
     def run(threads: Threads, address: str, source: str) -> None:
@@ -170,7 +186,7 @@ def _store(space: str, count: str, type_: str) -> Action:
     return run
 
 
-@action("cvta(.to)?.(global|shared|local|const|param)(?:::(?:cta|entry))?.u64")
+@action("cvta(.to)?.(global|shared|local|const|param)(?:::(?:cta|cluster|entry))?.u64")
 def _convert_address(to_space: str, space: str) -> Action:
     def run(threads: Threads, target: str, source: str) -> None:
         words = threads.read(source, "u64")
@@ -221,40 +237,86 @@ _UPDATES: dict[str, Callable[..., Any]] = {
 }
 
 
-@action(
-    f"(atom|red){_ORDERING}{_SPACE}{_ORDERING}.({'|'.join(_UPDATES)})(?:.noftz(?=.b?f16))?"
-    ".([bus](?:16|32|64)|b128|f32|f64|b?f16(?:x2)?)"
-)
-def _atomic(opcode: str, space: str, op: str, type_: str) -> Action:
-    size = TYPE_BITS[type_] // 8
+def _atomic(form: AccessForm) -> Action:
+    """Each element of a vector is an operation of its own."""
+    space, type_, size = form.space, form.type, form.size
+    extreme = lookup(f"{form.operation}.{type_}") if "f" in type_ and form.operation != "add" else None
 
-    def run(threads: Threads, *operands: str) -> None:
-        address, *sources = operands[1:] if opcode == "atom" else operands
-        name, offset = base_and_offset(address)
-        memory, indices = threads.memory, _locate(threads, name, offset, space, size, "atomic")
-        in_global = memory.table.spaces[memory.slots_of(_addresses(threads, name, offset))] == "global"
-        values = [threads.read(text, type_)[threads.lanes] for text in sources]
-        seen = np.zeros(len(indices), object if size > 8 else np.uint64)
+    def update(threads: Threads, indices: Words, in_global: Words, values: list[Words]) -> Words:
+        memory, seen = threads.memory, np.zeros(len(indices), object if size > 8 else np.uint64)
         waiting = np.arange(len(indices))[:: -1 if threads.options.liberty & 1 else 1]
         while len(waiting):  # In each round, the first thread that waits for each address.
             first = np.unique(indices[waiting], return_index=True)[1]
             turn, waiting = waiting[first], np.delete(waiting, first)
             where = indices[turn, None] + np.arange(size)
             old = seen[turn] = _from_bytes(memory.bytes[where], size)[0]
-            if "f" in type_:
+            if extreme:
+                new = extreme.compute(threads.options, old, values[0][turn])
+            elif "f" in type_:
                 new = _float_sum(threads, type_, in_global[turn])(old, values[0][turn])
             else:
-                new = _UPDATES[op](type_, old, *[value[turn] for value in values])
+                new = _UPDATES[form.operation](type_, old, *[value[turn] for value in values])
             memory.bytes[where] = _to_bytes([new], size)
-        if opcode == "atom":
-            threads.write(operands[0], _spread(threads, seen))
+        return seen
+
+    def run(threads: Threads, *operands: str) -> None:
+        address, *sources = operands[1:] if form.opcode == "atom" else operands
+        name, offset = base_and_offset(address)
+        memory, indices = threads.memory, _locate(threads, name, offset, space, size * form.length, "atomic")
+        in_global = memory.table.spaces[memory.slots_of(addresses_of(threads, name, offset))] == "global"
+        columns = [[threads.read(text, type_)[threads.lanes] for text in elements(source)] for source in sources]
+        for at, values in enumerate(zip(*columns, strict=True)):
+            seen = update(threads, indices + at * size, in_global, list(values))
+            if form.opcode == "atom" and operands[0] != "_":
+                threads.write(elements(operands[0])[at], spread(threads, seen))
 
     return run
 
 
-@action("membar.(?:cta|gl|sys)|fence(?:.sc)?" + _ORDERING)
-def _fence() -> Action:
-    return lambda threads: None
+@action(ASYNC_COPY)
+def _copy_asynchronously(policy: str) -> Action:
+    """It completes at once, which is one of the legal times."""
+
+    def run(threads: Threads, target: str, source: str, size_text: str, *rest: str) -> None:
+        size, mask = int(threads.read(size_text, "u32")[0]), threads.mask
+        lengths = threads.filled(size)
+        for text in rest[:-1] if policy else rest:
+            is_flag = threads.frame.function.register_bits(text.lstrip("!")) == 1
+            lengths = (threads.read(text, "pred") == 0) * lengths if is_flag else threads.read(text, "u32")
+        if (lengths[threads.lanes] > size).any():
+            raise Fault("cp.async of more bytes than its size")
+        data = np.zeros((threads.count, size), np.uint8)
+        threads.select(mask & (lengths != 0))
+        if len(threads.lanes):
+            data[threads.lanes] = threads.memory.spans(size)[
+                _locate(threads, *base_and_offset(source), "global", size, "load")
+            ]
+        threads.select(mask)
+        data *= np.arange(size, dtype=np.uint64) < lengths[:, None]
+        threads.memory.spans(size)[_locate(threads, *base_and_offset(target), "shared", size, "store")] = data[
+            threads.lanes
+        ]
+
+    return run
+
+
+def _nothing(threads: Threads, *operands: str) -> None:
+    pass
+
+
+@action(f"{HINTS}|cp.async.(?:commit_group|wait_group|wait_all)")
+def _hint() -> Action:
+    return _nothing
+
+
+@action(r"((?:membar|fence)(?:.\w+)*)")
+def _fence(name: str) -> Action | None:
+    return _nothing if fence_form(name) else None
+
+
+@action(POLICY)
+def _create_policy() -> Action:
+    return lambda threads, target, *operands: threads.write(target, threads.filled(threads.options.junk))
 
 
 @action("alloca.(u32|u64)")

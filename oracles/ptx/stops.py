@@ -15,5 +15,9 @@ class Fault(Stop):
         self.kind = kind
 
 
+class Divergence(Fault):
+    """The threads of a warp differ where the kernel promises that they agree."""
+
+
 class Unsupported(Stop):
     """The emulator lacks something, and does not guess."""

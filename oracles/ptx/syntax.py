@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
+from oracles.ptx.expressions import folded
 from oracles.ptx.stops import Unsupported
 
 NAME = r"[%$\w]+"
@@ -19,15 +20,17 @@ _IGNORED = re.compile(
     r"//[^\n]*|/\*.*?\*/|\.(?:loc|file)\s[^\n]*|\.pragma[^;]*;|\.section\s[^{]*\{[^}]*\}|\.attribute\([^)]*\)",
     re.DOTALL,
 )
-_NAME = re.compile(NAME)
+_NAME = re.compile(rf"(?<![.%$\w]){NAME}")  # Not the `x` of `%tid.x`.
 _HEADER = re.compile(r"\s*\.(version|target|address_size)\s+([\w.]+)(?:\s*,\s*\w+)*")
 _FUNCTION = re.compile(
     rf"\s*(?:\.(?:visible|extern|weak)\s+)*\.(entry|func)\s*(?:\(([^)]*)\))?\s*({NAME})\s*(?:\(([^)]*)\))?([^{{;]*)([{{;])"
 )
-_STATEMENT = re.compile(rf"\s*(?:([{{}}])|({NAME})\s*:(?!:)|(?:@(!?\s*{NAME})\s+)?([.\w:]+)\s*([^;]*);)")
+_STATEMENT = re.compile(rf"[\s;]*+(?:([{{}}])|({NAME})\s*:(?!:)|(?:@\s*(!?\s*{NAME})\s+)?([.\w:]++)\s*+([^;]*+);)")
 _OPERAND = re.compile(r"(?:[^,{\[(]++|\{[^}]*\}|\[[^\]]*\]|\([^)]*\))+")
 _DECLARATOR = re.compile(rf"\s*({NAME})\s*(?:<(\d+)>)?((?:\s*\[\s*\w*\s*\])*)\s*")
 _QUALIFIERS = re.compile(r"(?:\s*\.align\s+\w+|\s*\.[\w:]+)+")
+_PROTOTYPE = re.compile(r"(?:\(([^)]*)\))?\s*_\s*(?:\(([^)]*)\))?[^()]*")
+_MOST_IN_SCOPE = 1024  # Numbered registers of one inner declaration.
 _SPACES = ("reg", "param", "local", "shared", "const", "global")
 
 
@@ -41,6 +44,14 @@ class Declaration(NamedTuple):
     external: bool = False
     is_pointer: bool = False
     is_array: bool = False
+    numbered: int = 0  # How many registers `%r<9>` declares.
+
+
+class Prototype(NamedTuple):
+    """What an indirect call takes its callee for."""
+
+    results: list[Declaration]
+    parameters: list[Declaration]
 
 
 class Instruction(NamedTuple):
@@ -65,6 +76,7 @@ class Function:
     instructions: list[Instruction] = field(default_factory=list)
     labels: dict[str, int] = field(default_factory=dict)
     branch_targets: dict[str, list[str]] = field(default_factory=dict)
+    prototypes: dict[str, Prototype] = field(default_factory=dict)
     registers: dict[str, int] = field(default_factory=dict)  # Bits, by name or by the prefix of numbered ones.
     variables: list[Declaration] = field(default_factory=list)
 
@@ -153,8 +165,20 @@ def _declarations(text: str) -> list[Declaration]:
             size = element * (initializer.count(",") + 1)
         name = f"{match[1]}<>" if match[2] else match[1]
         flags = "extern" in words, "ptr" in words, bool(extents)
-        found.append(Declaration(space, name, type_, size, align, initializer.strip(), *flags))
+        found.append(Declaration(space, name, type_, size, align, initializer.strip(), *flags, _count(match[2] or "0")))
     return found
+
+
+def _listed(text: str | None) -> list[Declaration]:
+    return [one for part in (text or "").split(",") if part.strip() for one in _plain_declarations(part)]
+
+
+def parse_statements(text: str) -> Function:
+    """Statements without a function around them, as inline assembly has."""
+    function, body = Function("", False, [], [], "", True), _IGNORED.sub(" ", text) + "\n}"
+    if _parse_body(function, body, 0) != len(body):
+        raise Unsupported("a brace closes a scope that is not open")
+    return function
 
 
 def parse_ptx(text: str) -> Program:
@@ -164,10 +188,7 @@ def parse_ptx(text: str) -> Program:
         if match := _HEADER.match(text, at):
             program.header[match[1]], at = match[2], match.end()
         elif match := _FUNCTION.match(text, at):
-            results, parameters = (
-                [one for part in (listed or "").split(",") if part.strip() for one in _plain_declarations(part)]
-                for listed in (match[2], match[4])
-            )
+            results, parameters = _listed(match[2]), _listed(match[4])
             function = Function(match[3], match[1] == "entry", parameters, results, match[5], match[6] == "{")
             at = _parse_body(function, text, match.end()) if function.defined else match.end()
             if function.defined or function.name not in program.functions:
@@ -193,59 +214,98 @@ def instruction_lines(text: str) -> dict[str, list[int]]:
     return found
 
 
+@dataclass
+class _Scope:
+    start: int  # Its first instruction.
+    labels: dict[str, int] = field(default_factory=dict)
+    names: dict[str, str] = field(default_factory=dict)
+
+
 def _parse_body(function: Function, text: str, at: int) -> int:
     """Reads up to the brace that closes the function, and says where that was."""
-    scopes: list[dict[str, str]] = []
+    scopes: list[_Scope] = []
     declared = function.parameters + function.results
     function.registers.update({one.name: TYPE_BITS[one.type] for one in declared if one.space == "reg"})
 
     def renamed(match: re.Match[str]) -> str:
         for scope in reversed(scopes):
-            if match[0] in scope:
-                return scope[match[0]]
+            if match[0] in scope.names:
+                return scope.names[match[0]]
         return match[0]
 
-    label = ""
+    label, labels = "", function.labels
     while match := _STATEMENT.match(text, at):
         brace, new_label, guard, form, rest = match.groups()
         at = match.end()
         if brace == "{":
-            scopes.append({})
+            scopes.append(_Scope(len(function.instructions)))
         elif brace:
             if not scopes:
                 return at
-            scopes.pop()
+            _close(function, scopes.pop(), at)
         elif new_label:
-            if new_label in function.labels:
-                raise Unsupported(f"the label {new_label} is used in two scopes")
-            label, function.labels[new_label] = new_label, len(function.instructions)
+            label, labels = new_label, scopes[-1].labels if scopes else function.labels
+            if label in labels:
+                raise Unsupported(f"the label {label} is defined twice")
+            labels[label] = len(function.instructions)
         elif form[0] != ".":
             if scopes:
                 rest, guard = _NAME.sub(renamed, rest), guard and _NAME.sub(renamed, guard)
-            function.instructions.append(Instruction(form, _operands(rest), guard.replace(" ", "") if guard else ""))
-        elif form == ".branchtargets":
-            function.branch_targets[label] = "".join(rest.split()).split(",")
-        elif form in (".callprototype", ".calltargets"):
-            function.labels.pop(label, None)
+            operands = _operands(rest, form.startswith("call"))
+            function.instructions.append(Instruction(form, operands, guard.replace(" ", "") if guard else ""))
+        elif form in (".branchtargets", ".callprototype", ".calltargets"):
+            labels.pop(label, None)
+            _declare_targets(function, form, _scoped(label, scopes[-1] if scopes else None, at), rest)
         else:
             _declare(function, f"{form} {rest}", scopes[-1] if scopes else None, at)
     raise Unsupported(f"cannot read the PTX at '{text[at:].strip()[:60]}'")
 
 
+def _scoped(name: str, scope: _Scope | None, serial: int) -> str:
+    """Declares a name, and gives its spelling from here on."""
+    if scope is None:
+        return name
+    scope.names[name] = f"{name}#{serial}"
+    return scope.names[name]
+
+
+def _close(function: Function, scope: _Scope, serial: int) -> None:
+    """A label may be used before it is defined, so those of an inner scope are renamed at its end."""
+    if not scope.labels:
+        return
+    names = {label: f"{label}#{serial}" for label in scope.labels}
+    function.labels |= {names[label]: place for label, place in scope.labels.items()}
+    for at, one in enumerate(function.instructions[scope.start :], scope.start):
+        if one.form.startswith("bra"):
+            function.instructions[at] = one._replace(operands=tuple(names.get(text, text) for text in one.operands))
+    for table in function.branch_targets.keys() & scope.names.values():
+        function.branch_targets[table] = [names.get(label, label) for label in function.branch_targets[table]]
+
+
 @lru_cache(1 << 13)
-def _operands(text: str) -> tuple[str, ...]:
-    return tuple(_OPERAND.findall("".join(text.split())))
+def _operands(text: str, of_call: bool) -> tuple[str, ...]:
+    operands = _OPERAND.findall("".join(text.split()))
+    return tuple(operands if of_call else map(folded, operands))  # In a call, parentheses make a list.
 
 
-def _declare(function: Function, text: str, scope: dict[str, str] | None, serial: int) -> None:
+def _declare_targets(function: Function, directive: str, name: str, text: str) -> None:
+    if directive == ".branchtargets":
+        function.branch_targets[name] = "".join(text.split()).split(",")
+    elif directive == ".callprototype":
+        if not (match := _PROTOTYPE.fullmatch(text)):
+            raise Unsupported(f"cannot read the prototype '{text.strip()[:60]}'")
+        function.prototypes[name] = Prototype(_listed(match[1]), _listed(match[2]))
+
+
+def _declare(function: Function, text: str, scope: _Scope | None, serial: int) -> None:
     for declaration in _plain_declarations(text):
-        name, bits = declaration.name, TYPE_BITS[declaration.type]
-        if name.endswith("<>"):
-            if name in function.registers or name[-3].isdigit():
-                raise Unsupported(f"the numbered registers {name} could clash with others")
-        elif scope is not None:
-            name = scope[declaration.name] = f"{name}#{serial}"
-        if declaration.space == "reg":
-            function.registers[name] = bits
-        else:
-            function.variables.append(declaration._replace(name=name))
+        names = [declaration.name]
+        if declaration.name.endswith("<>") and scope and declaration.numbered <= _MOST_IN_SCOPE:
+            names = [f"{declaration.name[:-2]}{number}" for number in range(declaration.numbered)]
+        elif names[0].endswith("<>") and (scope or names[0] in function.registers or names[0][-3].isdigit()):
+            raise Unsupported(f"the numbered registers {declaration.name} could clash with others")
+        for name in names:
+            if declaration.space == "reg":
+                function.registers[_scoped(name, scope, serial)] = TYPE_BITS[declaration.type]
+            else:
+                function.variables.append(declaration._replace(name=_scoped(name, scope, serial)))

@@ -10,6 +10,7 @@ from oracles.reference.lanes import Array, Datum, Lanes
 from oracles.reference.memory import EVERYONE, SPACE_BITS
 from oracles.reference.state import Semantics, State
 from oracles.reference.stops import OverLimit
+from oracles.reference.threads import WARP
 from warpsmith import limits
 from warpsmith.ir.model import Instruction, Value, attribute
 from warpsmith.ir.types import Type, space_of
@@ -86,11 +87,39 @@ def load(state: State, instruction: Instruction, pointer: Lanes) -> Datum:
     return read(state, where, instruction.type)
 
 
+def is_ptx(state: State) -> bool:
+    return state.target.convention == "ptx_kernel"
+
+
+def warps_of(state: State) -> Array:
+    """For each lane, the first lane of its warp."""
+    firsts: Array = state.lanes - state.threads % WARP
+    return firsts
+
+
+def require_uniform(state: State, values: Array, reason: str) -> None:
+    """The running lanes of each warp must have one value."""
+    warps, some = warps_of(state), np.zeros_like(values)
+    some[warps[state.running]] = values[state.running]
+    state.require(values != some[warps], reason)
+
+
+def require_one_address(state: State, where: Array) -> None:
+    require_uniform(state, where[:, 0], "gives ldu another address than the rest of its warp")
+
+
+def require_in_space(state: State, pointer: Lanes, space: int, reason: str) -> None:
+    spaces = state.memory.space[pointer.origin >> SPACE_BITS] if pointer.origin is not None else 0
+    state.require(np.not_equal(spaces, space), reason)
+
+
 def _load_read_only(state: State, instruction: Instruction, pointer: Lanes, align: Lanes) -> Datum:
     size, space = state.layout.store_size(instruction.type), space_of(instruction.operands[1].type)
     where = reach(state, instruction, pointer, space, size, int(align.bits[0]), INVARIANT_READ)
-    spaces = state.memory.space[pointer.origin >> SPACE_BITS] if pointer.origin is not None else 0
-    state.require(np.not_equal(spaces, state.target.global_space), "uses ldg on memory that is not global")
+    name = "ldu" if ".ldu." in instruction.callee else "ldg"
+    require_in_space(state, pointer, state.target.global_space, f"uses {name} on memory that is not global")
+    if name == "ldu":
+        require_one_address(state, where)
     return read(state, where, instruction.type)
 
 
@@ -134,5 +163,5 @@ def _block_operation(
 
 INTRINSICS: dict[str, Semantics] = {
     **{f"llvm.{name}": _block_operation for name in ("memcpy", "memmove", "memset", "memcpy.inline", "memset.inline")},
-    **{f"llvm.nvvm.ldg.global.{kind}": _load_read_only for kind in "ifp"},
+    **{f"llvm.nvvm.{name}.global.{kind}": _load_read_only for name in ("ldg", "ldu") for kind in "ifp"},
 }

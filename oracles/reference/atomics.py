@@ -10,14 +10,15 @@ from collections.abc import Callable
 
 import numpy as np
 
-from oracles.reference import access, floats, integers, softfloat
+from oracles.orderings import ordering_of
+from oracles.reference import access, floats, integers, softfloat, sums
 from oracles.reference.access_log import ATOMIC_READ, Kind
 from oracles.reference.lanes import Array, Datum, Lanes, either, ones, pick, strict, unsigned, wrap
 from oracles.reference.memory import SPACE_BITS
 from oracles.reference.state import Semantics, State
 from oracles.reference.stops import Indeterminate
 from warpsmith.ir.model import Constant, Instruction, Local
-from warpsmith.ir.types import FLOAT, Type, width
+from warpsmith.ir.types import FLOAT, FloatType, Type, space_of, width
 
 _AS_INSTRUCTION = {
     **{op: op for op in ("add", "sub", "and", "or", "xor", "fadd", "fsub")},
@@ -38,7 +39,21 @@ _ON_NUMBERS: dict[str, Callable[[Array, Array], Array]] = {
     "udec_wrap": lambda old, new: np.where((old == 0) | (old > new), new, old - 1),
     "usub_cond": lambda old, new: np.where(old >= new, old - new, old),
 }
-_COMMUTING = ("add", "and", "or", "xor", "min", "max", "umin", "umax", "usub_sat")
+_COMMUTING = (
+    "add",
+    "and",
+    "or",
+    "xor",
+    "min",
+    "max",
+    "umin",
+    "umax",
+    "usub_sat",
+    "fmin",
+    "fmax",
+    "fminimum",
+    "fmaximum",
+)
 
 
 def _writing(operation: str, commutes: bool = False) -> Kind:
@@ -46,11 +61,13 @@ def _writing(operation: str, commutes: bool = False) -> Kind:
 
 
 def _kind(instruction: Instruction) -> Kind:
-    operation = "add" if instruction.operation == "sub" else instruction.operation
+    operation = {"sub": "add", "fsub": "fadd"}.get(instruction.operation, instruction.operation)
     if operation in _COMMUTING:
         return _writing(operation, commutes=True)
     if isinstance(operand := instruction.operands[1], Constant):  # Order cannot matter if all do the very same.
-        return _writing(f"{operation} by {operand.bits}", commutes=True)
+        return _writing(f"{instruction.operation} by {operand.bits}", commutes=True)
+    if operation == "fadd" and isinstance(instruction.type, FloatType):  # `sums` allows for the rounding in any order.
+        return _writing(f"fadd {instruction.type}", commutes=True)
     return _writing(operation)
 
 
@@ -66,7 +83,7 @@ def _apply(state: State, instruction: Instruction, old: Lanes, operand: Lanes) -
         raise Indeterminate(f"atomicrmw {op} is not modelled")
     plain = Instruction(_AS_INSTRUCTION[op], instruction.type, (Local(instruction.type, ""),) * 2)
     new: Lanes = _SEMANTICS[plain.op](state, plain, old, operand)
-    if op in ("fadd", "fsub") and instruction.type == FLOAT:  # NVPTX lets this flush subnormals, on purpose.
+    if op in ("fadd", "fsub") and instruction.type == FLOAT and access.is_ptx(state):  # It may flush, on purpose.
         sizes = [abs(softfloat.to_numbers(value.bits, FLOAT)) for value in (old, operand, new)]
         return new.blurred(
             either(*[(size > 0) & (size <= floats.smallest_normal(FLOAT)) for size in sizes]), ones(bits)
@@ -77,24 +94,32 @@ def _apply(state: State, instruction: Instruction, old: Lanes, operand: Lanes) -
 def _transact(
     state: State,
     instruction: Instruction,
+    site: Instruction | None,
     pointer: Lanes,
     type_: Type,
     kind: Kind,
-    update: Callable[[Lanes], Lanes] | None,
+    update: Callable[[Lanes, Array | None], Lanes] | None,
 ) -> Lanes:
-    """Gives each running lane its turn at the memory, and returns what each saw there."""
-    operand = instruction.operands[1 if instruction.op == "store" else 0]
-    where = access.reach_typed(state, instruction, pointer, operand, type_, kind)
+    """Gives each running lane its turn at the memory, and returns what each saw there.
+
+    `update` gets the old values, and for each lane the first of its cells if others contend for them, or else 0.
+    """
+    operand, size = instruction.operands[1 if instruction.op == "store" else 0], state.layout.store_size(type_)
+    where = access.reach(
+        state, site or instruction, pointer, space_of(operand.type), size, instruction.align or size, kind
+    )
     assert pointer.origin is not None
     spaces = state.memory.space[pointer.origin[state.running] >> SPACE_BITS]
-    if instruction.op not in ("load", "store") and (spaces == state.target.local_space).any():
+    if instruction.op not in ("load", "store") and access.is_ptx(state) and (spaces == state.target.local_space).any():
         raise Indeterminate("PTX has no atomic operations on local memory")
+    state.order.atomic(state.running, where[state.running, 0], kind, ordering_of(instruction.ordering))
     shared: Array | None = None
     unordered: Array | None = None
     if state.contention is not None:
         shared, unordered = (marks.take(where, mode="clip").max(axis=1) for marks in state.contention)
     mask, waiting, seen = state.mask, state.running, state.full(type_, 0)
-    state.work += 16 * len(waiting)
+    contended = None if shared is None else where[:, 0] * shared
+    state.work += size // 4 + 16 * len(waiting)
     while len(waiting):
         first = np.unique(where[waiting, 0], return_index=True)[1] if update else np.arange(len(waiting))
         turn = np.zeros(state.count, bool)
@@ -104,20 +129,30 @@ def _transact(
         old = access.read(state, where, type_)
         assert isinstance(old, Lanes)
         if update:
-            access.write(state, where, update(old).blurred(unordered, ones(width(type_))), type_)
+            access.write(state, where, update(old, contended).blurred(unordered, ones(width(type_))), type_)
         seen, waiting = pick(turn, old, seen), np.delete(waiting, first)
     state.run_only(mask)
     return seen.blurred(shared, ones(width(type_)))
 
 
-def _read_modify_write(state: State, instruction: Instruction, pointer: Lanes, operand: Lanes) -> Lanes:
-    def update(old: Lanes) -> Lanes:
-        return _apply(state, instruction, old, operand)
+# `site` is the `asm` call that an instruction stands for, if it is made up for one.
+def read_modify_write(
+    state: State, instruction: Instruction, pointer: Lanes, operand: Lanes, site: Instruction | None = None
+) -> Lanes:
+    kind, type_ = _kind(instruction), instruction.type
 
-    return _transact(state, instruction, pointer, instruction.type, _kind(instruction), update)
+    def update(old: Lanes, contended: Array | None) -> Lanes:
+        new = _apply(state, instruction, old, operand)
+        if contended is not None and isinstance(type_, FloatType) and kind.operation == f"fadd {type_}":
+            return sums.in_any_order(state, type_, contended, old, operand, new)
+        return new
+
+    return _transact(state, instruction, site, pointer, type_, kind, update)
 
 
-def _compare_exchange(state: State, instruction: Instruction, pointer: Lanes, expected: Lanes, new: Lanes) -> Datum:
+def compare_exchange(
+    state: State, instruction: Instruction, pointer: Lanes, expected: Lanes, new: Lanes, site: Instruction | None = None
+) -> tuple[Lanes, Lanes]:
     type_, numeric = instruction.operands[1].type, state.memory.numeric
     test = Instruction("icmp", operands=instruction.operands[1:], predicate="eq")
 
@@ -126,31 +161,34 @@ def _compare_exchange(state: State, instruction: Instruction, pointer: Lanes, ex
         # A weak cmpxchg may fail even where the values are equal.
         return equal.blurred(equal.bits != 0, 1) if "weak" in instruction.flags else equal
 
-    def update(old: Lanes) -> Lanes:
+    def update(old: Lanes, contended: Array | None) -> Lanes:
         success = succeeds(old)
         return pick(success.bits != 0, new, old).blurred(success.vague, ones(width(type_))).poisoned(success.poison)
 
-    seen = _transact(state, instruction, pointer, type_, _writing("cmpxchg"), update)
+    seen = _transact(state, instruction, site, pointer, type_, _writing("cmpxchg"), update)
     return seen, succeeds(seen)
 
 
-def _load(state: State, instruction: Instruction, pointer: Lanes) -> Datum:
+def load(state: State, instruction: Instruction, pointer: Lanes, site: Instruction | None = None) -> Datum:
     if not instruction.ordering:
         return access.load(state, instruction, pointer)
-    return _transact(state, instruction, pointer, instruction.type, ATOMIC_READ, None)
+    return _transact(state, instruction, site, pointer, instruction.type, ATOMIC_READ, None)
 
 
-def _store(state: State, instruction: Instruction, value: Lanes, pointer: Lanes) -> None:
+def store(
+    state: State, instruction: Instruction, value: Lanes, pointer: Lanes, site: Instruction | None = None
+) -> None:
     if instruction.ordering:
-        _transact(state, instruction, pointer, instruction.operands[0].type, _writing("xchg"), lambda old: value)
+        type_ = instruction.operands[0].type
+        _transact(state, instruction, site, pointer, type_, _writing("store"), lambda old, contended: value)
     else:
         access.store(state, instruction, value, pointer)
 
 
 INSTRUCTIONS: dict[str, Semantics] = {
-    "load": _load,
-    "store": _store,
-    "atomicrmw": _read_modify_write,
-    "cmpxchg": _compare_exchange,
-    "fence": lambda state, instruction: None,
+    "load": load,
+    "store": store,
+    "atomicrmw": read_modify_write,
+    "cmpxchg": compare_exchange,
+    "fence": lambda state, instruction: state.order.fence(state.running, ordering_of(instruction.ordering)),
 }

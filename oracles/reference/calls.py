@@ -46,7 +46,7 @@ def check_call(call: Instruction, callee: Function) -> None:
 
 
 def _disagreement(stated: Attributes, declared: Attributes, is_direct: bool) -> str:
-    """The LangRef wants ABI attributes on both sides. For a direct call, LLVM reads those that it lacks off the callee."""
+    """The LangRef wants ABI attributes on both sides. A direct call gets those that it lacks from the callee."""
     names = (*_ABI, "align") if not is_direct and attribute(stated, "byval") else _ABI
     for name in names:
         own = attribute(stated, name)

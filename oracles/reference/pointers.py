@@ -6,7 +6,7 @@ import numpy as np
 
 from oracles.reference import integers
 from oracles.reference.lanes import ALL_64, Array, Lanes, either, ones, pick, wrap
-from oracles.reference.memory import SPACE_BITS
+from oracles.reference.memory import SHORT_SHARED, SPACE_BITS
 from oracles.reference.state import Semantics, State
 from oracles.reference.stops import Indeterminate
 from warpsmith.backends.targets import GENERIC
@@ -135,9 +135,51 @@ def _to_or_from_integer(state: State, instruction: Instruction, value: Lanes) ->
     source = width(instruction.operands[0].type)
     if value.unknown is not None:  # A narrow pointer is blurred as if it had 64 bits.
         value = Lanes(value.bits, wrap(value.unknown, source), value.poison, value.origin)
-    if width(instruction.type) == source:
-        return value
-    return integers.resize(state, instruction, state.memory.numeric(value))
+    return value if width(instruction.type) == source else _resize(state, instruction, value)
+
+
+def _is_tagged(value: Lanes, space: int) -> Array:
+    """Where a value is an address in a space."""
+    answer: Array = (_origin(value) & ones(SPACE_BITS) == space) & (_origin(value) != 0)
+    return answer
+
+
+def _resize(state: State, instruction: Instruction, value: Lanes) -> Lanes:
+    """PTX's shared addresses fit in 32 bits, and CUDA passes them around so. Any other address loses its origin."""
+    result = integers.resize(state, instruction, state.memory.numeric(value))
+    if value.origin is None or instruction.flags:
+        return result
+    shared, sizes = state.target.shared_space, (width(instruction.operands[0].type), width(instruction.type))
+    if sizes == (64, 32):
+        keeps, space = _is_tagged(value, shared), SHORT_SHARED
+    else:
+        keeps, space = _is_tagged(value, SHORT_SHARED) & state.memory.in_bounds(value, 1) & (sizes == (32, 64)), shared
+    if not np.count_nonzero(keeps):
+        return result
+    return pick(keeps, Lanes(result.bits, None, value.poison, value.origin >> SPACE_BITS << SPACE_BITS | space), result)
+
+
+def as_seen_by_ptx(state: State, address: Lanes, space: int) -> Lanes:
+    """A register as an address in a space. To PTX, a global address and its generic one are the same number."""
+    target, origin = state.target, _origin(address)
+    if space in (GENERIC, target.global_space):
+        is_same = (_is_tagged(address, GENERIC) | _is_tagged(address, target.global_space)) & (
+            state.memory.space[origin >> SPACE_BITS] == target.global_space
+        )
+        origin = np.where(is_same, origin >> SPACE_BITS << SPACE_BITS | space, origin)
+        return Lanes(address.bits, address.unknown, address.poison, origin)
+    return address.blurred(origin == 0, ALL_64)  # In the other spaces, an object may lie at any small number.
+
+
+def _bitwise(state: State, instruction: Instruction, a: Lanes, b: Lanes) -> Lanes:
+    """and, or and xor, which keep an address's origin if they change no bit above its object's alignment."""
+    memory = state.memory
+    result = integers.INSTRUCTIONS[instruction.op](state, instruction, memory.numeric(a), memory.numeric(b))
+    if a.origin is None or a.unknown is not None or not b.is_plain:
+        return result  # type: ignore[no-any-return]
+    changed = b.bits ^ ones(width(instruction.type)) if instruction.op == "and" else b.bits
+    keeps = (a.origin != 0) & (changed < memory.align[a.origin >> SPACE_BITS].view(np.uint64))
+    return pick(keeps, Lanes(result.bits, None, result.poison, a.origin), result)
 
 
 def _offset_arithmetic(state: State, instruction: Instruction, a: Lanes, b: Lanes) -> Lanes:
@@ -209,6 +251,9 @@ INSTRUCTIONS: dict[str, Semantics] = {
     "addrspacecast": change_space,
     "ptrtoint": _to_or_from_integer,
     "inttoptr": _to_or_from_integer,
+    "trunc": _resize,
+    "zext": _resize,
+    **dict.fromkeys(("and", "or", "xor"), _bitwise),
     "add": _offset_arithmetic,
     "sub": _offset_arithmetic,
     "icmp": _compare,

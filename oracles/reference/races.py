@@ -13,12 +13,12 @@ from typing import NamedTuple
 import numpy as np
 
 from oracles.orderings import Scope
+from oracles.reference.access import warps_of
 from oracles.reference.access_log import Access, Kind
 from oracles.reference.lanes import Array
 from oracles.reference.order import RACE, HappensBefore
 from oracles.reference.state import Contention, State
 from oracles.reference.stops import Indeterminate, Undefined
-from oracles.reference.threads import WARP
 from warpsmith.case import Launch
 from warpsmith.ir.model import Instruction
 
@@ -108,7 +108,7 @@ class RaceCheck:
         return self._contention if self._contention.shared.any() else None
 
     def _look_again(self, state: State, repeat: Callable[[HappensBefore], object], race: Undefined) -> None:
-        warps = state.blocks * self._block + state.threads // WARP
+        warps = warps_of(state)
         units = {Scope.WARP: warps, Scope.BLOCK: state.blocks, Scope.CLUSTER: state.clusters}
         units[Scope.DEVICE] = np.zeros_like(warps)
         if state.order.has_other_barriers:
@@ -121,19 +121,6 @@ class RaceCheck:
             raise race
         repeat(HappensBefore(units, self._racing, follows_releases=True))
         raise Indeterminate("whether threads race depends on which write an acquire reads", None, race.instruction)
-
-    def finish(self, has_warp_barrier: bool) -> Contention | None:
-        """Raises for a data race. Otherwise says where atomics contend, if anywhere."""
-        for shadow in filter(None, (self._between_blocks, self._within_block)):
-            for start in range(0, len(self._written), _CELLS_AT_ONCE):
-                cells = start + np.flatnonzero(shadow.contended(slice(start, start + _CELLS_AT_ONCE)))
-                self._settle(shadow, cells)
-        if self._race:
-            instruction = self._instructions[self._race.serial - 1]
-            if has_warp_barrier:
-                raise Indeterminate("the order that a warp barrier gives to memory is not modelled", None, instruction)
-            raise Undefined("threads race: one writes bytes that another reads or writes", None, instruction)
-        return self._contention if self._contention.shared.any() else None
 
     def _update(self, access: Access) -> int:
         if not access.kind.writes:

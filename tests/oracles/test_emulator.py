@@ -121,7 +121,7 @@ def test_faults(body, fault):
 
 
 @pytest.mark.parametrize(
-    "body", ["fns.b32 %r, 1, 2, 3;", "cvt.rna.tf32.f32 %r, 1.0;", "mov.u32 %r, %clock;", "activemask.b32 %r;"]
+    "body", ["getctarank.u64 %r, %out;", "ld.frob.u32 %r, [%out];", "mov.u32 %r, %frob;", "wgmma.fence.sync.aligned;"]
 )
 def test_what_it_lacks_is_never_guessed(body):
     assert "not implemented" in run(body).obstacle
