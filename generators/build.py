@@ -95,11 +95,13 @@ def _kernel_entry(b: Builder) -> tuple[Function, list[Rows]]:
         data = kernel.arguments[parameter.name]
         padding = 0 if parameter.is_buffer else kernel.layout.size(parameter.byval or parameter.type) - data.shape[1]
         arguments.append(np.pad(data, ((0, 0), (0, padding))) if padding else data)
-    return Function(NAME, VOID, (*parameters, *b.parameters), b.blocks(), (kernel.target.convention,)), arguments
+    parameters += b.parameters
+    return Function(NAME, VOID, tuple(parameters), b.blocks(), (kernel.target.convention,), kernel.bounds), arguments
 
 
 def _shader_entry(b: Builder) -> tuple[Function, list[Rows]]:
-    attributes = (f'{SHADER_STAGE}="compute"', f'{SHADER_THREADS}="{b.kernel.launch.block},1,1"')
+    sizes = ",".join(map(str, b.kernel.launch.block_shape))
+    attributes = (f'{SHADER_STAGE}="compute"', f'{SHADER_THREADS}="{sizes}"')
     contents = b.kernel.buffers.contents()
     return Function(NAME, VOID, (), b.blocks(), attributes=attributes), [contents[slot] for slot in sorted(contents)]
 

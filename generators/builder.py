@@ -30,6 +30,7 @@ from warpsmith.ir.types import (
     shaped,
     width,
 )
+from warpsmith.shapes import Shape, along, is_flat
 
 T = TypeVar("T")
 Kind = Callable[[Type], bool]
@@ -292,24 +293,44 @@ class Builder(Code):
                 )
         return self.rows[name]
 
-    def register(self, name: str) -> Local:
+    def register(self, name: str, axis: int = 0) -> Local:
+        """`name` is that of the intrinsic for x."""
+        name = along(name, axis)
         if name not in self._once:
             self._once[name] = self.call(name, I32, early=True)
         return self._once[name]
 
+    def _extent(self, register: str, shape: Shape, axis: int) -> Value:
+        return self.register(register, axis) if register else number(I32, shape[axis])
+
+    def _linear(self, register: str, shape: Shape, sizes: str = "") -> Local:
+        """The number that counts along x first, from the registers with the place and the size along each axis."""
+        if (key := f"linear {register}") not in self._once:
+            *inner, outer = [axis for axis, size in enumerate(shape) if size > 1] or [0]
+            index = self.register(register, outer)
+            for axis in reversed(inner):
+                before = self.emit("mul", I32, index, self._extent(sizes, shape, axis), early=True)
+                index = self.emit("add", I32, before, self.register(register, axis), early=True)
+            self._once[key] = index
+        return self._once[key]
+
+    def thread_in_block(self) -> Local:
+        return self._linear(self.target.thread_id, self.kernel.launch.block_shape, self.target.block_size)
+
     def thread(self) -> Local:
         """This thread's number in the launch."""
-        if self.kernel.launch.grid == 1:
-            return self.register(self.target.thread_id)
+        launch, target = self.kernel.launch, self.target
+        if launch.grid == 1:
+            return self.thread_in_block()
         if "thread" not in self._once:
-            block = self.register(self.target.block_id)
+            block = self._linear(target.block_id, launch.grid_shape)
             size = (
-                self.register(self.target.block_size)
-                if self.target.block_size
-                else number(I32, self.kernel.launch.block)
+                self._extent(target.block_size, launch.block_shape, 0)
+                if is_flat(launch.block_shape)
+                else number(I32, launch.block)
             )
             before = self.emit("mul", I32, block, size, early=True)
-            self._once["thread"] = self.emit("add", I32, before, self.register(self.target.thread_id), early=True)
+            self._once["thread"] = self.emit("add", I32, before, self.thread_in_block(), early=True)
         return self._once["thread"]
 
     def output(self, size: int, align: int) -> Value:

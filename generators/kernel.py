@@ -9,6 +9,7 @@ import itertools
 from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass, field
+from functools import cache
 
 import numpy as np
 
@@ -25,12 +26,14 @@ from warpsmith.ir.dialect import first_release
 from warpsmith.ir.layout import round_up
 from warpsmith.ir.model import Function, Variable
 from warpsmith.ir.types import FloatType, Type, scalar
+from warpsmith.shapes import Shape, spell_shape
 
 NAME = "k"
 MOST_ALIGNMENT = 256
 MOST_PARAMETERS = 12  # A kernel's parameters have 4 KiB in all, so features stop adding large ones about here.
 # Blocks and threads in each. Repeating one makes it more likely.
 _LAUNCHES = [(1, 1)] * 3 + [(1, 2), (1, 4), (2, 2)] + [(1, 32)] * 2 + [(2, 32)] * 2 + [(4, 16), (1, 48)] + [(1, 64)] * 8
+_SHAPED_SHARE = 0.15  # Of the launches with several threads, those that are folded along y and z too.
 _LEVELS = (2, 2, 3, 0, 1, 3, 0, 2)
 _FIRST_PTX_WITH_ALLOCA = (7, 3)
 
@@ -71,6 +74,11 @@ class Kernel:
         self.launch = Launch(*dice.choice(_LAUNCHES))
         self._data_seed = bytes([dice.byte()])
         self.skips_lowering = not dice.chance(self.tuning.lowering_share)
+        self.bounds: tuple[str, ...] = ()  # Attributes of the entry point.
+        if self.launch.threads > 1 and dice.chance(_SHAPED_SHARE):
+            self.launch = Launch.of(dice.choice(_shapes(self.launch.grid)), dice.choice(_shapes(self.launch.block)))
+            bound = dice.choice(("", "", "reqntid", "maxntid")) if self.target is NVPTX else ""
+            self.bounds = (f'"nvvm.{bound}"="{spell_shape(self.launch.block_shape)}"',) if bound else ()
         self._serials: Counter[bytes] = Counter()
         self.position = 0  # Of the next record.
         self.inputs, self.outputs = Row(), Row()
@@ -96,6 +104,13 @@ class Kernel:
         if not self.target.is_exact and isinstance(scalar(type_), FloatType):
             return numbers.tame_inputs(key, type_, rows, below)
         return numbers.inputs(key, type_, self.layout, rows, below)
+
+
+@cache
+def _shapes(total: int) -> list[Shape]:
+    """Every way to lay out that many, the row first."""
+    sizes = [size for size in range(1, total + 1) if total % size == 0]
+    return [(total // (y * z), y, z) for z in sizes for y in sizes if total % (y * z) == 0]
 
 
 def _codegen(dice: Dice, profile: Profile, tuning: Tuning) -> Codegen:

@@ -116,7 +116,7 @@ def shared(b: Builder, element: Type, count: int) -> Handle:
     address: Value = variable.address
     align = variable.align
     if b.kernel.launch.block > 1:
-        address = b.element(whole, address, b.register(b.target.thread_id))
+        address = b.element(whole, address, b.thread_in_block())
         align = common_alignment(align, b.layout.size(whole))
     return private(b, address, element, count, align, variable.space)
 

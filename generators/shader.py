@@ -24,15 +24,15 @@ class ShaderBuilder(Builder):
         super().__init__(kernel, features, caller)
         self._handles: dict[Resource, Local] = {}
 
-    def register(self, name: str) -> Local:
-        if name not in self._once:
-            self._once[name] = self.call(name, I32, number(I32, 0), early=True)
-        return self._once[name]
+    def register(self, name: str, axis: int = 0) -> Local:
+        if (key := f"{name} {axis}") not in self._once:
+            self._once[key] = self.call(name, I32, number(I32, axis), early=True)
+        return self._once[key]
 
     def thread(self) -> Local:
         if self.kernel.launch.grid > 1:
             return super().thread()
-        return self.register(self.target.launch_thread_id)
+        return self._linear(self.target.launch_thread_id, self.kernel.launch.block_shape)
 
     def resize(self, value: Value, type_: Type, extension: str = "zext") -> Value:
         if scalar(type_) == I1 and scalar(value.type) not in (I1, I32):

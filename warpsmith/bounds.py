@@ -12,6 +12,10 @@ from warpsmith.flags import Flags
 from warpsmith.ir.model import SHADER_THREADS, Function, Module, attribute
 from warpsmith.shapes import AXES, SINGLE, Shape, shape_of, spell_shape
 
+_STATES_A_BOUND = re.compile(
+    r'["!]+(nvvm\.)?(reqntid|maxntid|cluster_dim|blocksareclusters|reqd_work_group_size)'
+    r'|"amdgpu-(flat-work-group-size|cluster-dims|max-num-workgroups)"'
+)
 _ANY_CLUSTER = (1024, 1024, 1024)  # AMDGPU's spelling of a size that only the launch decides.
 
 
@@ -92,6 +96,15 @@ def _attached(module: Module, function: Function, name: str) -> Shape | None:
     node = attribute(function.attributes, name)
     sizes = re.findall(r"i\d+ (\d{1,20})", dict(module.others).get(node, "")) if node else []
     return shape_of(map(int, sizes)) if sizes else None
+
+
+def without_bounds(function: Function) -> Function:
+    """One annotation may have several entries, such as `!"kernel", i32 1, !"maxntidx", i32 8`."""
+    entries = (entry for text in function.annotations for entry in re.split(r', (?=!")', text))
+    attributes, annotations = (
+        tuple(text for text in texts if not _STATES_A_BOUND.match(text)) for texts in (function.attributes, entries)
+    )
+    return replace(function, attributes=attributes, annotations=annotations)
 
 
 def bounds_of(module: Module, function: Function) -> Bounds:

@@ -36,6 +36,11 @@ def coordinate(index: Index, shape: Shape, axis: int) -> Index:
     return found
 
 
+def along(intrinsic: str, axis: int) -> str:
+    """The name of an intrinsic that ends in `.x`, for another axis."""
+    return intrinsic.removesuffix("x") + AXES[axis]
+
+
 def read_sizes(flag: str, text: str | None) -> tuple[int, ...] | None:
     """As many numbers as were typed."""
     if text is None:

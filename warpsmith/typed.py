@@ -76,7 +76,7 @@ def read_fields(text: str, type_: Type, layout: Layout) -> bytes:
     check_size(layout.size(type_))
     if wanted > _MOST_NUMBERS:
         raise UserError(f"it has more elements than the limit of {_MOST_NUMBERS}; use TYPE:NUMBERS or hex:BYTES")
-    fields = _fields(type_, layout)
+    fields = fields_of(type_, layout)
     if (given := sum(times for _, times in runs)) != len(fields):
         raise UserError(
             f"{type_.text[:80]} takes {len(fields)} {'number' if len(fields) == 1 else 'numbers'}, not {given}"
@@ -86,7 +86,7 @@ def read_fields(text: str, type_: Type, layout: Layout) -> bytes:
     return packed.to_bytes(layout.size(type_), "little")
 
 
-def _fields(type_: Type, layout: Layout) -> list[tuple[Type, int]]:
+def fields_of(type_: Type, layout: Layout) -> list[tuple[Type, int]]:
     """The type and the first bit of each scalar."""
     leaves = layout.leaves(type_)
     return [(scalar(one), 8 * at + n * layout.bits(scalar(one))) for at, one in leaves for n in range(length(one))]
@@ -192,7 +192,7 @@ def spell_fields(data: bytes, type_: Type, layout: Layout) -> str:
     if len(data) != layout.size(type_) or leaf_count(type_) > limits.VALUE_BYTES:
         return spell_argument(data)
     packed = int.from_bytes(data, "little")
-    words = [spell_number(packed >> at & (1 << layout.bits(one)) - 1, one) for one, at in _fields(type_, layout)]
+    words = [spell_number(packed >> at & (1 << layout.bits(one)) - 1, one) for one, at in fields_of(type_, layout)]
     try:
         return _listed(words) if read_fields(_listed(words), type_, layout) == data else spell_argument(data)
     except UserError:  # A pointer that is not null, say.

@@ -2,15 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 
 from generators.buffers import register_class
+from warpsmith.bounds import bounds_of, without_bounds
 from warpsmith.case import Case, Launch
 from warpsmith.ir import edit
+from warpsmith.ir.layout import Layout
 from warpsmith.ir.model import SHADER_THREADS, Constant, Function, Instruction, Local, Parameter, Symbol
 from warpsmith.ir.resources import Binding, Slot, binding_operands, buffer_type, name_variable
 from warpsmith.ir.types import I32, PTR, Type, scalars_in
+from warpsmith.links import Link, link_problem
+from warpsmith.shapes import SINGLE
 
 
 def with_function(case: Case, function: Function) -> Case:
@@ -36,7 +40,29 @@ def with_argument(case: Case, type_: Type, data: bytes) -> tuple[Case, Local]:
     entry = case.entry
     parameter = Parameter(type_, edit.unused_name(set(edit.local_names(entry)), "p"))
     case = with_function(case, replace(entry, parameters=(*entry.parameters, parameter)))
-    return replace(case, arguments=(*case.arguments, data)), parameter.value
+    count, end = len(entry.parameters), len(case.arguments)
+    case = replace(case, arguments=(*case.arguments, data))
+    return _reordered(case, [*range(count), end, *range(count, end)]), parameter.value
+
+
+def _reordered(case: Case, order: Sequence[int]) -> Case:
+    """With these of its arguments, and then the buffers that their links lead to."""
+    kept = list(order)
+    for at in kept:  # The list grows as it is read.
+        kept += dict.fromkeys(link.target for link in case.links if link.argument == at and link.target not in kept)
+    places = {old: new for new, old in enumerate(kept)}
+    links = (Link(places[one.argument], one.offset, places[one.target]) for one in case.links if one.argument in places)
+    return replace(case, arguments=tuple(case.arguments[at] for at in kept), links=tuple(links))
+
+
+def with_only_parameters(case: Case, kept: Sequence[int]) -> Case:
+    entry = replace(case.entry, parameters=tuple(case.entry.parameters[at] for at in kept))
+    return _reordered(with_function(case, entry), kept)
+
+
+def with_links(case: Case, links: Iterable[Link]) -> Case:
+    """Some of its own. Buffers that they do not lead to are dropped."""
+    return _reordered(replace(case, links=tuple(links)), range(len(case.entry.parameters)))
 
 
 def with_buffer(case: Case, element: Type, data: bytes, writable: bool) -> tuple[Case, Local]:
@@ -60,10 +86,26 @@ def with_buffer(case: Case, element: Type, data: bytes, writable: bool) -> tuple
 
 
 def with_launch(case: Case, launch: Launch) -> Case:
-    """A shader states the size of its groups itself."""
-    stated = f'{SHADER_THREADS}="{launch.block},1,1"'
-    attributes = tuple(stated if text.startswith(SHADER_THREADS) else text for text in case.entry.attributes)
-    return replace(with_function(case, replace(case.entry, attributes=attributes)), launch=launch)
+    """A shader states the size of its groups itself, and a kernel loses launch bounds that would refuse it."""
+    stated, entry = f'{SHADER_THREADS}="{",".join(map(str, launch.block_shape))}"', case.entry
+    entry = replace(
+        entry, attributes=tuple(stated if one.startswith(SHADER_THREADS) else one for one in entry.attributes)
+    )
+    bounds = bounds_of(case.module, entry)
+    launch = replace(launch, cluster_shape=bounds.cluster or SINGLE)
+    if not bounds.allows(launch):
+        entry, launch = without_bounds(entry), replace(launch, cluster_shape=SINGLE)
+    return replace(with_function(case, entry), launch=launch)
+
+
+def sound(case: Case, layout: Layout) -> Case:
+    """Without the links that no longer fit their arguments, and the clusters that the kernel no longer asks for."""
+    if case.launch.cluster_shape != SINGLE and not bounds_of(case.module, case.entry).cluster:
+        case = replace(case, launch=replace(case.launch, cluster_shape=SINGLE))
+    if not case.links:
+        return case
+    parameters, sizes = case.parameters, list(map(len, case.arguments))
+    return with_links(case, [one for one in case.links if not link_problem([one], parameters, sizes, layout)])
 
 
 def located(case: Case) -> list[tuple[Function, Instruction]]:

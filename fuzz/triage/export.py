@@ -126,7 +126,12 @@ def _facts(finding: Reproduction, summary: str, blame: Blame, witnesses: Witness
         "versions": tools.describe(case.target) | {"compiler_identity": tools.identity, "warpsmith": __version__},
         "flags": asdict(codegen)
         | {"ptx": codegen.ptx and spell_version(codegen.ptx), "llc_args": tools.setup.llc_args},
-        "launch": asdict(case.launch) | {"kernel": case.kernel, "arguments": list(map(spell_argument, case.arguments))},
+        "launch": asdict(case.launch)
+        | {
+            "kernel": case.kernel,
+            "arguments": list(map(spell_argument, case.arguments)),
+            "links": list(map(str, case.links)),
+        },
         "target": case.target.name,
         "oracles": result.oracles,
         "device": result.device or None,

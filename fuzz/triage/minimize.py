@@ -7,7 +7,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 
-from fuzz.triage import detail_passes, structure_passes, symbol_passes, type_passes, value_passes
+from fuzz.triage import detail_passes, launch_passes, structure_passes, symbol_passes, type_passes, value_passes
 from fuzz.triage.problem import OutOfTime, Problem, numbered
 from generators.build import Generated
 from generators.recipe import Recipe
@@ -16,7 +16,8 @@ from oracles.verdict import Result, Verdict
 _HYPOTHESIS_SECONDS = 5.0  # By then it has deleted the records that it can; the passes go on from there.
 _EVERY_ROUND: list[Callable[[Problem], None]] = [
     detail_passes.default_options,
-    value_passes.keep_one_thread,
+    launch_passes.keep_one_thread,
+    launch_passes.shrink_launch,
     value_passes.return_first_wrong_value,
     value_passes.delete_instructions,
     structure_passes.remove_branches,
@@ -29,6 +30,7 @@ _EVERY_ROUND: list[Callable[[Problem], None]] = [
 ]
 _WHEN_STUCK: list[Callable[[Problem], None]] = [
     detail_passes.apply_pipeline,
+    launch_passes.drop_links,
     value_passes.return_any_value,
     value_passes.store_an_argument_instead,
     symbol_passes.replace_variables,

@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import TypeVar
 
+from fuzz.triage.cases import sound
 from oracles.bindings import is_forbidden
 from oracles.judge import build_all, compile_case, is_shared, run_built, validate_all
 from oracles.reference import Expectation, Stop, interpret
@@ -57,12 +58,14 @@ def fails_alike(
 
 
 def order(case: Case) -> tuple[int, ...]:
-    """Smaller is simpler: instructions first, then threads, symbols, options, text and input bytes."""
+    """Smaller is simpler: instructions first, then threads, axes, symbols, options, text, links and input bytes."""
     module, default = case.module, Codegen(case.target.default_arch)
     options = sum(getattr(case.codegen, name) != getattr(default, name) for name in OPTIONS)
     data = b"".join(case.arguments)
     symbols = len(module.functions) + len(module.variables)
-    return case.size, case.launch.threads, symbols, options, len(case.ir()), len(data), len(data) - data.count(0)
+    axes = sum(size > 1 for size in (*case.launch.grid_shape[1:], *case.launch.block_shape[1:]))
+    inputs = len(case.links), len(data), len(data) - data.count(0)
+    return case.size, case.launch.threads, axes, symbols, options, len(case.ir()), *inputs
 
 
 def faults_of(shader: Case) -> set[str]:
@@ -117,6 +120,7 @@ class Problem:
         if time.monotonic() > self._deadline:
             raise OutOfTime
         case = replace(case, module=only_what_is_used(case.module, case.kernel)).with_own_slots()
+        case = sound(case, self.layout)
         size, key = order(case), hash(case.text())
         if (size >= self._order and not any_size) or key in self._tried or not self._allowed(case):
             return False

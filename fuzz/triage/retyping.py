@@ -11,7 +11,7 @@ import numpy as np
 from oracles.arguments import value_type
 from oracles.reference import softfloat
 from oracles.reference.semantics import intrinsic_name
-from warpsmith.case import Case
+from warpsmith.case import Case, parameters_of
 from warpsmith.ir import edit, types
 from warpsmith.ir.layout import Layout
 from warpsmith.ir.model import (
@@ -97,7 +97,9 @@ class Retyping:
         """Attributes are text, so a type in one is changed only if it is among the `known`."""
         if not attributes:
             return ()
-        names = {f"{key}({type_})": f"{key}({self.type(type_)})" for type_ in known for key in ("byval", "sret")}
+        names = {
+            f"{key}({type_})": f"{key}({self.type(type_)})" for type_ in known for key in ("byval", "byref", "sret")
+        }
         return tuple(names.get(text, text) for text in attributes)
 
     def _intrinsic(self, call: Instruction) -> str:
@@ -188,7 +190,7 @@ def _is_idle(instruction: Instruction) -> bool:
 def types_in(module: Module) -> list[Type]:
     found: list[Type | None] = [variable.type for variable in module.variables]
     for function in module.functions:
-        found += [one.byval or one.type for one in function.parameters]
+        found += [one.byval or one.type for one in parameters_of(function)]
     for instruction in module.instructions():
         found += [instruction.type, instruction.subject]
         found += [one.type for one in instruction.operands if not isinstance(one, Constant)]

@@ -6,7 +6,14 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import TypeVar
 
-from fuzz.triage.cases import located_at, with_function, with_functions, with_instruction, with_instructions
+from fuzz.triage.cases import (
+    located_at,
+    with_function,
+    with_functions,
+    with_instruction,
+    with_instructions,
+    with_only_parameters,
+)
 from fuzz.triage.problem import Problem, numbered
 from fuzz.triage.value_passes import without_unused_arguments
 from warpsmith.case import Case
@@ -135,9 +142,8 @@ def remove_parameters(problem: Problem) -> None:
         for at in reversed(range(len(problem.case.entry.parameters))):
             case, entry = problem.case, problem.case.entry
             if entry.parameters[at].name not in edit.used_names(entry):
-                entry = replace(entry, parameters=entry.parameters[:at] + entry.parameters[at + 1 :])
-                arguments = case.arguments[:at] + case.arguments[at + 1 :]
-                problem.attempt(replace(with_function(case, entry), arguments=arguments), False)
+                others = [other for other in range(len(entry.parameters)) if other != at]
+                problem.attempt(with_only_parameters(case, others), False)
     for name in [one.name for one in problem.case.module.functions if one.blocks and one.name != problem.case.kernel]:
         if not (callee := _function_named(problem.case, name)):
             continue

@@ -46,7 +46,7 @@ def only_read_a_variable(problem: Problem) -> None:
         return
     for variable in case.module.variables:
         body = Block("entry", (Instruction("load", I8, (variable.address,), "load", align=1), Instruction("ret")))
-        bare = replace(with_function(case, replace(case.entry, parameters=(), blocks=(body,))), arguments=())
+        bare = replace(with_function(case, replace(case.entry, parameters=(), blocks=(body,))), arguments=(), links=())
         is_bare = case.size == bare.size and next(iter(case.entry.instructions())).op == "load"
         if not is_bare and problem.attempt(bare, any_size=bare.size <= case.size):
             return

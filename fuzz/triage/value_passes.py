@@ -15,7 +15,7 @@ from fuzz.triage.cases import (
     with_functions,
     with_instruction,
     with_instructions,
-    with_launch,
+    with_only_parameters,
 )
 from fuzz.triage.problem import Problem, numbered
 from generators.kernel import MOST_ALIGNMENT
@@ -24,14 +24,13 @@ from oracles.judge import judge
 from oracles.reference.trace import Sample, trace
 from oracles.symptom import Kind
 from warpsmith.backends.targets import GENERIC
-from warpsmith.case import Case, Launch
+from warpsmith.case import Case
 from warpsmith.errors import InvalidIR
 from warpsmith.ir import edit
 from warpsmith.ir.layout import round_up
 from warpsmith.ir.model import TERMINATORS, Constant, Filler, Function, Instruction, Local, Value
-from warpsmith.ir.types import I8, I32, I64, UNMODELLED, VOID, PointerType, Type, is_address, scalars_in
+from warpsmith.ir.types import I8, I64, UNMODELLED, VOID, PointerType, Type, is_address, scalars_in
 
-_MOST_THREADS_TRIED = 64
 _NEARBY = 3
 
 
@@ -51,41 +50,6 @@ def _storable(function: Function) -> list[Instruction]:
 
 def _alignment(problem: Problem, type_: Type) -> int:
     return min(problem.layout.align(type_), MOST_ALIGNMENT)
-
-
-def _wrong_offsets(problem: Problem) -> list[tuple[int, int]]:
-    """The first wrong byte of each buffer that has one, with the buffer's size."""
-    pairs = zip(problem.result.expected, problem.result.actual, strict=False)
-    wrong = [expected.differs_from(actual) for expected, actual in pairs if expected and actual]
-    return [(int(marks.argmax()), len(marks)) for marks in wrong if marks.any()]
-
-
-def keep_one_thread(problem: Problem) -> None:
-    """Launches one thread and tells it that it is the one that failed; or at least launches fewer."""
-    case, target, launch = problem.case, problem.case.target, problem.case.launch
-    if launch.threads == 1:
-        return
-    likely = [offset * launch.threads // size for offset, size in _wrong_offsets(problem)]
-    if target.is_shader:  # Its buffers have the threads' elements side by side.
-        likely = [offset // size % launch.threads for offset, _ in _wrong_offsets(problem)[:1] for size in (4, 2, 8)]
-    tries = _MOST_THREADS_TRIED if problem.result.executor and problem.result.kind is not Kind.WRONG_BYTES else 4
-    for thread in dict.fromkeys([*likely, *range(min(launch.threads, tries))]):
-        block, index = divmod(thread, launch.block)
-        registers = {target.thread_id: index, target.block_id: block, target.block_size: launch.block}
-        registers[target.launch_thread_id] = thread
-
-        def fixed(function: Function, registers: dict[str, int] = registers) -> Function:
-            calls = [one for one in function.instructions() if one.callee and one.callee in registers]
-            return edit.substitute(function, {call.name: Constant(I32, registers[call.callee]) for call in calls})
-
-        if problem.attempt(with_launch(with_functions(case, fixed), Launch(shared=launch.shared))):
-            return
-    problem.attempt(replace(case, launch=replace(launch, grid=1)))
-    for block in (1, 2, 4, 32):
-        if block < launch.block and problem.attempt(
-            with_launch(problem.case, replace(problem.case.launch, block=block))
-        ):
-            return
 
 
 def return_first_wrong_value(problem: Problem) -> None:
@@ -261,9 +225,7 @@ def without_unused_arguments(case: Case) -> Case:
     used = edit.used_names(entry)
     if case.target.is_shader or any(instruction.op == "verbatim" for instruction in entry.instructions()):
         return case
-    kept = [at for at, parameter in enumerate(entry.parameters) if parameter.name in used]
-    case = with_function(case, replace(entry, parameters=tuple(entry.parameters[at] for at in kept)))
-    return replace(case, arguments=tuple(case.arguments[at] for at in kept))
+    return with_only_parameters(case, [at for at, parameter in enumerate(entry.parameters) if parameter.name in used])
 
 
 def _earlier_values(function: Function, instruction: Instruction) -> list[Value]:

@@ -128,7 +128,7 @@ def contended_atomic(b: Builder) -> None:
             align=size,
         )
         return
-    own = b.element(type_, array.address, b.register(b.target.thread_id))
+    own = b.element(type_, array.address, b.thread_in_block())
     b.store(b.operand(type_), own, size)
     _barrier(b)
     cell = b.element(type_, array.address, b.fresh(I32, kernel.launch.block))
@@ -146,7 +146,7 @@ def exchange(b: Builder) -> None:
         return
     base = b.to_space(array.address, GENERIC) if b.dice.chance(0.3) else array.address
     align = common_alignment(array.align, b.layout.size(value.type))
-    b.store(value, b.element(value.type, base, b.register(b.target.thread_id)), align)
+    b.store(value, b.element(value.type, base, b.thread_in_block()), align)
     _barrier(b)
     b.offer(b.load(value.type, b.element(value.type, base, b.index(b.kernel.launch.block)), align))
     if len(b.scopes) > 1:  # In a loop, the next store must wait for these loads.

@@ -200,6 +200,7 @@ _ON_ADDRESSES: dict[str, Semantics] = {
     "readlane": _read_lane,
     "writelane": _write_lane,
 }
+OF_THE_LAUNCH = {f"llvm.amdgcn.{name}": read for name, read in _OF_THE_LAUNCH.items()}
 ON_NUMBERS = {f"llvm.amdgcn.{name}": semantics for name, semantics in _ON_NUMBERS.items()}
 ON_ADDRESSES = {f"llvm.amdgcn.{name}": semantics for name, semantics in _ON_ADDRESSES.items()}
 BARRIERS = {"llvm.amdgcn.s.barrier"}

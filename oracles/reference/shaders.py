@@ -93,10 +93,18 @@ def _identity(read: Callable[[Geometry, int], Array | int]) -> Semantics:
     return semantics
 
 
+_IDS: dict[str, Callable[[Geometry, int], Array | int]] = {
+    "thread.id": Geometry.thread_in_grid,
+    "thread.id.in.group": Geometry.thread,
+    "group.id": Geometry.block,
+}
+ALONG_AN_AXIS = {f"llvm.{prefix}.{name}": read for prefix in ("dx", "spv") for name, read in _IDS.items()} | {
+    "llvm.spv.workgroup.size": Geometry.block_size,
+    "llvm.spv.num.workgroups": Geometry.block_count,
+    "llvm.spv.global.size": Geometry.thread_count,
+    "llvm.spv.global.offset": lambda geometry, axis: 0,
+}
 _SHARED: dict[str, Semantics] = {
-    "thread.id": _identity(Geometry.thread_in_grid),
-    "thread.id.in.group": _identity(Geometry.thread),
-    "group.id": _identity(Geometry.block),
     "flattened.thread.id.in.group": threads.register(lambda state: state.threads),
     "group.memory.barrier.with.group.sync": threads.barrier,
     "resource.handlefrombinding": _handle,
@@ -105,10 +113,7 @@ _SHARED: dict[str, Semantics] = {
 }
 INTRINSICS: dict[str, Semantics] = {
     **{f"llvm.{prefix}.{name}": semantics for prefix in ("dx", "spv") for name, semantics in _SHARED.items()},
-    "llvm.spv.workgroup.size": _identity(Geometry.block_size),
-    "llvm.spv.num.workgroups": _identity(Geometry.block_count),
-    "llvm.spv.global.size": _identity(Geometry.thread_count),
-    "llvm.spv.global.offset": _identity(lambda geometry, axis: 0),
+    **{name: _identity(read) for name, read in ALONG_AN_AXIS.items()},
     "llvm.dx.resource.load.rawbuffer": _load,
     "llvm.dx.resource.store.rawbuffer": _store,
     **{

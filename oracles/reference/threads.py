@@ -169,9 +169,10 @@ _WARP_WIDE: dict[str, Semantics] = {
     "redux.sync.max": _redux(np.maximum, 0, bias=1 << 31),
     "bar.warp.sync": _warp_barrier,
 }
+OF_THE_LAUNCH = {_intrinsic_for(name): read for name, read in PTX_REGISTERS.items()}
 INTRINSICS: dict[str, Semantics] = {
     **{f"llvm.nvvm.read.ptx.sreg.{name}": register(read) for name, read in _REGISTERS.items()},
-    **{_intrinsic_for(name): of_launch(read) for name, read in PTX_REGISTERS.items()},
+    **{name: of_launch(read) for name, read in OF_THE_LAUNCH.items()},
     **dict.fromkeys(map(_intrinsic_for, sorted(OPEN_PTX_REGISTERS)), _open_register),
     "llvm.nvvm.is_explicit_cluster": _is_explicit_cluster,
     **{f"llvm.nvvm.{name}": semantics for name, semantics in (_BLOCK_WIDE | _WARP_WIDE).items()},

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from fuzz.triage.report.excerpt import Row
 from fuzz.triage.report.observation import Observation
 from fuzz.triage.report.slicing import Flow, is_named, part_of
-from fuzz.triage.report.spelling import spell_place, spell_scalar
+from fuzz.triage.report.spelling import spell_place, spell_scalar, spell_thread
 from oracles.tracing import Trace
 from oracles.values import Place, Scalar, Span, Typed, paths_in
 from warpsmith.ir.literals import spell_name
@@ -185,6 +185,6 @@ class AnnotatedTrace:
         return (*self._declarations(shown), *rows)
 
     def caption(self, meaning: str) -> str:
-        thread = f" in thread {self.trace.thread}" if self.case.launch.threads > 1 else ""
+        thread = f" in {spell_thread(self.trace.thread, self.case.launch)}" if self.case.launch.threads > 1 else ""
         legend = "with each line's value, and in brackets the IR value that it equals"
         return f"The {self.case.target.output} that leads there{thread}, {legend}. {meaning}"

@@ -12,7 +12,7 @@ from fuzz.triage.report.probes import Prober, Wrong, is_data
 from fuzz.triage.report.rules import ARGUMENTS, BYVAL, INITIALIZER, VECTOR_LAYOUT, in_brief, operation_of
 from fuzz.triage.report.spelling import spell
 from oracles.reference.recording import Event
-from oracles.values import Typed
+from oracles.values import Object, Typed
 from oracles.verdict import Result
 from warpsmith.case import Case
 from warpsmith.ir.literals import spell_name
@@ -193,10 +193,9 @@ class _Descent:
         result = self._latest[pointer.name].result
         if self._case.target.is_shader or not result or not (place := result.scalars[0].place):
             return None
-        variables = {f"@{one.name}": one.address for one in self._case.module.variables}
-        base = (
-            self._case.parameters[place.object].value if isinstance(place.object, int) else variables.get(place.object)
-        )
+        bases: dict[Object, Value] = {f"@{one.name}": one.address for one in self._case.module.variables}
+        bases |= {at: one.value for at, one in enumerate(self._case.entry.parameters)}  # A linked buffer has no name.
+        base = bases.get(place.object)
         return base if base and base.type == pointer.type else None
 
     def _inputs(self, event: Event) -> Iterator[Local]:

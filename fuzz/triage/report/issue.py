@@ -14,7 +14,7 @@ from fuzz.triage.report.analysis import Analysis
 from fuzz.triage.report.excerpt import assertion_in, cut, of_message
 from fuzz.triage.report.markdown import code, fenced, plain, with_spans
 from fuzz.triage.report.observation import Observation
-from fuzz.triage.report.spelling import spell_place, spell_typed
+from fuzz.triage.report.spelling import spell_place, spell_thread, spell_typed
 from fuzz.triage.report.title import title
 from fuzz.triage.reproduction import OPTIMIZED_IR, Reproduction
 from fuzz.triage.witnesses import NOT_RUN, Witnesses
@@ -23,6 +23,7 @@ from oracles.reference import Stop, interpret
 from oracles.symptom import Kind
 from oracles.values import Place, Typed
 from oracles.verdict import Verdict
+from warpsmith.shapes import spell_shape
 
 _MOST_INPUTS = 8
 _MOST_IR_LINES = 40  # Longer IR goes last, folded.
@@ -126,7 +127,8 @@ class Issue:
         if self.analysis.is_arbitrary:
             lines.append("The actual value depends on what the ISA leaves open, such as uninitialized memory.")
         launch = seen.case.launch
-        threads = f"a grid of {launch.grid} and a block of {launch.block}, in thread {seen.thread}"
+        grid, block = (spell_shape(shape).replace(",", " x ") for shape in (launch.grid_shape, launch.block_shape))
+        threads = f"a grid of {grid} and a block of {block}, in {spell_thread(seen.thread, launch)}"
         return f"With {threads if launch.threads > 1 else 'one thread'}:\n\n" + fenced("\n".join(lines))
 
     def _expectation(self) -> str:

@@ -18,6 +18,7 @@ from oracles.verdict import Result
 from warpsmith.case import Case
 from warpsmith.ir.model import Local, Value
 from warpsmith.ir.types import I8, ArrayType, Type, is_address, scalars_in
+from warpsmith.typed import fields_of
 
 _MOST_DIFFERENCES = 4
 _MOST_LOOSE_BYTES = 8
@@ -168,20 +169,32 @@ class Observation:
             covered.update(span.places())
         return found
 
+    def _given(self, place: Place, type_: Type) -> Typed:
+        """What an argument holds before the launch. A link reads as the buffer that it points to."""
+        assert isinstance(place.object, int)
+        value = read_typed(Buffer.known(self.case.arguments[place.object]), place.offset, type_, self.layout)
+        links = {
+            8 * (one.offset - place.offset): Place(one.target, 0)
+            for one in self.case.links
+            if one.argument == place.object
+        }
+        pairs = zip(value.scalars, fields_of(type_, self.layout), strict=True)
+        return Typed(type_, tuple(one._replace(place=links.get(start)) for one, (_, start) in pairs))
+
     @cached_property
     def inputs(self) -> list[Input]:
         """The arguments that go by value and what the thread loads from the others, those that matter first."""
         case, found = self.case, {}
         for index, (parameter, value) in enumerate(zip(case.parameters, self.recording.arguments(0), strict=False)):
             if parameter.byval is not None:
-                value = read_typed(Buffer.known(case.arguments[index]), 0, parameter.byval, self.layout)  # noqa: PLW2901
+                value = self._given(Place(index, 0), parameter.byval)  # noqa: PLW2901
             if value and not parameter.is_buffer:
                 found[index, 0, value.type] = Input(Place(index, 0), value, True)
         for event in self.events:
             span = event.loads
             if span and isinstance(span.object, int) and not self.origins[event.number].isdisjoint(span.places()):
                 type_ = accessed_type(event, span)
-                value = read_typed(Buffer.known(case.arguments[span.object]), span.offset, type_, self.layout)
+                value = self._given(span.start, type_)
                 found.setdefault((span.object, span.offset, type_), Input(span.start, value, False))
         behind = self.origins[self.store.number] if self.store else frozenset()
         used = frozenset[Place]().union(*(self.origins[event.number] for event in self.relevant))

@@ -141,7 +141,7 @@ class Prober:
 
     def _empty(self) -> Case:
         entry = replace(self._case.entry, parameters=(), blocks=(Block("entry", (_RETURN,)),))
-        return with_launch(replace(with_function(self._case, entry), arguments=(), slots=()), Launch())
+        return with_launch(replace(with_function(self._case, entry), arguments=(), slots=(), links=()), Launch())
 
     def _loading(self, case: Case, type_: Type, value: Typed | None) -> tuple[Case, Local]:
         held = _in_memory(case, type_)

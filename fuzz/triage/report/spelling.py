@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Iterator
 
 from oracles.values import Place, Scalar, Typed, paths_in
-from warpsmith.case import Case
+from warpsmith.case import Case, Launch
 from warpsmith.ir.literals import spell_name
 from warpsmith.ir.types import (
     ArrayType,
@@ -18,6 +18,7 @@ from warpsmith.ir.types import (
     members,
     width,
 )
+from warpsmith.shapes import AXES, coordinate
 from warpsmith.typed import shortest_decimal
 
 _MOST_SCALARS = 16
@@ -38,6 +39,15 @@ def _with_open_bits(value: Scalar) -> str:
     if all(unknown in (0, 15) for _, unknown in nibbles):
         return "0x" + "".join("?" if unknown else f"{bits:x}" for bits, unknown in nibbles)
     return "0b" + "".join("?" if value.unknown >> at & 1 else str(value.bits >> at & 1) for at in reversed(range(size)))
+
+
+def spell_thread(number: int, launch: Launch) -> str:
+    """By its number in the whole launch; and where there are several axes, by its coordinates."""
+    if launch.is_flat:
+        return f"thread {number}"
+    places = zip(divmod(number, launch.block), (launch.grid_shape, launch.block_shape), strict=True)
+    block, thread = (tuple(coordinate(index, shape, axis) for axis in range(len(AXES))) for index, shape in places)
+    return f"thread {thread} of block {block}"
 
 
 def spell_place(place: Place, case: Case) -> str:

@@ -1,0 +1,25 @@
+"""Which calls ask about the launch, on any target, and what they ask."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from oracles.geometry import Geometry, Numbers
+from oracles.reference import amdgcn, shaders, threads
+from oracles.reference.semantics import intrinsic_name
+from warpsmith.ir.model import Constant, Instruction
+from warpsmith.shapes import AXES
+
+_WITH_NO_OPERAND = threads.OF_THE_LAUNCH | amdgcn.OF_THE_LAUNCH
+_ALONG_AN_AXIS = shaders.ALONG_AN_AXIS
+
+
+def query_of(call: Instruction) -> Callable[[Geometry], Numbers] | None:
+    """How to work out the call's result, if the launch alone decides it."""
+    name = intrinsic_name(call.callee)
+    if name not in _ALONG_AN_AXIS:
+        return _WITH_NO_OPERAND.get(name)
+    axis = call.operands[-1]
+    if not isinstance(axis, Constant) or axis.bits >= len(AXES):
+        return None
+    return lambda geometry: _ALONG_AN_AXIS[name](geometry, axis.bits)
