@@ -39,8 +39,8 @@ class Doubt(Enum):
     """What a model reports as unknown, at the price of running several times. Hardware has no doubts."""
 
     NOTHING = 0
-    GUESSES = 1  # What the ISA does not pin down: approximations, NaN bits, addresses outside their window.
-    EVERYTHING = 2  # Also what may legally vary: uninitialized data, division by zero, fusing, thread order.
+    GUESSES = 1  # What the ISA does not pin down: NaN bits, addresses outside their window.
+    EVERYTHING = 2  # Also what may vary: uninitialized data, division by zero, approximations, fusing, thread order.
 
 
 @dataclass(frozen=True)

@@ -13,6 +13,7 @@ from oracles.comparison import compared
 from oracles.executor import Execution
 from oracles.reference import AlwaysUndefined, Expectation, Misaligned, Stop, interpret
 from oracles.reference.amdgcn import ONE_OF_SEVERAL
+from oracles.reference.approximations import nominal
 from oracles.reference.lanes import Datum, Lanes
 from oracles.reference.state import State
 from oracles.symptom import AFTER, Kind, Stage
@@ -102,9 +103,7 @@ def _laid_out_otherwise(case: Case, datalayout: str, release: int) -> Type | Non
 
 def _without_fast(function: Function) -> Function:
     """AMDGPU expands integer division into `fast` arithmetic. The exact result is one of those that this allows."""
-    return map_instructions(
-        function, lambda instruction: [instruction._replace(flags=()) if "fast" in instruction.flags else instruction]
-    )
+    return map_instructions(function, lambda one: [nominal(one._replace(flags=()) if "fast" in one.flags else one)])
 
 
 def _in_general(reason: str) -> str:

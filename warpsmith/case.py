@@ -144,9 +144,8 @@ class Case:
         words += [f"--backend-option={one}" for one in codegen.options]
         words += [f"-O{codegen.level}"]
         words += ["--passes", codegen.passes] if codegen.passes else []
-        words += (
-            [f"--kernel={self.kernel}"] if sum(function.is_kernel for function in self.module.functions) > 1 else []
-        )
+        has_others = self.module.kept or sum(function.is_kernel for function in self.module.functions) > 1
+        words += [f"--kernel={self.kernel}"] if has_others else []
         words += self.launch.words
         lines = [shlex.join(words), *(f"--arg {spell_argument(data)}" for data in self.arguments)]
         lines += [f"--link {link}" for link in self.links]

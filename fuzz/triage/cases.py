@@ -14,7 +14,7 @@ from warpsmith.ir.model import SHADER_THREADS, Constant, Function, Instruction, 
 from warpsmith.ir.resources import Binding, Slot, binding_operands, buffer_type, name_variable
 from warpsmith.ir.types import I32, PTR, Type, scalars_in
 from warpsmith.links import Link, link_problem
-from warpsmith.shapes import SINGLE
+from warpsmith.shapes import SINGLE, along
 
 
 def with_function(case: Case, function: Function) -> Case:
@@ -106,6 +106,18 @@ def sound(case: Case, layout: Layout) -> Case:
         return case
     parameters, sizes = case.parameters, list(map(len, case.arguments))
     return with_links(case, [one for one in case.links if not link_problem([one], parameters, sizes, layout)])
+
+
+def numbering(case: Case, emit: Callable[..., Instruction]) -> list[Instruction]:
+    """Instructions whose last gives the thread's number in the launch. `emit` takes an opcode, a type and operands."""
+    launch, target = case.launch, case.target
+    made = [emit("add", I32, Constant(I32, 0), Constant(I32, 0))]
+    for name, shape in ((target.block_id, launch.grid_shape), (target.thread_id, launch.block_shape)):
+        for axis in (axis for axis in (2, 1, 0) if shape[axis] > 1):
+            before = emit("mul", I32, made[-1].result, Constant(I32, shape[axis]))
+            place = emit("call", I32, Symbol(PTR, along(name, axis)))
+            made += [before, place, emit("add", I32, before.result, place.result)]
+    return made
 
 
 def located(case: Case) -> list[tuple[Function, Instruction]]:

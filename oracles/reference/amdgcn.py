@@ -27,16 +27,23 @@ def _known(data: bytes, size: int = 0) -> Array:
 
 
 def _kernel_arguments(state: State) -> Array:
-    """The kernarg segment: each argument at its natural alignment, then the implicit ones, which loads may reach."""
-    if not state.case.triple.endswith(("-amdhsa", "-amdpal", "-mesa3d")):
-        raise Indeterminate("the kernel arguments of this operating system are not modelled")
+    """The kernarg segment: each argument at its natural alignment, then the implicit ones, which loads may reach.
+
+    With no operating system in the triple, the launch's sizes come first.
+    """
+    system = next((part for part in state.case.triple.split("-") if part in ("amdhsa", "amdpal", "mesa3d")), "")
     contents, layout, count = _known(b""), state.layout, len(state.case.entry.parameters)
     for parameter, value, passed in zip(state.case.parameters[:count], state.arguments, state.passed, strict=False):
         stated = int(attribute(parameter.attributes, "align") or 0) if parameter.byval else 0
+        if parameter.byval and not system and (stated or layout.align(parameter.byval)) > 4:
+            raise Indeterminate("without an operating system, a byref argument is not aligned as it says")
         padding = _known(b"", -len(contents) % (stated or layout.align(parameter.byval or parameter.type)))
         own = cells.encode(value, parameter.type, layout, state.count)[0] if parameter.is_buffer else passed
         contents = np.concatenate([contents, padding, own])
-    return np.concatenate([contents, _known(b"", -len(contents) % 8), _implicit_arguments(state)])
+    implicit = _implicit_arguments(state) if system == "amdhsa" else _known(b"", _IMPLICIT_BYTES)
+    launch, threads_in_all = state.case.launch, map(state.geometry.thread_count, range(3))
+    sizes = b"" if system else struct.pack("<9I", *launch.grid_shape, *threads_in_all, *launch.block_shape)
+    return np.concatenate([_known(sizes), contents, _known(b"", -len(contents) % 8), implicit])
 
 
 def _implicit_arguments(state: State) -> Array:
@@ -171,7 +178,6 @@ _REGISTERS: dict[str, Callable[[State], Array | int]] = {
 }
 _ON_NUMBERS: dict[str, Semantics] = {
     **{name: threads.register(read) for name, read in _REGISTERS.items()},
-    **{name: threads.of_launch(read) for name, read in _OF_THE_LAUNCH.items()},
     "s.barrier": _barrier,
     "ballot": _ballot,
     "mbcnt.lo": _count_below(0),
@@ -180,10 +186,6 @@ _ON_NUMBERS: dict[str, Semantics] = {
     "mulhi.u24": _multiply_24("u", 32),
     "mul": _multiply_24("s", 0),  # The `.i24` of these two reads as a type.
     "mulhi": _multiply_24("s", 32),
-    # The hardware may be off by one in the last place, so lowered code must also be right with the exact result.
-    "rcp": floats.exact(lambda x: 1 / x),
-    "sqrt": floats.exact(np.sqrt),
-    "rsq": floats.exact(lambda x: 1 / np.sqrt(x)),
     "class": floats.is_class,
     "frexp.mant": _part_of_frexp(0),
     "frexp.exp": _part_of_frexp(1),
@@ -200,9 +202,18 @@ _ON_ADDRESSES: dict[str, Semantics] = {
     "readlane": _read_lane,
     "writelane": _write_lane,
 }
-OF_THE_LAUNCH = {f"llvm.amdgcn.{name}": read for name, read in _OF_THE_LAUNCH.items()}
+OF_THE_LAUNCH = {f"llvm.amdgcn.{name}": read for name, read in _OF_THE_LAUNCH.items()} | along_each_axis(
+    {
+        "llvm.r600.read.tidig": Geometry.thread,
+        "llvm.r600.read.tgid": Geometry.block,
+        "llvm.r600.read.local.size": Geometry.block_size,
+        "llvm.r600.read.global.size": Geometry.thread_count,
+        "llvm.r600.read.ngroups": Geometry.block_count,
+    }
+)
 ON_NUMBERS = {f"llvm.amdgcn.{name}": semantics for name, semantics in _ON_NUMBERS.items()}
+ON_NUMBERS |= {name: threads.of_launch(read) for name, read in OF_THE_LAUNCH.items()}
 ON_ADDRESSES = {f"llvm.amdgcn.{name}": semantics for name, semantics in _ON_ADDRESSES.items()}
 BARRIERS = {"llvm.amdgcn.s.barrier"}
-# The result here is one of several that are right: hardware approximates, and lanes may reconverge otherwise.
-ONE_OF_SEVERAL = tuple(f"llvm.amdgcn.{name}." for name in ("rcp", "rsq", "sqrt", "ballot", "readfirstlane", "readlane"))
+# The result here is one of several that are right: lanes may reconverge otherwise.
+ONE_OF_SEVERAL = tuple(f"llvm.amdgcn.{name}." for name in ("ballot", "readfirstlane", "readlane"))

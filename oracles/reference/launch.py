@@ -8,7 +8,7 @@ from functools import lru_cache, partial
 
 import numpy as np
 
-from oracles.buffers import Buffer, Buffers
+from oracles.buffers import Buffers
 from oracles.reference import cells
 from oracles.reference.access_log import AccessLog
 from oracles.reference.lanes import Array
@@ -50,7 +50,7 @@ class Expectation:
     @property
     def unknown(self) -> int:
         """Bits that are not compared."""
-        return sum(int(np.bitwise_count(buffer.unknown).sum()) for buffer in self.buffers if buffer)
+        return sum(int(np.bitwise_count(buffer.open).sum()) for buffer in self.buffers if buffer)
 
 
 def interpret(
@@ -169,9 +169,7 @@ def start_kernel(state: State) -> Machine:
 
 def buffers_of(state: State) -> Buffers:
     contents = (state.memory.contents(number) if number else None for number in state.buffers)
-    return tuple(
-        None if found is None else Buffer(found.astype(np.uint8), cells.unknown_bits(found)) for found in contents
-    )
+    return tuple(None if found is None else cells.buffer_of(found) for found in contents)
 
 
 def _variants(new_state: Callable[[], State], contention: Contention | None) -> tuple[Buffers, ...]:

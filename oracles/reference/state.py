@@ -79,11 +79,10 @@ class State:
         self.passed: list[Array] = []  # The cells that each argument starts with.
         self.segments: dict[str, int] = {}  # The objects that the runtime provides, once they are asked for.
         self.order = Order()
-        # By cell, of contended float sums: a power of two that divides each term, and their magnitude.
-        self.sums: dict[int, tuple[float, float]] = {}
+        # By cell, of contended float sums: their terms' unit, magnitude, count and error.
+        self.sums: dict[int, tuple[float, float, int, float]] = {}
         # Those taken: function, source, target. An entry block's source is "".
         self.edges: set[tuple[str, str, str]] = set()
-        self.products: list[tuple[Type, Array, Array, Array]] = []  # Of fusable multiplies: factors and result.
         self.fusable: dict[tuple[str, Type], tuple[Array, ...]] = {}  # By opcode and type: see `fusion`.
         self.printed: list[tuple[int, Array]] = []  # What printf was given: the thread, and the cells.
         self.plan: tuple[int, ...] | None = None  # Which way to go at each choice; None to go every way at once.

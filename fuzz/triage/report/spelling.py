@@ -62,6 +62,8 @@ def spell_scalar(value: Scalar, case: Case | None = None, is_brief: bool = False
         return "poison"
     if value.place:
         return spell_place(value.place, case) if case else "an address"
+    if value.spread and isinstance(type_, FloatType):
+        return " to ".join(shortest_decimal(type_, end)[0] for end in (bits, bits ^ value.spread))
     if value.unknown:
         return _with_open_bits(value)
     if isinstance(type_, FloatType):
