@@ -157,7 +157,7 @@ def _block_operation(
             distance, overlap = abs(into - out_of), np.zeros(state.count, bool)
             overlap[state.running] = (distance > 0) & (distance < size)
             state.require(overlap, "calls memcpy on ranges that overlap")
-        memory.spans(size)[into] = memory.spans(size)[out_of]
+        memory.spans(size)[into] = cells.cut_off(memory.spans(size)[out_of])
     state.run_only(mask)
 
 

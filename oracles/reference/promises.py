@@ -7,13 +7,16 @@ still there without them. Whatever is not listed here as checked or harmless cou
 from __future__ import annotations
 
 import re
+from collections.abc import Collection
 from dataclasses import replace
 
-from warpsmith.ir.model import Attributes, Block, CallAttributes, Function, Instruction, Module, Parameter
+from oracles.reference import inline
+from oracles.reference.calls import CONVENTION
+from warpsmith.ir.model import Attributes, Block, CallAttributes, Function, Instruction, Module, Parameter, Verbatim
 
 _HARMLESS = re.compile(
-    r"""(byval|sret|elementtype|alignstack|section|cc|addrspace|comdat|personality)\b.*
-      | signext|zeroext|inreg|immarg|\w*cc|(ptx|amdgpu|spir)_\w+
+    r"""(byval|byref|sret|elementtype|alignstack|section|addrspace|comdat|personality)\b.*
+      | signext|zeroext|inreg|immarg
       | noinline|alwaysinline|inlinehint|optnone|optsize|minsize|cold|hot
       | nounwind|uwtable.*|convergent|noduplicate|nomerge|nobuiltin|nocallback|nofree|willreturn|mustprogress
       | private|internal|external|weak\w*|linkonce\w*|dso_\w+|hidden|protected|default|(local_)?unnamed_addr
@@ -24,34 +27,64 @@ _HARMLESS = re.compile(
     re.VERBOSE,
 )
 _CHECKED_ON_KERNELS = re.compile(r"noalias|readonly|align \d+")  # Each buffer is an aligned object of its own.
+_CHECKED_IF_ALIASED = re.compile(r"readonly|align \d+")
+_FAST_WITHOUT_REASSOC = ("nnan", "ninf", "nsz", "arcp", "contract", "afn")
 
 
-def without_promises(module: Module) -> tuple[Module, list[str]]:
-    """The module without its unchecked promises, and their names."""
+def without_promises(module: Module, aliased: Collection[str] = ()) -> tuple[Module, list[str]]:
+    """The module without its unchecked promises, and their names.
+
+    `aliased` names the kernel's parameters whose `noalias` does not hold among its threads.
+    """
     dropped: set[str] = set()
 
     def keep(attributes: Attributes, checked: re.Pattern[str] | None = None) -> Attributes:
-        kept = tuple(text for text in attributes if _HARMLESS.fullmatch(text) or (checked and checked.fullmatch(text)))
+        patterns = list(filter(None, (_HARMLESS, CONVENTION, checked)))
+        kept = tuple(text for text in attributes if any(pattern.fullmatch(text) for pattern in patterns))
         dropped.update(re.split(r"[ (=]", text)[0] for text in attributes if text not in kept)
         return kept
 
     def alignment_if(is_checked: bool) -> re.Pattern[str] | None:
         return re.compile(r"align \d+") if is_checked else None
 
+    def kept_flags(instruction: Instruction) -> tuple[str, ...]:
+        flags = [
+            one
+            for flag in instruction.flags
+            for one in ((*_FAST_WITHOUT_REASSOC, "reassoc") if flag == "fast" else (flag,))
+        ]
+        # The LangRef puts no bound on reassoc. That a tail call leaves the stack alone is checked only for a function.
+        is_built_in = instruction.callee.startswith("llvm.") or inline.assembly_of(instruction)
+        unchecked = {"reassoc", "tail", "musttail"} if is_built_in else {"reassoc"}
+        dropped.update(unchecked.intersection(flags))
+        return tuple(flag for flag in flags if flag not in unchecked)
+
+    def pinned(call: Instruction) -> Instruction:
+        """Without `sideeffect` LLVM may move or drop inline assembly, and without `convergent` it may copy it."""
+        callee, attributes = call.operands[0], call.attributes
+        assert isinstance(callee, Verbatim)
+        if inline.has_effects(call) and not re.match(r"asm\s+sideeffect", callee.text):
+            dropped.add("asm without sideeffect")
+            callee = replace(callee, text=callee.text.replace("asm", "asm sideeffect", 1))
+        if inline.patience_of(call) and "convergent" not in attributes.function:
+            dropped.add("asm without convergent")
+            attributes = attributes._replace(function=("convergent", *attributes.function))
+        return call._replace(operands=(callee, *call.operands[1:]), attributes=attributes)
+
     def without(instruction: Instruction) -> Instruction:
+        instruction = pinned(instruction) if inline.assembly_of(instruction) else instruction
         result, arguments, function = instruction.attributes
         is_copy = instruction.callee.startswith("llvm.mem")
         kept = (keep(one, alignment_if(is_copy or any(text.startswith("byval") for text in one))) for one in arguments)
-        if "tail" in instruction.flags:  # It promises that the callee leaves the caller's stack alone.
-            dropped.add("tail")
         return instruction._replace(
-            flags=tuple(flag for flag in instruction.flags if flag != "tail"),
+            flags=kept_flags(instruction),
             metadata=keep(instruction.metadata),
             attributes=CallAttributes(keep(result), tuple(kept), keep(function)),
         )
 
     def stripped_parameter(parameter: Parameter, of_kernel: bool) -> Parameter:
-        checked = _CHECKED_ON_KERNELS if of_kernel else alignment_if(parameter.byval is not None)
+        on_kernel = _CHECKED_IF_ALIASED if parameter.name in aliased else _CHECKED_ON_KERNELS
+        checked = on_kernel if of_kernel else alignment_if(parameter.byval is not None)
         return replace(parameter, attributes=keep(parameter.attributes, checked))
 
     def stripped(function: Function) -> Function:

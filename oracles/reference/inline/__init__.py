@@ -9,7 +9,7 @@ from oracles.reference.inline.statements import assembly_of, statement_of
 from oracles.reference.stops import Indeterminate
 from warpsmith.ir.model import Instruction, Module
 
-__all__ = ["Interpreter", "assembly_of", "forms_in", "may_store", "patience_of", "shares_semantics"]
+__all__ = ["Interpreter", "assembly_of", "has_effects", "may_store", "patience_of", "shares_semantics"]
 
 
 def forms_in(call: Instruction) -> list[str]:
@@ -25,6 +25,12 @@ def forms_in(call: Instruction) -> list[str]:
 def patience_of(call: Instruction) -> int:
     """How long lanes wait for others before a call, on the scale of `threads.PATIENCE`."""
     return max(map(patience, forms_in(call)), default=0)
+
+
+def has_effects(call: Instruction) -> bool:
+    """Whether it does more than compute its results from its operands."""
+    reaching = ("ld", "st", "atom", "red", "cp.", "fence", "membar", "addc", "subc", "madc")
+    return any(form.startswith(reaching) or ".cc." in form or patience(form) for form in forms_in(call))
 
 
 def may_store(instruction: Instruction) -> bool:
