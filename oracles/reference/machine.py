@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from oracles.reference import calls, selection, stack
+from oracles.reference import calls, library, selection, stack
 from oracles.reference.annotations import restricted
 from oracles.reference.constants import Constants
 from oracles.reference.lanes import Array, Datum, Lanes, merge
@@ -221,8 +221,11 @@ class Machine:
     def _call(self, instruction: Instruction) -> Datum | None:
         state, mask = self.state, self.state.mask
         arguments = self._arguments(instruction)
-        if instruction.callee in self._functions:
-            return self._enter(instruction, self._functions[instruction.callee], arguments)
+        known = self._functions.get(instruction.callee)
+        if known and not known.blocks and library.has(state, known.name):
+            return library.call(state, instruction, arguments)
+        if known:
+            return self._enter(instruction, known, arguments)
         pointer = self._value(instruction.operands[0])
         assert isinstance(pointer, Lanes)
         if pointer.origin is None or pointer.poison is not None or pointer.unknown is not None:

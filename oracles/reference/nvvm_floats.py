@@ -75,7 +75,7 @@ def with_floats_as_bits(semantics: Semantics, element: FloatType) -> Semantics:
     def meant(type_: Type) -> Type:
         if not isinstance(scalar(type_), IntType):
             return type_
-        return element if width(type_) == element.bits else VectorType(element, width(type_) // element.bits)
+        return element if width(type_) == element.bits else VectorType(width(type_) // element.bits, element)
 
     def converted(state: State, values: Sequence[Lanes], old: Sequence[Type], new: Sequence[Type]) -> list[Lanes]:
         return [

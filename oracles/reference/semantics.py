@@ -13,6 +13,7 @@ from oracles.reference import (
     atomics,
     fast_math,
     integers,
+    library,
     nvvm,
     pointers,
     selection,
@@ -67,7 +68,7 @@ INTRINSICS: dict[str, Semantics] = (
     | selection.INTRINSICS
     | access.INTRINSICS
     | stack.INTRINSICS
-    | {"llvm.assume": _assume, "llvm.trap": _trap}
+    | {"llvm.assume": _assume, "llvm.trap": _trap, "llvm.nvvm.reflect": library.reflect}
 )
 PATIENCE = threads.PATIENCE | dict.fromkeys(amdgcn.BARRIERS | shaders.BARRIERS, threads.FOR_THE_BLOCK)
 
