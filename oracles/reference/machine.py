@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from oracles.reference import calls, library, selection, stack
+from oracles.reference import calls, inline, library, selection, stack
 from oracles.reference.annotations import restricted
 from oracles.reference.constants import Constants
 from oracles.reference.lanes import Array, Datum, Lanes, merge
@@ -60,10 +60,11 @@ class Machine:
         self.constants = Constants(state)
         self._functions = {function.name: function for function in state.case.module.functions}
         self._bodies: dict[str, _Body] = {}
+        self._assembly = inline.Interpreter(state)
         self._depth = 0
         self._held = 0
         self._threads_meet = any(
-            intrinsic_name(instruction.callee) in PATIENCE
+            intrinsic_name(instruction.callee) in PATIENCE or inline.patience_of(instruction)
             for instruction in state.case.module.instructions()
             if instruction.op == "call"
         )
@@ -78,7 +79,8 @@ class Machine:
                 for instruction in block.instructions[len(body.phis[block.label]) :]:
                     if self._threads_meet and instruction.op == "call":
                         name = intrinsic_name(instruction.callee)
-                        if patience := PATIENCE.get(name, 0 if name.startswith("llvm.") else _LAST - 1):
+                        is_call = not name.startswith("llvm.") and not inline.assembly_of(instruction)
+                        if patience := PATIENCE.get(name, _LAST - 1 if is_call else inline.patience_of(instruction)):
                             body.segments.append(_Segment(block.label, (patience, len(body.segments)), []))
                     body.segments[-1].instructions.append(instruction)
         return self._bodies[function.name]
@@ -166,12 +168,12 @@ class Machine:
         elif instruction.op != "call":
             op = instruction.text.partition(" ")[0] or instruction.op
             raise Indeterminate(f"the instruction '{op}' is not modelled")
-        elif not instruction.callee.startswith("llvm."):
+        elif not instruction.callee.startswith("llvm.") and not inline.assembly_of(instruction):
             result = self._call(instruction)
         elif semantics := INTRINSICS.get(intrinsic_name(instruction.callee)):
             result = semantics(self.state, instruction, *self._arguments(instruction))
         else:
-            raise Indeterminate(f"the intrinsic {instruction.callee} is not modelled")
+            result = self._assembly.run(instruction, self._arguments(instruction))
         return result
 
     def _edges(self, instruction: Instruction) -> list[tuple[str, Array]]:
