@@ -11,15 +11,20 @@ from oracles.ptx.emulator import parsed
 from oracles.ptx.stops import Unsupported
 from warpsmith.shapes import SINGLE
 
+_OF_THE_DRIVER = ("vprintf", "malloc", "free", "__assertfail")
+
 
 def can_launch(job: Job) -> bool:
-    """CuPy has no way to ask for clusters, so the PTX itself must state their size."""
-    if "cluster" not in job.ptx:
+    """Nothing links a library in. And CuPy has no way to ask for clusters, so the PTX must state their size."""
+    if "cluster" not in job.ptx and ".extern" not in job.ptx:
         return job.launch.cluster_shape == SINGLE
     try:
-        entry = parsed(job.ptx).entry(job.kernel)
+        program = parsed(job.ptx)
+        entry = program.entry(job.kernel)
     except Unsupported:
         return True  # The run says what is wrong with it.
+    if any(not one.defined and name not in _OF_THE_DRIVER for name, one in program.functions.items()):
+        return False
     cluster = bounds_in(entry).cluster
     leaves_it_open = ".blocksareclusters" in entry.directives or (
         ".explicitcluster" in entry.directives and not cluster

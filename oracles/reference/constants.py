@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from oracles.reference import cells
+from oracles.reference import cells, opencl
 from oracles.reference.lanes import Array, Datum, Lanes, combine
 from oracles.reference.memory import EVERYONE, SPACE_BITS
 from oracles.reference.semantics import INSTRUCTIONS
@@ -65,6 +65,8 @@ class Constants:
                 self._dynamic_shared = self._per_block(launch.shared, align)
             return self._dynamic_shared
         if variable.initializer is None:
+            if (copies := opencl.built_in_variable(state, variable)) is not None:
+                return copies
             raise Indeterminate(f"@{variable.name} is defined in another module")
         if target.is_shader and variable.space in (GENERIC, target.private_space):
             owners = EVERYONE if variable.constant else state.lanes

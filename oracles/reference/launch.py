@@ -20,7 +20,7 @@ from oracles.reference.sizes import check_size, value_types
 from oracles.reference.state import Contention, State, Watcher
 from oracles.reference.stops import Indeterminate, OverLimit, Stop, Undefined
 from warpsmith import limits
-from warpsmith.backends.targets import NVPTX, OPENCL, Target
+from warpsmith.backends.targets import NVPTX, Target
 from warpsmith.bounds import bounds_of
 from warpsmith.case import Case
 from warpsmith.deadline import Deadline
@@ -131,8 +131,6 @@ def _expectation(state: State, written: Array) -> Expectation:
 
 
 def _check_launch(case: Case) -> None:
-    if case.target.name == OPENCL.name:
-        raise Indeterminate("an OpenCL kernel is only compiled and validated")
     is_compute = attribute(case.entry.attributes, SHADER_STAGE) == "compute" and not case.entry.parameters
     if not (is_compute if case.target.is_shader else case.entry.is_kernel):
         raise Indeterminate(f"@{case.kernel} is not the entry point of a kernel or a compute shader")

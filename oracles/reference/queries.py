@@ -7,19 +7,22 @@ from collections.abc import Callable
 from oracles.geometry import Geometry, Numbers
 from oracles.reference import amdgcn, shaders, threads
 from oracles.reference.semantics import intrinsic_name
+from oracles.work_items import query_named
 from warpsmith.ir.model import Constant, Instruction
+from warpsmith.ir.types import IntType
 from warpsmith.shapes import AXES
 
 _WITH_NO_OPERAND = threads.OF_THE_LAUNCH | amdgcn.OF_THE_LAUNCH
-_ALONG_AN_AXIS = shaders.ALONG_AN_AXIS
 
 
 def query_of(call: Instruction) -> Callable[[Geometry], Numbers] | None:
     """How to work out the call's result, if the launch alone decides it."""
     name = intrinsic_name(call.callee)
-    if name not in _ALONG_AN_AXIS:
-        return _WITH_NO_OPERAND.get(name)
+    query = query_named(call.callee) if isinstance(call.type, IntType) else None
+    read = query.read if query else shaders.ALONG_AN_AXIS.get(name)
+    if not read or (query and not query.takes_axis):
+        return read or _WITH_NO_OPERAND.get(name)
     axis = call.operands[-1]
     if not isinstance(axis, Constant) or axis.bits >= len(AXES):
         return None
-    return lambda geometry: _ALONG_AN_AXIS[name](geometry, axis.bits)
+    return lambda geometry: read(geometry, axis.bits)

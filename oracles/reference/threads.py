@@ -7,6 +7,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from oracles import work_items
 from oracles.geometry import OPEN_PTX_REGISTERS, PTX_REGISTERS, Geometry
 from oracles.reference.lanes import Array, Datum, Lanes, ones, wrap
 from oracles.reference.state import Semantics, State
@@ -181,3 +182,4 @@ INTRINSICS: dict[str, Semantics] = {
 FOR_THE_WARP, FOR_THE_BLOCK = 1, 2
 PATIENCE = {f"llvm.nvvm.{name}": FOR_THE_WARP for name in _WARP_WIDE}
 PATIENCE |= {f"llvm.nvvm.{name}": FOR_THE_BLOCK for name in _BLOCK_WIDE}
+PATIENCE |= dict.fromkeys(work_items.BARRIERS | work_items.SCOPED_BARRIERS, FOR_THE_BLOCK)
