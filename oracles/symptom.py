@@ -26,6 +26,7 @@ class Kind(StrEnum):
     MISALIGNED = "misaligned"
     WRONG_SPACE = "wrong address space"
     ENDLESS = "never ends"
+    LOST_ORDERING = "lost ordering"  # Of an atomic access or a fence. No run shows it, so there are no actual bytes.
     FAULT = "fault"  # Any other fault or undefined behaviour.
     # The compiler fails.
     ERROR = "error"  # With a message.
