@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from oracles.ptx import comparison_forms, integer_forms, matrices, movement  # noqa: F401 (they fill the tables)
+from oracles.ptx import comparison_forms, externals, integer_forms, matrices, movement  # noqa: F401 (for their tables)
 from oracles.ptx.actions import Action, action_for
 from oracles.ptx.collectives import check_uniform, patience
 from oracles.ptx.forms import Words
@@ -15,6 +15,7 @@ from oracles.ptx.stops import Divergence, Fault, Unsupported
 from oracles.ptx.syntax import TYPE_BITS, Declaration, Function, Instruction, Program, Prototype
 from oracles.ptx.threads import Frame, Threads, elements
 from oracles.symptom import Kind
+from oracles.work_items import is_barrier
 from warpsmith import limits
 from warpsmith.deadline import Deadline
 
@@ -42,6 +43,7 @@ class Control:
         self._most_total = limits.EMULATOR_STEPS if steps is None else limits.EMULATOR_TOTAL_STEPS
         self._deadline = Deadline(limits.EMULATOR_SECONDS)
         self._meet = any(patience(form) and not form.startswith("call") for form in set(program.forms))
+        self._meet |= any(map(is_barrier, program.functions))
         self._ran_ahead = False  # Some threads have gone round a loop while others waited.
         self.forms: set[str] = set()
         self.plain_action: Callable[[str], Action | None] = action_for  # A form with none goes through `_execute`.
@@ -50,7 +52,7 @@ class Control:
         """Runs a function in the running threads. A value is a register's words or a parameter's bytes."""
         threads = self._threads
         if not function.defined:
-            raise Unsupported(f"it calls {function.name}, which is defined in another module")
+            return externals.call(threads, function, inputs)
         if threads.depth > 2 * limits.CALL_DEPTH:
             raise Unsupported(f"calls nest deeper than the limit of {2 * limits.CALL_DEPTH}")
         entered, stack = threads.mask, threads.stack
@@ -204,7 +206,7 @@ class Control:
             function = self._by_address.get(address)
             if function is None or function.is_entry:
                 raise Fault("call of an address that is no function")
-            if function.defined and (len(names), len(outputs)) != (len(function.parameters), len(function.results)):
+            if (len(names), len(outputs)) != (len(function.parameters), len(function.results)):
                 raise Fault("call with the wrong number of parameters")
             if prototype := frame.function.prototypes.get(operands[-1]):
                 _check_prototype(prototype, function)

@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 from oracles.ptx.collectives import patience
-from oracles.reference.inline.interpreter import Interpreter
+from oracles.reference.inline.interpreter import Interpreter as Interpreter
 from oracles.reference.inline.intrinsics import as_assembly
-from oracles.reference.inline.statements import assembly_of, statement_of
+from oracles.reference.inline.statements import assembly_of as assembly_of
+from oracles.reference.inline.statements import statement_of
 from oracles.reference.stops import Indeterminate
 from warpsmith.ir.model import Instruction, Module
-
-__all__ = ["Interpreter", "assembly_of", "has_effects", "may_store", "patience_of", "shares_semantics"]
 
 
 def forms_in(call: Instruction) -> list[str]:
