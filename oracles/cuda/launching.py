@@ -16,7 +16,7 @@ _OF_THE_DRIVER = ("vprintf", "malloc", "free", "__assertfail")
 
 def can_launch(job: Job) -> bool:
     """Nothing links a library in. And CuPy has no way to ask for clusters, so the PTX must state their size."""
-    if "cluster" not in job.ptx and ".extern" not in job.ptx:
+    if "cluster" not in job.ptx and ".func" not in job.ptx:
         return job.launch.cluster_shape == SINGLE
     try:
         program = parsed(job.ptx)
