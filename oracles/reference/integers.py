@@ -7,6 +7,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from oracles.reference import intervals
 from oracles.reference.lanes import Array, Lanes, each, either, ones, signed, strict, unsigned, wrap
 from oracles.reference.state import Semantics, State, doubt
 from oracles.reference.stops import AlwaysUndefined
@@ -142,8 +143,9 @@ def resize(state: State, instruction: Instruction, a: Lanes) -> Lanes:
 
 
 INSTRUCTIONS: dict[str, Semantics] = {
-    **dict.fromkeys(_ARITHMETIC, arithmetic),
-    **dict.fromkeys(_BITWISE, _bitwise),
+    **dict.fromkeys(("add", "sub"), intervals.on_the_bits(arithmetic)),
+    "mul": arithmetic,
+    **dict.fromkeys(_BITWISE, intervals.on_the_bits(_bitwise)),
     **dict.fromkeys(("shl", "lshr", "ashr"), _shift),
     **dict.fromkeys(("udiv", "sdiv", "urem", "srem"), _divide),
     **dict.fromkeys(("trunc", "zext", "sext"), resize),

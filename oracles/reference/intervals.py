@@ -14,7 +14,7 @@ from oracles.reference import softfloat
 from oracles.reference.lanes import Array, Lanes, either, ones, pick
 from oracles.reference.state import Semantics, State
 from warpsmith.ir.model import Instruction
-from warpsmith.ir.types import FloatType, Type, scalar, width
+from warpsmith.ir.types import DOUBLE, FLOAT, FloatType, Type, scalar, width
 
 
 def is_bounded(value: Lanes) -> Array:
@@ -40,14 +40,19 @@ def ends(value: Lanes, type_: FloatType) -> tuple[Array, Array]:
     return low, np.where(value.spread != 0, softfloat.to_numbers(value.bits ^ value.spread, type_), low)
 
 
+def _varying(spread: Array) -> Array:
+    """The highest bit in which the ends differ, and all below it."""
+    for shift in (1, 2, 4, 8, 16, 32):
+        spread = spread | spread >> shift
+    return spread
+
+
 def between(low: Array, high: Array, type_: FloatType, poison: Array | None = None) -> Lanes:
     """Any number of the type from `low` to `high`, which are rounded outward."""
     low, high = softfloat.narrow(low, type_, softfloat.DOWN), softfloat.narrow(high, type_, softfloat.UP)
     bits = softfloat.to_bits(np.where(low == 0, -0.0, low), type_)
-    varying = spread = bits ^ softfloat.to_bits(np.where(high == 0, 0.0, high), type_)
-    for shift in (1, 2, 4, 8, 16, 32):
-        varying = varying | varying >> shift
-    unknown = np.where((low == 0) & (high == 0), spread, varying)
+    spread = bits ^ softfloat.to_bits(np.where(high == 0, 0.0, high), type_)
+    unknown = np.where((low == 0) & (high == 0), spread, _varying(spread))
     return Lanes(bits, unknown, poison, None, spread).blurred(~(np.isfinite(low) & np.isfinite(high)), ones(type_.bits))
 
 
@@ -112,3 +117,29 @@ def monotonic(semantics: Semantics) -> Semantics:
         return hull([semantics(state, instruction, *corner) for corner in corners], instruction.type)
 
     return on_intervals
+
+
+def on_the_bits(semantics: Semantics) -> Semantics:
+    """Extends add, sub, and, or or xor to a float's bits, where an exact operand moves its interval as a whole.
+
+    That is how libraries take a float's exponent or its sign away, and give it another.
+    """
+
+    def moved(state: State, instruction: Instruction, a: Lanes, b: Lanes) -> Lanes:
+        result: Lanes = semantics(state, instruction, a, b)
+        if (spread := either(a.spread, b.spread)) is None or width(instruction.type) == 16:
+            return result
+        type_ = FLOAT if width(instruction.type) == FLOAT.bits else DOUBLE
+        first, last = (semantics(state, instruction, end(a, is_high), end(b, is_high)) for is_high in (False, True))
+        is_whole = (is_bounded(a) != is_bounded(b)) & ((spread | first.bits ^ last.bits) & type_.sign == 0)
+        if (doubt := either(first.vague, last.vague)) is not None:
+            is_whole &= ~doubt
+        if instruction.op not in ("add", "sub"):
+            other = np.where(is_bounded(a), b.bits, a.bits)
+            is_whole &= (~other if instruction.op == "and" else other) & _varying(spread) == 0
+        least, most = np.minimum(first.bits, last.bits), np.maximum(first.bits, last.bits)
+        is_float = (least & type_.sign - 1 != 0) & (most & type_.sign - 1 < type_.infinity)
+        low, poison = np.where(most & type_.sign, most, least), either(first.poison, last.poison)
+        return pick(is_whole, Lanes(low, _varying(least ^ most), poison, None, (least ^ most) * is_float), result)
+
+    return moved

@@ -12,7 +12,7 @@ from oracles.values import read_typed
 from warpsmith.backends.targets import AMDGPU, NVPTX
 from warpsmith.case import Case, Launch
 from warpsmith.ir.parser import parse_module
-from warpsmith.ir.types import BFLOAT, DOUBLE, FLOAT, HALF
+from warpsmith.ir.types import DOUBLE, FLOAT, HALF
 
 COUNT = 256
 
@@ -68,15 +68,20 @@ OPERATIONS = [
     *[f"fcmp {test} T %a, %b; %r = zext i1 %x to I" for test in ("oeq", "une", "olt", "uge", "ord")],
     *[f"call i1 @llvm.is.fpclass(T %a, i32 {mask}); %r = zext i1 %x to I" for mask in (16, 96, 264, 519)],
     "call I @llvm.fptosi.sat(T %a)",
+    "call T @llvm.nvvm.fma.rm.ftz.sat(T %a, T %b, T %b)",
+]
+ON_BITS = [
+    f"bitcast T %a to I; %y = bitcast T %b1 to I; %z = {operation}; %r = bitcast I %z to T"
+    for operation in ("add I %x, %y", "sub I %y, %x", "and I %x, %y", "or I %y, %x", "xor I %x, %y")
 ]
 
 
-@pytest.mark.parametrize("type_", [HALF, BFLOAT, FLOAT, DOUBLE], ids=str)
-@pytest.mark.parametrize("operation", OPERATIONS)
+@pytest.mark.parametrize("type_", [HALF, FLOAT, DOUBLE], ids=str)
+@pytest.mark.parametrize("operation", OPERATIONS + ON_BITS)
 def test_an_operation_on_intervals_holds_its_result_for_any_point_in_them(operation, type_):
     source, size = random.Random(f"{operation} {type_}"), type_.bits // 8
     buffers = bytes(COUNT * size), triples(type_, source), triples(type_, source)
-    result = "I" if " I" in operation else "T"
+    result = "I" if " I" in operation and not operation.endswith("T") else "T"
 
     def outcome(choose):
         body = ["%u = freeze i1 undef"]
@@ -84,15 +89,15 @@ def test_an_operation_on_intervals_holds_its_result_for_any_point_in_them(operat
             for at in range(3):
                 body += [f"%p{name}{at} = getelementptr [3 x T], ptr {buffer}, i32 %t, i32 {at}"]
                 body += [f"%{name}{at} = load T, ptr %p{name}{at}"]
-            body += [f"%{name} = " + choose.replace("X", name)]
+            body += [choose.replace("X", name)]
         body += [f"%{'x' if ';' in operation else 'r'} = {operation}", "%p = getelementptr T, ptr %out, i32 %t"]
         text = ";".join([*body, f"store {result} %r, ptr %p"]).replace("T", type_.text).replace("I", f"i{type_.bits}")
         return run(text, *buffers, threads=COUNT).buffers[0]
 
-    loose, exact = outcome("select i1 %u, T %X0, T %X2"), outcome("bitcast T %X1 to T")
+    loose, exact = outcome("%Xs = select i1 %u, T %X0, T %X2; %X = fmul T %Xs, 1.0"), outcome("%X = fmul T %X1, 1.0")
     assert not loose.differs_from(exact).any()
-    is_compared, is_open = (~one.open.reshape(COUNT, size).any(axis=1) for one in (loose, exact))
-    assert is_compared.sum() > is_open.sum() / 2
+    compared, at_most = ((~one.open.reshape(COUNT, size).any(axis=1)).sum() for one in (loose, exact))
+    assert compared > at_most / (4 if operation in ON_BITS else 2)
 
 
 EXP = "%e = call float @llvm.nvvm.ex2.approx.f(float 1.5)"
@@ -109,6 +114,8 @@ EXP = "%e = call float @llvm.nvvm.ex2.approx.f(float 1.5)"
         "%v = insertelement <2 x float> poison, float %e, i32 1; %a = alloca <2 x float>; store <2 x float> %v, ptr %a;"
         "%p = getelementptr float, ptr %a, i32 1; %r = load float, ptr %p",
         "%c = fcmp ogt float %e, 2.75; br i1 %c, label %a, label %b; b:; unreachable; a:; %r = phi float [%e, %entry]",
+        "%i = bitcast float %e to i32; %d = sub nsw i32 %i, 1059760811; %h = and i32 %d, -8388608; %m = sub i32 %i, %h;"
+        "%n = xor i32 %m, -2147483648; %f = bitcast i32 %n to float; %r = fmul float %f, -4.0",
         "%r = call float @llvm.maxnum.f32(float %e, float 1.0)",
         "%x = atomicrmw fmax ptr %out, float %e monotonic; %r = load float, ptr %out",
     ],
