@@ -8,6 +8,7 @@ from collections.abc import Callable
 import numpy as np
 
 from oracles.ptx import comparison_forms, externals, integer_forms, matrices, movement  # noqa: F401 (for their tables)
+from oracles.ptx.accesses import access_form
 from oracles.ptx.actions import Action, action_for
 from oracles.ptx.collectives import check_uniform, patience
 from oracles.ptx.forms import Words
@@ -20,6 +21,7 @@ from warpsmith import limits
 from warpsmith.deadline import Deadline
 
 _CONTROL = re.compile(r"(bra|brx\.idx|call|ret)(\.uni)?|exit|trap")
+_ROUNDS_BEFORE_YIELDING = 16
 _CODE_BASE = 0x7E << 40
 _CHECK_INTERVAL = 8  # In a long run of instructions with no branch, how often time and memory are checked.
 
@@ -44,7 +46,8 @@ class Control:
         self._deadline = Deadline(limits.EMULATOR_SECONDS)
         self._meet = any(patience(form) and not form.startswith("call") for form in set(program.forms))
         self._meet |= any(map(is_barrier, program.functions))
-        self._ran_ahead = False  # Some threads have gone round a loop while others waited.
+        self._rounds_apart = 0  # How often some threads have gone round a loop while others waited.
+        self._has_yielded = False
         self.forms: set[str] = set()
         self.plain_action: Callable[[str], Action | None] = action_for  # A form with none goes through `_execute`.
 
@@ -90,7 +93,7 @@ class Control:
 
     def _run(self, function: Function) -> None:
         threads, instructions, plain_action = self._threads, function.instructions, self.plain_action
-        waits: dict[int, int] = {}
+        waits: dict[int, float] = {}
         if self._meet:
             waits = {at: wait for at, one in enumerate(instructions) if (wait := patience(one.form))}
         joins = set(function.labels.values()) | set(waits)
@@ -117,22 +120,33 @@ class Control:
                         onward = [(at, mask)]
             except (Fault, Unsupported) as stop:
                 stop.instruction = stop.instruction or instructions[at]
-                if isinstance(stop, Divergence) and self._ran_ahead:  # Then a GPU need not have brought them together.
+                if isinstance(stop, Divergence) and self._rounds_apart:  # A GPU need not have brought them together.
                     raise Unsupported(f"{stop}, but they may be in different rounds of a loop") from None
                 raise
             self.forms.update([instruction.form for instruction in instructions[start:at]])
             self._spend(mask, at - start)
-            back = False
             for target, movers in onward:
                 if movers is mask or np.count_nonzero(movers):
                     waiting[target] = waiting[target] | movers if target in waiting else movers
-                    back = back or target < at
-            self._ran_ahead |= back and len(waiting) > 1
+            if len(waiting) > 1 and onward and onward[0][0] < at and onward[0][0] in waiting:
+                self._loop_apart(instructions[onward[0][0] : at], onward[0][0], waits)
+
+    def _loop_apart(self, loop: list[Instruction], head: int, waits: dict[int, float]) -> None:
+        """Some threads go round a loop while others wait. They may be waiting for those, so now and then they yield."""
+        self._rounds_apart += 1
+        if self._rounds_apart % _ROUNDS_BEFORE_YIELDING == 0 and any(map(_may_poll, loop)):
+            self._has_yielded = True
+            if waits.get(head, 0) < 1:  # They go behind all others, but those that wait to meet them.
+                waits[head] = 1 - 1 / self._rounds_apart
 
     def _spend(self, mask: Words, count: int) -> None:
         self._steps += mask * count
         self._total += count + 1
         if self._budget is not None and self._total > self._budget and self._steps.max() > self._budget:
+            if self._has_yielded and (self._threads.alive & ~mask).any():
+                raise Unsupported(
+                    "threads that may be waiting in a loop for others, which cannot go on, are not implemented"
+                )
             raise Fault("never ends", Kind.ENDLESS)
         if self._total > self._most_total:
             raise Unsupported(f"it runs longer than the limit of {self._most_total} steps")
@@ -227,6 +241,11 @@ class Control:
                     raise Fault(f"a call takes {frame.parameters[name].shape[1]} bytes for a result of {one.size}")
                 else:
                     frame.parameters[name][threads.lanes] = _as(one._replace(space="param"), value)[threads.lanes]
+
+
+def _may_poll(instruction: Instruction) -> bool:
+    form = access_form(instruction.form)
+    return form is not None and form.opcode in ("ld", "atom") and form.ordering is not None
 
 
 def _check_prototype(prototype: Prototype, callee: Function) -> None:

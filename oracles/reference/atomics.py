@@ -15,6 +15,8 @@ from oracles.reference import access, floats, integers, softfloat, sums
 from oracles.reference.access_log import ATOMIC_READ, Kind
 from oracles.reference.lanes import Array, Datum, Lanes, either, ones, pick, strict, unsigned, wrap
 from oracles.reference.memory import SPACE_BITS
+from oracles.reference.order import Atomic
+from oracles.reference.polls import is_poll
 from oracles.reference.state import Semantics, State
 from oracles.reference.stops import Indeterminate
 from warpsmith.ir.model import Constant, Instruction, Local
@@ -99,10 +101,12 @@ def _transact(
     type_: Type,
     kind: Kind,
     update: Callable[[Lanes, Array | None], Lanes] | None,
+    value: Lanes | None = None,
 ) -> Lanes:
     """Gives each running lane its turn at the memory, and returns what each saw there.
 
     `update` gets the old values, and for each lane the first of its cells if others contend for them, or else 0.
+    `value` is the one operand of that update, if it has only one.
     """
     operand, size = instruction.operands[1 if instruction.op == "store" else 0], state.layout.store_size(type_)
     where = access.reach(
@@ -112,7 +116,6 @@ def _transact(
     spaces = state.memory.space[pointer.origin[state.running] >> SPACE_BITS]
     if instruction.op not in ("load", "store") and access.is_ptx(state) and (spaces == state.target.local_space).any():
         raise Indeterminate("PTX has no atomic operations on local memory")
-    state.order.atomic(state.running, where[state.running, 0], kind, ordering_of(instruction.ordering))
     shared: Array | None = None
     unordered: Array | None = None
     if state.contention is not None:
@@ -132,7 +135,12 @@ def _transact(
             access.write(state, where, update(old, contended).blurred(unordered, ones(width(type_))), type_)
         seen, waiting = pick(turn, old, seen), np.delete(waiting, first)
     state.run_only(mask)
-    return seen.blurred(shared, ones(width(type_)))
+    site, operation = site or instruction, instruction.operation or instruction.op
+    leaving = (lambda old: update(old, None)) if update else lambda old: old
+    event = Atomic(site, kind, ordering_of(instruction.ordering), where[:, 0], size, seen, operation, value, leaving)
+    state.order.atomic(state, event)
+    # The race check has seen to it that a loop which only waits ends in the same way, whatever it reads before.
+    return seen if shared is None or is_poll(state.frame.function, site) else seen.blurred(shared, ones(width(type_)))
 
 
 # `site` is the `asm` call that an instruction stands for, if it is made up for one.
@@ -147,7 +155,7 @@ def read_modify_write(
             return sums.in_any_order(state, type_, contended, old, operand, new)
         return new
 
-    return _transact(state, instruction, site, pointer, type_, kind, update)
+    return _transact(state, instruction, site, pointer, type_, kind, update, operand)
 
 
 def compare_exchange(
@@ -180,7 +188,7 @@ def store(
 ) -> None:
     if instruction.ordering:
         type_ = instruction.operands[0].type
-        _transact(state, instruction, site, pointer, type_, _writing("store"), lambda old, contended: value)
+        _transact(state, instruction, site, pointer, type_, _writing("store"), lambda old, contended: value, value)
     else:
         access.store(state, instruction, value, pointer)
 

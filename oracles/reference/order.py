@@ -6,21 +6,40 @@ repeated with clocks if the race check then suspects some bytes.
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from oracles.orderings import Ordering, Scope
 from oracles.reference.access_log import Access, Kind
-from oracles.reference.lanes import Array
+from oracles.reference.lanes import Array, Lanes
 from oracles.reference.stops import OverLimit, Undefined
 from warpsmith import limits
+from warpsmith.ir.model import Instruction
+
+if TYPE_CHECKING:
+    from oracles.reference.state import State
 
 RACE = "threads race: one writes bytes that another reads or writes"
 Units = Mapping[Scope, Array]  # For each scope, the number of every lane's warp, block or cluster.
 _Clocks = dict[tuple[Scope, int], Array]  # By the unit of threads that may acquire each.
 _PAST = np.dtype([("cell", np.int32), ("lane", np.int16), ("writes", bool), ("is_atomic", bool), ("time", np.int32)])
 _MOST_PAIRS = limits.REFERENCE_HELD_BYTES // 32
+
+
+class Atomic(NamedTuple):
+    """An atomic access that the running lanes have just made."""
+
+    instruction: Instruction
+    kind: Kind
+    ordering: Ordering
+    cells: Array  # The first of each lane.
+    size: int
+    seen: Lanes
+    operation: str  # That of an atomicrmw, or else the opcode.
+    operand: Lanes | None  # Of a store or an atomicrmw.
+    update: Callable[[Lanes], Lanes]  # From the value that it finds to the one that it leaves.
 
 
 class Order:
@@ -46,9 +65,8 @@ class Order:
     def fence(self, lanes: Array, ordering: Ordering) -> None:
         self.has_release |= ordering.releases
 
-    def atomic(self, lanes: Array, cells: Array, kind: Kind, ordering: Ordering) -> None:
-        """Follows an atomic access. `cells` has the first cell of each of these lanes."""
-        self.has_release |= ordering.releases and kind.writes
+    def atomic(self, state: State, event: Atomic) -> None:
+        self.has_release |= event.ordering.releases
 
 
 def _joined(clocks: _Clocks, more: _Clocks, widest: Scope) -> _Clocks:
@@ -59,12 +77,11 @@ def _joined(clocks: _Clocks, more: _Clocks, widest: Scope) -> _Clocks:
 class HappensBefore(Order):
     """Raises Undefined at the first access to a suspect cell that conflicts with an earlier one, in no order."""
 
-    def __init__(self, units: Units, suspects: Array, follows_releases: bool) -> None:
+    def __init__(self, units: Units, suspects: Array) -> None:
         super().__init__()
         count = len(units[Scope.BLOCK])
         self._units = units
         self._suspects = suspects
-        self._follows_releases = follows_releases
         self._now = 0  # Counts accesses.
         self._known = np.zeros((count, count), np.int32)  # For each lane, up to which time it follows each other lane.
         self._past = np.zeros(0, _PAST)  # Sorted by cell.
@@ -111,24 +128,30 @@ class HappensBefore(Order):
         return dict.fromkeys(self._keys(lane, scope), self._clock(lane))
 
     def fence(self, lanes: Array, ordering: Ordering) -> None:
-        for lane in lanes.tolist() if self._follows_releases else ():
+        for lane in lanes.tolist():
             if ordering.acquires:
                 self._acquire(lane, self._observed.get(lane, {}), ordering.scope)
             if ordering.releases:
                 self._fenced[lane] = self._fenced.get(lane, {}) | self._release(lane, ordering.scope)
 
-    def atomic(self, lanes: Array, cells: Array, kind: Kind, ordering: Ordering) -> None:
-        if not self._follows_releases:
-            return
-        for lane, cell in zip(lanes.tolist(), cells.tolist(), strict=True):
-            # A read-modify-write continues a release sequence, and a store ends it.
-            clocks = {} if kind.operation == "store" else self._released.get(cell, {})
-            self._observed[lane] = _joined(self._observed.get(lane, {}), clocks, ordering.scope)
-            if ordering.acquires:
-                self._acquire(lane, clocks, ordering.scope)
-            if kind.writes:
-                own = self._release(lane, ordering.scope) if ordering.releases else self._fenced.get(lane, {})
-                self._released[cell] = _joined(clocks, own, ordering.scope)
+    def atomic(self, state: State, event: Atomic) -> None:
+        for lane, cell in zip(state.running.tolist(), event.cells[state.running].tolist(), strict=True):
+            if event.operation != "store":
+                self._read(lane, cell, event.ordering)
+            if event.kind.writes:
+                self._pass_on(lane, cell, event)
+
+    def _read(self, lane: int, cell: int, ordering: Ordering) -> None:
+        clocks = self._released.get(cell, {})
+        self._observed[lane] = _joined(self._observed.get(lane, {}), clocks, ordering.scope)
+        if ordering.acquires:
+            self._acquire(lane, clocks, ordering.scope)
+
+    def _pass_on(self, lane: int, cell: int, event: Atomic) -> None:
+        """A read-modify-write continues a release sequence, and a store ends it."""
+        clocks, ordering = {} if event.operation == "store" else self._released.get(cell, {}), event.ordering
+        own = self._release(lane, ordering.scope) if ordering.releases else self._fenced.get(lane, {})
+        self._released[cell] = _joined(clocks, own, ordering.scope)
 
     def add(self, access: Access) -> None:
         self._now += 1

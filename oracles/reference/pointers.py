@@ -175,10 +175,12 @@ def _bitwise(state: State, instruction: Instruction, a: Lanes, b: Lanes) -> Lane
     """and, or and xor, which keep an address's origin if they change no bit above its object's alignment."""
     memory = state.memory
     result = integers.INSTRUCTIONS[instruction.op](state, instruction, memory.numeric(a), memory.numeric(b))
-    if a.origin is None or a.unknown is not None or not b.is_plain:
+    if a.origin is None or b.origin is not None:
         return result  # type: ignore[no-any-return]
     changed = b.bits ^ ones(width(instruction.type)) if instruction.op == "and" else b.bits
     keeps = (a.origin != 0) & (changed < memory.align[a.origin >> SPACE_BITS].view(np.uint64))
+    if (vague := either(a.vague, b.vague)) is not None:
+        keeps &= ~vague
     return pick(keeps, Lanes(result.bits, None, result.poison, a.origin), result)
 
 

@@ -8,7 +8,7 @@ synchronizes in other ways too, the bytes that seem to race get a second look wi
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, NoReturn
 
 import numpy as np
 
@@ -16,9 +16,11 @@ from oracles.orderings import Scope
 from oracles.reference.access import warps_of
 from oracles.reference.access_log import Access, Kind
 from oracles.reference.lanes import Array
-from oracles.reference.order import RACE, HappensBefore
+from oracles.reference.order import RACE, HappensBefore, Units
+from oracles.reference.polls import polls_in
 from oracles.reference.state import Contention, State
 from oracles.reference.stops import Indeterminate, Undefined
+from oracles.reference.waits import Waits
 from warpsmith.case import Launch
 from warpsmith.ir.model import Instruction
 
@@ -103,23 +105,26 @@ class RaceCheck:
             for start in range(0, len(self._written), _CELLS_AT_ONCE):
                 cells = start + np.flatnonzero(shadow.contended(slice(start, start + _CELLS_AT_ONCE)))
                 self._settle(shadow, cells)
-        if self._race:
-            self._look_again(state, repeat, Undefined(RACE, None, self._instructions[self._race.serial - 1]))
-        return self._contention if self._contention.shared.any() else None
-
-    def _look_again(self, state: State, repeat: Callable[[HappensBefore], object], race: Undefined) -> None:
-        warps = warps_of(state)
-        units = {Scope.WARP: warps, Scope.BLOCK: state.blocks, Scope.CLUSTER: state.clusters}
-        units[Scope.DEVICE] = np.zeros_like(warps)
-        if state.order.has_other_barriers:
+        has_contention = self._contention.shared.any()
+        polls = (
+            [poll for function in state.case.module.functions for poll in polls_in(function)] if has_contention else []
+        )
+        if polls or (self._race and state.order.has_other_barriers):
+            waits = Waits(_units(state), self._racing, polls)
             try:
-                repeat(HappensBefore(units, self._racing, follows_releases=False))
-                return
-            except Undefined as still:
-                race = still
+                repeat(waits)
+            except Undefined as race:
+                self._explain(state, repeat, race)
+            self._contention.unordered[waits.settled_cells()] = False
+        elif self._race:
+            self._explain(state, repeat, Undefined(RACE, None, self._instructions[self._race.serial - 1]))
+        return self._contention if has_contention else None
+
+    def _explain(self, state: State, repeat: Callable[[HappensBefore], object], race: Undefined) -> NoReturn:
+        """For accesses that nothing orders in every schedule. Releases and acquires may order them in this one."""
         if not state.order.has_release:
             raise race
-        repeat(HappensBefore(units, self._racing, follows_releases=True))
+        repeat(HappensBefore(_units(state), self._racing))
         raise Indeterminate("whether threads race depends on which write an acquire reads", None, race.instruction)
 
     def _update(self, access: Access) -> int:
@@ -150,6 +155,11 @@ class RaceCheck:
             race = _Race(int(epochs.min()), int(shadow.plain[racing[epochs == epochs.min()]].max()))
             # The one to report is the last access of the earliest epoch that has a race.
             self._race = min(race, self._race or race, key=lambda one: (one.epoch, -one.serial))
+
+
+def _units(state: State) -> Units:
+    units = {Scope.WARP: warps_of(state), Scope.BLOCK: state.blocks, Scope.CLUSTER: state.clusters}
+    return units | {Scope.DEVICE: np.zeros_like(state.blocks)}
 
 
 def _matters(access: Access, written: Array) -> bool:
