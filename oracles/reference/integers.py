@@ -54,6 +54,7 @@ def _unknown(value: Lanes) -> Array:
     return np.zeros_like(value.bits) if value.unknown is None else value.unknown
 
 
+@intervals.on_the_bits
 def arithmetic(state: State, instruction: Instruction, a: Lanes, b: Lanes) -> Lanes:
     bits, compute = width(instruction.type), _ARITHMETIC[instruction.op]
     result = Lanes(wrap(compute(a.bits, b.bits), bits), None, either(a.poison, b.poison))
@@ -63,6 +64,7 @@ def arithmetic(state: State, instruction: Instruction, a: Lanes, b: Lanes) -> La
     return _flagged(state, instruction, result, failed, a, b)
 
 
+@intervals.on_the_bits
 def _bitwise(state: State, instruction: Instruction, a: Lanes, b: Lanes) -> Lanes:
     bits = _BITWISE[instruction.op](a.bits, b.bits)
     unknown = either(a.unknown, b.unknown)
@@ -143,9 +145,8 @@ def resize(state: State, instruction: Instruction, a: Lanes) -> Lanes:
 
 
 INSTRUCTIONS: dict[str, Semantics] = {
-    **dict.fromkeys(("add", "sub"), intervals.on_the_bits(arithmetic)),
-    "mul": arithmetic,
-    **dict.fromkeys(_BITWISE, intervals.on_the_bits(_bitwise)),
+    **dict.fromkeys(_ARITHMETIC, arithmetic),
+    **dict.fromkeys(_BITWISE, _bitwise),
     **dict.fromkeys(("shl", "lshr", "ashr"), _shift),
     **dict.fromkeys(("udiv", "sdiv", "urem", "srem"), _divide),
     **dict.fromkeys(("trunc", "zext", "sext"), resize),

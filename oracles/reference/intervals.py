@@ -6,7 +6,7 @@ An interval has finite ends, and has both zeros or neither. What would need more
 from __future__ import annotations
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -119,15 +119,15 @@ def monotonic(semantics: Semantics) -> Semantics:
     return on_intervals
 
 
-def on_the_bits(semantics: Semantics) -> Semantics:
+def on_the_bits(semantics: Callable[..., Lanes]) -> Callable[..., Lanes]:
     """Extends add, sub, and, or or xor to a float's bits, where an exact operand moves its interval as a whole.
 
     That is how libraries take a float's exponent or its sign away, and give it another.
     """
 
     def moved(state: State, instruction: Instruction, a: Lanes, b: Lanes) -> Lanes:
-        result: Lanes = semantics(state, instruction, a, b)
-        if (spread := either(a.spread, b.spread)) is None or width(instruction.type) == 16:
+        result = semantics(state, instruction, a, b)
+        if (spread := either(a.spread, b.spread)) is None or width(instruction.type) == 16 or instruction.op == "mul":
             return result
         type_ = FLOAT if width(instruction.type) == FLOAT.bits else DOUBLE
         first, last = (semantics(state, instruction, end(a, is_high), end(b, is_high)) for is_high in (False, True))
