@@ -14,9 +14,17 @@ from oracles.executor import Argument, Execution, Job
 from oracles.reference import Expectation
 from oracles.symptom import Kind, Stage, Symptom
 from oracles.verdict import Result, Verdict
+from warpsmith.backends.targets import Target
 from warpsmith.case import Case
 from warpsmith.ir.dialect import NEWEST
 from warpsmith.ir.model import Parameter
+from warpsmith.ir.types import space_of
+
+
+def _space(parameter: Parameter, target: Target) -> str:
+    if not parameter.is_buffer or space_of(parameter.type) in target.one_memory:
+        return "global"
+    return {target.shared_space: "shared", target.constant_space: "const"}.get(space_of(parameter.type), "global")
 
 
 def arguments_of(case: Case) -> tuple[Argument, ...]:
@@ -24,7 +32,10 @@ def arguments_of(case: Case) -> tuple[Argument, ...]:
     for link in case.links:
         links[link.argument].append((link.offset, link.target))
     pairs = enumerate(zip(case.arguments, case.parameters, strict=True))
-    return tuple(Argument(data, one.is_buffer, tuple(links[at]), at < count) for at, (data, one) in pairs)
+    return tuple(
+        Argument(data, one.is_buffer, tuple(links[at]), at < count, _space(one, case.target))
+        for at, (data, one) in pairs
+    )
 
 
 def job_of(

@@ -26,6 +26,7 @@ class Argument:
     is_buffer: bool  # A buffer is passed by its address and read back; anything else goes by value.
     links: tuple[tuple[int, int], ...] = ()  # Offsets in `data`, each with the argument whose address goes there.
     is_parameter: bool = True  # Buffers that only links point to come last, and the kernel has no parameter for them.
+    space: str = "global"  # Of a buffer. OpenCL also has `const`, and `shared`, of which each block gets a copy.
 
     def linked(self, addresses: Sequence[int]) -> bytes:
         """The data with its links filled in, given each argument's address."""
@@ -93,6 +94,7 @@ class Executor(ABC):
     is_only_witness: ClassVar[bool] = False  # It is asked only for a second opinion.
     follows_shapes: ClassVar[bool] = False  # It launches in three dimensions. Otherwise it gets only rows of threads.
     follows_links: ClassVar[bool] = False  # It fills in `Argument.links`. Otherwise it gets no job that has any.
+    spaces: ClassVar[tuple[str, ...]] = ("global",)  # In which it can put a buffer.
     assembler = ""  # One that stands between the artifact and the run, and follows `Job.ptxas_level`.
     device = ""  # What it runs on, if that is worth telling.
     newest_version: PtxVersion | None = None  # Of the artifact's language.
@@ -122,8 +124,8 @@ class Executor(ABC):
 
     def takes(self, job: Job) -> bool:
         """Whether it accepts the job, and follows all that the job asks for."""
-        follows_links = self.follows_links or not any(one.links for one in job.arguments)
-        return follows_links and (self.follows_shapes or job.launch.is_flat) and self.accepts(job)
+        can_pass = all(one.space in self.spaces and (self.follows_links or not one.links) for one in job.arguments)
+        return can_pass and (self.follows_shapes or job.launch.is_flat) and self.accepts(job)
 
     @abstractmethod
     def run_batch(self, jobs: Sequence[Job]) -> list[Execution]:

@@ -27,6 +27,7 @@ class Emulator(Executor):
     name = "emulator"
     title = "the emulator"
     follows_shapes = follows_links = True
+    spaces = ("global", "const", "shared")
 
     def run_batch(self, jobs: Sequence[Job]) -> list[Execution]:
         return list(map(self._run_all_ways, jobs))

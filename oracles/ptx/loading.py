@@ -42,7 +42,7 @@ def load(program: Program, job: Job, threads: Threads) -> Loaded:
     _configure(entry, job, threads)
     memory = threads.memory
     buffers = [
-        memory.reserve("global", len(one.data), _BUFFER_ALIGNMENT) if one.is_buffer else None for one in job.arguments
+        memory.reserve(one.space, len(one.data), _BUFFER_ALIGNMENT) if one.is_buffer else None for one in job.arguments
     ]
     offsets, end = [], 0
     for one in entry.parameters:  # One after another, as the driver places them.
@@ -56,7 +56,7 @@ def load(program: Program, job: Job, threads: Threads) -> Loaded:
     addresses = [buffer.address if buffer else 0 for buffer in buffers]
     for buffer, argument in zip(buffers, job.arguments, strict=True):
         if buffer:
-            memory.contents(buffer)[:] = np.frombuffer(argument.linked(addresses), np.uint8)
+            memory.copies(buffer)[:] = np.frombuffer(argument.linked(addresses), np.uint8)
     for declaration, offset, address, argument in zip(
         entry.parameters, offsets, addresses, job.arguments, strict=False
     ):

@@ -110,6 +110,11 @@ class Memory:
     def contents(self, region: Region) -> Words:
         return self.bytes[region.start : region.start + region.size]
 
+    def copies(self, region: Region) -> Words:
+        """A view with a row for each block's copy, or each thread's, or the only one."""
+        shape = self._copies.get(region.space, 1), region.size
+        return np.ndarray(shape, np.uint8, self.bytes, region.start, (region.stride, 1))
+
     def spans(self, size: int) -> Words:
         """A view whose row `i` is the `size` bytes from byte `i` on."""
         return np.ndarray((len(self.bytes) - size + 1, size), np.uint8, self.bytes, strides=(1, 1))

@@ -16,7 +16,7 @@ from oracles.reference.lanes import Array, Lanes, each, ones, pick, strict, wrap
 from oracles.reference.state import Semantics, State
 from oracles.reference.stops import Indeterminate
 from warpsmith.ir.model import Instruction, attribute
-from warpsmith.ir.types import I32, StructType, space_of, width
+from warpsmith.ir.types import I32, StructType, pointer, space_of, width
 
 _SEGMENT_ALIGNMENT = 16
 _IMPLICIT_BYTES = 256
@@ -27,6 +27,13 @@ def _known(data: bytes, size: int = 0) -> Array:
 
 
 def _kernel_arguments(state: State) -> Array:
+    """One row, or one for each block if they point to shared memory, of which each has its own."""
+    launch, shared = state.case.launch, pointer(state.target.shared_space)
+    blocks = launch.grid if any(one.type == shared for one in state.case.entry.parameters) else 1
+    return np.array([_arguments_of(state, block * launch.block) for block in range(blocks)])
+
+
+def _arguments_of(state: State, lane: int) -> Array:
     """The kernarg segment: each argument at its natural alignment, then the implicit ones, which loads may reach.
 
     With no operating system in the triple, the launch's sizes come first.
@@ -38,7 +45,7 @@ def _kernel_arguments(state: State) -> Array:
         if parameter.byval and not system and (stated or layout.align(parameter.byval)) > 4:
             raise Indeterminate("without an operating system, a byref argument is not aligned as it says")
         padding = _known(b"", -len(contents) % (stated or layout.align(parameter.byval or parameter.type)))
-        own = cells.encode(value, parameter.type, layout, state.count)[0] if parameter.is_buffer else passed
+        own = cells.encode(value, parameter.type, layout, state.count)[lane] if parameter.is_buffer else passed
         contents = np.concatenate([contents, padding, own])
     implicit = _implicit_arguments(state) if system == "amdhsa" else _known(b"", _IMPLICIT_BYTES)
     launch, threads_in_all = state.case.launch, map(state.geometry.thread_count, range(3))
@@ -69,11 +76,12 @@ def _dispatch_packet(state: State) -> Array:
 def _segment(contents_of: Callable[[State], Array]) -> Semantics:
     def semantics(state: State, instruction: Instruction) -> Lanes:
         if instruction.callee not in state.segments:
-            contents = contents_of(state)
-            number = state.memory.allocate_one(len(contents), _SEGMENT_ALIGNMENT, state.target.constant_space)
-            state.memory.contents(number)[:] = contents
-            state.memory.writable[number] = 0
-            state.segments[instruction.callee] = number
+            memory, rows = state.memory, np.atleast_2d(contents_of(state))
+            sizes = np.full(len(rows), rows.shape[1])
+            numbers = memory.allocate(sizes, _SEGMENT_ALIGNMENT, state.target.constant_space)
+            memory.spans(rows.shape[1])[memory.start[numbers]] = rows
+            memory.writable[numbers] = 0
+            state.segments[instruction.callee] = numbers[state.blocks % len(rows)]
         return state.address(state.segments[instruction.callee], space_of(instruction.type))
 
     return semantics

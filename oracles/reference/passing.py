@@ -29,9 +29,7 @@ def pass_arguments(state: State) -> None:
     for link in case.links:
         _link(state, link)
     for (parameter, _), number, contents in zip(pairs, state.buffers, state.passed, strict=True):
-        if number:
-            state.memory.contents(number)[:] = contents
-        value = state.address(number, space_of(parameter.type)) if number else _value(state, parameter, contents)
+        value = _filled(state, parameter, number, contents) if number else _value(state, parameter, contents)
         state.arguments.append(value)
         state.frame.values.setdefault(parameter.name, restricted(state, value, parameter.type, parameter.attributes))
 
@@ -39,18 +37,31 @@ def pass_arguments(state: State) -> None:
 def _buffer(state: State, parameter: Parameter, size: int) -> int:
     target, space = state.target, space_of(parameter.type)
     home = space or target.global_space
-    is_for_one = home in (target.shared_space, target.local_space)  # The argument's bytes can go to only one block.
-    if space not in target.argument_spaces or (is_for_one and state.case.launch.grid > 1):
+    spaces = target.argument_spaces
+    if "nvcl" in state.case.triple:  # OpenCL's driver can do more than CUDA's.
+        spaces += (target.shared_space, target.constant_space)
+    if space not in spaces or (home == target.local_space and state.case.launch.grid > 1):
         raise Indeterminate(f"a host cannot pass a pointer to address space {space}")
     if int(attribute(parameter.attributes, "align") or 0) > BUFFER_ALIGNMENT:
         raise Indeterminate(f"%{parameter.name} needs more alignment than a buffer's {BUFFER_ALIGNMENT} bytes")
     if (referenced := referenced_type(parameter)) and size < state.layout.size(referenced):
         raise Undefined(f"the buffer of %{parameter.name} is smaller than its byref type")
+    blocks = np.arange(state.case.launch.grid)
+    if home == target.shared_space and len(blocks) > 1:  # Each has a copy, and the first one's is read back.
+        return int(state.memory.allocate(np.full(len(blocks), size), BUFFER_ALIGNMENT, home, blocks)[0])
     number = state.memory.allocate_one(size, BUFFER_ALIGNMENT, home)
     # A shader's buffer is constant until a handle says otherwise.
     if target.is_shader or home == target.constant_space or "readonly" in parameter.attributes:
         state.memory.writable[number] = 0
     return number
+
+
+def _filled(state: State, parameter: Parameter, number: int, contents: Array) -> Datum:
+    memory, space = state.memory, space_of(parameter.type)
+    is_shared = space == state.target.shared_space
+    for copy in range(state.case.launch.grid if is_shared else 1):
+        memory.contents(number + copy)[:] = contents
+    return state.address(number + state.blocks if is_shared else number, space)
 
 
 def _value(state: State, parameter: Parameter, contents: Array) -> Datum:

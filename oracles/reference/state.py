@@ -77,7 +77,7 @@ class State:
         self.arguments: list[Datum] = []  # The values of the kernel's parameters.
         self.buffers: list[int] = []  # The object number of each argument's buffer, or 0.
         self.passed: list[Array] = []  # The cells that each argument starts with.
-        self.segments: dict[str, int] = {}  # The objects that the runtime provides, once they are asked for.
+        self.segments: dict[str, Array] = {}  # Each lane's objects that the runtime provides, once they are asked for.
         self.order = Order()
         # By cell, of contended float sums: their terms' unit, magnitude, count and error.
         self.sums: dict[int, tuple[float, float, int, float]] = {}
