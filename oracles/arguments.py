@@ -1,23 +1,21 @@
-"""Checks the arguments that a user gives, and makes up those that are left out."""
+"""Checks the arguments that a user gives for a function."""
 
 from __future__ import annotations
 
-import itertools
-import random
-from dataclasses import replace
+from collections.abc import Mapping
+from functools import cache
 
-from oracles.reference import OverLimit, Stop, interpret
-from warpsmith import limits
+from oracles.inputs.usage import Usage
+from warpsmith.arguments import Elements, given_arguments
 from warpsmith.case import Case
 from warpsmith.errors import UserError
 from warpsmith.ir.layout import Layout, Unsized
 from warpsmith.ir.model import Parameter
-from warpsmith.ir.types import IntType, Type
+from warpsmith.ir.types import VOID, Type
+from warpsmith.links import link_problem
+from warpsmith.source import Subject
 
-_BUFFER_BYTES = 4096
-_WARP = 32
-_STYLES = ("random", "small", "boolean", "zero")
-_TRIAL_SECONDS = limits.REFERENCE_SECONDS / len(_STYLES)
+_MOST_RESULT_BYTES = 1 << 16
 
 
 def value_type(parameter: Parameter) -> Type | None:
@@ -25,65 +23,53 @@ def value_type(parameter: Parameter) -> Type | None:
     return None if parameter.is_buffer else parameter.byval or parameter.type
 
 
-def check_arguments(
-    parameters: tuple[Parameter, ...], arguments: tuple[bytes, ...], layout: Layout
-) -> tuple[bytes, ...]:
-    """The arguments, with values padded to their allocation size."""
-    if len(arguments) != len(parameters):
+def elements_of(case: Case, release: int) -> Elements:
+    """The type that the kernel reads or writes each argument's buffer as. It looks only when it is asked."""
+    usage = cache(lambda: Usage(case, case.target.layout(release)))
+    return lambda at: usage().element_of(at, case.links)
+
+
+def given_by_number(subject: Subject, release: int) -> dict[int, bytes]:
+    """The arguments that its flags give, with values padded to their allocation size. Raises UserError."""
+    if not subject.flags.has_arguments and not subject.case.links:
+        return {}
+    layout = subject.case.target.layout(release)
+    try:
+        if subject.flags.arguments is not None:
+            given = _listed(subject, subject.flags.arguments, layout)
+        else:
+            named = given_arguments(subject.flags, subject.parameters, layout, elements_of(subject.case, release))
+            given = {at: data for at, data in enumerate(named) if data is not None}
+        _check_links(subject, given, layout)
+    except Unsized:
+        return {}  # The reference says what it lacks.
+    except UserError as error:
+        raise UserError(f"@{subject.name}: {error}") from None
+    return given
+
+
+def _listed(subject: Subject, arguments: tuple[bytes, ...], layout: Layout) -> dict[int, bytes]:
+    """A plain list must be complete, but for the buffers that a wrapper adds. The one for the result is then zeros."""
+    function, parameters = subject.case.module.function(subject.name), subject.parameters
+    least = len(function.parameters) if subject.is_wrapped and not subject.case.links else len(parameters)
+    if not least <= len(arguments) <= len(parameters):
         raise UserError(f"it takes {len(parameters)} arguments, but --arg gives {len(arguments)}")
-    padded = []
-    for number, (parameter, data) in enumerate(zip(parameters, arguments, strict=True), 1):
+    if subject.is_wrapped and len(arguments) == len(function.parameters) and function.result != VOID:
+        arguments += (bytes(min(layout.size(function.result), _MOST_RESULT_BYTES)),)
+    padded = {}
+    for at, (parameter, data) in enumerate(zip(parameters, arguments, strict=False)):
         type_ = value_type(parameter)
         if type_ and not layout.store_size(type_) <= len(data) <= layout.size(type_):
             size = layout.store_size(type_)
             takes = "1 byte" if size == 1 else f"{size} bytes"
-            raise UserError(f"argument {number} is {type_}, which takes {takes}, but --arg gives {len(data)}")
-        padded.append(data.ljust(layout.size(type_), b"\0") if type_ else data)
-    return tuple(padded)
+            raise UserError(f"argument {at + 1} is {type_}, which takes {takes}, but --arg gives {len(data)}")
+        padded[at] = data.ljust(layout.size(type_), b"\0") if type_ else data
+    return padded
 
 
-def _made_up_size(parameter: Parameter, layout: Layout) -> int:
-    type_ = value_type(parameter)
-    try:
-        return min(layout.size(type_), limits.ARGUMENT_BYTES) if type_ else _BUFFER_BYTES
-    except Unsized:
-        return 0  # The reference says what it lacks.
-
-
-def _made_up(parameter: Parameter, layout: Layout, style: str, source: random.Random) -> bytes:
-    type_, size = value_type(parameter), _made_up_size(parameter, layout)
-    if style == "zero":
-        return bytes(size)
-    if isinstance(type_, IntType) and (style != "random" or type_.bits % 8):
-        return min(source.randint(2, 8) if style == "small" else 1, 2**type_.bits - 1).to_bytes(size, "little")
-    if style == "small":
-        return bytes(source.randint(1, 8) if at % 4 == 0 else 0 for at in range(size))
-    return source.randbytes(size) if style == "random" else bytes(byte & 1 for byte in source.randbytes(size))
-
-
-def with_made_up_arguments(case: Case, parameters: tuple[Parameter, ...], release: int, free_launch: bool) -> Case:
-    """The case with the seeded arguments under which the most output is defined and known.
-
-    With `free_launch`, a warp of threads is tried as well as the case's own launch.
-    """
-    layout, source = case.target.layout(release), random.Random(0)
-    if sum(_made_up_size(parameter, layout) for parameter in parameters) > limits.MADE_UP_ARGUMENT_BYTES:
-        raise UserError(f"its arguments would be larger than the limit of {limits.MADE_UP_ARGUMENT_BYTES >> 20} MiB")
-    launches = [replace(case.launch, block=_WARP), case.launch] if free_launch else [case.launch]
-    best, best_score = None, -2
-    for style, launch in itertools.product(_STYLES, launches):
-        arguments = tuple(_made_up(parameter, layout, style, source) for parameter in parameters)
-        candidate = replace(case, launch=launch, arguments=arguments)
-        try:
-            expectation = interpret(candidate, release, seconds=_TRIAL_SECONDS)
-        except Stop as stop:
-            best = candidate if best_score < 0 else best
-            if isinstance(stop, OverLimit) and style != "random":  # Random bytes often make a loop too long.
-                break
-            continue
-        if expectation.written and not expectation.unknown:
-            return candidate
-        if (score := max(expectation.written - expectation.unknown, 0)) > best_score:
-            best, best_score = candidate, score
-    assert best is not None
-    return best
+def _check_links(subject: Subject, given: Mapping[int, bytes], layout: Layout) -> None:
+    links, parameters = subject.case.links, subject.parameters
+    if link := next((one for one in links if one.argument < len(parameters) and one.argument not in given), None):
+        raise UserError(f"--link {link} needs an --arg for argument {link.argument}, which holds the address")
+    if problem := link_problem(links, parameters, [len(given.get(at, b"")) for at in range(len(parameters))], layout):
+        raise UserError(problem)

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from functools import cache
 
 from oracles.aliases import NOTHING_RUNS, WRONG_BYTES, compare, job_for
 from oracles.building import backend_task, build_all, compile_case, lowering, task_for, validate_all, verify
 from oracles.comparison import job_of, wrong_bytes
 from oracles.executor import Execution
 from oracles.reference import Expectation, Stop, Undefined, interpret
+from oracles.reference.aliasing import aliased_parameters
 from oracles.reference.promises import without_promises
 from oracles.refinement import refine
 from oracles.running import Trial, executors_opinion, run_all
@@ -19,6 +21,7 @@ from oracles.toolchain import Toolchain
 from oracles.verdict import Result, Verdict
 from warpsmith.backends.diagnostics import abridged
 from warpsmith.backends.engines import BROKEN_OUTPUT_STATUS
+from warpsmith.backends.process import Exit
 from warpsmith.case import Case
 
 __all__ = [
@@ -85,23 +88,55 @@ def run_built(
     try:
         expectation = expectation or interpret(case, tools.release)
     except Stop as stop:
-        result = no_answer(stop)
-    else:
-        result = _weighed(tools, _trial(tools, case, built, expectation), built, last, shared)
+        return validated(tools, case, no_answer(stop), built).after(built)
+    return _believed(tools, case, _weighed(tools, _trial(tools, case, built, expectation), built, last, shared), built)
+
+
+def run_each(
+    tools: Toolchain, inputs: Sequence[tuple[Case, Expectation]], built: Result, last: str | None = Stage.LOWERING
+) -> Iterator[Result]:
+    """Like `run_built`, for cases that differ only in their arguments and launches. Nothing is compiled twice."""
+    lower = cache(lambda: _lower(tools, inputs[0][0], built.optimized))
+    for case, expectation in inputs:
+        trial = _trial(tools, case, built, expectation)
+        yield _believed(tools, case, _weighed(tools, trial, built, last, None, lower), built)
+
+
+def validated(tools: Toolchain, case: Case, result: Result, built: Result) -> Result:
+    """After the validators that need a case's arguments. Each names itself if it had something to check."""
+    for validator in tools.validators(case.target, Stage.RUN) if built.ptx else ():
+        if result.verdict in (Verdict.OK, Verdict.INCONCLUSIVE):
+            (opinion,) = validator.validate([(case, built.artifact)])
+            oracles = result.oracles + opinion.oracles
+            result = replace(
+                opinion if opinion.verdict.is_finding else result, expected=result.expected, oracles=oracles
+            )
+    return result
+
+
+def _believed(tools: Toolchain, case: Case, result: Result, built: Result) -> Result:
+    result = validated(tools, case, result, built)
     if result.verdict is Verdict.WRONG_CODE:
-        module, promises = without_promises(case.module)
+        module, promises = without_promises(case.module, aliased_parameters(case, tools.release))
         if promises and not judge(tools.on(result.device), replace(case, module=module)).verdict.is_finding:
             reason = f"it goes wrong only with promises that the reference does not check: {', '.join(promises)}"
             result = replace(result.uncompared(reason), oracles=result.oracles)
     return result.after(built)
 
 
-def _weighed(tools: Toolchain, trial: Trial, built: Result, last: str | None, run: Execution | None) -> Result:
+def _weighed(
+    tools: Toolchain,
+    trial: Trial,
+    built: Result,
+    last: str | None,
+    run: Execution | None,
+    lower: Callable[[], Exit] | None = None,
+) -> Result:
     """The first finding; or else the opinion on what is nearest to the compiler's output."""
     executed = executors_opinion(tools, trial, run) if built.ptx else None
     opinions = [executed] if executed else []
     if not (executed and executed.verdict.is_finding):
-        for opinion in pass_oracle(tools, trial.case, trial.expectation, built.optimized, last):
+        for opinion in pass_oracle(tools, trial.case, trial.expectation, built.optimized, last, lower):
             opinions.append(opinion)
             if opinion.verdict.is_finding:
                 break
@@ -114,19 +149,27 @@ def _weighed(tools: Toolchain, trial: Trial, built: Result, last: str | None, ru
 
 
 def pass_oracle(
-    tools: Toolchain, case: Case, expectation: Expectation, optimized: str, last: str | None = Stage.LOWERING
+    tools: Toolchain,
+    case: Case,
+    expectation: Expectation,
+    optimized: str,
+    last: str | None = Stage.LOWERING,
+    lower: Callable[[], Exit] | None = None,
 ) -> Iterator[Result]:
-    """Its opinion on each stage."""
+    """Its opinion on each stage. `lower` runs the backend's passes, for a caller that keeps their output."""
     stages = pipeline_for(case.target).stages
     if last and Stage.PASSES in stages and optimized:
         yield refine(case, expectation, optimized, tools.release, Stage.PASSES)
     if last == Stage.LOWERING and last in stages and tools.compiler.takes_options and not case.skips_lowering:
-        yield _lowered(tools, case, optimized, expectation)
+        yield _lowered(tools, case, lower() if lower else _lower(tools, case, optimized), expectation)
 
 
-def _lowered(tools: Toolchain, case: Case, optimized: str, expectation: Expectation) -> Result:
+def _lower(tools: Toolchain, case: Case, optimized: str) -> Exit:
+    return tools.compiler.run(lowering(backend_task(tools, case, optimized), tools.release))
+
+
+def _lowered(tools: Toolchain, case: Case, ended: Exit, expectation: Expectation) -> Result:
     stage = Stage.LOWERING
-    ended = tools.compiler.run(lowering(backend_task(tools, case, optimized), tools.release))
     if ended.status == BROKEN_OUTPUT_STATUS:
         symptom = Symptom(Kind.ERROR, stage, stage.value, "the IR is not valid")
         return replace(Result.of(symptom, abridged(ended.errors)), oracles=(stage.value,))

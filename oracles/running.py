@@ -31,7 +31,7 @@ class Trial(NamedTuple):
 
 
 def _executor_for(tools: Toolchain, trial: Trial) -> Executor | None:
-    return next((one for one in tools.executors(trial.case.target) if one.accepts(trial.job)), None)
+    return next((one for one in tools.executors(trial.case.target) if one.takes(trial.job)), None)
 
 
 def run_all(tools: Toolchain, trials: Sequence[Trial]) -> list[Execution | None]:

@@ -8,6 +8,7 @@ from enum import StrEnum
 
 from oracles.artifact import Artifact
 from oracles.buffers import Buffers
+from oracles.checked import Checked
 from oracles.symptom import Kind, Stage, Symptom
 
 FINDING, BAD_USAGE, SKIP = 1, 2, 125  # Exit codes. 125 makes `git bisect run` skip.
@@ -59,6 +60,7 @@ class Result:
     symptom: Symptom | None = None  # Of a finding.
     device: str = ""  # The kind of GPU that ran it.
     compile_only: bool = False  # It compiled, and the target has nothing here that could run it.
+    checked: Checked | None = None  # For a function from a user's file.
 
     @staticmethod
     def of(symptom: Symptom, detail: str = "") -> Result:

@@ -14,10 +14,11 @@ from fuzz.campaign.mutations import is_portable, mutated
 from generators import numbers
 from generators.build import draft
 from generators.recipe import Profile, Recipe
-from oracles.arguments import value_type
-from oracles.judge import build_all, run_built, verify
+from oracles.arguments import given_by_number, value_type
+from oracles.inputs.search import WORK, search
+from oracles.judge import build_all, run_each, verify
 from oracles.reference import Expectation, Stop, interpret
-from oracles.subject import with_any_arguments
+from oracles.subject import with_given_arguments
 from oracles.symptom import Stage
 from oracles.toolchain import Toolchain
 from oracles.verdict import Result, Verdict
@@ -33,6 +34,8 @@ from warpsmith.source import Subject, subjects_in
 
 Inputs = tuple[Case, Expectation | None]
 _INPUT_SETS = 8
+_VARIED = 0.2  # A file's own arguments were chosen for a reason.
+_SEARCH_WORK = WORK // 4  # The next mutant is a fresh chance.
 _EXPECTED_TO_FAIL = re.compile(r"^;\s*(RUN:\s*not\b|XFAIL:)", re.MULTILINE)
 _TRIPLE = re.compile(r"^;\s*RUN:.*?-mtriple[= ]([\w-]+)", re.MULTILINE)
 
@@ -89,28 +92,39 @@ def mutants(tools: Toolchain, text: str, chosen: Iterable[tuple[Recipe, Profile]
             (mutant,) = subjects_in(changed, replace(subject.flags, kernel=subject.name))
             mutant = replace(mutant, case=replace(mutant.case, codegen=codegen))
             verify(tools.compiler, mutant.case)
-            drawn = (_with_inputs(mutant, tools.release, source) for _ in range(_INPUT_SETS))
-            yield list({case.arguments: (case, expectation) for case, expectation in drawn}.values())
+            yield _inputs(mutant, tools.release, source)
 
 
 def first_failing(tools: Toolchain, passed: Result, others: Iterable[Inputs]) -> tuple[Case, Result] | None:
     """Runs the output of a mutant that has passed on its other arguments."""
-    for case, expectation in others:
-        last = None if tools.executors(case.target) else Stage.LOWERING
-        if expectation and (result := run_built(tools, case, passed, expectation, last)).verdict.is_finding:
+    if not (defined := [(case, expectation) for case, expectation in others if expectation]):
+        return None
+    last = None if tools.executors(defined[0][0].target) else Stage.LOWERING
+    for (case, _), result in zip(defined, run_each(tools, defined, passed, last), strict=True):
+        if result.verdict.is_finding:
             return case, replace(result, oracles=passed.oracles)
     return None
 
 
-def _with_inputs(subject: Subject, release: int, source: random.Random) -> Inputs:
-    """Boundary values for some arguments, if the case stays defined with them."""
-    case = with_any_arguments(subject, release)
+def _inputs(subject: Subject, release: int, source: random.Random) -> list[Inputs]:
+    if given := with_given_arguments(subject, release):
+        drawn = (_varied(subject, given, release, source) for _ in range(_INPUT_SETS))
+        return list({case.arguments: (case, expectation) for case, expectation in drawn}.values())
+    found = search(subject, release, given_by_number(subject, release), seed=source.getrandbits(32), work=_SEARCH_WORK)
+    return [(trial.case, trial.expectation) for trial in found.sets]
+
+
+def _varied(subject: Subject, case: Case, release: int, source: random.Random) -> Inputs:
+    """Boundary values for a few of a file's own arguments, if the case stays defined with them."""
     layout, arguments = case.target.layout(release), list(case.arguments)
-    share = 0.8 if subject.flags.arguments is None else 0.2  # A file's own arguments were chosen for a reason.
     for at, parameter in enumerate(subject.parameters):
         type_ = value_type(parameter)
         with suppress(Unsized):
-            if type_ and source.random() < share and not any(isinstance(one, PointerType) for one in scalars_in(type_)):
+            if (
+                type_
+                and source.random() < _VARIED
+                and not any(isinstance(one, PointerType) for one in scalars_in(type_))
+            ):
                 data = numbers.inputs(source.randbytes(8), type_, layout, 1).tobytes()
                 arguments[at] = data + arguments[at][len(data) :]
     for candidate in (replace(case, arguments=tuple(arguments)), case):

@@ -3,22 +3,26 @@
 from __future__ import annotations
 
 import json
+import shlex
 import sys
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 from fuzz.cli import options
+from fuzz.cli.showing import replay_flags, wrong_values
 from fuzz.options import KNOWN, NO_KNOWN, TOOLS
 from fuzz.triage.attribution import Hit
-from fuzz.triage.explain import evidence
+from fuzz.triage.explain import evidence, extent
 from fuzz.triage.known import read_lists, shipped_lists
 from fuzz.triage.sorting import Group, Sorter
 from oracles.buffers import as_hex
+from oracles.checked import Checked
 from oracles.judge import judge
+from oracles.reading import subjects_for
 from oracles.subject import as_given, judge_subject
 from oracles.toolchain import Setup, Toolchain
 from oracles.verdict import BAD_USAGE, Result, Verdict, worst
@@ -26,7 +30,7 @@ from warpsmith.case import Case
 from warpsmith.errors import UserError
 from warpsmith.files import read_input
 from warpsmith.flags import CASE, Flags, spell_argument
-from warpsmith.source import Subject, subjects_in
+from warpsmith.source import Subject
 
 
 @options.taking(setup=TOOLS, flags=CASE, no_known=NO_KNOWN, known=KNOWN)
@@ -50,8 +54,7 @@ def check(
         checker = _Checker(tools, Sorter(tools, listed), tools.with_compiler(baseline) if baseline else None, as_json)
         for path in files:
             try:
-                subjects = subjects_in(read_input(path), flags)
-                tools.resolve(subjects[0].case.codegen)
+                subjects = subjects_for(tools, read_input(path), flags)
             except UserError as error:
                 codes.append(_refuse(path, error))
                 continue
@@ -90,7 +93,11 @@ class _Checker:
             print(json.dumps(line | ({"baseline_verdict": theirs} if self.baseline else {})), flush=True)
             return result.verdict.exit_code
         ran = f" ({', '.join(result.oracles)})" if result.oracles else ""
-        lines = evidence(result, subject.parameters) if result.verdict is not Verdict.OK else []
+        lines = evidence(result, case.parameters) if result.verdict is not Verdict.OK else []
+        lines += wrong_values(subject, case, result, self.tools.release)
+        lines += extent(result.checked) if result.checked and result.checked.sets else []
+        if result.verdict in (Verdict.WRONG_CODE, Verdict.UNDEFINED) and subject.flags.arguments is None:
+            lines.append(f"To replay it: {shlex.join(replay_flags(subject, case, self.tools.release))}")
         lines += map(self._named, hits)
         if group and hits and not group.hit:
             lines.append(
@@ -151,4 +158,12 @@ def _facts(tools: Toolchain, subject: Subject, case: Case, result: Result) -> di
         "ran_on": result.executor or None,
         "oracles": result.oracles,
         "detail": result.detail,
+        "arch": case.codegen.arch,
+        "grid_shape": case.launch.grid_shape,
+        "block_shape": case.launch.block_shape,
+        "cluster_shape": case.launch.cluster_shape,
+        "shared": case.launch.shared,
+        "links": list(map(str, case.links)),
+        "replay": replay_flags(subject, case, tools.release),
+        "checked": asdict(result.checked or Checked()),
     }

@@ -11,10 +11,12 @@ from dataclasses import replace
 import typer
 
 from fuzz.cli import options
+from fuzz.cli.showing import typed_buffers
 from oracles.artifact import Artifact
 from oracles.buffers import Buffers, as_hex
 from oracles.executor import Argument, Doubt, Job
 from oracles.judge import no_answer, verify
+from oracles.ptx.directives import bounds_in
 from oracles.ptx.emulator import parsed
 from oracles.ptx.parameters import pointer_parameters
 from oracles.ptx.stops import Unsupported
@@ -26,7 +28,6 @@ from oracles.subject import as_given, with_any_arguments
 from oracles.verdict import Result, Verdict
 from warpsmith.backends.ptxas import assembler_arch
 from warpsmith.backends.targets import NVPTX
-from warpsmith.case import Launch
 from warpsmith.errors import UserError
 from warpsmith.files import read_input
 from warpsmith.flags import Flags
@@ -46,26 +47,26 @@ def execute(
     """Run a .ll file on the reference, or a .ptx file on the executor, and print the buffers."""
     try:
         text = read_input(file)
-        result = _run_ptx(text, setup, flags) if file.suffix.lower() == ".ptx" else _run_ir(text, setup, flags)
+        is_ptx = file.suffix.lower() == ".ptx"
+        result, values = (_run_ptx(text, setup, flags), {}) if is_ptx else _run_ir(text, setup, flags)
     except UserError as error:
         raise UserError(f"{file}: {error}") from None
     buffers, reason = as_hex(result.actual), " ".join(filter(None, (result.signature, result.detail)))
     if as_json:
-        print(
-            json.dumps(
-                {"verdict": result.verdict, "buffers": buffers, "reason": reason, "ran_on": result.executor or None}
-            )
-        )
+        facts = {"verdict": result.verdict, "buffers": buffers, "reason": reason, "ran_on": result.executor or None}
+        print(json.dumps(facts | {"values": dict(values.values())}))
     else:
         print(f"{result.verdict}: {reason}" if reason else result.verdict)
         for number, digits in enumerate(buffers, 1):
             if digits is not None:
                 print(f"argument {number}: {digits}")
+            if number - 1 in values:
+                print("    {}={}".format(*values[number - 1]))
     raise typer.Exit(result.verdict.exit_code)
 
 
-def _run_ir(text: str, setup: Setup, flags: Flags) -> Result:
-    """The compiler only verifies the IR, and gives the data layout."""
+def _run_ir(text: str, setup: Setup, flags: Flags) -> tuple[Result, dict[int, tuple[str, str]]]:
+    """With its buffers as typed values. The compiler only verifies the IR, and gives the data layout."""
     subjects = subjects_in(text, flags)
     subject, *others = [one for one in subjects if not one.is_wrapped] or subjects
     if others:
@@ -78,15 +79,15 @@ def _run_ir(text: str, setup: Setup, flags: Flags) -> Result:
     try:
         buffers = interpret(case, compiler.release).buffers
     except Stop as stop:
-        return replace(no_answer(stop), actual=as_given(subject, ()))
-    return Result(Verdict.OK, actual=as_given(subject, buffers), executor="reference")
+        return replace(no_answer(stop), actual=as_given(subject, ())), {}
+    result = Result(Verdict.OK, actual=as_given(subject, buffers), executor="reference")
+    return result, typed_buffers(subject, case, result.actual, compiler.release)
 
 
 def _run_ptx(text: str, setup: Setup, flags: Flags) -> Result:
     text = re.sub(r"[^\x00-\x7f]", " ", text)  # ptxas takes only ASCII, even in comments; pasted spaces are not.
-    launch = Launch(
-        1 if flags.grid is None else flags.grid, 1 if flags.block is None else flags.block, flags.shared or 0
-    )
+    if flags.values or flags.links:
+        raise UserError("for PTX, give each --arg in order, with its type and without a name; --link is for IR")
     ptxas, arch = open_ptxas(setup), re.search(r"\.target\s+(sm_\d+[af]?)", text)
     (ended,) = ptxas.validate([text], assembler_arch(arch[1] if arch else "sm_0"))
     if ended.status != 0:
@@ -100,8 +101,9 @@ def _run_ptx(text: str, setup: Setup, flags: Flags) -> Result:
             entry = _entry(text, flags.kernel)
         except Unsupported as gap:
             return Result(Verdict.INCONCLUSIVE, str(gap), actual=nothing)
+        launch = bounds_in(entry).launch_for(flags)
         job = Job(Artifact(text), entry.name, launch, _arguments(entry, flags.arguments), doubt=Doubt.EVERYTHING)
-        run = next(one for one in roster.executors(NVPTX, setup.executor) if one.accepts(job)).run(job)
+        run = next(one for one in roster.executors(NVPTX, setup.executor) if one.takes(job)).run(job)
     if run.rejection:
         raise UserError(f"{run.rejected_by}: {run.rejection}" if run.rejected_by else run.rejection)
     if run.fault or run.obstacle:  # With no IR to hold it to, PTX that faults is itself undefined.

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from pathlib import Path
 
+from oracles.reading import subjects_for
 from oracles.subject import judge_subject
 from oracles.toolchain import Toolchain
 from oracles.verdict import Result
@@ -11,14 +12,13 @@ from warpsmith.case import Case
 from warpsmith.errors import UserError
 from warpsmith.files import read_input
 from warpsmith.flags import Flags
-from warpsmith.source import subjects_in
 
 
 def most_telling(tools: Toolchain, path: Path, flags: Flags) -> tuple[Case, Result]:
     """The first kernel with a finding, or else the one with the worst verdict."""
     judged = []
     try:
-        for subject in subjects_in(read_input(path), flags):
+        for subject in subjects_for(tools, read_input(path), flags):
             judged.append(judge_subject(tools, subject))
             if judged[-1][1].verdict.is_finding:
                 return judged[-1]

@@ -134,7 +134,7 @@ def _kernels(triage: Triage, record: Record, seed: int, seconds: float, out: Pat
         if difference:
             path = out / f"disagreement-{compared}.ptx"
             arguments = " ".join(f"--arg {spell_argument(one.data)}" for one in job.arguments)
-            path.write_text(f"// --grid {job.launch.grid} --block {job.launch.block} {arguments}\n{job.ptx}")
+            path.write_text(f"// {' '.join(job.launch.words)} {arguments}\n{job.ptx}")
             problems.append(f"{path}: {difference}")
     return {"compared": compared, "recorded": len(record.kernels), "problems": problems}
 

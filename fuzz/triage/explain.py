@@ -1,4 +1,4 @@
-"""Puts a result into words: what a tool printed, or the bytes that are expected against those that came."""
+"""Puts a result into words: what was checked, what a tool printed, and the values that differ."""
 
 from __future__ import annotations
 
@@ -7,12 +7,37 @@ from collections.abc import Sequence
 import numpy as np
 
 from oracles.buffers import Buffer
+from oracles.checked import Checked
+from oracles.refinement import EXECUTOR as ON_THE_REFERENCE
 from oracles.verdict import Result
 from warpsmith.ir.model import Parameter
 
 _ROW = 16
 _MOST_ROWS = 4
 _MOST_LINES = 12
+
+
+def _counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}" if number == 1 else f"{number:,} {noun}s"
+
+
+def extent(checked: Checked) -> list[str]:
+    """What a verdict rests on."""
+    reached = f"{checked.blocks_reached} of {_counted(checked.blocks, 'block')}"
+    reached += f" and {checked.stores_reached} of {_counted(checked.stores, 'store')}"
+    compared = (
+        f"{_counted(checked.bytes_compared, 'stored byte')} compared, {_counted(checked.bits_open, 'bit')} left open"
+    )
+    lines = [f"{_counted(checked.sets, 'set')} of inputs reached {reached}; {compared}; executor: {checked.executor}."]
+    if checked.executor == ON_THE_REFERENCE:
+        lines.append("Only the IR after the passes was run. Nothing ran the backend's output.")
+    if checked.shares_semantics:
+        lines.append(
+            "The reference ran the inline PTX with the emulator's semantics, so an error in those cannot show."
+        )
+    if checked.bytes_compared and not checked.bytes_changed:
+        lines.append("Every stored byte may equal the one that it replaces, so a missing store would not show.")
+    return lines
 
 
 def evidence(result: Result, parameters: Sequence[Parameter]) -> list[str]:

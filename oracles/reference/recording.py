@@ -121,10 +121,10 @@ class Recording:
             return [one for pair in zip(value, members(type_), strict=True) for one in self._scalars(*pair, thread)]
         if isinstance(type_, VectorType):
             return [self._scalars(value.row(at), type_.element, thread)[0] for at in range(type_.count)]
-        parts = value.bits, value.unknown, value.poison, value.origin
-        bits, unknown, poison, origin = (0 if part is None else int(part[thread]) for part in parts)
+        parts = value.bits, value.unknown, value.poison, value.origin, value.spread
+        bits, unknown, poison, origin, spread = (0 if part is None else int(part[thread]) for part in parts)
         place = Place(self._object(origin >> SPACE_BITS), bits - (bits >> 63 << 64)) if origin else None
-        return [Scalar(type_, bits, unknown, bool(poison), place)]
+        return [Scalar(type_, bits, unknown, bool(poison), place, spread)]
 
     def _typed(self, value: Datum | None, type_: Type, thread: int) -> Typed | None:
         return None if value is None else Typed(type_, tuple(self._scalars(value, type_, thread)))

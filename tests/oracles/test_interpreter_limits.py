@@ -5,16 +5,18 @@ from contextlib import contextmanager
 
 import pytest
 
-from oracles.arguments import with_made_up_arguments
 from oracles.artifact import Artifact
 from oracles.executor import Argument, Job
 from oracles.ptx.emulator import Emulator
-from oracles.reference import OverLimit, Stop, Undefined, access_log, interpret
+from oracles.reference import OverLimit, Undefined, access_log, interpret
 from oracles.reference.trace import trace
+from oracles.subject import with_any_arguments
 from warpsmith import limits
 from warpsmith.case import Case, Launch
 from warpsmith.errors import UserError
+from warpsmith.flags import Flags
 from warpsmith.ir.parser import parse_module
+from warpsmith.source import Subject
 
 ONE, FULL = Launch(), Launch(4, 1024)
 BARRIER = "call void @llvm.nvvm.barrier0()"
@@ -136,24 +138,10 @@ def test_races_are_found_whether_or_not_the_log_holds_the_run(body, grid, expect
     assert found == expected
 
 
-@pytest.mark.parametrize(("stop", "trials"), [(OverLimit("too long"), 2), (Stop("the limit of something else"), 4)])
-def test_the_search_for_arguments_ends_at_a_limit_and_not_at_a_wording(stop, trials, monkeypatch):
-    tried = []
-
-    def stopping(case, release, seconds):
-        tried.append(case)
-        raise stop
-
-    monkeypatch.setattr("oracles.arguments.interpret", stopping)
-    case = kernel("")
-    with_made_up_arguments(case, case.parameters, 22, free_launch=False)
-    assert len(tried) == trials
-
-
 def test_too_many_bytes_of_arguments_are_not_made_up():
     case = kernel("", parameters=", ".join(["ptr %out", *["[1000000 x i8]"] * 50]))
     with within_mib(1), pytest.raises(UserError, match="limit of 4 MiB"):
-        with_made_up_arguments(case, case.parameters, 22, free_launch=False)
+        with_any_arguments(Subject(case.kernel, case, case.parameters, Flags()), 22)
 
 
 def emulate(body, before=""):

@@ -1,0 +1,57 @@
+"""The blocks, branches and stores that there are to reach in a user's function and in those that it calls."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Set
+
+from oracles.inputs.trial import Trial
+from oracles.reference import Stop
+from oracles.reference.inline import may_store, shares_semantics
+from warpsmith.ir.flow import reverse_postorder
+from warpsmith.ir.model import Instruction
+from warpsmith.ir.types import VOID
+from warpsmith.source import Subject
+
+Place = tuple[str, str]  # A function and one of its blocks.
+
+
+def is_store(instruction: Instruction) -> bool:
+    is_copy = instruction.callee.startswith(("llvm.memcpy", "llvm.memmove", "llvm.memset"))
+    return is_copy or instruction.op in ("store", "atomicrmw", "cmpxchg") or may_store(instruction)
+
+
+class Outline:
+    def __init__(self, subject: Subject) -> None:
+        module = subject.case.module
+        own = [
+            one
+            for one in module.functions
+            if one.blocks and not (subject.is_wrapped and one.name == subject.case.kernel)
+        ]
+        self.blocks = {(function.name, block.label): block for function in own for block in reverse_postorder(function)}
+        self._places = {id(one): place for place, block in self.blocks.items() for one in block.instructions}
+        self.dead_ends = {place for place, block in self.blocks.items() if block.instructions[-1].op == "unreachable"}
+        self.stores = [one for block in self.blocks.values() for one in block.instructions if is_store(one)]
+        self.shares_semantics = shares_semantics(module)
+        self.has_result = module.function(subject.name).result != VOID
+
+    def own(self, instructions: Set[int]) -> set[int]:
+        """Without those of the wrapper."""
+        return self._places.keys() & instructions
+
+    def block_of(self, stop: Stop | None) -> Place | None:
+        return self._places.get(id(stop.instruction)) if stop else None
+
+    def missed(self, trial: Trial, features: Set[Hashable]) -> list[Instruction]:
+        """In the blocks that a trial reached: the branches with a way not taken, and guarded stores not made."""
+        reached = trial.blocks
+        branches = [
+            block.instructions[-1]
+            for (function, label), block in self.blocks.items()
+            if (function, label) in reached
+            and any(
+                (function, label, target) not in features and (function, target) not in self.dead_ends
+                for target in block.successors
+            )
+        ]
+        return branches + [one for one in self.stores if id(one) not in features and self._places[id(one)] in reached]
