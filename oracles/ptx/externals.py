@@ -10,9 +10,10 @@ from statistics import NormalDist
 
 import numpy as np
 
+from oracles import work_items
 from oracles.buffers import Buffer
 from oracles.printing import Message, conversions
-from oracles.ptx import ieee
+from oracles.ptx import ieee, opencl
 from oracles.ptx.float_forms import finished
 from oracles.ptx.forms import MASKS, Form, Options, Words, lookup, same, value_of, words_of
 from oracles.ptx.stops import Unsupported
@@ -269,6 +270,8 @@ def _vprintf(threads: Threads, addresses: Words, values: Words) -> Words:
 
 
 def _result(threads: Threads, function: Function, sources: list[Words]) -> Words | None:
+    if work_items.is_built_in(function.name):
+        return opencl.call(threads, function, sources)
     name, sizes = function.name.removeprefix("__nv_"), [8 * one.size for one in function.parameters]
     if function.name == "vprintf" and sizes == [64, 64]:
         return _vprintf(threads, *sources)

@@ -10,7 +10,8 @@ from functools import cache
 
 import numpy as np
 
-from oracles.reference import access, approximations, fast_math, floats, integers, nvvm, printing, softfloat
+from oracles import work_items
+from oracles.reference import access, approximations, fast_math, floats, integers, nvvm, opencl, printing, softfloat
 from oracles.reference.access_log import WRITE
 from oracles.reference.approximations import FUNCTIONS, Subnormals, approximate, from_a_library, rough_error
 from oracles.reference.integers import on_numbers
@@ -251,6 +252,8 @@ def _letter(type_: Type) -> str:
 
 def call(state: State, instruction: Instruction, arguments: Sequence[Datum]) -> Lanes | None:
     """Runs a call for which `has` holds."""
+    if work_items.is_built_in(instruction.callee):
+        return opencl.call(state, instruction, arguments)
     signature, semantics = _table(state.target.name)[instruction.callee]
     if "".join(_letter(one.type) for one in (instruction, *instruction.operands[1:])) != signature:
         raise Indeterminate(f"a call does not have the type that @{instruction.callee} has in its library")
@@ -263,4 +266,4 @@ def call(state: State, instruction: Instruction, arguments: Sequence[Datum]) -> 
 
 
 def has(state: State, name: str) -> bool:
-    return name in _table(state.target.name)
+    return name in _table(state.target.name) or work_items.is_built_in(name)

@@ -14,6 +14,7 @@ from oracles.reference import calls, inline, library, selection, stack
 from oracles.reference.annotations import restricted
 from oracles.reference.constants import Constants
 from oracles.reference.lanes import Array, Datum, Lanes, merge
+from oracles.reference.polls import polls_in
 from oracles.reference.semantics import INSTRUCTIONS, INTRINSICS, PATIENCE, intrinsic_name, is_annotation
 from oracles.reference.sizes import footprint
 from oracles.reference.state import Frame, State
@@ -72,10 +73,13 @@ class Machine:
     def _body(self, function: Function) -> _Body:
         if function.name not in self._bodies:
             body = self._bodies[function.name] = _Body([], {}, {}, self._footprint(function))
+            polling = {poll.label for poll in polls_in(function)}  # These wait for others, and so go after them.
+            self._threads_meet |= bool(polling)
             for block in reverse_postorder(function):
                 body.starts[block.label] = len(body.segments)
                 body.phis[block.label] = [instruction for instruction in block.instructions if instruction.op == "phi"]
-                body.segments.append(_Segment(block.label, (0, len(body.segments)), []))
+                rank = (_LAST, -1) if block.label in polling else (0, len(body.segments))
+                body.segments.append(_Segment(block.label, rank, []))
                 for instruction in block.instructions[len(body.phis[block.label]) :]:
                     if self._threads_meet and instruction.op == "call":
                         name = intrinsic_name(instruction.callee)
