@@ -150,12 +150,8 @@ class KeptOrdering(Validator):
         if not lost:
             return Result(Verdict.OK, oracles=(self.name,))
         instruction, need = lost
-        is_narrow = output.has(need._replace(ordering=need.ordering._replace(scope=Scope.BLOCK)), 1)
-        is_narrow &= not output.has(need, 1)
         what = f"atomic {need.op}" if need.op in ("load", "store") else need.op
-        symptom = Symptom(
-            Kind.LOST_ORDERING, self.stage, self.name, f"{what} loses its {'scope' if is_narrow else 'ordering'}"
-        )
+        symptom = Symptom(Kind.LOST_ORDERING, self.stage, self.name, f"{what} loses its ordering or its scope")
         forms = sorted({one.instruction.form for one in output.like(need)})
         found = (
             f"only {', '.join(forms)}, with no fence that makes up for it" if forms else "nothing as strong and as wide"

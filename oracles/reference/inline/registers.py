@@ -102,7 +102,7 @@ class Registers:
         """A source operand, cut to a type. It may be an address."""
         if bits := self.bits(text):
             return self.resized(self.held(text), bits, TYPE_BITS.get(type_, 1))
-        if text[0] == "!" and self.bits(text[1:]) == 1:
+        if text[0] == "!" and type_ == "pred" and self.bits(text[1:]) == 1:
             return self.operate("xor", type_of("pred"), self.held(text[1:]), self.read("1", "pred"))
         if text[0] != "%" and (number := literal(text, type_)) is not None:
             return self.state.full(type_of(type_), number)
