@@ -89,7 +89,9 @@ def _quarter_turns(x: Words, lead: int) -> Words:
     """sin(pi * x), `lead` quarters of a turn later."""
     quarters = np.rint(2 * np.fmod(x, 2))
     angle, quadrant = math.pi * (np.fmod(x, 2) - quarters / 2), (quarters + lead) % 4
-    return np.where(quadrant % 2 == 0, np.sin(angle), np.cos(angle)) * np.where(quadrant < 2, 1, -1)
+    wave = np.where(quadrant % 2 == 0, np.sin(angle), np.cos(angle))
+    answer: Words = np.where(quadrant < 2, wave, -wave)
+    return answer
 
 
 _QUANTILE = _each(NormalDist().inv_cdf, lambda p: np.log(p) - np.log(1 - p))
@@ -103,7 +105,7 @@ def _erfinv(x: Words) -> Words:
 
 
 def _round(x: Words) -> Words:
-    return np.copysign(np.where(np.modf(abs(x))[0] < 0.5, np.floor(abs(x)), np.ceil(abs(x))), x)
+    return np.where(abs(np.modf(x)[0]) < 0.5, np.trunc(x), np.copysign(np.ceil(abs(x)), x))
 
 
 # The correctly rounded result, or nearly, which is one of those that the library may give.

@@ -30,7 +30,8 @@ def _sizes(name: str) -> Words:
 def _to_pair(source: str, slot: int, encode: Callable[[Options, Words], Words]) -> Form:
     def from_two(options: Options, a: Words, b: Words) -> Words:
         high, low = (encode(options, ieee.unpack(words, source.removesuffix("x2"))) for words in (a, b))
-        return high << slot | low
+        pair: Words = high << slot | low
+        return pair
 
     if source == "f32":
         return Form((f"b{2 * slot}",), (source, source), from_two)
@@ -39,7 +40,8 @@ def _to_pair(source: str, slot: int, encode: Callable[[Options, Words], Words]) 
 
 def _from_pair(result: str, slot: int, decode: Callable[[Options, Words], Words]) -> Form:
     def compute(options: Options, a: Words) -> Words:
-        return decode(options, a >> slot) << 16 | decode(options, a & (1 << slot) - 1)
+        pair: Words = decode(options, a >> slot) << 16 | decode(options, a & (1 << slot) - 1)
+        return pair
 
     return Form((result,), (f"b{2 * slot}",), compute)
 
@@ -98,7 +100,7 @@ def _to_tf32(mode: str, relu: str, finite: str) -> Form:
 
     def compute(options: Options, a: Words) -> Words:
         size = a & sign - 1
-        carry = {"rz": 0, "rna": _CUT // 2 + 1, "rn": _CUT // 2 + (size >> 13 & 1)}[mode]
+        carry = 0 if mode == "rz" else _CUT // 2 + (size >> 13 & 1 if mode == "rn" else 1)
         rounded = np.minimum(size + carry, infinity - 1 if finite else infinity) >> 13 << 13
         words = finished(options, ieee.unpack(rounded | a & sign, "f32"), "f32", clamp=relu)
         return options.perturbed(np.where(size > infinity, sign - 1 ^ _CUT, words), size > infinity, 2 * sign - 1)

@@ -51,12 +51,12 @@ def _each(function: Callable[[float], float], at_pole: float = math.inf) -> Call
 
 def _sin_pi(x: Array) -> Array:
     whole = np.rint(x)
-    return np.where(whole % 2 == 0, 1, -1) * np.sin(np.pi * (x - whole))
+    answer: Array = np.sin(np.pi * np.where(whole % 2 == 0, x - whole, whole - x))
+    return answer
 
 
 def _cos_pi(x: Array) -> Array:
-    whole = np.rint(x)
-    return np.where(whole % 2 == 0, 1, -1) * np.sin(np.pi * (0.5 - abs(x - whole)))
+    return _sin_pi(np.where(np.rint(x) % 2 == 0, 1, -1) * (0.5 - abs(x - np.rint(x))))
 
 
 def _inverse_normal(p: float) -> float:
@@ -279,7 +279,7 @@ _PTX: dict[str, tuple[str, Error]] = {
 
 
 def _nvvm() -> dict[str, Semantics]:
-    table = {}
+    table: dict[str, Semantics] = {}
     for name, (function, error) in _PTX.items():
         for ftz, subnormals in (("", Subnormals.KEPT), (".ftz", Subnormals.FLUSHED)):
             semantics = approximate(FUNCTIONS[function], error, subnormals)

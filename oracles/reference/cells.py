@@ -29,6 +29,7 @@ POISON = 1 << 19
 _PARTIAL_SHIFT = 16
 _POSITIONS = {64: np.arange(8, dtype=np.uint64) << 20, 32: np.arange(8, 12, dtype=np.uint64) << 20}
 _FLOAT_POSITIONS = {8 * size: np.arange(size, 2 * size, dtype=np.uint64) << 20 for size in (2, 4, 8)}
+_FIRST_BYTES, _LAST_BYTES = ([positions[end] for positions in _FLOAT_POSITIONS.values()] for end in (0, -1))
 _POSITION, _SPREAD = 0xF << 20, 0xFF << 24
 _WHOLE = {8: np.uint8, 16: np.uint16, 32: np.uint32, 64: np.uint64}
 
@@ -147,9 +148,9 @@ def _is_float(grouped: Array) -> Array:
 
 def cut_off(copied: Array) -> Array:
     """Rows of cells that are copied elsewhere. The part of a float at either end must not pair up with another's."""
-    for end, is_whole in ((0, lambda at: at & at - 1 == 0), (-1, lambda at: at & at + 1 == 0)):
-        column = copied[:, end]
-        column[(column >> 32 == 0) & ~is_whole(column >> 20 & 0xF)] &= ~np.uint64(_POSITION | _SPREAD)
+    for column, marks in ((copied[:, 0], _FIRST_BYTES), (copied[:, -1], _LAST_BYTES)):
+        if (is_float := (column >> 32 == 0) & (column & _POSITION != 0)).any():
+            column[is_float & ~np.isin(column & _POSITION, marks)] &= ~np.uint64(_POSITION | _SPREAD)
     return copied
 
 

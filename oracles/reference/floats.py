@@ -216,7 +216,7 @@ def _holds(predicate: str, x: Array, y: Array) -> Array:
     if predicate in ("true", "false"):
         return np.full(x.shape, predicate == "true")
     if predicate in ("ord", "uno"):
-        return np.equal(unordered, predicate == "uno")
+        return np.where(unordered, predicate == "uno", predicate == "ord")
     return np.where(unordered, predicate[0] == "u", _ORDERS.get(predicate[1:], operator.ne)(x, y))
 
 
@@ -299,7 +299,8 @@ def _class_of(bits: Array, type_: FloatType) -> Array:
     magnitude = bits & type_.sign - 1
     rank = (magnitude != 0).astype(np.int64) + (magnitude >= 1 << type_.fraction) + (magnitude == type_.infinity)
     position = np.where(bits & type_.sign, 5 - rank, 6 + rank)  # From -inf at bit 2 to +inf at bit 9.
-    return np.where(magnitude > type_.infinity, magnitude & type_.quiet != 0, position)
+    answer: Array = np.where(magnitude > type_.infinity, magnitude & type_.quiet != 0, position)
+    return answer
 
 
 def is_class(state: State, instruction: Instruction, value: Lanes, test: Lanes) -> Lanes:
@@ -307,6 +308,10 @@ def is_class(state: State, instruction: Instruction, value: Lanes, test: Lanes) 
     possible = (2 << _class_of(intervals.end(value, is_high=True).bits, type_)) - (1 << _class_of(low.bits, type_))
     found = possible & test.bits.astype(np.int64)
     return strict(wrap(found != 0, 1), 1, [low, test]).blurred((found != 0) & (found != possible), 1)
+
+
+def _converting(sign: str) -> Semantics:
+    return lambda state, instruction, value: from_integer(state, instruction, value, sign, softfloat.NEAREST)
 
 
 def _negated(value: Lanes) -> Lanes:
@@ -347,8 +352,8 @@ INSTRUCTIONS: dict[str, Semantics] = {
     **{name: intervals.monotonic(semantics) for name, semantics in _MONOTONIC_INSTRUCTIONS.items()},
     "frem": _remainder,
     "fcmp": _compare,
-    "uitofp": lambda state, instruction, value: from_integer(state, instruction, value, "u", softfloat.NEAREST),
-    "sitofp": lambda state, instruction, value: from_integer(state, instruction, value, "s", softfloat.NEAREST),
+    "uitofp": _converting("u"),
+    "sitofp": _converting("s"),
 }
 INTRINSICS: dict[str, Semantics] = {
     **{name: intervals.monotonic(semantics) for name, semantics in _MONOTONIC_INTRINSICS.items()},

@@ -13,6 +13,7 @@ import numpy as np
 
 from oracles.reference import floats, intervals, softfloat
 from oracles.reference.floats import Reals, format_of, has_flag, operands_of, result_of, rounded
+from oracles.reference.intervals import Operation
 from oracles.reference.lanes import Array, Lanes, either, pick
 from oracles.reference.state import Semantics, State
 from oracles.reference.stops import OverLimit
@@ -63,7 +64,7 @@ def _matches(state: State, op: str, type_: FloatType, term: Array) -> Iterator[t
 def _is_rounded(x: Array, y: Array, product: Array, type_: FloatType) -> Array:
     """Where a product may not be exact. That of two doubles is, if their bits fit in one and it is in range."""
     if type_ != DOUBLE:
-        return np.not_equal(x * y, product) & ~np.isnan(product)
+        return np.where(np.isnan(product), False, x * y != product)
     is_short = (np.frexp(x)[0] * 2.0**26 % 1 == 0) & (np.frexp(y)[0] * 2.0**26 % 1 == 0)
     is_normal = (abs(product) >= floats.smallest_normal(type_)) & np.isfinite(product)
     answer: Array = ~(is_short & is_normal) & (x != 0) & (y != 0) & np.isfinite(x) & np.isfinite(y)
@@ -82,20 +83,19 @@ def _unrounded_sum(state: State, value: Lanes, type_: FloatType) -> Lanes:
 
 
 def _multiply(state: State, instruction: Instruction, *values: Lanes) -> Lanes:
-    result: Lanes
+    multiply: Operation = floats.INSTRUCTIONS["fmul"]
     if not has_flag(instruction, "contract"):
-        result = floats.INSTRUCTIONS["fmul"](state, instruction, *values)
-        return result
+        return multiply(state, instruction, *values)
     type_ = format_of(instruction.type)
     first, second = (_unrounded_sum(state, value, type_) for value in values)
-    result = floats.INSTRUCTIONS["fmul"](state, instruction, first, second)
+    result = multiply(state, instruction, first, second)
     x, y = (softfloat.to_numbers(value.bits, type_) for value in (first, second))
     product, is_loose = rounded(x * y, type_), intervals.is_bounded(first) | intervals.is_bounded(second)
     is_loose |= _remember(state, "fmul", type_, _is_rounded(x, y, product, type_) & ~is_loose, product, x, y)
     if not is_loose.any():
         return result
     # The interval must hold the unrounded product too, even if that underflows.
-    is_zero = either(*[np.equal(intervals.ends(value, type_), 0).all(axis=0) for value in (first, second)])
+    is_zero = np.equal([intervals.ends(value, type_) for value in (first, second)], 0).all(axis=1).any(axis=0)
     return intervals.widened(result, type_, is_loose, np.where(is_zero, 0, math.ulp(0)))
 
 
@@ -126,15 +126,14 @@ def _one_of(state: State, instruction: Instruction, candidates: Sequence[Array],
     return intervals.hull([result_of(state, instruction, way, operands) for way in ways], type_)
 
 
-def _choosing(semantics: Semantics) -> Semantics:
+def _choosing(semantics: Operation) -> Operation:
     """Extends it to intervals. The choices at their ends, made by a nameless copy, are not listed."""
     on_intervals = intervals.monotonic(semantics)
 
     def choosing(state: State, instruction: Instruction, *values: Lanes) -> Lanes:
         is_loose = either(*[value.spread != 0 for value in values if value.spread is not None])
         if is_loose is None:
-            result: Lanes = semantics(state, instruction, *values)
-            return result
+            return semantics(state, instruction, *values)
         result = on_intervals(state, instruction._replace(name=""), *values)
         if (is_loose | ~state.mask).all():
             return result
@@ -160,9 +159,8 @@ def _fused_sum(state: State, instruction: Instruction, *values: Lanes) -> Lanes:
 
 
 def _add(state: State, instruction: Instruction, *values: Lanes) -> Lanes:
-    semantics = _fused_sum if has_flag(instruction, "contract") else floats.INSTRUCTIONS[instruction.op]
-    result: Lanes = semantics(state, instruction, *values)
-    return result
+    add: Operation = _fused_sum if has_flag(instruction, "contract") else floats.INSTRUCTIONS[instruction.op]
+    return add(state, instruction, *values)
 
 
 @_choosing
@@ -180,8 +178,8 @@ def _fmuladd(state: State, instruction: Instruction, *values: Lanes) -> Lanes:
 
 
 def _fma(state: State, instruction: Instruction, *values: Lanes) -> Lanes:
-    result: Lanes = (floats.INTRINSICS["llvm.fma"] if state.target.is_exact else _fmuladd)(state, instruction, *values)
-    return result
+    fma: Operation = floats.INTRINSICS["llvm.fma"] if state.target.is_exact else _fmuladd
+    return fma(state, instruction, *values)
 
 
 INSTRUCTIONS: dict[str, Semantics] = {"fadd": _add, "fsub": _add, "fmul": _multiply}

@@ -12,9 +12,11 @@ import numpy as np
 
 from oracles.reference import softfloat
 from oracles.reference.lanes import Array, Lanes, either, ones, pick
-from oracles.reference.state import Semantics, State
+from oracles.reference.state import State
 from warpsmith.ir.model import Instruction
 from warpsmith.ir.types import DOUBLE, FLOAT, FloatType, Type, scalar, width
+
+Operation = Callable[..., Lanes]  # The semantics of an instruction that gives one scalar or vector.
 
 
 def is_bounded(value: Lanes) -> Array:
@@ -104,14 +106,12 @@ def _points(value: Lanes, type_: Type) -> list[Lanes]:
     ]
 
 
-def monotonic(semantics: Semantics) -> Semantics:
+def monotonic(semantics: Operation) -> Operation:
     """Extends to intervals an operation that is monotonic in each float operand, on each side of zero."""
 
     def on_intervals(state: State, instruction: Instruction, *values: Lanes) -> Lanes:
-        result: Lanes
         if all(value.spread is None for value in values) or not state.target.is_exact:
-            result = semantics(state, instruction, *values)
-            return result
+            return semantics(state, instruction, *values)
         types = [operand.type for operand in instruction.operands[-len(values) :]]
         corners = itertools.product(*map(_points, values, types))
         return hull([semantics(state, instruction, *corner) for corner in corners], instruction.type)
@@ -119,7 +119,7 @@ def monotonic(semantics: Semantics) -> Semantics:
     return on_intervals
 
 
-def on_the_bits(semantics: Callable[..., Lanes]) -> Callable[..., Lanes]:
+def on_the_bits(semantics: Operation) -> Operation:
     """Extends add, sub, and, or or xor to a float's bits, where an exact operand moves its interval as a whole.
 
     That is how libraries take a float's exponent or its sign away, and give it another.

@@ -200,8 +200,8 @@ def _byte_permutation(state: State, instruction: Instruction, low: Lanes, high: 
 
 
 def _ocml() -> Iterator[Row]:
-    family = [
-        *[(name.replace("normcdf", "ncdf"), *rest) for name, *rest in _of_both_libraries()],
+    family: list[Row] = [
+        *[(name.replace("normcdf", "ncdf"), signature, one) for name, signature, one in _of_both_libraries()],
         *[(name, "ix", _is_in(mask)) for name, mask in (("isnan", _NAN), ("isinf", _INFINITE), ("isfinite", _FINITE))],
         *[
             (f"sincos{pi}", "xxp", _storing(from_a_library(f"sin{pi}"), from_a_library(f"cos{pi}")))
