@@ -76,7 +76,7 @@ def _unparsed(tools: Toolchain, text: str, flags: Flags | None, ours: InvalidIR)
         if theirs.line >= ours.line or not theirs.line:
             raise
         raise InvalidIR(f"{theirs.reason}; and on {ours}", theirs.line) from None  # The first may be newer syntax.
-    source = replace(source, flags=replace(source.flags, arguments=None))
+    source = replace(source, flags=replace(source.flags, arguments=None, values=None, links=None))
     return [source.bare_subject(function, module) for function in source.chosen()]
 
 

@@ -2,25 +2,22 @@
 
 from __future__ import annotations
 
-import re
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from warpsmith.backends.targets import Target
 from warpsmith.bounds import bounds_of
 from warpsmith.case import Case, parameters_of
 from warpsmith.errors import UserError
 from warpsmith.files import read_text
 from warpsmith.flags import Flags, header_flags
+from warpsmith.harness.supply import Supplied, supplied
+from warpsmith.harness.wrapper import wrapper_for as wrapper_for  # noqa: PLC0414
 from warpsmith.ir.model import Function, Module, Parameter, Verbatim, attribute
 from warpsmith.ir.parser import parse_module
 from warpsmith.ir.references import only_what_is_used, reachable
 from warpsmith.ir.resources import slots_of
 from warpsmith.links import with_linked
 from warpsmith.settings import CPU, FEATURES, Setting, settings_for
-from warpsmith.wrapper import wrapper_for
-
-_GRAPHICS_STAGE = re.compile(r"amdgpu_([cegvhlp]s|cs_chain\w*)")
 
 
 @dataclass(frozen=True)
@@ -67,25 +64,22 @@ class Source:
 
     def subject(self, function: Function) -> Subject:
         """With only what it uses."""
-        module, kernel, parameters = only_what_is_used(self.module, function.name), function, parameters_of(function)
-        if not function.is_kernel and _can_be_wrapped(function, self.setting.target):
-            kernel = wrapper_for(function, self.setting.target, module)
-            module = replace(module, functions=(*module.functions, kernel))
-            parameters += kernel.parameters[len(parameters) :]
-        return self._subject(function.name, module, kernel, parameters)
+        used = only_what_is_used(self.module, function.name)
+        return self._subject(function.name, supplied(used, function, self.setting.target, self.flags))
 
     def bare_subject(self, function: Function, module: Module) -> Subject:
         """In this module as it is, with no wrapper. It is only for compiling."""
-        return self._subject(function.name, module, function, parameters_of(function))
+        return self._subject(function.name, Supplied(module, function, parameters_of(function), self.flags))
 
-    def _subject(self, name: str, module: Module, kernel: Function, parameters: tuple[Parameter, ...]) -> Subject:
+    def _subject(self, name: str, made: Supplied) -> Subject:
+        module, kernel, parameters, flags = made
         (triple, target, codegen, _), links = self.setting, self.flags.links or ()
         module, launch = replace(module, triple=triple), bounds_of(module, kernel).launch_for(self.flags)
         case = Case(
             module, kernel.name, launch, (), codegen, target, slots_of(module), not target.lowered_before, links
         )
         parameters = with_linked(parameters, links)
-        return Subject(name, case, case.parameters if target.is_shader else parameters, self.flags)
+        return Subject(name, case, case.parameters if target.is_shader else parameters, flags)
 
 
 def _never_called(used: list[Function]) -> list[Function]:
@@ -95,11 +89,6 @@ def _never_called(used: list[Function]) -> list[Function]:
         return []
     called = {one.callee for one in calls}
     return [function for function in used if not function.is_kernel and function.name not in called]
-
-
-def _can_be_wrapped(function: Function, target: Target) -> bool:
-    """Where it cannot, the function is compiled as it is."""
-    return target.can_wrap and not any(map(_GRAPHICS_STAGE.fullmatch, function.prefix))
 
 
 def sources_in(text: str, module: Module, overrides: Flags | None = None) -> list[Source]:

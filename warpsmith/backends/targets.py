@@ -59,6 +59,7 @@ class Target:
     can_wrap: bool = True  # A function from a file gets a kernel that calls it.
     parameter_space: int | None = None  # Where the backend's passes put byval arguments.
     has_tools: bool = True  # The validators and executors of its name take its output.
+    barrier_scope: str = ""  # Of the fences that a barrier needs around it to order memory.
     llc_arch: str = ""  # What llc compiles for with no -mcpu.
 
     def layout(self, release: int) -> Layout:
@@ -148,6 +149,7 @@ AMDGPU = Target(
     thread_id="llvm.amdgcn.workitem.id.x",
     block_id="llvm.amdgcn.workgroup.id.x",
     barrier="llvm.amdgcn.s.barrier",
+    barrier_scope="workgroup",
 )
 
 SPIRV = Target(

@@ -200,6 +200,7 @@ class Variable:
     prefix: Attributes = ()
     suffix: Attributes = ()
     line: int = field(default=0, compare=False)
+    annotations: tuple[str, ...] = ()  # Its entries in !nvvm.annotations, such as `!"texture", i32 1`.
 
     @property
     def address(self) -> Symbol:

@@ -18,7 +18,7 @@ from warpsmith.ir.tokens import END
 from warpsmith.ir.types import UNMODELLED, VOID, Type
 
 _CARRIED_TERMINATORS = ("invoke", "indirectbr", "callbr", "resume", "catchswitch", "catchret", "cleanupret")
-_SKIPPED = ("source_filename", "attributes", "uselistorder")
+_SKIPPED = ("source_filename", "attributes", "uselistorder", "uselistorder_bb")
 _ANNOTATION = re.compile(r'!\d+ = (?:distinct )?!\{[^@]*@("[^"]*"|[^\s,]+), (.*)\}')
 
 
@@ -160,6 +160,8 @@ class _ModuleParser(InstructionParser):
                 name = self._numbered(spelled) if has_result else instruction.name
                 instructions.append(instruction if name == instruction.name else instruction._replace(name=name))
             blocks.append(Block(label, tuple(instructions)))
+            while tokens.peek() == "uselistorder":
+                self._rest_of_line()
         return tuple(blocks)
 
     def _check_locals(self, function: Function) -> None:
@@ -192,19 +194,20 @@ def _ends_block(instruction: Instruction) -> bool:
 
 
 def _with_annotations(module: Module) -> Module:
-    """Moves the entries of !nvvm.annotations to their functions, so that they are kept or cut with them."""
+    """Moves the entries of !nvvm.annotations to their symbols, so that they are kept or cut with them."""
     others = dict(module.others)
-    entries: dict[str, dict[str, None]] = {}  # By function, in order and with no repeats.
+    entries: dict[str, dict[str, None]] = {}  # By symbol, in order and with no repeats.
     for node in dict.fromkeys(re.findall(r"!\d+", others.get("!nvvm.annotations", ""))):
         if match := _ANNOTATION.fullmatch(others.get(node, "")):
             entries.setdefault(match[1].strip('"'), {})[match[2]] = None
     functions = tuple(replace(one, annotations=tuple(entries.get(one.name, ()))) for one in module.functions)
+    variables = tuple(replace(one, annotations=tuple(entries.get(one.name, ()))) for one in module.variables)
     kept = tuple(
         (name, text)
         for name, text in module.others
         if name != "!nvvm.annotations" and not _is_annotation(text, entries)
     )
-    return replace(module, functions=functions, others=kept)
+    return replace(module, functions=functions, variables=variables, others=kept)
 
 
 def _is_annotation(text: str, entries: dict[str, dict[str, None]]) -> bool:

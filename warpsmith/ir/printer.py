@@ -28,7 +28,7 @@ from warpsmith.ir.model import (
     Value,
     Variable,
 )
-from warpsmith.ir.types import I8, ArrayType, FloatType, IntType, StructType, Type, space_of
+from warpsmith.ir.types import I8, PTR, ArrayType, FloatType, IntType, StructType, Type, space_of
 
 _TYPE_ONCE = frozenset((*INTEGER_BINARY, *FLOAT_BINARY, "icmp", "fcmp"))
 _CASTS = frozenset(CASTS)
@@ -83,12 +83,14 @@ def _declaration(name: str, types: tuple[Type, ...], release: int) -> str:
 
 
 def _annotations(module: Module) -> list[str]:
-    entries = [(function.name, text) for function in module.functions for text in function.annotations]
+    addresses = [(one.address, one.annotations) for one in module.variables if one.annotations]
+    addresses += [(Symbol(PTR, one.name), one.annotations) for one in module.functions if one.annotations]
+    entries = [(_typed((address,), NEWEST), text) for address, texts in addresses for text in texts]
     if not entries:
         return []
     first = 1 + max((int(name[1:]) for name, _ in module.others if re.fullmatch(r"!\d+", name)), default=-1)
     listed = ", ".join(f"!{first + index}" for index in range(len(entries)))
-    nodes = [f"!{first + index} = !{{ptr @{spell_name(name)}, {text}}}" for index, (name, text) in enumerate(entries)]
+    nodes = [f"!{first + index} = !{{{symbol}, {text}}}" for index, (symbol, text) in enumerate(entries)]
     return [f"!nvvm.annotations = !{{{listed}}}", *nodes]
 
 
