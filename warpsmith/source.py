@@ -28,6 +28,7 @@ class Subject:
     case: Case
     parameters: tuple[Parameter, ...]  # What the arguments are for. A wrapper adds buffers for what it observes.
     flags: Flags
+    supplied: frozenset[str] = frozenset()  # The functions whose bodies are Warpsmith's own.
 
     @property
     def is_wrapped(self) -> bool:
@@ -78,8 +79,10 @@ class Source:
         case = Case(
             module, kernel.name, launch, (), codegen, target, slots_of(module), not target.lowered_before, links
         )
+        own = {function.name for function in self.module.functions if function.blocks}
+        added = frozenset(function.name for function in module.functions if function.blocks) - own
         parameters = with_linked(parameters, links)
-        return Subject(name, case, case.parameters if target.is_shader else parameters, flags)
+        return Subject(name, case, case.parameters if target.is_shader else parameters, flags, added)
 
 
 def _never_called(used: list[Function]) -> list[Function]:

@@ -35,9 +35,8 @@ class PtxasValidator(Validator):
             by_arch[assembler_arch(case.codegen.arch)].append(index)
         endings: dict[int, Exit] = {}
         for arch, indices in by_arch.items():
-            endings.update(
-                zip(indices, self._ptxas.validate([builds[at][1].text for at in indices], arch), strict=True)
-            )
+            texts = [_with_externs(*builds[at]) for at in indices]
+            endings.update(zip(indices, self._ptxas.validate(texts, arch), strict=True))
         return [self._verdict(case, artifact, endings[index]) for index, (case, artifact) in enumerate(builds)]
 
     def _verdict(self, case: Case, artifact: Artifact, ended: Exit) -> Result:
@@ -65,6 +64,15 @@ class PtxasValidator(Validator):
             f"%if ptxas %{{ {compiling} | %ptxas-verify -arch={arch} %}}",
             programs={"ptxas": "ptxas" if shutil.which("ptxas") else self._ptxas.path},
         )
+
+
+def _with_externs(case: Case, artifact: Artifact) -> str:
+    """For OpenCL's driver, which links by itself, LLVM does not mark the functions that are defined elsewhere."""
+    if "nvcl" not in case.triple:
+        return artifact.text
+    declared = {one.name for one in case.module.functions if not one.blocks}
+    prototype = re.compile(r"^\.func\s*(?:\([^)]*\))?\s*([\w$]+)", re.MULTILINE)
+    return prototype.sub(lambda match: f".extern {match[0]}" if match[1] in declared else match[0], artifact.text)
 
 
 def _unspellable_export(case: Case) -> str | None:

@@ -61,6 +61,7 @@ class Target:
     has_tools: bool = True  # The validators and executors of its name take its output.
     barrier_scope: str = ""  # Of the fences that a barrier needs around it to order memory.
     llc_arch: str = ""  # What llc compiles for with no -mcpu.
+    generic_space: int = GENERIC  # Into which a pointer of any other space may be cast.
 
     def layout(self, release: int) -> Layout:
         return layout_for(_as_of(self.datalayouts, release))
@@ -70,7 +71,14 @@ class Target:
 
     @property
     def spaces(self) -> set[int]:
-        named = {GENERIC, self.global_space, self.shared_space, self.constant_space, self.local_space}
+        named = {
+            GENERIC,
+            self.generic_space,
+            self.global_space,
+            self.shared_space,
+            self.constant_space,
+            self.local_space,
+        }
         return named | {self.private_space or GENERIC}
 
     @property
@@ -205,7 +213,7 @@ DXIL = Target(
     barrier="llvm.dx.group.memory.barrier.with.group.sync",
 )
 
-# OpenCL kernels are only compiled and validated, and only files have them.
+# Only files have OpenCL kernels. Nothing runs their SPIR-V.
 OPENCL = Target(
     name="opencl",
     title="SPIR-V",
@@ -217,6 +225,12 @@ OPENCL = Target(
     default_arch="opencl",
     architectures={"opencl": NO_PTX},
     convention="spir_kernel",
+    lowered_before=SPIRV.lowered_before,
+    constant_space=2,
+    generic_space=4,
+    private_space=7,  # Of the built-in variables.
+    buffer_pointer=pointer(1),
+    argument_spaces=(GENERIC, 1, 2, 3, 4),
     can_wrap=False,
     is_binary=True,
 )

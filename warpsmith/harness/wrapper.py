@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 
 from warpsmith.backends.targets import Target
-from warpsmith.harness.code import CHUNK_BYTES, Code, word
+from warpsmith.harness.code import Code, word
 from warpsmith.harness.variables import MIRRORED_BYTES, Mirror, of_bytes
 from warpsmith.ir.edit import local_names, unused_name
 from warpsmith.ir.model import (
@@ -27,6 +27,7 @@ from warpsmith.ir.model import (
 )
 from warpsmith.ir.types import I1, I8, I32, PTR, VOID, ArrayType, PointerType, pointer
 
+_ALIGNMENT = 64  # Of supplied memory: enough for the widest vector.
 _ABI = ("signext", "zeroext", "inreg", "sret", "align ")
 _OF_THE_MACHINE = ('"target-cpu"', '"target-features"')
 _OF_THREADS = re.compile(
@@ -116,7 +117,7 @@ class Wrapper:
         if not is_supplied(parameter, target):
             return self._parameter(Parameter(type_, name))
         data = self.contents.get(at, bytes(MIRRORED_BYTES))
-        array, align = ArrayType(len(data), I8), max(CHUNK_BYTES, int(attribute(parameter.attributes, "align") or 0))
+        array, align = ArrayType(len(data), I8), max(_ALIGNMENT, int(attribute(parameter.attributes, "align") or 0))
         address: Value
         if type_.space == target.local_space:
             slot = code.emit("alloca", pointer(target.alloca_space), name="local", subject=array, align=align)
