@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import hashlib
-from functools import cache, lru_cache
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
 
 from generators.dice import Dice
+from oracles.inputs.numbers import boundaries
 from oracles.reference import softfloat
 from warpsmith.ir.layout import Layout
 from warpsmith.ir.model import Composite, Constant, Expression, Filler, Instruction, Value
@@ -27,30 +28,7 @@ from warpsmith.ir.types import (
 
 Rows = NDArray[np.uint8]  # One row of bytes for each thread.
 UNWRITTEN = 0x5C  # Fills the output, so that a missing or stray store of zero shows.
-_ORDINARY = (0.0, 1.0, 2.0, 0.5, 1.5, 2.5, 3.0, 0.1, 1 / 3, 0.75, 10.0, 0.49999997, 127.5, 255.0, 256.0, 65504.0)
 _STYLES = 512
-_POWERS = (7, 15, 16, 23, 24, 31, 32, 52, 63, 64)
-
-
-@cache
-def boundaries(type_: Type) -> tuple[int, ...]:
-    """Bit patterns of a scalar type, the plainest first."""
-    bits = width(type_)
-    if isinstance(type_, FloatType):
-        one, normal = type_.bias << type_.fraction, 1 << type_.fraction
-        sizes = [0, one, one + 1, one - 1, 1, normal - 1, normal, type_.infinity - 1, type_.infinity]
-        sizes += [
-            (type_.bias + power << type_.fraction) - less for power in _POWERS if power <= type_.bias for less in (0, 1)
-        ]
-        if bits <= 64:
-            sizes += softfloat.to_bits(np.array(_ORDINARY * 2), type_).tolist()
-        return (*sizes, *[size | type_.sign for size in sizes], type_.infinity | type_.quiet, (1 << bits) - 1)
-    edges = [edge for edge in (4, 8, 16, 24, 32, 64, 128) if edge < bits] + [bits]
-    numbers = [0, 1, -1, 2, 3, 4, 5, 7, 8, -2, 0, 1, -1, bits - 1, bits, bits + 1, 31, 32, 63, 64, (1 << bits) // 3]
-    numbers += [(1 << edge - less) + offset for edge in edges for less in (0, 1) for offset in (0, -1, 1)]
-    numbers += [-(1 << edge - 1) + offset for edge in edges for offset in (0, -1)]
-    numbers += [(1 << edge) + 4 for edge in edges]
-    return tuple(number % (1 << bits) for number in numbers)
 
 
 @lru_cache(4096)

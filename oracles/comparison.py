@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from oracles.artifact import Artifact
 from oracles.buffers import Buffers
 from oracles.executor import Argument, Execution, Job
+from oracles.printing import misprint
 from oracles.reference import Expectation
 from oracles.symptom import Kind, Stage, Symptom
 from oracles.verdict import Result, Verdict
@@ -72,8 +73,12 @@ def wrong_bytes(expectation: Expectation, actual: Buffers) -> list[NDArray[np.in
     return found
 
 
+def _misprint(expectation: Expectation, run: Execution) -> str:
+    return "" if run.printed is None else misprint(expectation.printed, run.printed)
+
+
 def _is_right(expectation: Expectation, run: Execution) -> bool:
-    return not run.fault and not any(map(len, wrong_bytes(expectation, run.buffers)))
+    return not (run.fault or _misprint(expectation, run) or any(map(len, wrong_bytes(expectation, run.buffers))))
 
 
 def _new_poison(expectation: Expectation, run: Execution, parameters: Sequence[Parameter]) -> str:
@@ -115,4 +120,6 @@ def compared(
         return result.failing(Symptom(run.kind or Kind.FAULT, stage, oracle, run.fault), run.detail or run.fault)
     if _is_right(expectation, run):
         return result.uncompared("the outputs differ only where the ISA leaves the result open")
+    if not any(map(len, wrong_bytes(expectation, run.buffers))):
+        return result.failing(Symptom(Kind.FAULT, stage, oracle, "prints something else"), _misprint(expectation, run))
     return result.failing(Symptom(Kind.WRONG_BYTES, stage, oracle, Kind.WRONG_BYTES.value))

@@ -10,6 +10,7 @@ from typing import ClassVar, Self
 
 from oracles.artifact import Artifact
 from oracles.buffers import Buffers, Bytes
+from oracles.printing import Printed
 from oracles.setup import Setup
 from oracles.symptom import Kind
 from oracles.tracing import Question, Trace
@@ -83,6 +84,7 @@ class Execution:
     poison: tuple[Bytes | None, ...] = ()  # From an executor of IR: for each buffer, the bytes that are poison.
     device: str = ""  # The kind of device that it ran on.
     is_shared: bool = False  # It ran in one module with other kernels, which can change its code and addresses.
+    printed: Printed | None = None  # None if it does not see what the kernel prints.
 
 
 class Executor(ABC):

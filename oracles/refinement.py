@@ -50,8 +50,7 @@ def changed_case(case: Case, ir: str) -> Case | None:
 def refine(case: Case, expectation: Expectation, ir: str, release: int, stage: Stage) -> Result:
     """`ok`, `wrong-code`, or `inconclusive` if the reference cannot tell what the changed IR does."""
     when = AFTER[stage]
-    callees = (instruction.callee for instruction in case.module.instructions())
-    if loose := next((name for name in callees if name.startswith(ONE_OF_SEVERAL)), ""):
+    if loose := _loose_intrinsic(case, release):
         return Result(Verdict.INCONCLUSIVE, f"passes may change what {loose} gives")
     if (changed := changed_case(case, ir)) is None:
         return Result(Verdict.INCONCLUSIVE, f"{when}, the IR cannot be read")
@@ -67,6 +66,15 @@ def refine(case: Case, expectation: Expectation, ir: str, release: int, stage: S
     return result
 
 
+def _loose_intrinsic(case: Case, release: int) -> str:
+    """One that has several right results as the case uses it, if any."""
+    states: list[State] = []
+    if any(instruction.callee.startswith(ONE_OF_SEVERAL) for instruction in case.module.instructions()):
+        with suppress(Stop):
+            interpret(case, release, prepare=states.append)
+    return states[0].loose if states else ""
+
+
 def run_ir(changed: Case, release: int, most_steps: int) -> Execution:
     """Runs what a compiler made of a defined kernel. Only what no compiler may introduce is a fault."""
     try:
@@ -78,7 +86,7 @@ def run_ir(changed: Case, release: int, most_steps: int) -> Execution:
         if isinstance(stop, AlwaysUndefined) and is_poison_sure(changed, release):
             return Execution(EXECUTOR, fault="undefined behaviour", detail=detail)
         return Execution(EXECUTOR, obstacle=_in_general(stop.reason))
-    return Execution(EXECUTOR, after.buffers, poison=after.poison)
+    return Execution(EXECUTOR, after.buffers, poison=after.poison, printed=after.printed)
 
 
 def _misalignment(case: Case, stop: Stop) -> str:

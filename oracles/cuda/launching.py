@@ -11,7 +11,7 @@ from oracles.ptx.emulator import parsed
 from oracles.ptx.stops import Unsupported
 from warpsmith.shapes import SINGLE
 
-_OF_THE_DRIVER = ("vprintf", "malloc", "free", "__assertfail")
+_OF_THE_DRIVER = ("malloc", "free", "__assertfail")  # And vprintf, but only the emulator sees what that prints.
 
 
 def can_launch(job: Job) -> bool:

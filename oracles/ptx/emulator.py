@@ -10,6 +10,7 @@ import numpy as np
 
 from oracles.buffers import Buffer, Buffers
 from oracles.executor import Doubt, Execution, Executor, Job
+from oracles.printing import Printed, in_order, misprint
 from oracles.ptx.control import Control
 from oracles.ptx.forms import WAYS, Options
 from oracles.ptx.loading import load
@@ -55,23 +56,24 @@ class Emulator(Executor):
             return Execution(self.name, obstacle=reason)
         columns = zip(*[run.buffers for run in runs], strict=True)
         buffers = tuple(column[0] and reduce(Buffer.or_else, column) for column in columns)
-        return Execution(self.name, buffers, forms=runs[0].forms)
+        is_fixed = not any(misprint(runs[0].printed or (), run.printed or ()) for run in runs)
+        return Execution(self.name, buffers, forms=runs[0].forms, printed=runs[0].printed if is_fixed else None)
 
     def _run(self, job: Job, options: Options) -> Execution:
         try:
             with np.errstate(all="ignore"):
-                buffers, forms = _launch(parsed(job.ptx), job, options)
+                buffers, forms, printed = _launch(parsed(job.ptx), job, options)
         except Fault as fault:
             detail = f"{fault}, at `{fault.instruction}`" if fault.instruction else str(fault)
             return Execution(self.name, fault=str(fault), kind=fault.kind, detail=detail)
         except Unsupported as gap:
             return Execution(self.name, obstacle=str(gap))
-        return Execution(self.name, buffers, forms=forms)
+        return Execution(self.name, buffers, forms=forms, printed=printed)
 
 
-def _launch(program: Program, job: Job, options: Options) -> tuple[Buffers, frozenset[str]]:
+def _launch(program: Program, job: Job, options: Options) -> tuple[Buffers, frozenset[str], Printed]:
     threads = Threads(job.launch, options)
     loaded = load(program, job, threads)
     control = Control(program, threads, job.steps)
     control.call(loaded.entry, [])
-    return loaded.contents(threads.memory), frozenset(control.forms)
+    return loaded.contents(threads.memory), frozenset(control.forms), in_order(threads.printed)

@@ -10,6 +10,7 @@ from functools import cached_property, lru_cache
 import numpy as np
 
 from oracles.geometry import OPEN_PTX_REGISTERS, PTX_REGISTERS, Geometry
+from oracles.printing import Message
 from oracles.ptx import ieee
 from oracles.ptx.forms import MASKS, Options, Words, value_of, words_of
 from oracles.ptx.memory import Memory, Reach
@@ -96,7 +97,7 @@ class Threads:
         self.blocks, self.ids = self.geometry.blocks, self.geometry.threads
         self.alive: Words = np.ones(self.count, bool)
         self.depth = 0
-        self.printed: list[tuple[int, bytes]] = []  # What vprintf was given, with the thread.
+        self.printed: list[Message] = []
         self.mask = self.alive
         self.lanes = self.alive.nonzero()[0]
         self.everyone = True

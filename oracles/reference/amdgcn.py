@@ -111,7 +111,16 @@ def _wave(state: State) -> tuple[Array, Array]:
     return lanes, exists & state.mask[lanes]
 
 
+def _note_if_split(state: State, instruction: Instruction, *uniform: Array) -> None:
+    """Lanes may reconverge otherwise than here, and an operand that must be uniform is taken from any of them."""
+    first = state.lanes - state.threads % _wave_size(state)
+    is_split = np.isin(first[~state.mask], first[state.running]).any()
+    if is_split or any(state.among_running(one != one[first]) is not None for one in uniform):
+        state.loose = instruction.callee
+
+
 def _ballot(state: State, instruction: Instruction, vote: Lanes) -> Lanes:
+    _note_if_split(state, instruction)
     lanes, running = _wave(state)
     votes = (running & (state.certain(vote, "a vote")[lanes] != 0)).astype(np.uint64)
     return Lanes(
@@ -131,10 +140,37 @@ def _count_below(first: int) -> Semantics:
 
 
 def _read_lane(state: State, instruction: Instruction, value: Lanes, which: Lanes | None = None) -> Lanes:
+    if which is None:
+        _note_if_split(state, instruction)
+        return _from_lane(state, instruction, value, _wave(state)[1].argmax(axis=0))
+    _note_if_split(state, instruction, state.certain(which, "a lane"))
+    return _from_lane(state, instruction, value, which.bits)
+
+
+def _from_lane(state: State, instruction: Instruction, value: Lanes, positions: Array) -> Lanes:
+    """What each lane reads at a position of its wave. That of a lane that is not running is left open."""
     lanes, running = _wave(state)
-    at = running.argmax(axis=0) if which is None else (state.certain(which, "a lane") % len(lanes)).astype(np.intp)
+    at = (positions % len(lanes)).astype(np.intp)
     moved = value.map(lambda part: part[..., lanes[at, state.lanes]])
     return moved.blurred(~running[at, state.lanes], ones(width(instruction.type)))
+
+
+def _permute(state: State, instruction: Instruction, address: Lanes, value: Lanes) -> Lanes:
+    """ds_bpermute_b32. From gfx10 on, a wave of 64 lanes may do it in two halves."""
+    source = (state.certain(address, "a lane") >> 2).astype(np.int64)
+    in_halves = state.case.codegen.arch.startswith("gfx1") and _wave_size(state) == 64
+    crosses = in_halves & ((source ^ state.threads) & 32 != 0)
+    return _from_lane(state, instruction, value, source).blurred(crosses, ones(32))
+
+
+def _swizzle(state: State, instruction: Instruction, value: Lanes, pattern: Lanes) -> Lanes:
+    """ds_swizzle_b32: within fours by a table, or within 32 lanes by masks for and, or and xor."""
+    bits, own = int(state.certain(pattern, "a pattern")[state.running[0]]) & 0xFFFF, state.threads
+    if bits >> 8 == 0x80:
+        return _from_lane(state, instruction, value, own & ~3 | bits >> 2 * (own & 3) & 3)
+    if bits >> 15:
+        raise Indeterminate(f"this mode of {instruction.callee} is not modelled")
+    return _from_lane(state, instruction, value, own & ~31 | ((own & bits | bits >> 5) ^ bits >> 10) & 31)
 
 
 def _write_lane(state: State, instruction: Instruction, value: Lanes, which: Lanes, old: Lanes) -> Lanes:
@@ -209,6 +245,8 @@ _ON_ADDRESSES: dict[str, Semantics] = {
     "readfirstlane": _read_lane,
     "readlane": _read_lane,
     "writelane": _write_lane,
+    "ds.bpermute": _permute,
+    "ds.swizzle": _swizzle,
 }
 OF_THE_LAUNCH = {f"llvm.amdgcn.{name}": read for name, read in _OF_THE_LAUNCH.items()} | along_each_axis(
     {
@@ -223,5 +261,5 @@ ON_NUMBERS = {f"llvm.amdgcn.{name}": semantics for name, semantics in _ON_NUMBER
 ON_NUMBERS |= {name: threads.of_launch(read) for name, read in OF_THE_LAUNCH.items()}
 ON_ADDRESSES = {f"llvm.amdgcn.{name}": semantics for name, semantics in _ON_ADDRESSES.items()}
 BARRIERS = {"llvm.amdgcn.s.barrier"}
-# The result here is one of several that are right: lanes may reconverge otherwise.
+# Those that may set `State.loose`.
 ONE_OF_SEVERAL = tuple(f"llvm.amdgcn.{name}." for name in ("ballot", "readfirstlane", "readlane"))

@@ -9,12 +9,14 @@ from functools import lru_cache, partial
 import numpy as np
 
 from oracles.buffers import Buffers
+from oracles.printing import Printed
 from oracles.reference import cells
 from oracles.reference.access_log import AccessLog
 from oracles.reference.lanes import Array
 from oracles.reference.machine import Machine
 from oracles.reference.order import HappensBefore
 from oracles.reference.passing import pass_arguments
+from oracles.reference.printing import printed_by
 from oracles.reference.races import RaceCheck, suspects
 from oracles.reference.sizes import check_size, value_types
 from oracles.reference.state import Contention, State, Watcher
@@ -46,6 +48,7 @@ class Expectation:
     call_depth: int
     broken_flags: frozenset[tuple[str, str]]  # In a lenient run, the functions and values whose flags were ignored.
     poison: tuple[Array | None, ...] = ()  # For each buffer, which of the unknown bytes are poison.
+    printed: Printed = ()
 
     @property
     def unknown(self) -> int:
@@ -127,7 +130,7 @@ def _expectation(state: State, written: Array) -> Expectation:
     bits = 8 * sum(int(np.count_nonzero(written[start : start + size])) for start, size in spans)
     poison = tuple(memory.contents(number) & cells.POISON != 0 if number else None for number in state.buffers)
     costs = state.work, state.visits, state.stack_peak, state.call_depth
-    return Expectation(buffers_of(state), (), bits, *costs, frozenset(state.broken_flags), poison)
+    return Expectation(buffers_of(state), (), bits, *costs, frozenset(state.broken_flags), poison, printed_by(state))
 
 
 def _check_launch(case: Case) -> None:

@@ -79,6 +79,7 @@ class State:
         self.passed: list[Array] = []  # The cells that each argument starts with.
         self.segments: dict[str, Array] = {}  # Each lane's objects that the runtime provides, once they are asked for.
         self.order = Order()
+        self.loose = ""  # An intrinsic whose result was one of several that are right.
         # By cell, of contended float sums: their terms' unit, magnitude, count and error.
         self.sums: dict[int, tuple[float, float, int, float]] = {}
         # Those taken: function, source, target. An entry block's source is "".

@@ -263,3 +263,31 @@ def test_an_executor_gets_only_what_it_follows(llc_22):
     plain = replace(linked, arguments=())
     jobs = plain, linked, replace(plain, launch=Launch.of((1, 1, 1), (1, 2, 1)))
     assert [(Older().takes(job), Emulator().takes(job)) for job in jobs] == [(True, True), (False, True), (False, True)]
+
+
+@pytest.mark.parametrize(
+    ("call", "expected"),
+    [
+        ("ds.bpermute(i32 %next, i32 %id)", lambda lane: (lane + 1) % 64),
+        ("ds.swizzle(i32 %id, i32 32795)", lambda lane: lane ^ 3),  # 0x801b: each four in reverse.
+        ("ds.swizzle(i32 %id, i32 16446)", lambda lane: (lane | 1) ^ 16),  # And 30, or 1, xor 16.
+        ("readfirstlane.i32(i32 %next)", lambda lane: 4),
+        ("readlane.i32(i32 %id, i32 5)", lambda lane: 5),
+    ],
+)
+def test_amdgpu_lanes_of_a_whole_wave(llc_22, call, expected):
+    text = f"""define amdgpu_kernel void @k(ptr addrspace(1) %out) {{
+    %id = call i32 @llvm.amdgcn.workitem.id.x()
+    %own = shl i32 %id, 2
+    %next = add i32 %own, 4
+    %v = call i32 @llvm.amdgcn.{call}
+    %p = getelementptr i32, ptr addrspace(1) %out, i32 %id
+    store i32 %v, ptr addrspace(1) %p\nret void\n}}"""
+    flags = "--target amdgpu --block 64 --arg zeros:256"
+    assert rows(case_of(flags, text)) == [[expected(lane)] for lane in range(64)]
+    assert judge(llc_22, case_of(flags, text)).verdict == "ok"
+    if call.startswith("read"):
+        split = text.replace(
+            "%v =", "%odd = trunc i32 %id to i1\nbr i1 %odd, label %a, label %b\nb:\nret void\na:\n%v ="
+        )
+        assert "passes may change" in judge(llc_22, case_of(flags, split)).signature

@@ -66,7 +66,7 @@ SUM = f"%r = add i32 %x, 1; {STORE}"
             "ok",
             "",
         ),
-        (f"%r = call i32 @llvm.amdgcn.readfirstlane.i32(i32 %x); {STORE}", "", "inconclusive", "passes may change"),
+        (f"%r = call i32 @llvm.amdgcn.readfirstlane.i32(i32 %x); {STORE}", "", "wrong-code", "wrong bytes"),
         (SUM, f"%r = call i32 @llvm.amdgcn.unheard.of(); {STORE}", "inconclusive", "is not modelled"),
     ],
 )
