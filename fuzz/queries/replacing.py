@@ -129,7 +129,7 @@ class _Replacer:
             return isinstance(value, Local) and value.name in self._lost
 
         pairs = enumerate(self._instructions) if self._lost else ()
-        return [at for at, one in pairs if at not in self._new and any(map(is_lost, one.operands))]
+        return [at for at, old in pairs if any(is_lost(x) for one in self._new.get(at, [old]) for x in one.operands)]
 
     def _take_out(self, position: int) -> None:
         instruction = self._instructions[position]

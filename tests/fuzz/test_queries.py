@@ -225,6 +225,22 @@ def test_any_sites_can_be_replaced(target, tools, serial, source, thorough):
     assert len(changed.parameters) == len(changed.arguments)
 
 
+@pytest.mark.parametrize("query", ["getelementptr inbounds", "getelementptr _, 0", "load volatile"])
+def test_a_site_that_is_only_changed_goes_with_its_address(query, tools):
+    text = """define ptx_kernel void @k(ptr %in, ptr %out) {
+        %base = load ptr, ptr %in
+        %field = getelementptr inbounds [2 x i32], ptr %base, i32 0, i32 0
+        %value = load volatile i32, ptr %base
+        store i32 %value, ptr %field
+        store i32 %value, ptr %out
+        ret void
+    }"""
+    index = Index(subjects_in(text)[0].case, 22)
+    sites = [*Query("load -> ptr").sites(index), *Query(query).sites(index)]
+    assert len(sites) == 2
+    verify(tools.compiler, without(index.case, index.layout, sites))
+
+
 @pytest.mark.parametrize("target", ["spirv", "dxil"])
 def test_a_shader_without_the_listed_shapes_is_still_one(target):
     shapes, changed = [shape for bug in read_lists(shipped_lists()) for shape in bug.avoided], 0
