@@ -25,7 +25,7 @@ def host_cases():
         recipe = seeded_recipe(7, index)
         first = draft(recipe, PROFILE)
         if first.case.launch.threads == 1 and not NOT_FOR_THE_HOST.search(first.case.ir()):
-            generated = generate(recipe, PROFILE, first)
+            generated = generate(recipe, PROFILE)
             if not NOT_FOR_THE_HOST.search(generated.case.ir()):
                 yield generated
 
