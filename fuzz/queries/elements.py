@@ -58,6 +58,7 @@ NUMBERED_WORDS = ("align", "addrspace")  # As in `align(4)`.
 
 Source = Instruction | Variable | Function | Parameter
 Key = tuple[str, str] | None  # A function's name and a local's, or no name and a symbol's. A constant has none.
+_Row = tuple[str, Type, Source, str, int, str]  # The fields of an element.
 
 
 def operation(instruction: Instruction) -> str:
@@ -71,11 +72,17 @@ class Element:
     op: str
     type: Type  # Its result. For an alloca, a variable or a byval parameter, what that holds.
     source: Source
-    key: Key  # By which its users refer to it.
     function: str = ""  # The one that it is in.
     position: int = 0  # Of an instruction, among its function's.
     block: str = ""
     _parts: tuple[Value, ...] | None = None
+
+    @property
+    def key(self) -> Key:
+        """By which its users refer to it."""
+        if self.op == FUNCTION_RESULT:
+            return self.function, ""
+        return "" if self.op == FUNCTION else self.function, self.source.name
 
     @property
     def operands(self) -> tuple[Value, ...]:
@@ -133,45 +140,62 @@ def _widest_scalar(type_: Type) -> int:
 
 
 class Index:
-    """The elements of one case, by operation."""
+    """The elements of one case, by operation. Most are never asked for, so they are made on demand."""
 
     def __init__(self, case: Case, release: int) -> None:
         self.case, self.layout = case, case.target.layout(release)
-        self.elements = [Element(GLOBAL, one.type, one, ("", one.name)) for one in case.module.variables]
+        self._rows: list[_Row] = [(GLOBAL, one.type, one, "", 0, "") for one in case.module.variables]
         for function in case.module.functions:
             if function.blocks:
                 self._add(function)
+        self.kinds = {(row[0], row[1].text): row[1] for row in self._rows}  # Each operation, with each of its types.
+        self._by_operation: dict[str, list[_Row]] = defaultdict(list)
+        for row in self._rows:
+            self._by_operation[row[0]].append(row)
+        self._made: dict[str, list[Element]] = {}
         self._origins: dict[Key, set[Key]] = {}
-        self._by_operation: dict[str, list[Element]] = defaultdict(list)
-        for element in self.elements:
-            self._by_operation[element.op].append(element)
 
     def _add(self, function: Function) -> None:
-        name, add = function.name, self.elements.append
-        add(Element(FUNCTION, VOID, function, ("", name), name))
+        name, add = function.name, self._rows.append
+        add((FUNCTION, VOID, function, name, 0, ""))
         if function.result != VOID:
-            add(Element(FUNCTION_RESULT, function.result, function, (name, ""), name))
+            add((FUNCTION_RESULT, function.result, function, name, 0, ""))
         op = KERNEL_PARAMETER if name == self.case.kernel else FUNCTION_PARAMETER
         for parameter in function.parameters:
-            add(Element(op, parameter.byval or parameter.type, parameter, (name, parameter.name), name))
-        positions = itertools.count()
+            add((op, parameter.byval or parameter.type, parameter, name, 0, ""))
+        position = 0
         for block in function.blocks:
+            label = block.label
             for one in block.instructions:
-                op = operation(one) if one.op == "call" else one.op
-                held = one.subject if op == "alloca" and one.subject else one.type
-                add(Element(op, held, one, (name, one.name), name, next(positions), block.label))
+                op, held = one.op, one.type
+                if op == "call":
+                    op = operation(one)
+                elif op == "alloca":
+                    held = one.subject or held
+                add((op, held, one, name, position, label))
+                position += 1
 
-    def has_any(self, operations: tuple[str, ...]) -> bool:
-        return not self._by_operation.keys().isdisjoint(operations) or "*" in "".join(operations)
+    def _with_operation(self, op: str) -> list[Element]:
+        if op not in self._made:
+            self._made[op] = list(itertools.starmap(Element, self._by_operation[op]))
+        return self._made[op]
+
+    @cached_property
+    def elements(self) -> list[Element]:
+        """In the order of the module."""
+        each = {op: iter(self._with_operation(op)) for op in self._by_operation}
+        return [next(each[row[0]]) for row in self._rows]
 
     def named(self, operations: tuple[str, ...]) -> list[Element]:
         """A `*` in an operation stands for any text."""
         found: list[Element] = []
         for op in operations:
-            if "*" in op:
-                found += [one for name, same in self._by_operation.items() if _is_named(name, op) for one in same]
-            else:
-                found += self._by_operation.get(op, ())
+            if op in self._by_operation:
+                found += self._with_operation(op)
+            elif "*" in op:
+                found += [
+                    one for name in self._by_operation if is_named(name, op) for one in self._with_operation(name)
+                ]
         return found
 
     @cached_property
@@ -216,7 +240,7 @@ class Index:
         return found
 
 
-_is_named = lru_cache(4096)(fnmatchcase)
+is_named = lru_cache(4096)(fnmatchcase)
 
 
 @lru_cache(1024)

@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from fuzz.queries.elements import NUMBERED_WORDS, OPERATIONS, WORDS, Element, Index, Key
+from fuzz.queries.elements import NUMBERED_WORDS, OPERATIONS, WORDS, Element, Index, Key, is_named
 from fuzz.queries.tokens import Tokens
 from fuzz.queries.type_patterns import TypePattern, span_of, starts_a_type
 from warpsmith.ir.model import Composite, Constant, Expression, Filler, Local, Value
@@ -92,6 +92,9 @@ class Line:
     @cached_property
     def _asks_about_operands(self) -> bool:
         return any(one.kinds or one.spans or (one.type and not one.type.is_any) for one in self.operands)
+
+    def has_operation(self, op: str) -> bool:
+        return op in self.operations or any(is_named(op, one) for one in self.operations if "*" in one)
 
     def candidates(self, index: Index) -> list[Element]:
         """The elements that fit, whatever the names stand for."""

@@ -41,15 +41,18 @@ class Query:
         _parsed(self.text)
 
     @property
+    def lines(self) -> tuple[Line, ...]:
+        return _parsed(self.text).by_rarity
+
+    @property
     def detail(self) -> int:
         """How much it asks for."""
-        lines = [line for group in _parsed(self.text).groups for line in group]
-        return sum(1 + len(line.words) + len(line.operands) + bool(line.type) for line in lines)
+        return sum(1 + len(line.words) + len(line.operands) + bool(line.type) for line in self.lines)
 
     def sites(self, index: Index) -> list[Site]:
         """What must be replaced for the case to lose this shape. Empty if it does not have it."""
         options, groups, by_rarity = _parsed(self.text)
-        if not index.has_any(by_rarity[0].operations) or (options and not _has_options(options, index.options)):
+        if options and not _has_options(options, index.options):
             return []
         candidates: dict[Line, list[Element]] = {}
         for line in by_rarity:

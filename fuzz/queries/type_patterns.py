@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import suppress
+from functools import lru_cache
 
 from fuzz.queries.elements import Element
 from fuzz.queries.tokens import Tokens
@@ -45,14 +46,12 @@ def is_odd(type_: Type) -> bool:
     return isinstance(type_, IntType) and (type_.bits in (2, 4) or not _is_power_of_two(type_.bits))
 
 
-def parts_in(type_: Type) -> Iterator[Type]:
-    """A type and every type inside it."""
-    yield type_
-    if isinstance(type_, ArrayType | VectorType):
-        yield from parts_in(type_.element)
-    elif isinstance(type_, StructType):
-        for field in type_.fields:
-            yield from parts_in(field)
+@lru_cache(_MOST_REMEMBERED)
+def parts_in(type_: Type) -> tuple[Type, ...]:
+    """A type and every type inside it, each once."""
+    fields = type_.fields if isinstance(type_, StructType) else ()
+    inner = (type_.element,) if isinstance(type_, ArrayType | VectorType) else fields
+    return tuple(dict.fromkeys((type_, *(part for one in inner for part in parts_in(one)))))
 
 
 def _bits_in(type_: Type, layout: Layout) -> int:

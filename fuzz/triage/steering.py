@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 
 from fuzz.queries.elements import Index
 from fuzz.queries.replacing import without
+from fuzz.queries.sieve import Sieve
 from fuzz.triage.bugs import Shape
 from warpsmith.case import Case
 from warpsmith.ir.edit import without_dead_code
@@ -28,16 +29,19 @@ class Steering:
 
     shapes: Sequence[tuple[Shape, str]]  # With the name of the bug.
     release: int
+    sieves: Sequence[Sieve[str]] = ()  # More of them, which many kernels share.
     replaced: Counter[str] = field(default_factory=Counter)  # Sites, by the name of the bug.
     _original: Case | None = None
 
     def __call__(self, case: Case) -> Case:
         self._original = self._original or case
-        if not self.shapes:
+        if not self.shapes and not self.sieves:
             return case
         index = Index(case, self.release)
-        matches = [(shape, name, sites) for shape, name in self.shapes if (sites := shape.sites(index))]
-        self.shapes = [(shape, name) for shape, name, _ in matches]  # A repaired draft hardly ever gains one.
+        possible = [*(pair for sieve in self.sieves for pair in sieve.possible(index)), *self.shapes]
+        matches = [(shape, name, sites) for shape, name in possible if (sites := shape.sites(index))]
+        # A repaired draft hardly ever gains one.
+        self.shapes, self.sieves = [(shape, name) for shape, name, _ in matches], ()
         found = {site.element: (site, name) for _, name, sites in reversed(matches) for site in sites}
         if any(element.position for element in found):  # Only instructions can be in a loop.
             found = {element: pair for element, pair in found.items() if element.key not in index.loop_control}

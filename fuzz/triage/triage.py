@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
 from fuzz.queries.elements import Index
+from fuzz.queries.sieve import Sieve
 from fuzz.triage.attribution import Attributor, Certainty, Failing, Hit
-from fuzz.triage.bugs import Bug
+from fuzz.triage.bugs import Bug, Shape
 from fuzz.triage.steering import Steering
 from fuzz.triage.symptoms import SymptomClass
 from generators.build import Generated, generate
@@ -87,17 +88,26 @@ class Triage:
     def attributor(self) -> Attributor:
         return Attributor(self.tools)
 
+    @cached_property
+    def _listed_shapes(self) -> dict[int, Sieve[str]]:
+        """By how many kernels it takes for one to be left unsteered."""
+        shapes: dict[int, dict[Shape, str]] = defaultdict(dict)
+        for bug in self.bugs:
+            for shape in bug.avoided if bug.known else ():
+                shapes[_UNSTEERED if bug.is_recorded_here else _UNSTEERED_ELSEWHERE][shape] = bug.finding
+        return {period: Sieve(list(own.items())) for period, own in shapes.items()}
+
     def steering(self, recipe: Recipe) -> Steering:
         """The shape of one of the run's own findings is a guess, and is avoided only while it often fails."""
 
-        def is_avoided(bug: Bug) -> bool:
-            is_reliable = bug.known or (self._met[bug.name] + 1) / (self._matched[bug.name] + 1) > _LEAST_RELIABILITY
-            unsteered = _UNSTEERED_ELSEWHERE if bug.known and not bug.is_recorded_here else _UNSTEERED
-            return is_reliable and (recipe.header[-1] + 1) % unsteered != 0
+        def is_reliable(bug: Bug) -> bool:
+            return (self._met[bug.name] + 1) / (self._matched[bug.name] + 1) > _LEAST_RELIABILITY
 
-        avoided = (bug for bug in self.bugs if bug.avoided and is_avoided(bug))
-        shapes = {shape: bug.finding for bug in avoided for shape in bug.avoided}
-        return Steering(list(shapes.items()), self.tools.release)
+        turn = recipe.header[-1] + 1
+        found = [bug for bug in self.bugs if not bug.known and is_reliable(bug)] if turn % _UNSTEERED else []
+        shapes = {shape: bug.finding for bug in found for shape in bug.avoided}
+        sieves = [sieve for period, sieve in self._listed_shapes.items() if turn % period]
+        return Steering(list(shapes.items()), self.tools.release, sieves)
 
     def generate(self, recipe: Recipe, profile: Profile | None = None, steering: Steering | None = None) -> Generated:
         """Builds a recipe, most of the time without what is known to fail."""

@@ -172,7 +172,7 @@ def test_what_an_entry_of_format_1_matches_is_at_least_probably_known(tools, pla
 
 def test_another_build_is_steered_less(tools, profile, listed):
     def unsteered(bug):
-        return sum(not Triage(tools, profile, [bug]).steering(seeded_recipe(0, at)).shapes for at in range(400))
+        return sum(not Triage(tools, profile, [bug]).steering(seeded_recipe(0, at)).sieves for at in range(400))
 
     bug = listed["frem-inexact"]
     assert unsteered(bug) < 50 < 150 < unsteered(replace(bug, is_recorded_here=False))

@@ -10,6 +10,7 @@ from fuzz.queries.elements import OPERATIONS, WORDS, Index
 from fuzz.queries.patterns import Pattern
 from fuzz.queries.query import Query, Site
 from fuzz.queries.replacing import without
+from fuzz.queries.sieve import Sieve
 from fuzz.triage.known import SHIPPED, read_lists, shipped_lists
 from fuzz.triage.steering import Steering
 from generators.build import draft
@@ -285,3 +286,16 @@ def test_steering_leaves_a_loop_able_to_end(text):
     steering = Steering([(Query(text), "bug")], 22)
     steered = steering(with_any_arguments(subjects_in(loop)[0], 22))
     assert (interpret(steered).work < 50, steering.replaced.total()) == (True, int(text == "add"))
+
+
+@pytest.mark.parametrize("target", TARGETS)
+def test_the_sieve_keeps_every_shape_that_matches_and_few_others(target):
+    shapes = [(shape, bug.name) for bug in read_lists(shipped_lists()) for shape in bug.shapes]
+    sieve, kept, matched = Sieve([*shapes, (Pattern(("ret ",)), "old"), (Query("llvm.*"), "any")]), 0, 0
+    for serial in range(25):
+        index = Index(draft(seeded_recipe(8, serial), Profile(target=target)).case, 22)
+        possible, matching = sieve.possible(index), [pair for pair in shapes if pair[0].sites(index)]
+        assert {*matching, (Pattern(("ret ",)), "old")} <= set(possible)
+        assert ((Query("llvm.*"), "any") in possible) == bool(index.named(("llvm.*",)))
+        kept, matched = kept + len(possible), matched + len(matching)
+    assert 25 < matched < kept < 25 * len(shapes) / 2
