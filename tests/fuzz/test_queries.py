@@ -10,6 +10,7 @@ from fuzz.queries.elements import OPERATIONS, WORDS, Index
 from fuzz.queries.patterns import Pattern
 from fuzz.queries.query import Query, Site
 from fuzz.queries.replacing import without
+from fuzz.queries.sieve import Sieve
 from fuzz.triage.known import SHIPPED, read_lists, shipped_lists
 from fuzz.triage.steering import Steering
 from generators.build import draft
@@ -225,6 +226,22 @@ def test_any_sites_can_be_replaced(target, tools, serial, source, thorough):
     assert len(changed.parameters) == len(changed.arguments)
 
 
+@pytest.mark.parametrize("query", ["getelementptr inbounds", "getelementptr _, 0", "load volatile"])
+def test_a_site_that_is_only_changed_goes_with_its_address(query, tools):
+    text = """define ptx_kernel void @k(ptr %in, ptr %out) {
+        %base = load ptr, ptr %in
+        %field = getelementptr inbounds [2 x i32], ptr %base, i32 0, i32 0
+        %value = load volatile i32, ptr %base
+        store i32 %value, ptr %field
+        store i32 %value, ptr %out
+        ret void
+    }"""
+    index = Index(subjects_in(text)[0].case, 22)
+    sites = [*Query("load -> ptr").sites(index), *Query(query).sites(index)]
+    assert len(sites) == 2
+    verify(tools.compiler, without(index.case, index.layout, sites))
+
+
 @pytest.mark.parametrize("target", ["spirv", "dxil"])
 def test_a_shader_without_the_listed_shapes_is_still_one(target):
     shapes, changed = [shape for bug in read_lists(shipped_lists()) for shape in bug.avoided], 0
@@ -269,3 +286,16 @@ def test_steering_leaves_a_loop_able_to_end(text):
     steering = Steering([(Query(text), "bug")], 22)
     steered = steering(with_any_arguments(subjects_in(loop)[0], 22))
     assert (interpret(steered).work < 50, steering.replaced.total()) == (True, int(text == "add"))
+
+
+@pytest.mark.parametrize("target", TARGETS)
+def test_the_sieve_keeps_every_shape_that_matches_and_few_others(target):
+    shapes = [(shape, bug.name) for bug in read_lists(shipped_lists()) for shape in bug.shapes]
+    sieve, kept, matched = Sieve([*shapes, (Pattern(("ret ",)), "old"), (Query("llvm.*"), "any")]), 0, 0
+    for serial in range(25):
+        index = Index(draft(seeded_recipe(8, serial), Profile(target=target)).case, 22)
+        possible, matching = sieve.possible(index), [pair for pair in shapes if pair[0].sites(index)]
+        assert {*matching, (Pattern(("ret ",)), "old")} <= set(possible)
+        assert ((Query("llvm.*"), "any") in possible) == bool(index.named(("llvm.*",)))
+        kept, matched = kept + len(possible), matched + len(matching)
+    assert 25 < matched < kept < 25 * len(shapes) / 2
