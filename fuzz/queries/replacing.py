@@ -32,6 +32,7 @@ from warpsmith.ir.types import (
 )
 
 _RESIZING = ("trunc", "zext", "sext", "bitcast")
+_ORDERED = {"acquire", "release", "acq_rel", "seq_cst"}
 _OTHER_NUMBERS = (3, 5, 1, 0)
 
 
@@ -68,6 +69,8 @@ def _loosened(site: Site) -> Instruction | None:
             return instruction._replace(flags=tuple(one for one in instruction.flags if one not in words))
         if words <= {"annotated", "invariant.load"}:
             return instruction._replace(metadata=())
+        if words <= _ORDERED and instruction.op == "atomicrmw":
+            return instruction._replace(ordering=" ".join([*instruction.ordering.split()[:-1], "monotonic"]))
         if words == {"atomic"} and instruction.op in ("load", "store"):
             return instruction._replace(ordering="", flags=tuple(one for one in instruction.flags if one != "atomic"))
     for wanted in site.line.operands if instruction.op == "icmp" or instruction.op.endswith(("div", "rem")) else ():

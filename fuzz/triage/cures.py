@@ -12,7 +12,7 @@ from fuzz.queries.elements import Index, holds_address
 from fuzz.queries.query import Site
 from fuzz.queries.replacing import can_loosen, without
 from fuzz.triage.bugs import Bug
-from fuzz.triage.cases import is_sized, with_buffer, with_function
+from fuzz.triage.cases import is_sized, numbering, with_buffer, with_function
 from fuzz.triage.peers import judged_quickly
 from fuzz.triage.problem import faults_of
 from fuzz.triage.symptoms import SymptomClass
@@ -26,8 +26,8 @@ from warpsmith.case import Case
 from warpsmith.errors import InvalidIR
 from warpsmith.ir import edit
 from warpsmith.ir.layout import round_up
-from warpsmith.ir.model import Constant, Instruction, Symbol, Value
-from warpsmith.ir.types import I8, I32, PTR, ArrayType, Type, integer, is_aggregate
+from warpsmith.ir.model import Constant, Instruction, Value
+from warpsmith.ir.types import I8, I32, ArrayType, Type, integer, is_aggregate
 
 _MOST_STEPS = 5000  # Without a branch, a loop may never end.
 _ROUNDS = 3
@@ -100,7 +100,8 @@ def _replacements(tools: Toolchain, bug: Bug, case: Case, result: Result) -> Ite
 
 def _can_look_up(case: Case, site: Site) -> bool:
     instruction = site.element.source
-    if case.target.is_shader or site.element.function != case.kernel or not isinstance(instruction, Instruction):
+    has_numbers = not case.target.is_shader and (case.target.thread_id or case.launch.threads == 1)
+    if not has_numbers or site.element.function != case.kernel or not isinstance(instruction, Instruction):
         return False
     is_data = is_sized(instruction.type) and not holds_address(instruction.type)
     return bool(instruction.name) and is_data and instruction.op != "phi"
@@ -108,7 +109,7 @@ def _can_look_up(case: Case, site: Site) -> bool:
 
 def _looked_up(case: Case, sites: Sequence[Site], release: int) -> Case:
     """Each of these instructions becomes a load from a table, which has its first value in each thread."""
-    layout, target = case.target.layout(release), case.target
+    layout = case.target.layout(release)
     types = {site.element.source.name: site.element.type for site in sites}
     values, offsets, stride = first_values(case, release, types), {}, 0
     for name, type_ in types.items():
@@ -122,9 +123,7 @@ def _looked_up(case: Case, sites: Sequence[Site], release: int) -> Case:
     def emit(op: str, type_: Type, *operands: Value, subject: Type | None = None, align: int = 0) -> Instruction:
         return Instruction(op, type_, operands, edit.unused_name(taken, "table"), subject=subject, align=align)
 
-    thread, block = (emit("call", I32, Symbol(PTR, name)) for name in (target.thread_id, target.block_id))
-    before = emit("mul", I32, block.result, Constant(I32, case.launch.block))
-    number = emit("add", I32, before.result, thread.result)
+    *counting, number = numbering(case, emit)
     row = emit("getelementptr", buffer.type, buffer, number.result, subject=ArrayType(stride, I8))
 
     def change(one: Instruction) -> list[Instruction]:
@@ -140,5 +139,5 @@ def _looked_up(case: Case, sites: Sequence[Site], release: int) -> Case:
         return [*made[:-1], made[-1]._replace(name=one.name)]
 
     entry = edit.map_instructions(case.entry, change)
-    first = replace(entry.blocks[0], instructions=(thread, block, before, number, row, *entry.blocks[0].instructions))
+    first = replace(entry.blocks[0], instructions=(*counting, number, row, *entry.blocks[0].instructions))
     return with_function(case, replace(entry, blocks=(first, *entry.blocks[1:])))

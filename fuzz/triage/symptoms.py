@@ -63,7 +63,9 @@ class SymptomClass(NamedTuple):
             return SymptomClass(result.verdict, diagnostic=result.signature)
         if symptom.is_hardware_only:
             return SymptomClass(result.verdict, Category.HARDWARE_ONLY)
-        if symptom.kind in _BY_KIND or result.verdict is Verdict.WRONG_CODE:
+        if symptom.kind in _BY_KIND or (
+            result.verdict is Verdict.WRONG_CODE and symptom.kind is not Kind.LOST_ORDERING
+        ):
             return SymptomClass(result.verdict, _BY_KIND.get(symptom.kind, Category.WRONG_RESULT))
         if symptom.kind in (Kind.REJECTED, Kind.TOOL_CRASH):
             return SymptomClass(result.verdict, None, symptom.oracle, masked(symptom.diagnostic, _MASKS))

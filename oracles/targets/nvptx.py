@@ -5,12 +5,13 @@ from oracles.pipeline import Pipeline
 from oracles.ptx.emulator import Emulator
 from oracles.ptx.language import Ptx
 from oracles.symptom import Stage
+from oracles.validators.ordering import KeptOrdering
 from oracles.validators.ptxas import PtxasValidator
 
 PIPELINE = Pipeline(
     language=Ptx(),
     stages=(Stage.PASSES, Stage.LOWERING),
-    validators=(PtxasValidator,),
+    validators=(PtxasValidator, KeptOrdering),
     executors=(Cuda, Emulator),
     runs_on_host=True,
 )

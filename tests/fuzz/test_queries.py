@@ -299,3 +299,9 @@ def test_the_sieve_keeps_every_shape_that_matches_and_few_others(target):
         assert ((Query("llvm.*"), "any") in possible) == bool(index.named(("llvm.*",)))
         kept, matched = kept + len(possible), matched + len(matching)
     assert 25 < matched < kept < 25 * len(shapes) / 2
+
+
+def test_an_ordered_atomic_keeps_its_scope_when_it_is_relaxed():
+    atomic = 'atomicrmw add ptr %p, i32 1 syncscope("block")'
+    text = f"define ptx_kernel void @k(ptr %p) {{\n %old = {atomic} acq_rel\n ret void\n}}"
+    assert f"{atomic} monotonic" in replaced("atomicrmw add acq_rel|seq_cst", subjects_in(text)[0].case).ir()
