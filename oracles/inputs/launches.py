@@ -72,7 +72,11 @@ def _blocks(case: Case, usage: Usage) -> list[Shape]:
     for variable in case.module.variables:
         if variable.space == case.target.shared_space and len(sizes := _dimensions(variable.type)) == len(axes):
             guesses += [sizes] if math.prod(sizes) > _WARP else []
-    if len(axes) == 1 and not usage.threads_meet and any(Role.STRIDE in one.roles for one in usage.inputs):
+    if (
+        len(axes) == 1
+        and not usage.threads_meet
+        and any(one.is_size and one.roles & (Role.STRIDE | Role.COUNT) for one in usage.inputs)
+    ):
         guesses.append((8,))  # Its work may grow with the square of its size.
     if largest := bounds_of(case.module, case.entry).largest:
         is_chosen = math.prod(largest) < limits.BLOCK_THREADS  # Otherwise it is only the compiler's default.

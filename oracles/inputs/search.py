@@ -7,6 +7,7 @@ there it steers towards the branches that are left, and at last it fills that se
 from __future__ import annotations
 
 import itertools
+import math
 import random
 from collections import deque
 from collections.abc import Hashable, Iterator, Mapping
@@ -21,15 +22,13 @@ from oracles.inputs.plans import Builder, Plan, check_total
 from oracles.inputs.trial import Trial, attempt
 from oracles.inputs.usage import Role, Usage
 from oracles.reference import Indeterminate, OverLimit
-from warpsmith import limits
 from warpsmith.case import Launch
 from warpsmith.ir.model import Instruction
 from warpsmith.source import Subject
 
 WORK = 40_000  # For one search, in steps of the reference with few threads.
-_TRIAL_WORK = 60  # What a trial costs before its first step.
-_THREADS_A_STEP = 512  # So many threads make a step cost twice as much.
-_TRIAL_STEPS = 6_000
+_SETUP_WORK = 60  # What a trial costs before its first step.
+_TRIAL_WORK = 12_000
 _PATIENCE = 30  # Trials in a row that bring nothing new, before there is a sound set.
 _PATIENCE_AFTER = 10
 _MOST_SETS = 8  # For branches and stores.
@@ -95,15 +94,15 @@ class _Search:
     def _best(self) -> _Tried:
         return max(self._tried, key=lambda one: one.merit)
 
-    def _try(self, plan: Plan, most_steps: int = _TRIAL_STEPS) -> _Tried | None:
+    def _try(self, plan: Plan, most_work: float = _TRIAL_WORK) -> _Tried | None:
         """Gives it as much memory as it turns out to need. None if an earlier plan gave the same case."""
         self._stale += 1
         for _ in range(_MOST_GROWTH):
             case = self._builder.case(plan)
-            if (key := (case.launch, case.arguments, most_steps)) in self._seen:
+            if (key := (case.launch, case.arguments, most_work)) in self._seen:
                 return None
             self._seen.add(key)
-            trial = attempt(case, self._release, most_steps)
+            trial = attempt(case, self._release, most_work)
             self._left -= _cost(trial)
             larger = changes.grown(plan, trial, self._builder.most_length, self._subject.flags.shared is None)
             if larger is None:
@@ -204,14 +203,16 @@ class _Search:
 
     def _allow_long_run(self) -> None:
         """A loop with a fixed count may need all the steps that the reference allows."""
-        if long := [one.plan for one in self._tried if one.trial.steps > _TRIAL_STEPS]:
-            self._try(min(long, key=lambda plan: (plan.size, plan.launch.threads)), limits.REFERENCE_STEPS)
+        if long := [one.plan for one in self._tried if isinstance(one.trial.stop, OverLimit)]:
+            self._try(min(long, key=lambda plan: (plan.size, plan.launch.threads)), math.inf)
 
     def _telling_failure(self) -> Trial:
+        """Never one that only the search's own bound has stopped."""
         unmodelled = [one for one in self._tried if self._is_unmodelled(one.trial)]
-        return max(
-            reversed(unmodelled or self._tried), key=lambda one: (one.trial.steps > _TRIAL_STEPS, one.merit)
-        ).trial
+        if not unmodelled and isinstance(self._tried[-1].trial.stop, OverLimit):
+            return self._tried[-1].trial
+        ended = [one for one in self._tried if not isinstance(one.trial.stop, OverLimit)]
+        return max(unmodelled or ended, key=lambda one: one.merit).trial
 
     def _cover(self) -> None:
         """Steers from the best set that has got as far as a branch or a store that is still missed."""
@@ -224,7 +225,7 @@ class _Search:
             if not goals:
                 return
             goal, parent = self._source.choice(list(goals.values()))
-            self._try(self._towards(goal, parent), _steps_like(parent.trial))
+            self._try(self._towards(goal, parent), _work_like(parent.trial))
 
     def _towards(self, goal: Instruction | None, parent: _Tried) -> Plan:
         if goal and goal.labels:
@@ -243,7 +244,7 @@ class _Search:
 
     def _variations(self, base: _Tried) -> list[_Tried]:
         """Other numbers, and where it stays defined other sizes. At least one of each style is tried."""
-        found, plan, steps = [], base.plan, _steps_like(base.trial)
+        found, plan, most = [], base.plan, _work_like(base.trial)
         exact = extent(plan.launch, self._usage)
         sizes = [exact if exact > 1 else 8, plan.size, 2 * plan.size + 3, 1, plan.size]
         self._left = min(self._left, self._work // 4)
@@ -251,9 +252,9 @@ class _Search:
             if (number >= 2 and self._left < 2 * _cost(base.trial)) or _cost(base.trial) > self._work:
                 break
             varied = replace(plan, style=style, size=size, seed=self._source.getrandbits(32))
-            tried = self._try(varied, steps)
+            tried = self._try(varied, most)
             if tried and not tried.trial.expectation and size != plan.size:
-                tried = self._try(replace(varied, size=plan.size), steps)
+                tried = self._try(replace(varied, size=plan.size), most)
             if tried and tried.trial.known_share:
                 found.append(tried)
         return found
@@ -263,15 +264,10 @@ def _has(launch: Launch, of_block: bool, axis: int) -> bool:
     return (launch.grid_shape if of_block else launch.block_shape)[axis] > 1
 
 
-def _steps_like(trial: Trial) -> int:
-    return min(6 * trial.steps + 500, max(_TRIAL_STEPS, 2 * trial.steps), limits.REFERENCE_STEPS)
+def _work_like(trial: Trial) -> int:
+    """Enough for other inputs, but not for a loop that a random bound makes endless."""
+    return min(12 * trial.work + 500, max(_TRIAL_WORK, 2 * trial.work))
 
 
 def _cost(trial: Trial) -> int:
-    runs = 1 + len(trial.expectation.variants) if trial.expectation else 1
-    size = sum(map(len, trial.case.arguments))
-    return (
-        _TRIAL_WORK
-        + size // 1024
-        + runs * trial.steps * (_THREADS_A_STEP + trial.case.launch.threads) // _THREADS_A_STEP
-    )
+    return _SETUP_WORK + sum(map(len, trial.case.arguments)) // 1024 + trial.work

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -11,16 +12,20 @@ import numpy as np
 from oracles.buffers import Buffer, Buffers
 from oracles.comparison import wrong_bytes
 from oracles.inputs.flow import Index
-from oracles.reference import Expectation, Stop, interpret
+from oracles.reference import Expectation, OverLimit, Stop, interpret
 from oracles.reference.access_log import Access
-from oracles.reference.lanes import Array, Lanes
+from oracles.reference.lanes import Array, Datum, Lanes
 from oracles.reference.memory import SPACE_BITS
 from oracles.reference.state import State
 from warpsmith import limits
 from warpsmith.case import Case, Launch
-from warpsmith.ir.model import Instruction, Local
+from warpsmith.ir.model import FLOAT_BINARY, Instruction, Local
+from warpsmith.ir.types import FloatType, scalar
 
 _KNOWN_ENOUGH = 0.9
+_ROUNDING = (*FLOAT_BINARY, "call")
+_FLOAT_STEPS, _INTERVAL_STEPS = 6, 30  # What such an instruction costs.
+_THREADS_A_STEP = 512  # So many threads make a step cost twice as much.
 Edge = tuple[str, str, str]  # A function and two of its blocks. The entry block is reached from "".
 
 
@@ -31,11 +36,10 @@ class Trial:
     case: Case
     expectation: Expectation | None = None
     stop: Stop | None = None
-    steps: int = 0
+    work: int = 0  # In steps on integers in a few threads.
     edges: set[Edge] = field(default_factory=set)
     accesses: set[int] = field(default_factory=set)  # The instructions that touched memory.
     stores: set[int] = field(default_factory=set)  # Those that wrote it.
-    outputs: set[int] = field(default_factory=set)  # Those that wrote a buffer.
     shown: set[int] = field(default_factory=set)  # Those without which a compared byte would be another.
     reading: set[Index] = field(default_factory=set)  # Not 0 in some thread that touched a buffer.
     writing: set[Index] = field(default_factory=set)  # Not 0 in some thread whose store is shown.
@@ -87,11 +91,14 @@ def _open(buffers: Buffers, at: int) -> Array:
     return buffer.open
 
 
-def attempt(case: Case, release: int, most_steps: int = limits.REFERENCE_STEPS) -> Trial:
+def attempt(case: Case, release: int, most_work: float = math.inf) -> Trial:
     trial = Trial(case)
-    observer = _Observer(trial)
+    observer = _Observer(trial, most_work)
+    most_steps = int(min(limits.REFERENCE_STEPS, most_work))
     try:
-        trial.expectation = interpret(case, release, most_steps=most_steps, prepare=observer.attach)
+        trial.expectation = interpret(
+            case, release, most_steps=most_steps, watcher=observer.watch, prepare=observer.attach
+        )
     except Stop as stop:
         trial.stop = stop.with_traceback(None)  # Which would keep the whole state alive.
     observer.finish()
@@ -99,8 +106,9 @@ def attempt(case: Case, release: int, most_steps: int = limits.REFERENCE_STEPS) 
 
 
 class _Observer:
-    def __init__(self, trial: Trial) -> None:
-        self._trial = trial
+    def __init__(self, trial: Trial, most_work: float) -> None:
+        self._trial, self._most_work = trial, most_work
+        self._float_steps = 0
         self._state: State | None = None
         self._numbers: dict[int, int] = {}  # Of the stores to buffers, from 1.
 
@@ -113,6 +121,20 @@ class _Observer:
             self._note(access)
 
         state.on_access = on_access
+
+    def watch(self, state: State, instruction: Instruction, result: Datum) -> None:
+        """Counts the floats whose rounding is open, which cost far more than other values."""
+        if (
+            instruction.op in _ROUNDING
+            and isinstance(result, Lanes)
+            and isinstance(scalar(instruction.type), FloatType)
+        ):
+            self._float_steps += _INTERVAL_STEPS if result.spread is not None else _FLOAT_STEPS
+            if self._work(state) > self._most_work:
+                raise OverLimit("it takes more work than the search for inputs allows")
+
+    def _work(self, state: State) -> int:
+        return (state.steps + self._float_steps) * (_THREADS_A_STEP + state.count) // _THREADS_A_STEP
 
     @cached_property
     def _spans(self) -> dict[int, slice]:
@@ -156,7 +178,8 @@ class _Observer:
         trial, state = self._trial, self._state
         if state is None:
             return
-        trial.steps, trial.edges, trial.outputs = state.steps, state.edges, set(self._numbers)
+        runs = 1 + len(trial.expectation.variants) if trial.expectation else 1
+        trial.work, trial.edges = runs * self._work(state), state.edges
         if trial.stop:
             if trial.stop.instruction and trial.stop.lanes is not None:
                 self._note_overrun(state, trial.stop.instruction, trial.stop.lanes)
