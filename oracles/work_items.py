@@ -27,7 +27,7 @@ class Query(NamedTuple):
         if not axes:
             return np.full(geometry.launch.threads, self.read(geometry)).astype(np.uint64)
         along = [np.asarray(self.read(geometry, axis)) for axis in range(len(AXES))] + [np.asarray(self.past_z)]
-        return np.choose(np.minimum(axes[0], len(AXES)).astype(np.intp), along).astype(np.uint64)
+        return np.asarray(np.choose(np.minimum(axes[0], len(AXES)).astype(np.intp), along), np.uint64)
 
 
 # OpenCL C's name, SPIR-V's, and the answer. Every group is whole, and the launch has no offset.

@@ -46,7 +46,7 @@ def link_problem(links: Sequence[Link], parameters: Sequence[Parameter], sizes: 
     """What is wrong with the links among arguments of these sizes, if anything."""
     width, last = layout.size(PTR), None
     for link in sorted(links):
-        if link.argument >= len(sizes):
+        if max(link.argument, link.target) >= len(sizes):
             return f"--link {link}: there are only {len(sizes)} arguments, counted from 0"
         if not parameters[link.target].is_buffer:
             return f"--link {link}: argument {link.target} is passed by value, so it has no address"

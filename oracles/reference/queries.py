@@ -19,9 +19,10 @@ def query_of(call: Instruction) -> Callable[[Geometry], Numbers] | None:
     """How to work out the call's result, if the launch alone decides it."""
     name = intrinsic_name(call.callee)
     query = query_named(call.callee) if isinstance(call.type, IntType) else None
-    read = query.read if query else shaders.ALONG_AN_AXIS.get(name)
-    if not read or (query and not query.takes_axis):
-        return read or _WITH_NO_OPERAND.get(name)
+    if query and not query.takes_axis:
+        return query.read
+    if not (read := query.read if query else shaders.ALONG_AN_AXIS.get(name)):
+        return _WITH_NO_OPERAND.get(name)
     axis = call.operands[-1]
     if not isinstance(axis, Constant) or axis.bits >= len(AXES):
         return None
