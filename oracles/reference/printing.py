@@ -69,9 +69,8 @@ def vprintf(state: State, instruction: Instruction, address: Lanes, values: Lane
             at = Lanes(values.bits + offset, values.unknown, values.poison, values.origin)
             where = access.reach(state, instruction, at, space_of(instruction.operands[2].type), size, size, READ)
             if letter == "s":
-                for lane, text in strings(
-                    state, cells.decode_leaf(state.memory.cells[where], pointer(), state.layout)
-                ).items():
+                string = cells.decode_leaf(state.memory.cells[where], pointer(0), state.layout)
+                for lane, text in strings(state, string).items():
                     parts[lane].append(_terminated(text))
             elif letter != "p":
                 for lane, row in parts.items():
