@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
@@ -22,6 +23,8 @@ from warpsmith.errors import InvalidIR, UserError
 from warpsmith.ir.dialect import first_release
 from warpsmith.ir.locate import located_error
 from warpsmith.ir.model import Written
+
+_EXTERNAL = re.compile(r"^\.extern \.func [^\n]*?(llvm\.[\w.]+)|\b(llvm\.[\w.]+)@(?:gotpc|abs)", re.MULTILINE)
 
 
 def build_all(tools: Toolchain, cases: Sequence[Case], seconds: float = limits.COMPILE_SECONDS) -> list[Result]:
@@ -106,7 +109,17 @@ def compile_case(
             if result.verdict is not Verdict.OK:  # Which explains any failure of the backend.
                 return replace(result, optimized=optimized, oracles=oracles)
     result = output_of(case, ended) if ended.status == 0 else _failed(tools, case, ended, Stage.BACKEND, not optimized)
+    if name := _left_as_call(case, result.ptx):
+        result = Result(Verdict.UNSUPPORTED, f"LLVM {tools.release} does not have {name}")
     return replace(result, optimized=optimized, oracles=oracles)
+
+
+def _left_as_call(case: Case, output: str) -> str | None:
+    """LLVM takes an intrinsic that it has never heard of for a function of another module."""
+    if "llvm." not in output:
+        return None
+    called = {one.callee for one in case.module.instructions()}
+    return next((name for match in _EXTERNAL.finditer(output) if (name := match[1] or match[2]) in called), None)
 
 
 def output_of(case: Case, ended: Exit) -> Result:

@@ -19,6 +19,7 @@ from warpsmith.ir.debug_info import has_debug_info, without_debug_info
 from warpsmith.ir.model import Function, Module, Written
 from warpsmith.ir.parser import parse_module
 from warpsmith.ir.references import only_what_is_used, reachable
+from warpsmith.ir.respelling import respelled
 from warpsmith.ir.types import VOID
 from warpsmith.ir.written import as_written, outline, without_header
 from warpsmith.source import Source, Subject, sources_in
@@ -35,7 +36,7 @@ def subjects_for(tools: Toolchain, text: str, flags: Flags | None = None) -> lis
         raise
     except InvalidIR as error:
         return _unparsed(tools, text, flags, error)
-    source = _accepted(tools, sources_in(text, module, flags))
+    source = _accepted(tools, sources_in(text, respelled(module, tools.release), flags))
     subjects = source.subjects()
     if (
         len(subjects) == 1
@@ -46,7 +47,7 @@ def subjects_for(tools: Toolchain, text: str, flags: Flags | None = None) -> lis
     if result := _built(tools, source, whole):
         source = replace(source, module=replace(source.module, written=Written()))
     else:  # It has the syntax of a newer release.
-        source = _respelled(tools, source)
+        source = _with_readable_debug_info(tools, source)
         whole = _whole(source.module)
         result = _built(tools, source, whole)
     subjects = source.subjects()
@@ -92,8 +93,8 @@ def _built(tools: Toolchain, source: Source, module: Module) -> Result | None:
         return None
 
 
-def _respelled(tools: Toolchain, source: Source) -> Source:
-    """The printer respells instructions and attributes. Debug information that the compiler cannot read is left out."""
+def _with_readable_debug_info(tools: Toolchain, source: Source) -> Source:
+    """It is left out if the compiler cannot read it."""
     if has_debug_info(source.module):
         try:
             verify(tools.compiler, source.bare_subject(source.chosen()[0], _whole(source.module)).case)

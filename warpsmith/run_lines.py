@@ -32,6 +32,7 @@ class Command:
     level: int | None = None
     global_isel: bool = False
     options: tuple[str, ...] = ()
+    is_partial: bool = False  # It runs only some of the backend.
 
     def triple_over(self, own: str) -> str:
         """As in llc, `-mtriple` replaces the module's own, and `-march` only its first part."""
@@ -66,6 +67,8 @@ def _command(words: list[str]) -> Command | None:
     for name, value in _options(words[start + 1 :]):
         if name in _NAMING and _NAME.fullmatch(value):
             command = replace(command, **{_NAMING[name]: value})  # type: ignore[arg-type]
+        elif name.startswith(("stop-", "start-")):
+            command = replace(command, is_partial=True)
         elif name == "mattr":
             mattr.append(value)
         elif command.is_llc and (level := re.fullmatch(r"O([0-3])", name + value)):

@@ -29,9 +29,7 @@ def settings_for(text: str, module: Module, flags: Flags) -> list[Setting]:
     commands = list(_usable(commands_in(text), module, flags)) or [
         Command(is_llc=False, triple=module.triple or named.triple)
     ]
-    commands.sort(
-        key=lambda one: (one.must_fail, not one.is_llc, not target_of(one.triple).has_tools, not _agrees(one, flags))
-    )
+    commands.sort(key=lambda command: _rank(command, flags))
     commands = [_with_arch(command, module, flags) for command in commands]
     commands = [one for one in commands if _kind(one) == _kind(commands[0])]
     plainer = [replace(one, ptx=None) for one in commands] + [replace(one, ptx=None, options=()) for one in commands]
@@ -39,6 +37,12 @@ def settings_for(text: str, module: Module, flags: Flags) -> list[Setting]:
     settings = [_setting(command, flags) for command in commands + plainer]
     last = _setting(guess, flags)
     return list(dict.fromkeys(settings if last in settings else [*settings, last._replace(is_guess=True)]))
+
+
+def _rank(command: Command, flags: Flags) -> tuple[bool, ...]:
+    """What counts against it, the gravest first."""
+    lacks_tools = not target_of(command.triple).has_tools
+    return command.must_fail, not command.is_llc, lacks_tools, not _agrees(command, flags), command.is_partial
 
 
 def _kind(command: Command) -> tuple[bool, str]:

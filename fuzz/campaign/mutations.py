@@ -43,7 +43,8 @@ _FLAGS = {
     **dict.fromkeys(("load", "store"), ("volatile",)),
     "getelementptr": ("inbounds",),
 }
-_OF_A_TARGET = re.compile(r"llvm\.(nvvm|amdgcn|spv|dx)\.(?!read\.ptx\.sreg\.n?(tid|ctaid)|workitem\.id|thread\.id)")
+_OF_A_TARGET = re.compile(r"llvm\.(nvvm|amdgcn|spv|dx)\.")
+_ON_EVERY_ARCHITECTURE = re.compile(r"llvm\.\w+\.(read\.ptx\.sreg\.n?(tid|ctaid)|workitem\.id|thread\.id)")
 _WIDTHS = (1, 4, 8, 8, 16, 16, 24, 32, 48, 64, 64, 128)
 _FORMATS = (HALF, FLOAT, DOUBLE)
 _LENGTHS = (1, 2, 3, 4, 8)
@@ -51,7 +52,8 @@ _LENGTHS = (1, 2, 3, 4, 8)
 Site = tuple[Function, Instruction, list[Value]]  # With the values that are surely available there.
 
 
-def _needs_its_target(instruction: Instruction) -> bool:
+def _is_fixed(instruction: Instruction) -> bool:
+    """Nothing here knows which operands and types it may have."""
     return instruction.op == "verbatim" or (
         instruction.op == "call"
         and (isinstance(instruction.operands[0], Verbatim) or _OF_A_TARGET.match(instruction.callee) is not None)
@@ -60,7 +62,7 @@ def _needs_its_target(instruction: Instruction) -> bool:
 
 def is_portable(module: Module) -> bool:
     """Whether it means the same on every architecture of its target."""
-    return not any(map(_needs_its_target, module.instructions()))
+    return all(_ON_EVERY_ARCHITECTURE.match(one.callee) for one in module.instructions() if _is_fixed(one))
 
 
 def _other_operation(site: Site, source: random.Random) -> list[Instruction]:
@@ -140,7 +142,7 @@ def _sites(module: Module) -> list[Site]:
         for block in function.blocks:
             available = from_entry if block is function.blocks[0] else list(from_entry)
             for instruction in block.instructions:
-                if instruction.operands and not _needs_its_target(instruction):
+                if instruction.operands and not _is_fixed(instruction):
                     sites.append((function, instruction, available[-16:]))
                 if instruction.name:
                     available.append(instruction.result)
@@ -164,7 +166,8 @@ def _with_another_type(module: Module, source: random.Random) -> Module:
     used = [one.type for instruction in module.instructions() for one in (instruction, *instruction.operands)]
     found: list[Type] = [type_ for type_ in used if isinstance(type_, VectorType)]
     found += [one for type_ in used for one in scalars_in(type_) if isinstance(one, IntType) or one in _FORMATS]
-    if not found:
+    fixed = {one.type for call in module.instructions() if _is_fixed(call) for one in (call, *call.operands)}
+    if not (found := [type_ for type_ in found if type_ not in fixed]):
         return module
     old = source.choice(found)
     if isinstance(old, VectorType):

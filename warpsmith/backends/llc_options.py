@@ -15,7 +15,6 @@ _OPTIONS = (
     "amdgpu-lower-module-lds-strategy",
     "avoid-spirv-capabilities",
     "global-isel-abort",
-    "new-reg-bank-select",
     "nvptx-lower-global-ctor-dtor",
     "spirv-ext",
     "spv-allow-unknown-intrinsics",

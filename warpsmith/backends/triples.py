@@ -1,10 +1,11 @@
-"""The other names that LLVM has for AMDGPU's triple and processors, and the ones that every release reads."""
+"""The other names that LLVM has for triples and processors, and the ones that every release reads."""
 
 from __future__ import annotations
 
 import re
 
 _SUBARCH = re.compile(r"amdgpu(?:(\d\d?)(?:\.([0-9a-f]{1,2}))?)?(?=-|$)")
+_NO_VENDOR = re.compile(r"^([^-]+)-(?=(?:vulkan|shadermodel)[\d.]*(?:-|$)|(?:amdhsa|amdpal|mesa3d|cuda|nvcl)(?:-|$))")
 _WITH_NO_GENERIC_PROCESSOR = {"6": "gfx600", "7": "gfx700", "8": "gfx801", "10": "gfx10-1-generic"}
 _PRODUCTS = {
     "tahiti": "gfx600",
@@ -25,7 +26,11 @@ _PRODUCTS = {
 
 
 def portable_triple(triple: str) -> str:
-    """`amdgcn-amd-amdhsa` for `amdgpu9.42-amd-amdhsa`. Newer releases keep the old name as an alias."""
+    """`amdgcn-amd-amdhsa` for `amdgpu9.42-amd-amdhsa`. Newer releases keep the old name as an alias.
+
+    A vendor that is left out is filled in. llc does that by itself, but a library does not.
+    """
+    triple = _NO_VENDOR.sub(r"\1-unknown-", triple)
     return _SUBARCH.sub("amdgcn", triple, count=1) if _SUBARCH.match(triple) else triple
 
 

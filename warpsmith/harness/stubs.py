@@ -34,7 +34,8 @@ from warpsmith.ir.types import I1, I8, I32, VOID, ArrayType, FloatType, IntType,
 _OF_A_LIBRARY = re.compile(
     r"""llvm\..* | __(nv|nvvm|ocml|ockl|oclc|spirv|kmpc|cuda|cxa|hip|assert|atomic|sync|printf)\w*
       | omp_\w+ | cuda[A-Z]\w+ | v?printf | malloc | calloc | realloc | free | abort | _Z(n[wa]|d[la])\w+
-      | get_(global|local|group|num|work|enqueued)_\w+ | barrier | \w*mem_fence | mem(cpy|move|set|cmp) | str(len|cmp|cpy)
+      | get_(global|local|group|num|work|enqueued)_\w+ | barrier | \w*mem_fence
+      | mem(cpy|move|set|cmp) | str(len|cmp|cpy)
       | (a?(sin|cos|tan)h?|atan2|sqrt|cbrt|pow|exp(2|10|m1)?|log(2|10|1p)?|f(abs|min|max|ma|mod)|floor|ceil|trunc
          |round|rint|nearbyint|copysign|ldexp|frexp|hypot|erfc?)[fl]?
       | _Z\d+(get_(global|local|group|num|work|sub|max|enqueued)\w+|\w*barrier\w+|\w*mem_fence\w+|atom(ic)?_\w+
