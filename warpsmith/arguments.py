@@ -49,7 +49,7 @@ def names_of(parameters: Sequence[Parameter]) -> list[str]:
 def _position(name: str, parameters: Sequence[Parameter]) -> int:
     if re.fullmatch(r"[0-9]{1,9}", name):
         if int(name) >= len(parameters):
-            raise UserError(f"there are only {len(parameters)} arguments, counted from 0")
+            raise UserError(f"positions count from 0, and there are only {len(parameters)} in all")
         return int(name)
     bare = name.removeprefix("%").strip('"')
     for at, parameter in enumerate(parameters):

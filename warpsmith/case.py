@@ -21,6 +21,10 @@ from warpsmith.links import Link, with_linked
 from warpsmith.shapes import SINGLE, Shape, is_flat, shape_of, spell_shape, with_total
 
 
+def _as_typed(total: int, shape: Shape) -> str:
+    return spell_shape(shape) if math.prod(shape) == total else str(total)
+
+
 @dataclass(frozen=True)
 class Launch:
     """`grid` blocks of `block` threads, with `shared` bytes of dynamic shared memory.
@@ -38,9 +42,12 @@ class Launch:
 
     def __post_init__(self) -> None:
         if not 1 <= self.block <= limits.BLOCK_THREADS:
-            raise UserError(f"--block {self.block} is outside the limit of 1 to {limits.BLOCK_THREADS} threads")
+            block = _as_typed(self.block, self.block_shape)
+            raise UserError(f"--block {block} is outside the limit of 1 to {limits.BLOCK_THREADS} threads")
         if not 1 <= self.threads <= limits.LAUNCH_THREADS:
-            launch = f"--grid {self.grid} with --block {self.block}"
+            launch = (
+                f"--grid {_as_typed(self.grid, self.grid_shape)} with --block {_as_typed(self.block, self.block_shape)}"
+            )
             raise UserError(f"{launch} is outside the limit of 1 to {limits.LAUNCH_THREADS} threads")
         if not 0 <= self.shared <= limits.DYNAMIC_SHARED_BYTES:
             raise UserError(f"--shared {self.shared} is outside the limit of 0 to {limits.DYNAMIC_SHARED_BYTES} bytes")

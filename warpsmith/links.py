@@ -47,11 +47,11 @@ def link_problem(links: Sequence[Link], parameters: Sequence[Parameter], sizes: 
     width, last = layout.size(PTR), None
     for link in sorted(links):
         if max(link.argument, link.target) >= len(sizes):
-            return f"--link {link}: there are only {len(sizes)} arguments, counted from 0"
+            return f"--link {link}: positions count from 0, and there are only {len(sizes)} in all"
         if not parameters[link.target].is_buffer:
             return f"--link {link}: argument {link.target} is passed by value, so it has no address"
         if link.offset + width > sizes[link.argument]:
-            return f"--link {link}: an address takes {width} bytes, and the argument has {sizes[link.argument]} in all"
+            return f"--link {link}: an address takes {width} bytes, and the argument ends at {sizes[link.argument]}"
         if last and last.argument == link.argument and link.offset < last.offset + width:
             return f"--link {link} overlaps --link {last}"
         last = link

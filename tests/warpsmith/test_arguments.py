@@ -57,7 +57,7 @@ def test_one_argument_is_read_and_the_others_are_left(text, index, data):
     ("line", "message"),
     [
         ("--arg m=1", "--arg m=1: no parameter has that name; it has n, x, s, 3"),
-        ("--arg 4=1", "only 4 arguments"),
+        ("--arg 4=1", "there are only 4 in all"),
         ("--arg n=1.5", "'1.5' is not an integer, which i32 takes"),
         ("--arg n=4294967296", "does not fit in i32"),
         ("--arg n=1,2", "i32 takes 1 number, not 2"),
