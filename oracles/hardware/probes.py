@@ -105,7 +105,7 @@ def candidates() -> dict[str, Probe]:
 
 
 def _register(type_: str) -> str:
-    return "pred" if type_ == "pred" else f"b{max(TYPE_BITS.get(type_, 32), 16)}"
+    return type_ if type_ in ("pred", "b8") else f"b{max(TYPE_BITS.get(type_, 32), 16)}"
 
 
 @cache

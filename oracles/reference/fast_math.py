@@ -42,11 +42,6 @@ def _allowed_ulps(state: State, instruction: Instruction, type_: FloatType) -> f
     return allowed
 
 
-def _size(value: Lanes, type_: FloatType) -> Array:
-    answer: Array = np.maximum(*map(abs, intervals.ends(value, type_)))
-    return answer
-
-
 def _relaxed(semantics: Semantics, terms: Callable[..., Array] | None = None) -> Semantics:
     """`terms` gives, from the operands' sizes, the size that the error is relative to, if that is not the result's."""
 
@@ -58,7 +53,7 @@ def _relaxed(semantics: Semantics, terms: Callable[..., Array] | None = None) ->
         if not (allowed := _allowed_ulps(state, instruction, type_)):
             return result
         types = [floats.format_of(operand.type) for operand in instruction.operands[-len(values) :]]
-        sizes, own = list(map(_size, values, types)), _size(result, type_)
+        sizes, own = list(map(intervals.size, values, types)), intervals.size(result, type_)
         scale = terms(*sizes) if terms else own
         # Another order could overflow or underflow near the ends of the range.
         is_safe = np.all([is_moderate(size, type_) for size in (*sizes, own, scale)], axis=0) & state.target.is_exact

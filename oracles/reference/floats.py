@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -14,7 +15,7 @@ from oracles.reference.lanes import Array, Lanes, each, either, ones, signed, st
 from oracles.reference.state import Semantics, State
 from oracles.reference.stops import Indeterminate
 from warpsmith.backends.targets import AMDGPU
-from warpsmith.ir.model import Instruction
+from warpsmith.ir.model import Attributes, Instruction
 from warpsmith.ir.types import FloatType, Type, members, scalar, width
 
 _ORDERS = {"eq": operator.eq, "gt": operator.gt, "ge": operator.ge, "lt": operator.lt, "le": operator.le}
@@ -38,9 +39,14 @@ def format_of(type_: Type) -> FloatType:
 
 def may_flush(state: State, type_: FloatType) -> bool:
     """Whether subnormals may become zero. On purpose, NVPTX applies the f32 mode to narrower types too."""
-    for text in state.frame.function.attributes:
+    return _has_denormal_mode(state.frame.function.attributes, type_.bits)
+
+
+@lru_cache(256)
+def _has_denormal_mode(attributes: Attributes, bits: int) -> bool:
+    for text in attributes:
         applies = text.startswith(('"denormal-fp-math"', "denormal_fpenv")) or (
-            text.startswith('"denormal-fp-math-f32"') and type_.bits <= 32
+            text.startswith('"denormal-fp-math-f32"') and bits <= 32
         )
         if applies and not text.endswith(('="ieee"', '="ieee,ieee"')):
             return True

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -71,32 +72,24 @@ def _is_rounded(x: Array, y: Array, product: Array, type_: FloatType) -> Array:
     return answer
 
 
-def _unrounded_sum(state: State, value: Lanes, type_: FloatType) -> Lanes:
-    """A factor that is `x + 1` need not be rounded, since LLVM turns `(x + 1) * y` into `fma(x, y, y)`."""
-    value = intervals.widened(value, type_, intervals.is_bounded(value))
-    if ("fadd", type_) not in state.fusable:
-        return value
-    numbers = intervals.ends(value, type_)[0]
-    if (is_sum := either(*[where for where, _ in _matches(state, "fadd", type_, numbers)])) is None:
-        return value
-    return intervals.widened(value, type_, is_sum)
-
-
 def _multiply(state: State, instruction: Instruction, *values: Lanes) -> Lanes:
-    multiply: Operation = floats.INSTRUCTIONS["fmul"]
+    result: Lanes = floats.INSTRUCTIONS["fmul"](state, instruction, *values)
     if not has_flag(instruction, "contract"):
-        return multiply(state, instruction, *values)
+        return result
     type_ = format_of(instruction.type)
-    first, second = (_unrounded_sum(state, value, type_) for value in values)
-    result = multiply(state, instruction, first, second)
-    x, y = (softfloat.to_numbers(value.bits, type_) for value in (first, second))
-    product, is_loose = rounded(x * y, type_), intervals.is_bounded(first) | intervals.is_bounded(second)
-    is_loose |= _remember(state, "fmul", type_, _is_rounded(x, y, product, type_) & ~is_loose, product, x, y)
+    x, y = factors = [softfloat.to_numbers(value.bits, type_) for value in values]
+    # LLVM turns `(x + 1) * y` into `fma(x, y, y)`, so a factor that may be such a sum need not be rounded.
+    is_loose = intervals.is_bounded(values[0]) | intervals.is_bounded(values[1])
+    for where, _ in chain(*[_matches(state, "fadd", type_, factor) for factor in factors]):
+        is_loose |= where
+    product, is_bounded = rounded(x * y, type_), is_loose
+    is_loose = is_loose | _remember(state, "fmul", type_, _is_rounded(x, y, product, type_) & ~is_loose, product, x, y)
     if not is_loose.any():
         return result
     # The interval must hold the unrounded product too, even if that underflows.
-    is_zero = np.equal([intervals.ends(value, type_) for value in (first, second)], 0).all(axis=1).any(axis=0)
-    return intervals.widened(result, type_, is_loose, np.where(is_zero, 0, math.ulp(0)))
+    is_zero = (intervals.size(values[0], type_) == 0) | (intervals.size(values[1], type_) == 0)
+    error = np.where(is_bounded, intervals.size(result, type_) * 2.0 ** (1 - type_.fraction), 0)
+    return intervals.widened(result, type_, is_loose, np.where(is_zero, 0, error + math.ulp(0)))
 
 
 def _fusions(state: State, type_: FloatType, term: Array, other: Array, unfused: Array) -> Iterator[Array]:

@@ -11,7 +11,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from oracles.reference import softfloat
-from oracles.reference.lanes import Array, Lanes, either, ones, pick
+from oracles.reference.lanes import Array, Lanes, combine, either, ones, pick
 from oracles.reference.state import State
 from warpsmith.ir.model import Instruction
 from warpsmith.ir.types import DOUBLE, FLOAT, FloatType, Type, scalar, width
@@ -42,6 +42,12 @@ def ends(value: Lanes, type_: FloatType) -> tuple[Array, Array]:
     return low, np.where(value.spread != 0, softfloat.to_numbers(value.bits ^ value.spread, type_), low)
 
 
+def size(value: Lanes, type_: FloatType) -> Array:
+    """The greatest magnitude that a value may have, or NaN."""
+    answer: Array = np.maximum(*map(abs, ends(value, type_)))
+    return answer
+
+
 def _varying(spread: Array) -> Array:
     """The highest bit in which the ends differ, and all below it."""
     for shift in (1, 2, 4, 8, 16, 32):
@@ -52,6 +58,10 @@ def _varying(spread: Array) -> Array:
 def between(low: Array, high: Array, type_: FloatType, poison: Array | None = None) -> Lanes:
     """Any number of the type from `low` to `high`, which are rounded outward."""
     low, high = softfloat.narrow(low, type_, softfloat.DOWN), softfloat.narrow(high, type_, softfloat.UP)
+    return _from_ends(low, high, type_, poison)
+
+
+def _from_ends(low: Array, high: Array, type_: FloatType, poison: Array | None) -> Lanes:
     bits = softfloat.to_bits(np.where(low == 0, -0.0, low), type_)
     spread = bits ^ softfloat.to_bits(np.where(high == 0, 0.0, high), type_)
     unknown = np.where((low == 0) & (high == 0), spread, _varying(spread))
@@ -66,7 +76,8 @@ def widened(value: Lanes, type_: FloatType, where: Array, error: Array | float =
     low, high = (
         np.where(x == 0, x, np.nextafter(x, way)) for x, way in ((low - error, -np.inf), (high + error, np.inf))
     )
-    return pick(where, between(low, high, type_, value.poison), value)
+    wider = between(low, high, type_, value.poison)
+    return wider if where.all() else pick(where, wider, value)
 
 
 def either_zero(value: Lanes, where: Array, type_: FloatType) -> Lanes:
@@ -80,13 +91,18 @@ def either_zero(value: Lanes, where: Array, type_: FloatType) -> Lanes:
 
 def hull(values: Sequence[Lanes], type_: Type) -> Lanes:
     """What is known of a value that lies anywhere between these."""
-    first, element = values[0], scalar(type_)
-    common = Lanes(first.bits, either(*[one.unknown for one in values]), either(*[one.poison for one in values]))
-    differ = np.any([(one.bits != first.bits) | is_bounded(one) for one in values], axis=0)
+    return _hull(combine(np.stack, values), type_)
+
+
+def _hull(rows: Lanes, type_: Type) -> Lanes:
+    unknown, poison = (None if part is None else np.bitwise_or.reduce(part) for part in (rows.unknown, rows.poison))
+    common, element = Lanes(rows.bits[0], unknown, poison), scalar(type_)
+    differ = ((rows.bits != rows.bits[0]) | is_bounded(rows)).any(axis=0)
     if not (isinstance(element, FloatType) and differ.any()):
         return common.blurred(differ, ones(width(type_)))
-    lows, highs = zip(*[ends(one, element) for one in values], strict=True)
-    return pick(differ, between(np.min(lows, axis=0), np.max(highs, axis=0), element, common.poison), common)
+    lows, highs = ends(rows, element)
+    spanned = _from_ends(lows.min(axis=0), highs.max(axis=0), element, poison)
+    return spanned if differ.all() else pick(differ, spanned, common)
 
 
 def _points(value: Lanes, type_: Type) -> list[Lanes]:
@@ -113,8 +129,10 @@ def monotonic(semantics: Operation) -> Operation:
         if all(value.spread is None for value in values) or not state.target.is_exact:
             return semantics(state, instruction, *values)
         types = [operand.type for operand in instruction.operands[-len(values) :]]
-        corners = itertools.product(*map(_points, values, types))
-        return hull([semantics(state, instruction, *corner) for corner in corners], instruction.type)
+        corners = list(itertools.product(*map(_points, values, types)))
+        # All corners go through it at once, as the elements of one long vector.
+        results = semantics(state, instruction, *[combine(np.vstack, column) for column in zip(*corners, strict=True)])
+        return _hull(results.map(lambda part: part.reshape(len(corners), *values[0].bits.shape)), instruction.type)
 
     return on_intervals
 
