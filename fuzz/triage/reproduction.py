@@ -17,7 +17,7 @@ from oracles.comparison import job_of
 from oracles.judge import judge
 from oracles.reference import Stop, Undefined, interpret
 from oracles.refinement import changed_case, refine
-from oracles.symptom import Stage
+from oracles.symptom import Kind, Stage
 from oracles.targets import pipeline_for
 from oracles.toolchain import Toolchain
 from oracles.validator import Check, Validator
@@ -76,6 +76,11 @@ class Reproduction:
         if self.is_rejected_ir:
             return self.tools.validators(self.case.target, Stage.PASSES)
         return [] if self.shows_ir else self.tools.validators(self.case.target, Stage.OUTPUT)
+
+    @property
+    def shows_in_a_run(self) -> bool:
+        """Wrong code does, but for a lost ordering, which is read from the output."""
+        return self.result.verdict is Verdict.WRONG_CODE and self.result.kind is not Kind.LOST_ORDERING
 
     @cached_property
     def checks(self) -> list[Check]:
@@ -177,7 +182,7 @@ class Reproduction:
     @cached_property
     def runner(self) -> str:
         """A program that shows the wrong result on a GPU, if one of the target's executors can write that."""
-        if self.result.verdict is not Verdict.WRONG_CODE or self.shows_ir:
+        if not self.shows_in_a_run or self.shows_ir:
             return ""
         expectation = interpret(self.case, self.tools.release)
         job = job_of(self.case, self.result.artifact, expectation, self.tools.release)

@@ -62,7 +62,7 @@ def hear(tools: Toolchain, case: Case, result: Result) -> Witnesses:
     flaky = any(again.symptom != result.symptom for again in results[:reruns])
     by_level = {case.codegen.level: result, **dict(zip(others, results[reruns:], strict=True))}
     levels = {f"-O{level}": by_level[level].verdict for level in sorted(by_level)}
-    is_wrong = result.verdict is Verdict.WRONG_CODE
+    is_wrong = result.verdict is Verdict.WRONG_CODE and result.kind is not Kind.LOST_ORDERING
     opinions = _executors_opinions(tools, case) if is_wrong and result.symptom.stage is Stage.RUN else {}
     host_jit = _host_opinion(case, result, tools.release) if is_wrong else NOT_RUN
     if result.verdict in (Verdict.CRASH, Verdict.HANG):

@@ -16,7 +16,7 @@ from oracles.reference.access_log import ATOMIC_READ, Kind
 from oracles.reference.lanes import Array, Datum, Lanes, either, ones, pick, strict, unsigned, wrap
 from oracles.reference.memory import SPACE_BITS
 from oracles.reference.order import Atomic
-from oracles.reference.polls import is_poll
+from oracles.reference.polls import check_progress, poll_of
 from oracles.reference.state import Semantics, State
 from oracles.reference.stops import Indeterminate
 from warpsmith.ir.model import Constant, Instruction, Local
@@ -139,8 +139,9 @@ def _transact(
     leaving = (lambda old: update(old, None)) if update else lambda old: old
     event = Atomic(site, kind, ordering_of(instruction.ordering), where[:, 0], size, seen, operation, value, leaving)
     state.order.atomic(state, event)
+    check_progress(state, site, seen)
     # The race check has seen to it that a loop which only waits ends in the same way, whatever it reads before.
-    return seen if shared is None or is_poll(state.frame.function, site) else seen.blurred(shared, ones(width(type_)))
+    return seen if shared is None or poll_of(state.frame.function, site) else seen.blurred(shared, ones(width(type_)))
 
 
 # `site` is the `asm` call that an instruction stands for, if it is made up for one.

@@ -48,6 +48,7 @@ class Order:
     def __init__(self) -> None:
         self.has_other_barriers = False  # Than those of a whole block.
         self.has_release = False
+        self.idle_polls = 0  # Rounds of loops that wait, since one last ended.
 
     def meet_in_blocks(self, lanes: Array) -> None:
         """A barrier of whole blocks, which the first race check knows by its epochs."""

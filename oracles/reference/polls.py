@@ -6,9 +6,17 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+import numpy as np
+
+from oracles.reference import integers, pointers, selection
+from oracles.reference.lanes import Array, Lanes
+from oracles.reference.state import State
+from oracles.reference.stops import Indeterminate
 from warpsmith.ir.model import INTEGER_BINARY, Block, Constant, Function, Instruction, Local, Verbatim
 
 _TESTING = (*INTEGER_BINARY[:3], "and", "or", "xor", "shl", "lshr", "ashr", "icmp", "select", "trunc", "zext", "sext")
+_SEMANTICS = integers.INSTRUCTIONS | pointers.INSTRUCTIONS | selection.INSTRUCTIONS
+_MOST_IDLE_POLLS = 32
 _ONE_LOAD = re.compile(r'asm sideeffect "\s*ld\.[^;"]*;(?:\s|\\0A|\\09)*", "=\w,\w(?:,~\{memory\})?"')
 
 
@@ -57,5 +65,40 @@ def polls_in(function: Function) -> Iterator[Poll]:
     return filter(None, (_poll(function, block, returning) for block in function.blocks))
 
 
-def is_poll(function: Function, instruction: Instruction) -> bool:
-    return _is_read(instruction) and any(poll.read is instruction for poll in polls_in(function))
+def poll_of(function: Function, instruction: Instruction) -> Poll | None:
+    return next((one for one in polls_in(function) if one.read is instruction), None) if _is_read(instruction) else None
+
+
+def leaving(state: State, poll: Poll, value: Lanes) -> Array:
+    """Where a value ends the loop."""
+    own = {poll.read.name: value}
+
+    def operand(one: object) -> object:
+        if isinstance(one, Local):
+            return own[one.name] if one.name in own else state.frame.values[one.name]
+        assert isinstance(one, Constant)
+        return state.full(one.type, one.bits)
+
+    for instruction in poll.test:
+        own[instruction.name] = _SEMANTICS[instruction.op](state, instruction, *map(operand, instruction.operands))
+    condition = operand(Local(poll.read.type, poll.condition))
+    if not isinstance(condition, Lanes) or not is_known(condition)[state.running].all():
+        raise Indeterminate("a loop waits for a value that is not fixed", None, poll.read)
+    answer: Array = (condition.bits != 0) == poll.leaves_if
+    return answer
+
+
+def is_known(value: Lanes) -> Array:
+    known = np.ones(value.bits.shape, bool)
+    for part in (value.unknown, value.poison, value.origin):
+        known &= True if part is None else part == 0
+    return known
+
+
+def check_progress(state: State, instruction: Instruction, seen: Lanes) -> None:
+    """Stops a wait that nothing ends, long before the limit on steps would. All that could go on has gone first."""
+    if state.visits > _MOST_IDLE_POLLS and (poll := poll_of(state.frame.function, instruction)):
+        state.order.idle_polls = 0 if leaving(state, poll, seen)[state.running].any() else state.order.idle_polls + 1
+        if state.order.idle_polls > _MOST_IDLE_POLLS:
+            reason = f"thread {state.running[0]} waits in a loop for a value that no thread which can go on stores"
+            raise Indeterminate(reason, state.mask)

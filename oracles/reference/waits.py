@@ -13,11 +13,9 @@ import numpy as np
 
 from oracles.reference.lanes import Array, Lanes
 from oracles.reference.order import Atomic, HappensBefore, Units
-from oracles.reference.polls import Poll
-from oracles.reference.semantics import INSTRUCTIONS
+from oracles.reference.polls import Poll, is_known, leaving
 from oracles.reference.state import State
 from oracles.reference.stops import Indeterminate
-from warpsmith.ir.model import Constant, Local
 
 _Moments = dict[int, int]  # A time for each of some lanes.
 
@@ -36,32 +34,6 @@ class _Flag:
     is_settled: bool = True  # Its values are the same in every schedule.
     polls: set[int] = field(default_factory=set)  # By the id of each one's read.
     is_marked: bool = False  # Some poll changes it.
-
-
-def _leaves(state: State, poll: Poll, value: Lanes) -> Array:
-    """Where a value ends the loop."""
-    own = {poll.read.name: value}
-
-    def operand(one: object) -> object:
-        if isinstance(one, Local):
-            return own[one.name] if one.name in own else state.frame.values[one.name]
-        assert isinstance(one, Constant)
-        return state.full(one.type, one.bits)
-
-    for instruction in poll.test:
-        own[instruction.name] = INSTRUCTIONS[instruction.op](state, instruction, *map(operand, instruction.operands))
-    condition = operand(Local(poll.read.type, poll.condition))
-    if not isinstance(condition, Lanes) or not _is_known(condition)[state.running].all():
-        raise Indeterminate("a loop waits for a value that is not fixed", None, poll.read)
-    answer: Array = (condition.bits != 0) == poll.leaves_if
-    return answer
-
-
-def _is_known(value: Lanes) -> Array:
-    known = np.ones(value.bits.shape, bool)
-    for part in (value.unknown, value.poison, value.origin):
-        known &= True if part is None else part == 0
-    return known
 
 
 class Waits(HappensBefore):
@@ -98,9 +70,9 @@ class Waits(HappensBefore):
 
     @staticmethod
     def _olds(state: State, event: Atomic) -> list[tuple[int, int, int | None]]:
-        is_known = _is_known(event.seen) if event.seen.bits.ndim == 1 else np.zeros(state.count, bool)
+        known = is_known(event.seen) if event.seen.bits.ndim == 1 else np.zeros(state.count, bool)
         lanes = state.running.tolist()
-        return [(at, int(event.cells[at]), int(event.seen.bits[at]) if is_known[at] else None) for at in lanes]
+        return [(at, int(event.cells[at]), int(event.seen.bits[at]) if known[at] else None) for at in lanes]
 
     def _follows(self, lane: int, moments: _Moments) -> bool:
         return bool((self._clock(lane)[list(moments)] >= list(moments.values())).all())
@@ -116,8 +88,8 @@ class Waits(HappensBefore):
         flag.values.append((lane, self._now, old))
 
     def _poll(self, state: State, event: Atomic, poll: Poll) -> None:
-        leaves, after = _leaves(state, poll, event.seen) & state.mask, event.update(event.seen)
-        if (leaves & ~(_leaves(state, poll, after) & (event.update(after).bits == after.bits))).any():
+        leaves, after = leaving(state, poll, event.seen) & state.mask, event.update(event.seen)
+        if (leaves & ~(leaving(state, poll, after) & (event.update(after).bits == after.bits))).any():
             raise self._doubt(poll)  # Such as a lock, which the first to come takes from the others.
         for lane, cell, old in self._olds(state, event):
             flag = self._flags[cell, event.size]
@@ -144,7 +116,7 @@ class Waits(HappensBefore):
                 continue
             value = Lanes(np.full_like(event.seen.bits, old or 0))
             after = event.update(value)
-            ends = _leaves(state, poll, value) | _leaves(state, poll, after) | (event.update(after).bits != after.bits)
+            ends = leaving(state, poll, value) | leaving(state, poll, after) | (event.update(after).bits != after.bits)
             if old is None or (may_read & ends).any():
                 raise self._doubt(poll)
             flag.is_marked |= bool((may_read & (after.bits != value.bits)).any())

@@ -81,6 +81,7 @@ MESSAGES = {
     "a flag that is up too early": (
         message(f"{put('monotonic', 2)}; {put('release')}", get("acquire")), "Indeterminate: when a loop"
     ),
+    "a flag that stays down": (message(put("release", 0), get("acquire")), "Indeterminate: thread 0 waits in a loop"),
     "a value that is used": (
         message(put("release"), get("acquire"), "store i32 %f, ptr %out"), "Indeterminate: whether threads race"
     ),

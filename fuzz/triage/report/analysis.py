@@ -55,7 +55,7 @@ def _analysed(shown: Reproduction, blame: Blame) -> Analysis:
     tools, result = shown.tools, shown.result
     case = replace(shown.case, codegen=shown.codegen)
     prober = Prober(tools, case, result)
-    if seen := observe(case, result, tools.release) if result.verdict is Verdict.WRONG_CODE else None:
+    if seen := observe(case, result, tools.release) if shown.shows_in_a_run else None:
         analysis = _of_wrong_code(shown, prober, seen)
     else:
         analysis = Analysis(culprits.of_failure(prober, case, result), excerpt=_rejected_lines(shown))

@@ -106,7 +106,7 @@ class Issue:
 
     def _outcome(self) -> str:
         result, seen = self.shown.result, self.analysis.seen
-        if not seen and result.verdict is Verdict.WRONG_CODE:
+        if not seen and self.shown.shows_in_a_run:
             return "The result is wrong:\n\n" + fenced("\n".join(evidence(result, self.shown.case.parameters)))
         if not seen and self.analysis.excerpt:  # Which has the complaint.
             return f"Expected: {self._expectation()}."
@@ -136,8 +136,10 @@ class Issue:
         output, symptom = shown.case.target.output, shown.result.symptom
         if is_forbidden(shown.case.module):
             return "a diagnostic, since an access in this shader may lead back to more than one binding"
-        if shown.result.verdict is Verdict.INVALID_OUTPUT and symptom:
-            validators = (one for one in shown.validators if one.name == symptom.oracle)
+        if symptom and (shown.result.verdict is Verdict.INVALID_OUTPUT or symptom.kind is Kind.LOST_ORDERING):
+            validators = (
+                one for one in shown.tools.validators(shown.case.target, symptom.stage) if one.name == symptom.oracle
+            )
             return next((one.expectation(shown.case) for one in validators), f"{output} that {symptom.oracle} accepts")
         return f"{output}, or a diagnostic if this is not supported" if shown.needs_backend else "valid IR"
 
@@ -206,6 +208,8 @@ class Issue:
         reruns = (
             "Reruns differ." if witnesses.flaky else f"{witnesses.reruns} reruns agree." if witnesses.reruns else ""
         )
+        if shown.result.kind is Kind.LOST_ORDERING:
+            return ["It was read from the output, and no run has shown it.", reruns]
         if shown.result.verdict is not Verdict.WRONG_CODE:
             oracle = shown.result.symptom.oracle if shown.result.symptom else ""
             is_tool = shown.result.verdict is Verdict.INVALID_OUTPUT
