@@ -12,6 +12,7 @@ from oracles.validator import Check, Validator
 from oracles.verdict import Result
 from warpsmith.backends import diagnostics, spirv_tools
 from warpsmith.case import Case
+from warpsmith.ir.model import SHADER_STAGE, attribute
 
 
 class SpirvVal(Validator):
@@ -23,7 +24,7 @@ class SpirvVal(Validator):
         self.version = spirv_tools.version()
 
     def validate(self, builds: Sequence[tuple[Case, Artifact]]) -> list[Result]:
-        endings = [spirv_tools.validate(artifact.binary, case.triple) for case, artifact in builds]
+        endings = [spirv_tools.validate(artifact.binary, case.triple, _has_entry(case)) for case, artifact in builds]
         return [self.verdict_on(ended, diagnostics.of_spirv_val(ended)) for ended in endings]
 
     def rejected_lines(self, artifact: Artifact, detail: str) -> dict[int, str]:
@@ -36,5 +37,9 @@ class SpirvVal(Validator):
         return {number: complaint[1] for number, line in lines if line.split() == quoted[-1].split()}
 
     def check(self, case: Case, compiling: str) -> Check:
-        command = shlex.join([*spirv_tools.validate_command(case.triple), "-"])
+        command = shlex.join([*spirv_tools.validate_command(case.triple, _has_entry(case)), "-"])
         return Check(f'{command} < "$object"', f"%if spirv-tools %{{ {compiling} | {command} %}}", pipe=command)
+
+
+def _has_entry(case: Case) -> bool:
+    return any(attribute(function.attributes, SHADER_STAGE) for function in case.module.functions)

@@ -18,16 +18,21 @@ def version() -> str:
     return run_tool(["spirv-val", "--version"]).output.split()[1]
 
 
-def validate_command(triple: str) -> list[str]:
-    """The triple names the Vulkan version. LLVM lays out buffers as the scalar block layout allows."""
+def validate_command(triple: str, has_entry: bool = True) -> list[str]:
+    """The triple names the Vulkan version. LLVM lays out buffers as the scalar block layout allows.
+
+    A module with no entry point is a library, which Vulkan's own rules do not allow for.
+    """
     if triple.startswith(("spirv32", "spirv64")):
         return ["spirv-val"]
+    if not has_entry:
+        return ["spirv-val", "--scalar-block-layout"]
     named = re.search(r"vulkan1\.\d", triple)
     return ["spirv-val", "--target-env", named[0] if named else "vulkan1.3", "--scalar-block-layout"]
 
 
-def validate(binary: bytes, triple: str) -> Exit:
-    return run_tool([*validate_command(triple), "-"], binary)
+def validate(binary: bytes, triple: str, has_entry: bool = True) -> Exit:
+    return run_tool([*validate_command(triple, has_entry), "-"], binary)
 
 
 def disassemble(binary: bytes, *options: str) -> str:
