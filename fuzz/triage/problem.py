@@ -11,6 +11,7 @@ from typing import TypeVar
 from oracles.bindings import is_forbidden
 from oracles.judge import build_all, compile_case, is_shared, run_built, validate_all
 from oracles.reference import Expectation, Stop, interpret
+from oracles.symptom import Kind
 from oracles.toolchain import Toolchain
 from oracles.verdict import Result, Verdict
 from warpsmith import limits
@@ -147,11 +148,10 @@ class Problem:
         return True
 
     def attempt_tidied(self, case: Case, surely_valid: bool = True) -> bool:
-        """Without the code that the change left dead; or with it, if a compiler needs that to fail."""
+        """Without the code that the change left dead; or with it, since dead code can crash a compiler or fault."""
         tidy = replace(case, module=edit.map_functions(case.module, edit.without_dead_code))
-        return self.attempt(tidy, surely_valid) or (
-            self.result.verdict is not Verdict.WRONG_CODE and self.attempt(case, surely_valid)
-        )
+        is_in_the_output = self.result.kind in (Kind.WRONG_BYTES, Kind.POISON)
+        return self.attempt(tidy, surely_valid) or (not is_in_the_output and self.attempt(case, surely_valid))
 
     def sweep(self, sites: Sequence[T], attempt: Callable[[Sequence[T]], bool]) -> None:
         """Tries a change at all the sites together, then at each half, and so on down."""

@@ -60,6 +60,28 @@ def test_a_repro_does_not_expect_the_zeros_that_uninitialized_memory_has_on_hard
     assert "66" in [buffer.hex() for buffer in problem.result.expected if buffer]
 
 
+def test_a_fault_in_dead_code_is_minimized(tools):
+    """The load is never used, but a pass gives it an address outside its buffer."""
+    stores = "\n".join(f"store volatile i8 {number}, ptr %in" for number in range(12))
+    text = f"""; WARPSMITH: --target amdgpu -O3 --arg zeros:128 --arg zeros:1 --arg zeros:1 --arg zeros:2
+    define amdgpu_kernel void @k(ptr %in, i1 %c, i8 %n, i16 %other) {{
+      {stores}
+      %base = getelementptr i8, ptr %in, i64 262
+      %near = sub i8 %n, -83
+      %first = sext i8 %near to i64
+      %unused = getelementptr i16, ptr %base, i64 %first
+      %far = add i8 %n, -82
+      %second = sext i8 %far to i64
+      %address = getelementptr i16, ptr %base, i64 %second
+      %load = load i16, ptr %address
+      %frozen = freeze i16 %load
+      %dead = select i1 %c, i16 %frozen, i16 %other
+      ret void
+    }}"""
+    problem = minimized(tools, text)
+    assert (problem.result.kind, "store" in problem.case.ir()) == (Kind.FAULT, False)
+
+
 def test_needless_alignments_variables_and_intrinsics_go(tools):
     text = """; WARPSMITH: --arg zeros:4 --arg zeros:4
         define ptx_kernel void @k(ptr %out, float %x) {
