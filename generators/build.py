@@ -118,7 +118,7 @@ def generate(recipe: Recipe, profile: Profile | None = None, steer: Steer | None
     current, tries = draft(recipe, profile, steer=steer), _FREE_TRIES
     while True:
         try:
-            expectation = interpret(current.case, profile.release, lenient=True)
+            expectation = interpret(current.case, profile.release, lenient=True, equal_stores=False)
         except Stop as stop:
             if tries and (borrowed := _with_borrowed_inputs(current, stop.lanes)):
                 current, tries = borrowed, tries - 1

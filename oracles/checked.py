@@ -17,5 +17,6 @@ class Checked:
     bytes_compared: int = 0  # Of those that it stored in buffers or returned. The other bytes must stay as they are.
     bytes_changed: int = 0  # Those among them that would differ without the store.
     bits_open: int = 0  # Stored or returned, but free to be anything.
+    messages_compared: int = 0  # Calls of printf.
     executor: str = ""
     shares_semantics: bool = False  # The reference ran inline assembly with the emulator's own code.

@@ -110,8 +110,10 @@ def compared(
         symptom = Symptom(run.kind or Kind.BROKEN_RULE, stage, run.rejected_by or oracle, run.rejection)
         return result.uncompared("").failing(symptom, run.detail)
     if not run.obstacle and _is_right(expectation, run):
-        lost = _new_poison(expectation, run, parameters)
-        return result.failing(Symptom(Kind.POISON, stage, oracle, Kind.POISON.value), lost) if lost else result
+        if lost := _new_poison(expectation, run, parameters):
+            return result.failing(Symptom(Kind.POISON, stage, oracle, Kind.POISON.value), lost)
+        is_unheard = expectation.printed and run.printed is None
+        return result.uncompared(f"{run.executor} does not see what the kernel prints") if is_unheard else result
     if confirm and not run.obstacle:
         run = confirm()
     if run.obstacle:

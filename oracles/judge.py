@@ -107,10 +107,9 @@ def validated(tools: Toolchain, case: Case, result: Result, built: Result) -> Re
     for validator in tools.validators(case.target, Stage.RUN) if built.ptx else ():
         if result.verdict in (Verdict.OK, Verdict.INCONCLUSIVE):
             (opinion,) = validator.validate([(case, built.artifact)])
-            oracles = result.oracles + opinion.oracles
-            result = replace(
-                opinion if opinion.verdict.is_finding else result, expected=result.expected, oracles=oracles
-            )
+            if opinion.verdict.is_finding:
+                result = replace(opinion, expected=result.expected, executor=result.executor, oracles=result.oracles)
+            result = replace(result, oracles=result.oracles + opinion.oracles)
     return result
 
 

@@ -16,6 +16,7 @@ from warpsmith.ir.model import Function, Module, Parameter, Verbatim, attribute
 from warpsmith.ir.parser import parse_module
 from warpsmith.ir.references import only_what_is_used, reachable
 from warpsmith.ir.resources import slots_of
+from warpsmith.ir.written import unnamed_in
 from warpsmith.links import with_linked
 from warpsmith.settings import CPU, FEATURES, Setting, settings_for
 
@@ -119,3 +120,13 @@ def read_subjects(path: Path, overrides: Flags | None = None) -> list[Subject]:
 def subjects_in(text: str, overrides: Flags | None = None) -> list[Subject]:
     """With no compiler to ask. `oracles.reading` has one, and also compiles the file as it was written."""
     return sources_in(text, parse_module(text), overrides)[0].subjects()
+
+
+def saved_subject(text: str) -> Subject:
+    """That of a case file. If it names its kernel, it keeps the other symbols too, since the failure may need them."""
+    source = sources_in(text, parse_module(text))[0]
+    module, function = source.module, source.chosen()[0]
+    used = reachable(module, [function.name])
+    unused = (one.name for one in module.symbols if "@" + one.name not in used and not one.name.startswith("llvm."))
+    module = replace(module, kept=tuple(unused) if source.flags.kernel else (), unnamed=unnamed_in(text, module))
+    return replace(source, module=module).subject(function)

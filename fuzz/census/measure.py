@@ -21,7 +21,8 @@ from oracles.toolchain import Setup, Toolchain
 from oracles.verdict import Result, Verdict
 from warpsmith.case import Case
 from warpsmith.errors import UserError
-from warpsmith.source import read_subjects
+from warpsmith.files import read_text
+from warpsmith.source import saved_subject
 
 _FOLDER = re.compile(r"(?<!\S)/\S*/")  # Where a tool is installed is not for publishing.
 
@@ -47,7 +48,7 @@ def measure(census: Census, bugs: Sequence[Bug], compilers: Sequence[str]) -> It
             if bug.needs_gpu or not (missing := [name for name in compilers if name not in entry.outcomes]):
                 continue
             home = opened(bug.found_on or Setup.compiler)
-            subject = read_subjects(bug.repro)[0]
+            subject = saved_subject(read_text(bug.repro))
             alike = (opened(name) for name, build in list(census.builds.items()) if build.release == home.release)
             if not (able := next((one for one in (home, *alike) if one.accepts(subject.case.codegen)), None)):
                 raise UserError(f"{bug.repro} has options that {home.compiler.name} lacks; name an llc of its release")

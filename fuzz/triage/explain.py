@@ -28,6 +28,8 @@ def extent(checked: Checked) -> list[str]:
     compared = (
         f"{_counted(checked.bytes_compared, 'stored byte')} compared, {_counted(checked.bits_open, 'bit')} left open"
     )
+    if checked.messages_compared:
+        compared += f", {_counted(checked.messages_compared, 'printed message')} compared"
     lines = [f"{_counted(checked.sets, 'set')} of inputs reached {reached}; {compared}; executor: {checked.executor}."]
     if checked.executor == ON_THE_REFERENCE:
         lines.append("Only the IR after the passes was run. Nothing ran the backend's output.")

@@ -30,7 +30,7 @@ from oracles.toolchain import Toolchain
 from oracles.verdict import Result, Verdict
 from warpsmith.case import Case
 from warpsmith.errors import UserError
-from warpsmith.source import subjects_in
+from warpsmith.source import saved_subject
 
 _SHRINK_SECONDS = 60.0
 _NARROW_QUERIES = 2  # A bug that has this many and is met again gets loose ones.
@@ -68,7 +68,7 @@ class Investigator:
 
     def investigate(self, failure: Failure) -> Report:
         triage, tools = self.triage, self.triage.tools.on(failure.device)
-        case = with_any_arguments(subjects_in(failure.text)[0], tools.release)
+        case = with_any_arguments(saved_subject(failure.text), tools.release)
         # Alone, from its text, and with nothing carried over from generating it.
         result = _failure_of(tools, case, failure.verdict)
         if result is None or is_shared(tools, case, result):

@@ -105,14 +105,17 @@ class Problem:
         self._faults = faults_of(case)
         self._tried: set[int] = set()
         self._most_steps = limits.REFERENCE_STEPS
-        original = self._expectation(case)
+        self._equal_stores = False  # A candidate may have that race only if the original does.
+        if (original := self._expectation(case)) is None and case.launch.threads > 1:
+            self._equal_stores = True
+            original = self._expectation(case)
         self.is_defined = original is not None
         if original:  # Many candidates loop forever.
             self._most_steps = min(self._most_steps, 200 + 2 * original.work)
 
     def _expectation(self, case: Case) -> Expectation | None:
         try:
-            return interpret(case, self.tools.release, most_steps=self._most_steps)
+            return interpret(case, self.tools.release, most_steps=self._most_steps, equal_stores=self._equal_stores)
         except Stop:
             return None
 

@@ -20,7 +20,7 @@ from warpsmith.backends.targets import DEFAULT_TARGET, Codegen, Target, target_o
 from warpsmith.case import Case
 from warpsmith.errors import InvalidIR, UserError
 from warpsmith.files import read_text
-from warpsmith.source import subjects_in
+from warpsmith.source import saved_subject
 
 _LACKING = "these tools lack its options"
 _TRIPLE = re.compile(r'^target triple = "(.*)"', re.MULTILINE)
@@ -70,7 +70,7 @@ def repro_case(tools: Toolchain, bug: Bug, target: Target) -> tuple[Case, bool] 
         text = read_text(bug.repro)
         if (triple := _TRIPLE.search(text)) and target_of(triple[1]) is not target:
             return None
-        subject = subjects_in(text)[0]
+        subject = saved_subject(text)
     except UserError as error:
         raise UserError(f"{bug.repro}, the repro of the known bug {bug.name}: {error}") from None
     if subject.case.target is not target:

@@ -33,18 +33,15 @@ def summed(outline: Outline, runs: Sequence[Run]) -> Checked:
         bytes_compared=compared,
         bytes_changed=changed,
         bits_open=open_bits,
+        messages_compared=sum(len(trial.expectation.printed) for trial, _ in runs if trial.expectation),
         executor=runs[-1][1].executor if runs else "",
         shares_semantics=outline.shares_semantics and bool(runs),
     )
 
 
 def why_uncompared(subject: Subject, outline: Outline, runs: Sequence[Run], checked: Checked) -> str:
-    """Nothing if some output was compared.
-
-    Nothing either for a function with no store and no result. All that it may do is end and leave the buffers alone,
-    and the run has checked that.
-    """
-    if checked.bytes_compared or not (checked.stores or outline.has_result):
+    """Nothing if some output was compared."""
+    if checked.bytes_compared or checked.messages_compared:
         return ""
     if any(trial.written for trial, _ in runs):
         what = "result" if outline.has_result and not checked.stores_reached else "output"
@@ -53,8 +50,13 @@ def why_uncompared(subject: Subject, outline: Outline, runs: Sequence[Run], chec
         missed = next(one for one in outline.stores if all(id(one) not in trial.stores for trial, _ in runs))
         where = f", such as the one at line {missed.line}" if missed.line else ""
         return f"nothing was compared: no thread reaches a store to a buffer{where}; try {_other_inputs(subject)}"
-    if not checked.stores:  # Its result is an empty aggregate.
-        return ""
+    if outline.may_print:
+        return f"nothing was compared: no thread prints or stores to a buffer; try {_other_inputs(subject)}"
+    if not checked.stores:
+        return (
+            "nothing was compared: it compiles and ends, but stores and returns nothing; "
+            "try --kernel with a kernel that has output"
+        )
     return (
         "nothing was compared: it stores only to variables or its stack, which are not read back; "
         "try --kernel with a kernel that copies them to a buffer"

@@ -9,6 +9,7 @@ from __future__ import annotations
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from enum import IntEnum
 from itertools import islice
 from math import gcd
@@ -140,9 +141,9 @@ class Flow:
         self.written: dict[Region, Type] = {}
         for number, parameter in enumerate(case.entry.parameters):
             own = Facts(addresses=frozenset({Address(number)}))
-            self._values[case.kernel, parameter.name] = (
-                own if isinstance(parameter.type, PointerType) else self._load(own, parameter.type)
-            )
+            with suppress(Unsized):  # The reference names such a type.
+                is_pointer = isinstance(parameter.type, PointerType)
+                self._values[case.kernel, parameter.name] = own if is_pointer else self._load(own, parameter.type)
         bodies = [
             (function, [one for block in reverse_postorder(function) for one in block.instructions])
             for function in sorted(self._functions.values(), key=lambda function: function.name != case.kernel)
@@ -160,7 +161,10 @@ class Flow:
             return self._values.get((function.name, value.name), _NOTHING)
         if isinstance(value, Symbol):
             return Facts(addresses=frozenset({Address(f"@{value.name}")}))
-        return self._result(function, value.instruction) if isinstance(value, Expression) else _NOTHING
+        with suppress(Unsized):
+            if isinstance(value, Expression):
+                return self._result(function, value.instruction)
+        return _NOTHING
 
     def _add(self, table: dict[Key, Facts], key: Key, facts: Facts) -> None:
         old = table.get(key, _NOTHING)

@@ -23,20 +23,22 @@ def is_store(instruction: Instruction) -> bool:
 class Outline:
     def __init__(self, subject: Subject) -> None:
         module = subject.case.module
-        own = [
-            one
-            for one in module.functions
-            if one.blocks and not (subject.is_wrapped and one.name == subject.case.kernel)
-        ]
+        own = [one for one in module.functions if one.blocks and one.name not in subject.supplied]
         self.blocks = {(function.name, block.label): block for function in own for block in reverse_postorder(function)}
         self._places = {id(one): place for place, block in self.blocks.items() for one in block.instructions}
         self.dead_ends = {place for place, block in self.blocks.items() if block.instructions[-1].op == "unreachable"}
         self.stores = [one for block in self.blocks.values() for one in block.instructions if is_store(one)]
         self.shares_semantics = shares_semantics(module)
+        self.may_print = any("printf" in one.name for one in module.functions if not one.blocks)
+        self.calls_a_stub = bool(subject.supplied - {subject.case.kernel})
         self.has_result = module.function(subject.name).result != VOID
 
+    @property
+    def may_show_anything(self) -> bool:
+        return bool(self.stores) or self.has_result or self.may_print or self.calls_a_stub
+
     def own(self, instructions: Set[int]) -> set[int]:
-        """Without those of the wrapper."""
+        """Without those of the wrapper and the stubs."""
         return self._places.keys() & instructions
 
     def block_of(self, stop: Stop | None) -> Place | None:

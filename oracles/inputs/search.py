@@ -132,7 +132,7 @@ class _Search:
     def _is_sound(self, trial: Trial) -> bool:
         if not trial.expectation:
             return False
-        if not self._outline.stores and not self._outline.has_result:
+        if not self._outline.may_show_anything:
             return True
         possible = {index for index in self._usage.indices if any(_has(one, *index) for one in self._launches)}
         return bool(trial.shown) and trial.is_known and possible <= trial.reading

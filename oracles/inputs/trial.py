@@ -26,6 +26,7 @@ _KNOWN_ENOUGH = 0.9
 _ROUNDING = (*FLOAT_BINARY, "call")
 _FLOAT_STEPS, _INTERVAL_STEPS = 6, 30  # What such an instruction costs.
 _THREADS_A_STEP = 512  # So many threads make a step cost twice as much.
+_PRINTING = 0  # Stands for every call of printf among the stores that are shown.
 Edge = tuple[str, str, str]  # A function and two of its blocks. The entry block is reached from "".
 
 
@@ -52,11 +53,15 @@ class Trial:
     def blocks(self) -> set[tuple[str, str]]:
         return {(function, target) for function, _, target in self.edges}
 
+    @property
+    def prints(self) -> bool:
+        return bool(self.expectation and self.expectation.printed)
+
     @cached_property
     def known_share(self) -> float:
-        """Of the bits that it stored in buffers."""
+        """Of the bits that it stored in buffers. With none, what it prints is all that there is to know."""
         if not self.expectation or not self.expectation.written:
-            return 0.0
+            return float(self.prints)
         return 1 - sum(int(np.bitwise_count(bits).sum()) for bits in self.open_bits()) / self.expectation.written
 
     @property
@@ -187,6 +192,9 @@ class _Observer:
         _, touched, stores, threads = self._cells
         keys = [0, *self._numbers]
         trial.reading = _varied(trial.case.launch, self._readers.nonzero()[0])
+        if trial.expectation and trial.prints:
+            printers = _varied(trial.case.launch, np.array([one.thread for one in trial.expectation.printed]))
+            trial.shown, trial.reading, trial.writing = {_PRINTING}, trial.reading | printers, printers
         for at, span in self._spans.items():
             trial.extents[at] = int(touched[span].nonzero()[0].max(initial=-1)) + 1
             if (written := stores[span] != 0).any():

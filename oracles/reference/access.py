@@ -20,16 +20,27 @@ _CELLS_AT_ONCE = 1 << 18
 
 
 def reach(
-    state: State, instruction: Instruction, pointer: Lanes, space: int, size: int, align: int, kind: Kind
+    state: State,
+    instruction: Instruction,
+    pointer: Lanes,
+    space: int,
+    size: int,
+    align: int,
+    kind: Kind,
+    values: Array | None = None,
 ) -> Array:
-    """The cells of an access, one row per lane. It is checked now, and logged for the race check."""
+    """The cells of an access, one row per lane. It is checked now, and logged for the race check.
+
+    If `values` has the cells to write, this stores them too.
+    """
     where = state.memory.locate(pointer, state.mask, size, align, space, kind.writes)[:, None] + _BYTES[:size]
+    own, running, epochs = where, state.running, state.epochs
+    if len(running) < state.count:
+        own, epochs, values = where[running], epochs[running], None if values is None else values[running]
     if state.on_access:
-        running = state.running
-        if len(running) == state.count:
-            state.on_access(Access(where, running, state.epochs, kind, instruction))
-        else:
-            state.on_access(Access(where[running], running, state.epochs[running], kind, instruction))
+        state.on_access(Access(own, running, epochs, kind, instruction, values))
+    if values is not None:
+        state.memory.cells[own] = values
     return where
 
 
@@ -72,12 +83,18 @@ def write(state: State, where: Array, value: Datum, type_: Type) -> None:
 
 
 def reach_typed(
-    state: State, instruction: Instruction, pointer: Lanes, operand: Value, type_: Type, kind: Kind
+    state: State,
+    instruction: Instruction,
+    pointer: Lanes,
+    operand: Value,
+    type_: Type,
+    kind: Kind,
+    values: Array | None = None,
 ) -> Array:
     size = state.layout.store_size(type_)
     state.work += size // 4
     align = instruction.align or (size if instruction.op in ("atomicrmw", "cmpxchg") else state.layout.align(type_))
-    return reach(state, instruction, pointer, space_of(operand.type), size, align, kind)
+    return reach(state, instruction, pointer, space_of(operand.type), size, align, kind, values)
 
 
 def load(state: State, instruction: Instruction, pointer: Lanes) -> Datum:
@@ -125,7 +142,8 @@ def _load_read_only(state: State, instruction: Instruction, pointer: Lanes, alig
 
 def store(state: State, instruction: Instruction, value: Datum, pointer: Lanes) -> None:
     type_ = instruction.operands[0].type
-    write(state, reach_typed(state, instruction, pointer, instruction.operands[1], type_, WRITE), value, type_)
+    values = cells.encode(value, type_, state.layout, state.count)
+    reach_typed(state, instruction, pointer, instruction.operands[1], type_, WRITE, values)
 
 
 def _block_operation(

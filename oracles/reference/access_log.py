@@ -35,6 +35,7 @@ class Access(NamedTuple):
     epochs: Array  # How many barriers the lane has passed.
     kind: Kind
     instruction: Instruction
+    values: Array | None = None  # The cells that a plain store writes.
 
 
 class AccessLog:
@@ -51,7 +52,7 @@ class AccessLog:
         self.entries.append(access)
         if access.kind.is_invariant:
             self.has_invariant_read = True
-        self._cells += access.cells.size + 2 * len(access.lanes) + _ENTRY_CELLS
+        self._cells += access.cells.size * (1 + (access.values is not None)) + 2 * len(access.lanes) + _ENTRY_CELLS
         if self._cells > _MOST_CELLS:
             self._drop_entries()
 

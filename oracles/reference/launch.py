@@ -65,10 +65,12 @@ def interpret(
     *,
     seconds: float = limits.REFERENCE_SECONDS,
     prepare: Callable[[State], None] | None = None,
+    equal_stores: bool = True,
 ) -> Expectation:
     """Raises Undefined or Indeterminate if there is nothing to expect.
 
-    `prepare` gets the state of the first run before that starts.
+    `prepare` gets the state of the first run before that starts. Without `equal_stores`, threads also race where they
+    store the same value.
     """
     layout, deadline = case.target.layout(release), Deadline(seconds)
     _check_launch(case)
@@ -77,7 +79,7 @@ def interpret(
             for type_ in value_types(case):
                 _check_type(type_, case.target, layout, case.launch.threads)
             new_state = partial(State, case, layout, lenient, most_steps, deadline)
-            state, written = _run_checked(new_state, watcher, prepare)
+            state, written = _run_checked(new_state, watcher, prepare, equal_stores)
             expectation = _expectation(state, written)
             if not state.choices or state.broken_flags:
                 return expectation
@@ -90,7 +92,7 @@ def interpret(
 
 
 def _run_checked(
-    new_state: Callable[[], State], watcher: Watcher | None, prepare: Callable[[State], None] | None
+    new_state: Callable[[], State], watcher: Watcher | None, prepare: Callable[[State], None] | None, equal_stores: bool
 ) -> tuple[State, Array]:
     """Runs the kernel and checks it for races. Returns the final state, and which cells were written."""
     state, log = new_state(), AccessLog()
@@ -103,7 +105,7 @@ def _run_checked(
         return state, written
     if log.is_complete and not (accesses := suspects(log.entries, written)):
         return state, written
-    check = RaceCheck(launch, written)
+    check = RaceCheck(launch, written, equal_stores)
     if log.is_complete:
         for access in accesses:
             check.add(access)

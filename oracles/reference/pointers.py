@@ -106,7 +106,7 @@ def change_space(state: State, instruction: Instruction, pointer: Lanes) -> Lane
     if source in target.nulls and space in target.nulls:
         null = Lanes(np.full_like(pointer.bits, target.nulls[space]), None, pointer.poison)
         result = pick(_is_plainly(pointer, target.nulls[source]), null, result)
-    if space == GENERIC:
+    if space in (GENERIC, target.generic_space):
         return result
     homes = target.one_memory if space in target.one_memory else (space,)
     actual = state.memory.space[numbers]

@@ -3,6 +3,9 @@
 Two accesses are ordered if one thread makes both, or if a barrier of their block lies between them.
 The check keeps a few numbers for each byte of memory, however many accesses there are. If the kernel
 synchronizes in other ways too, the bytes that seem to race get a second look with `order`.
+
+Triton, and much CUDA code, lets several threads store the same value in one place. The LangRef counts that as a race,
+but no order of the stores could show, so the check can be asked to allow it while nothing reads the bytes.
 """
 
 from __future__ import annotations
@@ -25,7 +28,7 @@ from warpsmith.case import Launch
 from warpsmith.ir.model import Instruction
 
 _NOBODY, _SEVERAL = 0, -1  # Any other actor is the number of a block or a lane, plus 1.
-_UNWRITTEN, _UNORDERED = 0, -1  # Any other update stands for one kind of atomic write that commutes.
+_UNWRITTEN, _UNORDERED, _EQUAL = 0, -1, -2  # Any other update stands for one kind of atomic write that commutes.
 _CELLS_AT_ONCE = 1 << 20
 
 
@@ -41,6 +44,8 @@ class _Shadow:
         self.actor = np.zeros(size, np.int16)
         self.update = np.zeros(size, np.int16)
         self.plain = np.zeros(size, np.int32)  # The serial number of the last access that was not atomic, or 0.
+        self.value = np.zeros(size, np.uint32)  # What every store wrote, where the update is _EQUAL.
+        self.is_read = np.zeros(size, bool)
 
     def add(self, access: Access, actors: Array, update: int, serial: int) -> None:
         cells, own = access.cells.ravel(), (actors + 1).astype(np.int16).repeat(access.cells.shape[1])
@@ -48,28 +53,43 @@ class _Shadow:
         if np.count_nonzero(before != own):
             self.actor[cells] = own  # Where two lanes share a cell, only one of them is stored.
             self.actor[cells[(self.actor.take(cells) != own) | (before != _NOBODY) & (before != own)]] = _SEVERAL
-        if update == _UNORDERED:
+        if update == _UNWRITTEN:
+            self.is_read[cells] = True
+        elif update == _UNORDERED:
             self.update[cells] = update
-        elif update != _UNWRITTEN:
+        elif update == _EQUAL and access.values is not None:
+            self._add_values(cells, access.values.ravel())
+        else:
             before = self.update[cells]
             self.update[cells] = np.where((before == _UNWRITTEN) | (before == update), update, _UNORDERED)
         if not access.kind.is_atomic:
             self.plain[cells] = serial
 
+    def _add_values(self, cells: Array, values: Array) -> None:
+        """The cell of an address does not fit in `value`, and so equals no other."""
+        before = self.update[cells]
+        is_first = before == _UNWRITTEN
+        self.value[cells[is_first]] = values[is_first]
+        self.update[cells] = _EQUAL
+        self.update[cells[(self.value[cells] != values) | ~is_first & (before != _EQUAL)]] = _UNORDERED
+
     def contended(self, cells: Array | slice) -> Array:
-        """Which of the cells were written, and reached by several actors."""
-        answer: Array = (self.actor[cells] == _SEVERAL) & (self.update[cells] != _UNWRITTEN)
+        """Which of the cells were written, and reached by several actors in an order that matters."""
+        update = self.update[cells]
+        is_harmless = (update == _UNWRITTEN) | (update == _EQUAL) & ~self.is_read[cells]
+        answer: Array = (self.actor[cells] == _SEVERAL) & ~is_harmless
         return answer
 
     def forget(self, cells: Array) -> None:
-        self.actor[cells] = self.update[cells] = self.plain[cells] = 0
+        self.actor[cells] = self.update[cells] = self.plain[cells] = self.is_read[cells] = 0
 
 
 class RaceCheck:
     """Takes a run's accesses in order. `written` marks the cells that the whole run writes: no others can race."""
 
-    def __init__(self, launch: Launch, written: Array) -> None:
+    def __init__(self, launch: Launch, written: Array, equal_stores: bool = False) -> None:
         size = len(written)
+        self._allows_equal_stores = equal_stores
         self._block = launch.block
         self._written = written
         self._between_blocks = _Shadow(size) if launch.grid > 1 else None
@@ -130,6 +150,8 @@ class RaceCheck:
     def _update(self, access: Access) -> int:
         if not access.kind.writes:
             return _UNWRITTEN
+        if self._allows_equal_stores and access.values is not None:
+            return _EQUAL
         key = access.kind, access.cells.shape[1]
         if not access.kind.commutes or (key not in self._updates and len(self._updates) == np.iinfo(np.int16).max):
             return _UNORDERED

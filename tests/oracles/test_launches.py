@@ -3,6 +3,7 @@
 import itertools
 import os
 import re
+import struct
 import subprocess
 import sys
 from contextlib import closing
@@ -291,3 +292,62 @@ def test_amdgpu_lanes_of_a_whole_wave(llc_22, call, expected):
             "%v =", "%odd = trunc i32 %id to i1\nbr i1 %odd, label %a, label %b\nb:\nret void\na:\n%v ="
         )
         assert "passes may change" in judge(llc_22, case_of(flags, split)).signature
+
+
+OPENCL_TRIPLES = {"spirv64": "spir_kernel", "amdgcn-amd-amdhsa": "amdgpu_kernel", "nvptx64-nvidia-nvcl": "ptx_kernel"}
+
+
+def opencl(triple, flags, parameters, body, variables=""):
+    declared = dict.fromkeys(re.findall(r"call (\w+ @\w+\((?:i32)?)", body))
+    text = "".join(f"declare {one}) convergent\n" for one in declared) + f'target triple = "{triple}"\n{variables}\n'
+    return case_of(flags, f"{text}define {OPENCL_TRIPLES[triple]} void @k({parameters}) {{\n{body}\n}}")
+
+
+@pytest.mark.parametrize("triple", OPENCL_TRIPLES)
+@pytest.mark.parametrize("spelling", ["_Z{size}{name}j", "__ockl_{name}"])
+def test_work_item_functions(llc_22, triple, spelling):
+    if triple == "spirv64" and "ockl" in spelling:
+        spelling = "_Z{size}{name}i"
+    names = ["local_id", "group_id", "global_id", "global_size", "local_size", "num_groups", "global_offset"]
+    names = [spelling.format(size=len(name) + 4, name=f"get_{name}") for name in names]
+    reads = [f"call i64 @{name}(i32 {axis})" for name in names for axis in range(3)]
+    reads += [f"call i64 @{names[at]}(i32 3)" for at in (2, 3)]
+    reads += ["call i64 @_Z20get_global_linear_idv()", "call i64 @_Z19get_local_linear_idv()"]
+    body, flags = storing(reads, "i64", "ptr addrspace(1)")
+    case, expected = opencl(triple, flags, "ptr addrspace(1) %out", body), []
+    for block, thread in places():
+        whole = block * BLOCK + thread
+        linear = whole @ (1, 12, 72), thread @ (1, 3, 6)
+        expected.append([*thread, *block, *whole, 12, 6, 4, *BLOCK, *GRID, 0, 0, 0, 0, 1, *linear])
+    assert rows(case, 8) == expected
+    assert judge(llc_22, case).verdict == "ok"
+
+
+def test_spirv_built_in_variables():
+    names = "LocalInvocationId", "WorkgroupId", "GlobalSize"
+    variables = "\n".join(f"@__spirv_BuiltIn{name} = external addrspace(1) constant <3 x i64>" for name in names)
+    loads = "".join(f"%{name} = load <3 x i64>, ptr addrspace(1) @__spirv_BuiltIn{name}\n" for name in names)
+    reads = [f"extractelement <3 x i64> %{name}, i32 {axis}" for name in names for axis in range(3)]
+    reads += ["call i64 @_Z28__spirv_BuiltInNumWorkgroupsi(i32 1)", "call i64 @_Z21__spirv_WorkgroupId_zv()"]
+    body, flags = storing(reads, "i64", "ptr addrspace(1)")
+    case = opencl("spirv64", flags, "ptr addrspace(1) %out", loads + body, variables)
+    assert rows(case, 8) == [[*thread, *block, 12, 6, 4, 3, block[2]] for block, thread in places()]
+
+
+@pytest.mark.parametrize("triple", OPENCL_TRIPLES)
+def test_a_barrier_orders_local_memory_that_the_host_passes(llc_22, triple):
+    body = """%own = call i64 @_Z12get_local_idj(i32 0)
+    %id = call i64 @_Z13get_global_idj(i32 0)
+    %mine = getelementptr i64, ptr addrspace(3) %s, i64 %own
+    store i64 %id, ptr addrspace(3) %mine
+    call void @_Z7barrierj(i32 1)
+    %other = xor i64 %own, 1
+    %theirs = getelementptr i64, ptr addrspace(3) %s, i64 %other
+    %v = load i64, ptr addrspace(3) %theirs
+    %p = getelementptr i64, ptr addrspace(1) %out, i64 %id
+    store i64 %v, ptr addrspace(1) %p\nret void"""
+    given = triple, "--grid 2 --block 2 --arg zeros:32 --arg zeros:16", "ptr addrspace(1) %out, ptr addrspace(3) %s"
+    result = judge(llc_22, opencl(*given, body))
+    assert (result.verdict, result.actual[0].data.tobytes()) == ("ok", struct.pack("<4Q", 1, 0, 3, 2))
+    with pytest.raises(Undefined, match="race"):
+        interpret(opencl(*given, body.replace("_Z7barrierj", "_Z9mem_fencej")))

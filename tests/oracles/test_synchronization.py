@@ -172,3 +172,24 @@ def test_amdgpu_has_atomics_on_its_stack_and_does_not_flush():
       ret void
     }""")
     assert outcome(Case(module, "k", Launch(), (bytes(4),), target=AMDGPU)) == "02000000"
+
+
+@pytest.mark.parametrize(
+    ("body", "expected"),
+    [
+        ("store i32 7, ptr %out", "07000000"),
+        ("store i16 7, ptr %out; store i32 7, ptr %out", "07000000"),
+        ('call void asm sideeffect "st.b32 [$0], $1\\3B", "l,r"(ptr %out, i32 7)', "07000000"),
+        ("store i32 %t, ptr %out", "race"),
+        ("store i32 %b, ptr %out", "race"),
+        ("store i32 6, ptr %out; store i32 7, ptr %out", "race"),
+        ("store i32 7, ptr %out; %x = load i32, ptr %out", "race"),
+        ("store i32 0, ptr %out; %x = atomicrmw add ptr %out, i32 1 monotonic", "race"),
+        ("%a = alloca i32; store ptr %a, ptr %data", "race"),
+    ],
+)
+def test_stores_of_one_value_do_not_race_while_nothing_reads_it(body, expected):
+    case = kernel(body, Launch(2, 4))
+    assert expected in outcome(case)
+    with pytest.raises(Undefined, match="race"):
+        interpret(case, equal_stores=False)

@@ -29,6 +29,12 @@ def as_written(module: Module, text: str) -> Module:
     return replace(whole, written=Written(without_header(text), print_body(whole)))
 
 
+def unnamed_in(text: str, module: Module) -> tuple[str, ...]:
+    """The model's names for the symbols that the text only numbers, such as `_0` for `@0`."""
+    numbers = set(re.findall(r"@(\d+)\b", _NOT_FOR_THE_COMPILER.sub("", text)))
+    return tuple(one.name for one in module.symbols if one.name.startswith("_") and one.name.lstrip("_") in numbers)
+
+
 def outline(text: str, reason: str) -> Module:
     """For text that the parser does not read: the functions that no other calls, by name alone."""
     triple = next((value for key, value in _TARGET.findall(text) if key == "triple"), "")

@@ -59,17 +59,14 @@ def _weak(registers: Registers, form: AccessForm, text: str, values: list[list[L
     state, size, type_ = registers.state, form.size * form.length, type_of(form.type)
     space = space_named(state, form.space)
     address = address_in(registers, text, space)
-    kind = WRITE if values else INVARIANT_READ if form.is_noncoherent or form.opcode == "ldu" else READ
+    if values:
+        access.reach(state, registers.call, address, space, size, size, WRITE, registers.encoded(values[0], type_))
+        return []
+    kind = INVARIANT_READ if form.is_noncoherent or form.opcode == "ldu" else READ
     where = access.reach(state, registers.call, address, space, size, size, kind)
     if form.opcode == "ldu":
         access.require_one_address(state, where)
-    results = []
-    for at, part in enumerate(np.hsplit(where, form.length)):
-        if values:
-            access.write(state, part, values[0][at], type_)
-        else:
-            results.append(access.read(state, part, type_))
-    return results  # type: ignore[return-value]
+    return [access.read(state, part, type_) for part in np.hsplit(where, form.length)]  # type: ignore[misc]
 
 
 def _spelled(ordering: Ordering) -> str:

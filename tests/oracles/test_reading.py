@@ -1,0 +1,89 @@
+"""A file is judged as it was written, and each function gets what it needs to run."""
+
+import pytest
+
+from oracles.judge import judge
+from oracles.reading import subjects_for
+from oracles.subject import judge_subject, with_any_arguments
+from oracles.toolchain import Setup, Toolchain
+from warpsmith.errors import UserError
+from warpsmith.source import saved_subject
+
+KERNEL = "define ptx_kernel void @k(ptr %out) {\n  store i32 1, ptr %out\n  ret void\n}\n"
+
+
+def judged(tools, text):
+    return {subject.name: judge_subject(tools, subject) for subject in subjects_for(tools, text)}
+
+
+def verdicts(tools, text):
+    return {name: result.verdict for name, (_, result) in judged(tools, text).items()}
+
+
+@pytest.mark.parametrize(
+    ("release", "text"),
+    [
+        (22, f'@"1a" = internal addrspace(1) global i32 1\n{KERNEL}'),
+        (16, "define internal i32 @0(i32 %x) {\n  ret i32 %x\n}\ndefine i32 @f() {\n  %r = call i32 @0(i32 1)\n  ret i32 %r\n}"),
+    ],
+)  # fmt: skip
+def test_what_pruning_or_renaming_would_hide_is_found_and_can_be_saved(llc, release, text):
+    with Toolchain(Setup(llc(release), executor="emulator")) as tools:
+        failing = [case for case, result in judged(tools, text).values() if result.verdict == "invalid-output"]
+        assert failing
+        saved = with_any_arguments(saved_subject(failing[0].text(release)), release)
+        assert judge(tools, saved).verdict == "invalid-output"
+
+
+def test_each_function_that_no_other_calls_has_a_result(tools):
+    text = f"""{KERNEL}
+    define i32 @alone(i32 %x) {{ ret i32 %x }}
+    define internal i32 @pointed_to() {{ ret i32 4 }}
+    define ptx_kernel void @other(ptr %out) {{
+      %r = call i32 @called()
+      %is = icmp eq ptr @pointed_to, null
+      %v = select i1 %is, i32 0, i32 %r
+      store i32 %v, ptr %out
+      ret void
+    }}
+    define i32 @called() {{ ret i32 3 }}"""
+    assert verdicts(tools, text) == dict.fromkeys(["k", "alone", "other", "pointed_to"], "ok")
+
+
+def test_text_that_no_llvm_reads_gets_its_message(tools):
+    with pytest.raises(UserError, match="line 2: LLVM 22 rejects it: expected instruction opcode"):
+        subjects_for(tools, KERNEL.replace("store", "stow"))
+
+
+@pytest.mark.parametrize("triple", ["nvptx-nvidia-cuda", "r600--"])
+def test_a_triple_that_nothing_runs_is_compiled(llc, triple):
+    with Toolchain(Setup(llc(22), executor="emulator")) as tools:
+        ((_, result),) = judged(tools, f'target triple = "{triple}"\ndefine void @f() {{ ret void }}').values()
+    assert result.verdict == "inconclusive"
+    assert "backend" in result.oracles
+
+
+SUPPLIED = {
+    "shared": "define void @f(ptr addrspace(3) %p, i32 %x) {\n%y = mul i32 %x, 1234\nstore i32 %y, ptr addrspace(3) %p\nret void\n}",
+    "local": "define i32 @f(ptr addrspace(5) %p) {\n%x = load i32, ptr addrspace(5) %p\n%y = mul i32 %x, 1234\nret i32 %y\n}",
+    "constant": "define i32 @f(ptr addrspace(4) %p) {\n%x = load i32, ptr addrspace(4) %p\n%y = mul i32 %x, 1234\nret i32 %y\n}",
+    "a declared function's argument": "declare void @g(i32)\ndefine void @f() {\ncall void @g(i32 1234)\nret void\n}",
+    "a declared function's result": "declare i32 @g()\ndefine i32 @f() {\n%x = call i32 @g()\n%y = mul i32 %x, 1234\nret i32 %y\n}",
+    "a variable": "@v = addrspace(1) global i32 0\ndefine void @f() {\nstore i32 1234, ptr addrspace(1) @v\nret void\n}",
+    "a declared variable": "@v = external addrspace(1) global i32\ndefine i32 @f() {\n%x = load i32, ptr addrspace(1) @v\n%y = mul i32 %x, 1234\nret i32 %y\n}",
+}  # fmt: skip
+
+
+@pytest.mark.parametrize("name", SUPPLIED)
+def test_what_is_supplied_is_compared(tools, llc, script, name):
+    assert verdicts(tools, SUPPLIED[name]) == {"f": "ok"}
+    compiler = script("llc", f"set -o pipefail; {llc(22)} \"$@\" | sed 's/ 1234;/ 1235;/'")
+    with Toolchain(Setup(compiler, executor="emulator")) as planted:
+        assert verdicts(planted, SUPPLIED[name]) == {"f": "wrong-code"}
+
+
+def test_a_library_function_gets_no_made_up_body(tools):
+    text = "declare float @__nv_j0f(float)\ndefine float @f(float %x) {\n%y = call float @__nv_j0f(float %x)\nret float %y\n}"
+    ((_, result),) = judged(tools, text).values()
+    assert result.verdict == "inconclusive"
+    assert "__nv_j0f" in result.signature
