@@ -17,7 +17,7 @@ from warpsmith.backends.compiler import Compiler
 
 Shape = Query | Pattern
 _FINGERPRINT_KEY = "essence"  # In the stored formats.
-_PLAIN_FIELDS = ("name", "summary", "known", "variant_of", "found_on")
+_PLAIN_FIELDS = ("name", "summary", "known", "variant_of", "found_on", "every_target")
 
 
 @dataclass(frozen=True)
@@ -38,6 +38,7 @@ class Bug:
     passes: tuple[str, ...] = ()  # Those that it is blamed on. None if that varies, or cannot be told.
     recorded_on: tuple[str, ...] = ()  # Compilers, by identity or by name.
     is_recorded_here: bool = False  # On the very compiler that is under test. Its replay sets this.
+    every_target: bool = False  # It is in the middle end, so its one repro answers for all targets.
 
     @property
     def finding(self) -> str:

@@ -26,6 +26,7 @@ _TWINS: Masks = (
 _COUSINS = (
     (r"\b(shl|[al]shr)\b", "shift"),
     (r"\b(add|sub|or)\b", "offset"),
+    (r"\bf(add|sub)\b", "sum"),
     (r"\b[us]?(min|max)\w*", "extreme"),
 )
 

@@ -24,7 +24,7 @@ CENSUS = SHIPPED.with_name("census.json")
 FORMAT = 2
 _REQUIRED = ("name", "summary", "verdict")
 _OPTIONAL = ("repro", "variant_of", "found_on", "note")
-_WITH_QUERIES = ("match", "avoid", "symptoms", "says", "pass", "recorded_on")
+_WITH_QUERIES = ("match", "avoid", "symptoms", "says", "pass", "recorded_on", "every_target")
 _WITH_PATTERNS = ("message", "pattern", "minimized", "avoid")
 _FORMAT_LINE = re.compile(r"^(\s*[\"']?format[\"']?\s*=\s*)\S+?(?=\s|#|$)", re.MULTILINE)
 
@@ -106,6 +106,8 @@ def _with_queries(entry: dict[str, Any]) -> dict[str, Any]:
         raise UserError("`symptoms` or `says` is missing")
     if not (shapes := tuple(map(Query, _texts(entry, "match")))):
         raise UserError("`match` has no query")
+    if not isinstance(every_target := entry.get("every_target", False), bool):
+        raise UserError("`every_target` must be true or false")
     avoid = entry.get("avoid", True)
     avoided = (shapes if avoid else ()) if isinstance(avoid, bool) else tuple(map(Query, _texts(entry, "avoid")))
     return {
@@ -114,6 +116,7 @@ def _with_queries(entry: dict[str, Any]) -> dict[str, Any]:
         "avoided": avoided,
         "passes": _texts(entry, "pass"),
         "recorded_on": _texts(entry, "recorded_on"),
+        "every_target": every_target,
     }
 
 

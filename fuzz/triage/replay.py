@@ -68,12 +68,12 @@ def repro_case(tools: Toolchain, bug: Bug, target: Target) -> tuple[Case, bool] 
     """With whether it has its own options, or the nearest that the tools have. None if it is for another target."""
     try:
         text = read_text(bug.repro)
-        if (triple := _TRIPLE.search(text)) and target_of(triple[1]) is not target:
+        if (triple := _TRIPLE.search(text)) and target_of(triple[1]) is not target and not bug.every_target:
             return None
         subject = subjects_in(text)[0]
     except UserError as error:
         raise UserError(f"{bug.repro}, the repro of the known bug {bug.name}: {error}") from None
-    if subject.case.target is not target:
+    if subject.case.target is not target and not bug.every_target:
         return None
     codegen = _nearest_options(tools, subject.case) or subject.case.codegen
     moved = replace(subject, case=replace(subject.case, codegen=codegen))

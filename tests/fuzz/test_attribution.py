@@ -255,3 +255,14 @@ def test_a_new_fault_in_one_listed_shape_is_not_lost_beside_another(planted, pro
         bugs[0] = replace(bugs[0], shapes=detailed, avoided=detailed)
         (failure,) = Triage(tools, profile, bugs).explain(*failing(tools, BOTH)).failures
     assert "frem" in failure.text
+
+
+def test_a_bug_of_the_middle_end_is_known_on_every_target_only_if_its_entry_says_so(tools, listed):
+    bug = listed["bfloat-arithmetic-narrowed-to-half"]
+    text = bug.repro.read_text().replace("nvptx64-nvidia-cuda", "amdgcn-amd-amdhsa").replace("sm_80", "gfx90a")
+    _, result = judged = judge_subject(tools, subjects_in(text.replace("ptx_kernel", "amdgpu_kernel"))[0])
+    assert result.verdict == "wrong-code"
+    active = replay(tools, [bug], TARGETS["amdgpu"]).active
+    hit = Attributor(tools).attribute(Failing(tools, *judged), active).hit
+    assert (hit.bug.name, hit.doubt) == (bug.name, "")
+    assert replay(tools, [replace(bug, every_target=False)], TARGETS["amdgpu"]).active == []
