@@ -66,7 +66,7 @@ def numbers(fill: Fill, type_: Type, count: int, source: np.random.Generator) ->
 def _integers(fill: Fill, count: int, source: np.random.Generator) -> Array:
     match fill:
         case Style.PLAIN:
-            return source.integers(1, 100, count) * source.choice([1, 1, -1], count)
+            return source.integers(1, 100, count) * np.where(source.integers(0, 3, count), 1, -1)
         case Style.POSITIVE:
             return source.integers(1, 8, count)
         case Style.RANDOM:

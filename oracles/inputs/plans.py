@@ -47,7 +47,7 @@ class Plan:
             is_factor = self.style is Style.PLAIN and not one.is_array
             return Style.POSITIVE if is_factor else self.style
         if one.is_only_stride:
-            return (self.size if one.rank else 1) ** max(one.rank, 1) * (_ALIGNMENT if self.is_aligned else 1)
+            return int(self.size**one.rank) * (_ALIGNMENT if self.is_aligned else 1)
         if one.is_size:
             return round_up(self.size, _ALIGNMENT) if self.is_aligned else self.size if width(one.type) > 1 else 1
         if Role.INDEX in one.roles:

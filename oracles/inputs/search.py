@@ -255,7 +255,7 @@ class _Search:
             tried = self._try(varied, most)
             if tried and not tried.trial.expectation and size != plan.size:
                 tried = self._try(replace(varied, size=plan.size), most)
-            if tried and tried.trial.known_share:
+            if tried and tried.trial.known_share and tried.trial.case != base.trial.case:
                 found.append(tried)
         return found
 

@@ -35,7 +35,8 @@ def calling(name, signature):
     """Each thread calls it on its own values: a third each are plain, random and at the edges."""
     result, *types = (TYPES[letter] for letter in signature)
     loads = "\n".join(
-        f"%p{at} = getelementptr {one}, ptr %in{at}, i32 %t\n%x{at} = load {one}, ptr %p{at}" for at, one in enumerate(types)
+        f"%p{at} = getelementptr {one}, ptr %in{at}, i32 %t\n%x{at} = load {one}, ptr %p{at}"
+        for at, one in enumerate(types)
     )
     text = f"""declare {result} @{name}({", ".join(types)})
     define ptx_kernel void @k(ptr %out{"".join(f", ptr %in{at}" for at in range(len(types)))}) {{

@@ -52,7 +52,7 @@ def test_each_function_that_no_other_calls_has_a_result(tools):
 
 def test_text_that_no_llvm_reads_gets_its_message(tools):
     with pytest.raises(UserError, match="line 2: LLVM 22 rejects it: expected instruction opcode"):
-        subjects_for(tools, KERNEL.replace("store", "stow"))
+        judged(tools, KERNEL.replace("store", "stow"))
 
 
 @pytest.mark.parametrize("triple", ["nvptx-nvidia-cuda", "r600--"])

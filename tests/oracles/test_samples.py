@@ -36,7 +36,9 @@ def test_known_bugs(release, llc, vulkan):
     assert wrong == []
 
 
-@pytest.mark.parametrize("path", sorted([*DATA.glob("no-bug/*.ll"), *DATA.glob("traps/*.ll")]), ids=lambda path: path.stem)
+@pytest.mark.parametrize(
+    "path", sorted([*DATA.glob("no-bug/*.ll"), *DATA.glob("traps/*.ll")]), ids=lambda path: path.stem
+)
 def test_no_false_alarm(path, tools):
     assert judge_subject(tools, read_subjects(path)[0])[1].verdict in header(path)["verdict"].split()
 

@@ -44,7 +44,9 @@ def test_a_run_line_cannot_name_a_file_or_a_program():
     assert command_for(header) == "-mtriple=nvptx64-nvidia-cuda -mcpu=sm_90 -O2"
 
 
-WORDS = "llc opt not | \\ ; %s -mcpu -mcpu= sm_90 sm_ sm_9999999999 gfx900 -mtriple= -march= nvptx64 amdgcn r600 spirv64"
+WORDS = (
+    "llc opt not | \\ ; %s -mcpu -mcpu= sm_90 sm_ sm_9999999999 gfx900 -mtriple= -march= nvptx64 amdgcn r600 spirv64"
+)
 WORDS += " -mattr= +ptx +ptx80 , -O -O7 -global-isel ' \" %if %{ %} -spirv-ext= = - \n;RUN:"
 
 

@@ -7,6 +7,7 @@ a log. So an argument or a result that is passed wrongly changes what is compare
 from __future__ import annotations
 
 import re
+import zlib
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -121,7 +122,10 @@ class _Maker:
         is_pure = any(map(_spares_memory, [declared.attributes, *(call.attributes.function for _, call in sites)]))
         logs = self._may_log and not is_pure
         parameters = tuple(replace(one, name=f"arg{at}") for at, one in enumerate(declared.parameters))
-        code, total = Code(one.name for one in parameters), _Hash(word(len(declared.name)))
+        code, total = (
+            Code(one.name for one in parameters),
+            _Hash(word(zlib.crc32(declared.name.encode(errors="replace")))),
+        )
         if logs:
             self._add_to_log(code, word(1))
         for at, parameter in enumerate(parameters):
@@ -137,7 +141,9 @@ class _Maker:
         for parameter in parameters:
             if (text := attribute(parameter.attributes, "sret")) and _is_small(type_ := parse_type(text)):
                 code.emit("store", VOID, self._made(code, type_, total, ()), parameter.value, align=1)
-        returned = [one.value for one in parameters if "returned" in one.attributes and one.type == declared.result]
+        returned: list[Value] = [
+            one.value for one in parameters if "returned" in one.attributes and one.type == declared.result
+        ]
         if declared.result != VOID and not returned:
             returned = [self._made(code, declared.result, total, parameters)]
         return replace(

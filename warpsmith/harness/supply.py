@@ -87,7 +87,7 @@ def _for_function(module: Module, function: Function, target: Target, flags: Fla
 
 def _given_contents(flags: Flags, parameters: tuple[Parameter, ...], target: Target) -> dict[int, bytes]:
     """An argument that cannot be read yet is left out here, and refused when all are read."""
-    positions, contents = iter(range(len(flags.given))), {}
+    positions, contents = iter(range(len(flags.given))), dict[int, bytes]()
     for one in flags.given:
         alone = Flags(values=(one._replace(name=one.name or str(next(positions))),))
         with suppress(UserError, Unsized):

@@ -95,7 +95,7 @@ def mirrors_of(module: Module, target: Target) -> dict[str, Mirror]:
             names = {part.name for part in parts_of(operand) if isinstance(part, Symbol)}
             loaded |= set() if (instruction.op, at) == ("store", 1) else names
             stored |= set() if instruction.op == "load" else names
-    found = {}
+    found: dict[str, Mirror] = {}
     for variable in module.variables:
         if variable.constant or variable.space == target.constant_space or not (size := _size(variable, target)):
             continue

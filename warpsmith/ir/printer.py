@@ -60,8 +60,9 @@ def print_body(module: Module, release: int = NEWEST) -> str:
 
 def _numbered(text: str, module: Module) -> str:
     """LLVM wants unnamed symbols counted in the order of their definitions."""
-    printed = (*module.variables, *sorted(module.functions, key=lambda function: not function.blocks))
-    numbers = {name: at for at, name in enumerate(one.name for one in printed if one.name in module.unnamed)}
+    functions = sorted(module.functions, key=lambda function: not function.blocks)
+    printed = [one.name for one in module.variables] + [one.name for one in functions]
+    numbers = {name: at for at, name in enumerate(name for name in printed if name in module.unnamed)}
     return re.sub(
         r'"[^"]*"|@([-\w$.]+)', lambda match: f"@{numbers[match[1]]}" if match[1] in numbers else match[0], text
     )
