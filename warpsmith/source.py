@@ -123,10 +123,15 @@ def subjects_in(text: str, overrides: Flags | None = None) -> list[Subject]:
 
 
 def saved_subject(text: str) -> Subject:
-    """That of a case file. If it names its kernel, it keeps the other symbols too, since the failure may need them."""
+    """That of a case file, whose kernel is supplied with nothing.
+
+    If the file names its kernel, the other symbols stay too, since the failure may need them.
+    """
     source = sources_in(text, parse_module(text))[0]
     module, function = source.module, source.chosen()[0]
     used = reachable(module, [function.name])
     unused = (one.name for one in module.symbols if "@" + one.name not in used and not one.name.startswith("llvm."))
     module = replace(module, kept=tuple(unused) if source.flags.kernel else (), unnamed=unnamed_in(text, module))
+    if function.is_kernel:
+        return source.bare_subject(function, only_what_is_used(module, function.name))
     return replace(source, module=module).subject(function)

@@ -27,12 +27,14 @@ from oracles.reference.stops import Stop
 from oracles.symptom import Kind, Stage, Symptom
 from oracles.validator import Validator
 from oracles.verdict import Result, Verdict
+from warpsmith.backends.targets import sm_number
 from warpsmith.case import Case
 from warpsmith.ir.dialect import NEWEST
 from warpsmith.ir.layout import Unsized
 from warpsmith.ir.model import Instruction
 from warpsmith.ir.printer import print_instruction
 
+_FIRST_WITH_SCOPES = 60  # Before it, no access reaches beyond its GPU.
 # What an atomicrmw may become, besides a loop around `cas`.
 _OPERATIONS = {"xchg": "exch", "sub": "add", "fsub": "add", "uinc_wrap": "inc", "udec_wrap": "dec"}
 _OPERATIONS |= {"umin": "min", "umax": "max", "fadd": "add", "fmin": "min", "fmax": "max"}
@@ -56,6 +58,8 @@ def _need(case: Case, instruction: Instruction, widest: Scope = Scope.SYSTEM) ->
     ordering = ordering._replace(
         acquires=ordering.acquires and op != "store", releases=ordering.releases and op != "load"
     )
+    if op != "fence" and sm_number(case.codegen.arch) < _FIRST_WITH_SCOPES:
+        widest = min(widest, Scope.DEVICE)
     if ordering.is_relaxed and op in ("atomicrmw", "cmpxchg"):
         widest = min(widest, Scope.DEVICE)  # CUDA's atomicAdd is written so, and one GPU cannot show the difference.
     value = {"store": instruction.operands[:1], "cmpxchg": instruction.operands[1:2]}.get(op)

@@ -1,6 +1,7 @@
 """What orders threads' accesses besides a block's barrier, and what several threads' atomics leave."""
 
 import struct
+from dataclasses import replace
 
 import pytest
 
@@ -193,3 +194,11 @@ def test_stores_of_one_value_do_not_race_while_nothing_reads_it(body, expected):
     assert expected in outcome(case)
     with pytest.raises(Undefined, match="race"):
         interpret(case, equal_stores=False)
+
+
+@pytest.mark.parametrize(
+    ("arch", "type_", "verdict"), [("sm_32", "i8", "ok"), ("sm_60", "i32", "wrong-code"), ("sm_70", "i32", "ok")]
+)
+def test_an_ordering_is_asked_for_only_as_wide_as_the_gpu_has_it(tools, arch, type_, verdict):
+    case = kernel(f"%r = cmpxchg ptr %out, {type_} 0, {type_} 1 acquire acquire", Launch())
+    assert judge(tools, replace(case, codegen=Codegen(arch))).verdict == verdict

@@ -29,7 +29,19 @@ from warpsmith.ir.model import (
 )
 from warpsmith.ir.parser import parse_type
 from warpsmith.ir.references import parts_of
-from warpsmith.ir.types import I1, I8, I32, VOID, ArrayType, FloatType, IntType, PointerType, Type, VectorType
+from warpsmith.ir.types import (
+    I1,
+    I8,
+    I32,
+    VOID,
+    ArrayType,
+    FloatType,
+    FunctionType,
+    IntType,
+    PointerType,
+    Type,
+    VectorType,
+)
 
 # These have a meaning of their own, which the reference models or else declines.
 _OF_A_LIBRARY = re.compile(
@@ -85,12 +97,24 @@ def _can_be_stubbed(function: Function) -> bool:
     )
 
 
+def _fits(call: Instruction, type_: FunctionType) -> bool:
+    passed = tuple(operand.type for operand in call.operands[1:])
+    return call.subject == type_ if call.subject else (call.type, passed) == (type_.result, type_.parameters)
+
+
 def with_stubs(module: Module, target: Target, may_log: bool) -> tuple[Module, Variable | None]:
     """With the log, if a stub keeps one."""
     if not any(map(_can_be_stubbed, module.functions)):
         return module, None
+    types_ = {one.name: one.type for one in module.functions}
+    # A call of another type is defined only as long as nothing says what the callee does.
+    misused = {
+        one.callee for one in module.instructions() if one.callee in types_ and not _fits(one, types_[one.callee])
+    }
     maker = _Maker(module, target, may_log)
-    functions = tuple(maker.stub(one) if _can_be_stubbed(one) else one for one in module.functions)
+    functions = tuple(
+        maker.stub(one) if _can_be_stubbed(one) and one.name not in misused else one for one in module.functions
+    )
     log = maker.log()
     variables = (*module.variables, *maker.scratches.values(), *([log] if log else []))
     return replace(module, functions=functions, variables=variables), log
