@@ -31,7 +31,7 @@ from warpsmith.ir.model import (
     Variable,
 )
 from warpsmith.ir.references import parts_of
-from warpsmith.ir.types import VOID, ArrayType, Type, is_address, scalars_in, width
+from warpsmith.ir.types import VOID, ArrayType, FunctionType, Type, is_address, scalars_in, width
 
 GLOBAL, FUNCTION = "global", "function"
 KERNEL_PARAMETER, FUNCTION_PARAMETER, FUNCTION_RESULT = "kernel.parameter", "function.parameter", "function.result"
@@ -51,7 +51,7 @@ WORDS = (
     *("xchg", "add", "sub", "and", "nand", "or", "xor", "max", "min", "umax", "umin", "fadd", "fsub", "fmax", "fmin"),
     *("fmaximum", "fminimum", "uinc_wrap", "udec_wrap", "usub_cond", "usub_sat"),
     *("atomic", "unordered", "monotonic", "acquire", "release", "acq_rel", "seq_cst"),
-    *("annotated", "invariant.load", "unaligned", "aligned", "indirect", "array", "single", "byval"),
+    *("annotated", "invariant.load", "unaligned", "aligned", "indirect", "variadic", "array", "single", "byval"),
     *("read-only", "denormal", "numbered"),
 )
 NUMBERED_WORDS = ("align", "addrspace")  # As in `align(4)`.
@@ -126,6 +126,7 @@ def _words_of(instruction: Instruction) -> set[str]:
         words.add("unaligned" if 0 < 8 * align < _widest_scalar(accessed) else "")
     elif op == "call":
         words.add("" if instruction.callee else "indirect")
+        words.add("variadic" if isinstance(instruction.subject, FunctionType) and instruction.subject.variadic else "")
         words |= {text.partition("(")[0] for texts in instruction.attributes.arguments for text in texts}
     elif op == "getelementptr" and isinstance(instruction.subject, ArrayType):
         words.add("array")

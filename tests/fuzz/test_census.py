@@ -20,7 +20,7 @@ from oracles.symptom import Kind, Stage, Symptom
 from oracles.verdict import Verdict
 from warpsmith.errors import UserError
 
-KERNEL = "define ptx_kernel void @k() {\n  ret void\n}\n"
+KERNEL = "define ptx_kernel void @k(ptr %out) {\n  store i32 1, ptr %out\n  ret void\n}\n"
 LINK = re.compile(r"(?<!\\)\[([^]]*)\]\(([^)]*)\)")
 BUILDS = {
     "llc-19": Build("19.1.7", 19, False, "a"),

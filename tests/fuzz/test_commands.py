@@ -93,7 +93,7 @@ def test_functions_are_judged_through_a_wrapper_and_each_alone(warpsmith, save):
             [],
             "line 4: LLVM 22 rejects it: Only PHI nodes may reference their own value",
         ),
-        (KERNEL.replace("}", ""), [], "line 6: expected an instruction"),
+        (KERNEL.replace("}", ""), [], "line 6: LLVM 22 rejects it: found end of file"),
         (KERNEL.replace("--arg zeros:4", "--compiler /bin/sh"), [], "line 1: unrecognized arguments: --compiler"),
         (KERNEL.replace("--arg zeros:4", "--passes dot-cfg"), [], "line 1: a file's --passes cannot name a path"),
         (KERNEL.encode("utf-16"), [], "not UTF-8"),
@@ -136,7 +136,7 @@ def test_doctor_says_what_is_missing(warpsmith):
 def test_execute_runs_ptx(warpsmith, save):
     arguments = ["--json", *EMULATOR, "--arg", "zeros:8", "--arg", "hex:0700000000000080"]
     assert warpsmith("execute", save(PTX, "k.ptx"), *arguments).lines[0]["buffers"] == ["0400000000000000", None]
-    lacking = warpsmith("execute", save(PTX.replace("popc.b64 %r, %rd1", "activemask.b32 %r"), "k.ptx"), *arguments)
+    lacking = warpsmith("execute", save(PTX.replace("popc.b64 %r, %rd1", "brkpt"), "k.ptx"), *arguments)
     assert (lacking.returncode, lacking.lines[0]["verdict"]) == (125, "inconclusive")
     invalid = warpsmith("execute", save(PTX.replace("popc", "popcorn"), "k.ptx"), *arguments)
     assert (invalid.returncode, "line 7: ptxas rejects it" in invalid.stderr) == (2, True)
@@ -162,7 +162,7 @@ def test_run_finds_minimizes_and_saves_real_bugs(warpsmith):
 
 
 def test_a_run_that_executes_nothing_fails(warpsmith, python, llc, script):
-    wrapper = script("llc", f"{llc(22)} \"$@\" | sed 's/^\\tret;/pmevent 0; ret;/'")
+    wrapper = script("llc", f"{llc(22)} \"$@\" | sed 's/^\\tret;/brkpt; ret;/'")
     ended = warpsmith("run", "--count", 3, "--seed", 3, "--jobs", 1, "--compiler", wrapper, *EMULATOR)
     assert (ended.returncode, "tested almost nothing" in ended.stderr) == (2, True)
     ended = python(

@@ -20,13 +20,13 @@ from oracles.symptom import Kind, Stage, Symptom
 from oracles.verdict import Result
 from warpsmith.backends.process import Exit
 from warpsmith.errors import UserError
-from warpsmith.source import read_subjects
+from warpsmith.source import read_subjects, saved_subject
 
 BUGS = {bug.name: bug for bug in read_list()}
 
 
 def repro(bug):
-    return with_any_arguments(read_subjects(bug.repro)[0], 22)
+    return with_any_arguments(saved_subject(bug.repro.read_text()), 22)
 
 
 @pytest.mark.parametrize("bug", BUGS.values(), ids=lambda bug: bug.name)
@@ -34,7 +34,8 @@ def test_a_listed_repro_is_small_defined_and_has_its_shape(bug):
     case = repro(bug)
     assert case.size <= 20
     assert bug.matching(Index(case, 22))
-    assert len(interpret(case, 22).buffers) == len(case.arguments)
+    supplied = with_any_arguments(read_subjects(bug.repro)[0], 22)  # With a value for what it only declares.
+    assert len(interpret(supplied, 22).buffers) == len(supplied.arguments)
 
 
 def test_every_repro_is_listed():

@@ -12,7 +12,8 @@ from generators.recipe import Profile, seeded_recipe
 from oracles.reference.semantics import INSTRUCTIONS, INTRINSICS
 from warpsmith.backends.targets import TARGETS
 
-OF_A_TARGET = ("llvm.nvvm.", "llvm.amdgcn.", "llvm.spv.", "llvm.dx.")  # The LangRef does not describe these.
+# The LangRef does not describe these.
+OF_A_TARGET = ("llvm.nvvm.", "llvm.amdgcn.", "llvm.r600.", "llvm.spv.", "llvm.dx.")
 
 
 def without_a_rule(operations):

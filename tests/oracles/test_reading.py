@@ -90,5 +90,7 @@ def test_a_library_function_gets_no_made_up_body(tools):
 
 
 def test_a_function_that_is_called_with_another_type_gets_no_stub(tools):
-    text = "declare i64 @g(ptr, ...)\ndefine { i64 } @f(ptr %p) {\n%r = call { i64 } (ptr, ...) @g(ptr %p)\nret { i64 } %r\n}"
+    text = "declare i64 @g(ptr)\ndefine { i64 } @f(ptr %p) {\n%r = call { i64 } (ptr) @g(ptr %p)\nret { i64 } %r\n}"
     assert verdicts(tools, text) == {"f": "inconclusive"}
+    # LLVM's own bug, variadic-call-of-another-type.
+    assert verdicts(tools, text.replace("(ptr)", "(ptr, ...)")) == {"f": "crash"}
