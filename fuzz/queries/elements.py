@@ -52,7 +52,7 @@ WORDS = (
     *("fmaximum", "fminimum", "uinc_wrap", "udec_wrap", "usub_cond", "usub_sat"),
     *("atomic", "unordered", "monotonic", "acquire", "release", "acq_rel", "seq_cst"),
     *("annotated", "invariant.load", "unaligned", "aligned", "indirect", "variadic", "array", "single", "byval"),
-    *("read-only", "denormal", "numbered"),
+    *("read-only", "denormal", "numbered", "kernel"),
 )
 NUMBERED_WORDS = ("align", "addrspace")  # As in `align(4)`.
 
@@ -111,7 +111,8 @@ class Element:
             is_aligned = any(text.startswith("align ") for text in source.attributes)
             return {*source.attributes, "byval" if source.byval else "", "aligned" if is_aligned else ""}
         is_denormal = any("denormal" in text for text in source.attributes)
-        return {*source.prefix, "denormal" if is_denormal else "", "numbered" if source.name[:1].isdigit() else ""}
+        holds = {"denormal": is_denormal, "numbered": source.name[:1].isdigit(), "kernel": source.is_kernel}
+        return {*source.prefix, *(word for word in holds if holds[word])}
 
 
 def _words_of(instruction: Instruction) -> set[str]:
