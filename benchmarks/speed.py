@@ -30,8 +30,8 @@ from fuzz.campaign.workbench import Workbench, collect_garbage_rarely
 from fuzz.triage.known import SHIPPED
 from fuzz.triage.triage import Triage
 from generators.recipe import BATCH, RECORD_BYTES
+from oracles.emulation.stops import Unsupported
 from oracles.judge import judge_all, task_for
-from oracles.ptx.stops import Unsupported
 from oracles.ptx.syntax import parse_ptx
 from oracles.setup import Setup, open_ptxas
 from warpsmith.backends.targets import NVPTX

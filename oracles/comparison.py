@@ -97,6 +97,8 @@ def compared(
     confirm: Callable[[], Execution] | None = None,
 ) -> Result:
     """`confirm` gives the run again with its guesses left unknown, and is called only if it is wrong."""
+    if run.others:
+        run = next((one for one in (run, *run.others) if not _is_right(expectation, one)), run)
     result = Result(
         Verdict.OK,
         expected=expectation.buffers,

@@ -85,6 +85,7 @@ class Execution:
     device: str = ""  # The kind of device that it ran on.
     is_shared: bool = False  # It ran in one module with other kernels, which can change its code and addresses.
     printed: Printed | None = None  # None if it does not see what the kernel prints.
+    others: tuple[Execution, ...] = ()  # Runs that hardware could give as well. Each of them must be right too.
 
 
 class Executor(ABC):

@@ -14,12 +14,12 @@ from fuzz.cli import options
 from fuzz.cli.showing import typed_buffers
 from oracles.artifact import Artifact
 from oracles.buffers import Buffers, as_hex
+from oracles.emulation.stops import Unsupported
 from oracles.executor import Argument, Doubt, Job
 from oracles.judge import no_answer, verify
 from oracles.ptx.directives import bounds_in
 from oracles.ptx.emulator import parsed
 from oracles.ptx.parameters import pointer_parameters
-from oracles.ptx.stops import Unsupported
 from oracles.ptx.syntax import Function
 from oracles.reference import Stop, interpret
 from oracles.roster import Roster

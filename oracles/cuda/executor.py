@@ -19,9 +19,9 @@ from oracles.cuda.machine import Gpu, Machine, arch_suffix
 from oracles.cuda.messages import Reply, Request
 from oracles.cuda.pool import Pool, probe
 from oracles.cuda.script import runner_script
+from oracles.emulation.stops import Unsupported
 from oracles.executor import Execution, Executor, Job
 from oracles.ptx.emulator import parsed
-from oracles.ptx.stops import Unsupported
 from oracles.setup import Setup, Unavailable, open_ptxas, spare_ptxas
 from oracles.symptom import Kind
 from warpsmith import limits

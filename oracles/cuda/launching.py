@@ -5,10 +5,10 @@ from __future__ import annotations
 from dataclasses import replace
 
 from oracles.cuda.messages import Request
+from oracles.emulation.stops import Unsupported
 from oracles.executor import Argument, Job
 from oracles.ptx.directives import bounds_in
 from oracles.ptx.emulator import parsed
-from oracles.ptx.stops import Unsupported
 from warpsmith.shapes import SINGLE
 
 _OF_THE_DRIVER = ("malloc", "free", "__assertfail")  # And vprintf, but only the emulator sees what that prints.

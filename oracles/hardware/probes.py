@@ -15,8 +15,9 @@ from typing import NamedTuple
 import numpy as np
 
 from oracles.artifact import Artifact
+from oracles.emulation import ieee
 from oracles.executor import Argument, Doubt, Job
-from oracles.ptx import control, forms, ieee  # noqa: F401 (control fills the table of forms)
+from oracles.ptx import control, forms  # noqa: F401 (control fills the table of forms)
 from oracles.ptx.forms import CARRY, MASKS, Words
 from oracles.ptx.syntax import TYPE_BITS
 from warpsmith.backends.ptxas import Ptxas

@@ -8,9 +8,9 @@ from functools import cache
 
 import numpy as np
 
+from oracles.emulation.stops import Unsupported
 from oracles.ptx import forms
 from oracles.ptx.forms import CARRY, MASKS, Form, words_of
-from oracles.ptx.stops import Unsupported
 from oracles.ptx.threads import Threads
 
 Action = Callable[..., None]  # Takes the threads and the text of each operand.

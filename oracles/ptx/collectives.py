@@ -8,9 +8,9 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
+from oracles.emulation.stops import Divergence, Fault, Unsupported
 from oracles.ptx.actions import Action, action
 from oracles.ptx.forms import MASKS, Words, lookup, value_of, words_of
-from oracles.ptx.stops import Divergence, Fault, Unsupported
 from oracles.ptx.threads import WARP, Threads
 
 _BARRIERS = 16  # Of each block.

@@ -8,7 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from oracles.ptx import ieee, narrow_forms  # noqa: F401 (narrow_forms fills the table)
+from oracles.emulation import ieee
+from oracles.ptx import narrow_forms  # noqa: F401 (narrow_forms fills the table)
 from oracles.ptx.float_forms import FLOAT, numbers_of
 from oracles.ptx.forms import MASKS, Form, Options, Words, row, value_of
 

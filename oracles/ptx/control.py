@@ -7,12 +7,12 @@ from collections.abc import Callable
 
 import numpy as np
 
+from oracles.emulation.stops import Divergence, Fault, Unsupported
 from oracles.ptx import comparison_forms, externals, integer_forms, matrices, movement  # noqa: F401 (for their tables)
 from oracles.ptx.accesses import access_form
 from oracles.ptx.actions import Action, action_for
 from oracles.ptx.collectives import check_uniform, patience
 from oracles.ptx.forms import Words
-from oracles.ptx.stops import Divergence, Fault, Unsupported
 from oracles.ptx.syntax import TYPE_BITS, Declaration, Function, Instruction, Program, Prototype
 from oracles.ptx.threads import Frame, Threads, elements
 from oracles.symptom import Kind

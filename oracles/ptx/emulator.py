@@ -9,12 +9,12 @@ from functools import lru_cache, reduce
 import numpy as np
 
 from oracles.buffers import Buffer, Buffers
+from oracles.emulation.stops import Fault, Stop, Unsupported
 from oracles.executor import Doubt, Execution, Executor, Job
 from oracles.printing import Printed, in_order, misprint
 from oracles.ptx.control import Control
 from oracles.ptx.forms import WAYS, Options
 from oracles.ptx.loading import load
-from oracles.ptx.stops import Fault, Stop, Unsupported
 from oracles.ptx.syntax import Program, parse_ptx
 from oracles.ptx.threads import Threads
 from oracles.ptx.tracing import traced

@@ -2,21 +2,20 @@
 
 from __future__ import annotations
 
-import math
 import re
 from collections.abc import Callable
 from functools import cache
-from statistics import NormalDist
 
 import numpy as np
 
 from oracles import work_items
 from oracles.buffers import Buffer
+from oracles.emulation import ieee, libm
+from oracles.emulation.stops import Unsupported
 from oracles.printing import Message, conversions
-from oracles.ptx import ieee, opencl
+from oracles.ptx import opencl
 from oracles.ptx.float_forms import finished
 from oracles.ptx.forms import MASKS, Form, Options, Words, lookup, same, value_of, words_of
-from oracles.ptx.stops import Unsupported
 from oracles.ptx.syntax import TYPE_BITS, Function
 from oracles.ptx.threads import Threads
 
@@ -73,85 +72,6 @@ _INSTRUCTIONS = {
 }
 
 
-def _each(function: Callable[..., float], at_edge: Callable[..., Words]) -> Callable[..., Words]:
-    """Python's function, and `at_edge` where that raises for a pole, an overflow or a bad operand."""
-
-    def one(*numbers: float) -> float:
-        try:
-            return function(*numbers)
-        except (ValueError, OverflowError):
-            return float(at_edge(*map(np.float64, numbers)))
-
-    return lambda *numbers: np.frompyfunc(one, len(numbers), 1)(*numbers).astype(np.float64)
-
-
-def _quarter_turns(x: Words, lead: int) -> Words:
-    """sin(pi * x), `lead` quarters of a turn later."""
-    quarters = np.rint(2 * np.fmod(x, 2))
-    angle, quadrant = math.pi * (np.fmod(x, 2) - quarters / 2), (quarters + lead) % 4
-    wave = np.where(quadrant % 2 == 0, np.sin(angle), np.cos(angle))
-    answer: Words = np.where(quadrant < 2, wave, -wave)
-    return answer
-
-
-_QUANTILE = _each(NormalDist().inv_cdf, lambda p: np.log(p) - np.log(1 - p))
-_ERF, _ERFC = _each(math.erf, np.sign), _each(math.erfc, np.sign)
-
-
-def _erfinv(x: Words) -> Words:
-    series = x * math.sqrt(math.pi) / 2
-    y = np.where(abs(x) < 2**-20, series, np.copysign(_QUANTILE((1 - abs(x)) / 2), x) / math.sqrt(2))
-    return np.where(abs(x) < 0.5, y + (x - _ERF(y)) * np.exp(y * y) * math.sqrt(math.pi) / 2, y)
-
-
-def _round(x: Words) -> Words:
-    return np.where(abs(np.modf(x)[0]) < 0.5, np.trunc(x), np.copysign(np.ceil(abs(x)), x))
-
-
-# The correctly rounded result, or nearly, which is one of those that the library may give.
-_UNARY: dict[str, Callable[..., Words]] = {
-    **{name: getattr(np, name) for name in ("exp", "exp2", "expm1", "log", "log2", "log10", "log1p", "cbrt")},
-    **{name + h: getattr(np, name + h) for name in ("sin", "cos", "tan") for h in ("", "h")},
-    **{f"a{name}{h}": getattr(np, f"arc{name}{h}") for name in ("sin", "cos", "tan") for h in ("", "h")},
-    "exp10": lambda x: np.power(10.0, x),
-    "rsqrt": lambda x: 1 / np.sqrt(x),
-    "rcbrt": lambda x: 1 / np.cbrt(x),
-    "sinpi": lambda x: _quarter_turns(x, 0),
-    "cospi": lambda x: _quarter_turns(x, 1),
-    "erf": _ERF,
-    "erfc": _ERFC,
-    "erfinv": _erfinv,
-    "erfcinv": lambda x: _QUANTILE(x / 2) / -math.sqrt(2),
-    "normcdf": lambda x: _ERFC(x / -math.sqrt(2)) / 2,
-    "normcdfinv": _QUANTILE,
-    "tgamma": _each(math.gamma, lambda x: np.where(x < -0.5, np.nan, x * np.inf if x else 1 / x)),
-    "lgamma": _each(math.lgamma, lambda x: np.array(np.inf)),
-    "round": _round,
-    "logb": lambda x: np.where(x * 0 == 0, np.where(x == 0, -np.inf, np.frexp(x)[1] - 1), abs(x)),
-}
-_BINARY: dict[str, Callable[..., Words]] = {
-    "pow": np.power,
-    "atan2": np.arctan2,
-    "hypot": np.hypot,
-    "fmod": np.fmod,
-    "copysign": np.copysign,
-    "rhypot": lambda x, y: 1 / np.hypot(x, y),
-    "remainder": _each(math.remainder, np.fmod),
-    "fdim": lambda x, y: np.where(y >= x, 0.0, x - y),
-}
-_WITH_AN_INTEGER: dict[str, Callable[..., Words]] = {
-    **dict.fromkeys(("ldexp", "scalbn"), lambda x, power: np.ldexp(x, np.clip(power, -5000, 5000))),
-    "powi": np.power,
-}
-# What each returns, and what it stores through each pointer.
-_SEVERAL: dict[str, Callable[[Words], tuple[Words | None, ...]]] = {
-    "sincos": lambda x: (None, np.sin(x), np.cos(x)),
-    "sincospi": lambda x: (None, _quarter_turns(x, 0), _quarter_turns(x, 1)),
-    "frexp": np.frexp,
-    "modf": np.modf,
-}
-
-
 def _on_numbers(function: Callable[..., Words], result: str, *sources: str) -> Form:
     def compute(options: Options, *words: Words) -> Words:
         pairs = zip(words, sources, strict=True)
@@ -173,11 +93,11 @@ def _for_a_float(name: str, type_: str) -> Form | None:
     if name in _FOR_EITHER_FLOAT:
         return lookup(_FOR_EITHER_FLOAT[name].format(type_))
     rows: list[tuple[dict[str, Callable[..., Words]], tuple[str, ...]]] = [
-        (_UNARY, (type_, type_)),
-        (_BINARY | {"nextafter": lambda x, goal: _next_after(x, goal, type_)}, (type_, type_, type_)),
-        (_WITH_AN_INTEGER, (type_, type_, "s32")),
-        ({"llround": _round}, ("s64", type_)),
-        ({"ilogb": _UNARY["logb"]}, ("s32", type_)),
+        (libm.UNARY, (type_, type_)),
+        (libm.BINARY | {"nextafter": lambda x, goal: _next_after(x, goal, type_)}, (type_, type_, type_)),
+        (libm.WITH_AN_INTEGER, (type_, type_, "s32")),
+        ({"llround": libm.UNARY["round"]}, ("s64", type_)),
+        ({"ilogb": libm.UNARY["logb"]}, ("s32", type_)),
     ]
     return next((_on_numbers(table[name], *types) for table, types in rows if name in table), None)
 
@@ -228,7 +148,7 @@ def _several(threads: Threads, name: str, type_: str, sources: list[Words]) -> W
             return words_of(numbers), 4
         return finished(threads.options, numbers, type_), TYPE_BITS[type_] // 8
 
-    returned, *stored = _SEVERAL[name](ieee.unpack(sources[0] & MASKS[type_], type_))
+    returned, *stored = libm.SEVERAL[name](ieee.unpack(sources[0] & MASKS[type_], type_))
     if len(stored) != len(sources) - 1:
         raise Unsupported(f"it calls __nv_{name} with another type than libdevice's")
     for numbers, addresses in zip(stored, sources[1:], strict=True):
@@ -279,7 +199,7 @@ def _result(threads: Threads, function: Function, sources: list[Words]) -> Words
         return _vprintf(threads, *sources)
     if name != function.name:
         for stem, type_ in ((name, "f64"), (name.removeprefix("fast_").removesuffix("f"), "f32")):
-            if stem in _SEVERAL and sources:
+            if stem in libm.SEVERAL and sources:
                 return _several(threads, stem, type_, sources)
         if (form := _form_for(name)) and sizes == [max(TYPE_BITS[type_], 32) for type_ in form.sources]:
             masked = [words & MASKS[type_] for words, type_ in zip(sources, form.sources, strict=True)]

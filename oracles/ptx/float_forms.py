@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from oracles.ptx import ieee
+from oracles.emulation import ieee
 from oracles.ptx.forms import MASKS, Form, Options, Words, paired, row, same, value_of, words_of
 from oracles.ptx.syntax import TYPE_BITS
 

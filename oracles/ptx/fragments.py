@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from oracles.ptx import ieee
+from oracles.emulation import ieee
 from oracles.ptx.forms import MASKS, Options, Words, words_of
 
 TRANSPOSE = "movmatrix.sync.aligned.m8n8.trans.b16"

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from oracles.artifact import Artifact, Language
+from oracles.emulation.stops import Unsupported
 from oracles.ptx.control import is_implemented
 from oracles.ptx.emulator import parsed
-from oracles.ptx.stops import Unsupported
 from oracles.setup import Setup, open_ptxas
 from warpsmith.backends.compiler import Compiler
 from warpsmith.backends.ptxas import assembler_arch

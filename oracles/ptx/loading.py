@@ -9,12 +9,12 @@ from typing import NamedTuple
 import numpy as np
 
 from oracles.buffers import Buffer, Buffers
+from oracles.emulation.stops import Fault, Unsupported
 from oracles.executor import Job
 from oracles.ptx.control import function_addresses
 from oracles.ptx.directives import bounds_in
 from oracles.ptx.forms import MASKS
 from oracles.ptx.memory import WINDOWS, Memory, Region, words_at_each_byte
-from oracles.ptx.stops import Fault, Unsupported
 from oracles.ptx.syntax import NAME, TYPE_BITS, Declaration, Function, Program, integer
 from oracles.ptx.threads import Threads, literal
 from warpsmith.shapes import SINGLE

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import numpy as np
 
+from oracles.emulation.stops import Fault, Unsupported
 from oracles.ptx import fragments
 from oracles.ptx.actions import Action, action
 from oracles.ptx.collectives import warps_of
 from oracles.ptx.movement import addresses_of, space_of, spread
-from oracles.ptx.stops import Fault, Unsupported
 from oracles.ptx.threads import WARP, Threads, base_and_offset, elements
 
 

@@ -12,8 +12,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from oracles.emulation.stops import Fault, Unsupported
 from oracles.ptx.forms import Words
-from oracles.ptx.stops import Fault, Unsupported
 from oracles.symptom import Kind
 from warpsmith import limits
 from warpsmith.case import Launch

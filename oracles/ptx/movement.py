@@ -7,14 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from oracles.ptx import ieee
+from oracles.emulation import ieee
+from oracles.emulation.stops import Fault
 from oracles.ptx.accesses import ASYNC_COPY, HINTS, POLICY, AccessForm, access_form, fence_form
 from oracles.ptx.actions import Action, action
 from oracles.ptx.collectives import check_uniform
 from oracles.ptx.float_forms import finished
 from oracles.ptx.forms import MASKS, Words, lookup, value_of, words_of
 from oracles.ptx.memory import UNITS, WINDOWS
-from oracles.ptx.stops import Fault
 from oracles.ptx.syntax import TYPE_BITS
 from oracles.ptx.threads import Threads, base_and_offset, elements
 

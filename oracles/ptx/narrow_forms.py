@@ -7,7 +7,7 @@ from functools import cache
 
 import numpy as np
 
-from oracles.ptx import ieee
+from oracles.emulation import ieee
 from oracles.ptx.float_forms import finished
 from oracles.ptx.forms import Form, Options, Words, row
 

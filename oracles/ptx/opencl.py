@@ -5,9 +5,9 @@ from __future__ import annotations
 import numpy as np
 
 from oracles import work_items
+from oracles.emulation.stops import Unsupported
 from oracles.ptx.actions import action_for
 from oracles.ptx.forms import MASKS, Words
-from oracles.ptx.stops import Unsupported
 from oracles.ptx.syntax import Function
 from oracles.ptx.threads import Threads
 

@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
+from oracles.emulation.stops import Unsupported
 from oracles.ptx.expressions import folded
-from oracles.ptx.stops import Unsupported
 
 NAME = r"[%$\w]+"
 TYPE_BITS = {f"{kind}{bits}": bits for kind in "bus" for bits in (8, 16, 32, 64)}

@@ -9,12 +9,12 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 
+from oracles.emulation import ieee
+from oracles.emulation.stops import Unsupported
 from oracles.geometry import OPEN_PTX_REGISTERS, PTX_REGISTERS, Geometry
 from oracles.printing import Message
-from oracles.ptx import ieee
 from oracles.ptx.forms import MASKS, Options, Words, value_of, words_of
 from oracles.ptx.memory import Memory, Reach
-from oracles.ptx.stops import Unsupported
 from oracles.ptx.syntax import TYPE_BITS, Function, integer
 from warpsmith.case import Launch
 

@@ -8,13 +8,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from oracles.emulation.stops import Fault, Unsupported
 from oracles.executor import Job
 from oracles.ptx import forms
 from oracles.ptx.control import Control
 from oracles.ptx.forms import Options, Words
 from oracles.ptx.loading import Loaded, load
 from oracles.ptx.memory import NO_REACH, Memory, Reach, Region
-from oracles.ptx.stops import Fault, Unsupported
 from oracles.ptx.syntax import TYPE_BITS, Function, Instruction, Program, instruction_lines
 from oracles.ptx.threads import Frame, Threads, base_and_offset, elements
 from oracles.tracing import MOST_STEPS, Initializer, Question, Register, Step, Trace

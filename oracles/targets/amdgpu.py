@@ -1,7 +1,14 @@
-"""AMDGPU: LLVM verifies its own machine code, which nothing runs."""
+"""AMDGPU: LLVM verifies its own machine code, and a GPU or the emulator runs it."""
 
+from oracles.amdgpu.emulator import AmdgpuEmulator
+from oracles.amdgpu.language import Assembly
 from oracles.pipeline import Pipeline
 from oracles.symptom import Stage
 from oracles.validators.machine_verifier import MachineVerifier
 
-PIPELINE = Pipeline(stages=(Stage.PASSES, Stage.LOWERING), validators=(MachineVerifier,))
+PIPELINE = Pipeline(
+    language=Assembly(),
+    stages=(Stage.PASSES, Stage.LOWERING),
+    validators=(MachineVerifier,),
+    executors=(AmdgpuEmulator,),
+)

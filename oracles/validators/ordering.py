@@ -14,9 +14,9 @@ from typing import NamedTuple
 import numpy as np
 
 from oracles.artifact import Artifact
+from oracles.emulation.stops import Unsupported
 from oracles.orderings import Ordering, Scope, ordering_of
 from oracles.ptx.emulator import parsed
-from oracles.ptx.stops import Unsupported
 from oracles.ptx.synchronization import StrongAccess, fences, strong_accesses
 from oracles.reference.access_log import Access
 from oracles.reference.lanes import Array

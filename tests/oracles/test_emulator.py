@@ -8,11 +8,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from oracles.artifact import Artifact
+from oracles.emulation.stops import Unsupported
 from oracles.executor import Argument, Doubt, Job
 from oracles.ptx.emulator import Emulator
 from oracles.ptx.memory import WINDOWS, Memory
 from oracles.ptx.parameters import pointer_parameters
-from oracles.ptx.stops import Unsupported
 from oracles.ptx.syntax import parse_ptx
 from warpsmith.case import Launch
 

@@ -7,10 +7,10 @@ from functools import cache, cached_property
 
 import numpy as np
 
+from oracles.emulation.stops import Unsupported
 from oracles.ptx import syntax
 from oracles.ptx.collectives import patience
 from oracles.ptx.forms import CARRY
-from oracles.ptx.stops import Unsupported
 from oracles.reference import access
 from oracles.reference.inline import collectives, matrices, memory  # noqa: F401 (they fill the table)
 from oracles.reference.inline.computing import emulated

@@ -6,7 +6,7 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
-from oracles.ptx.stops import Unsupported
+from oracles.emulation.stops import Unsupported
 from oracles.ptx.syntax import Function, parse_statements
 from oracles.reference.stops import Indeterminate
 from warpsmith.ir.literals import read_string

@@ -10,9 +10,10 @@ class Stop(Exception):
 class Fault(Stop):
     """The kernel did what the ISA forbids, or never ended."""
 
-    def __init__(self, reason: str, kind: Kind = Kind.FAULT) -> None:
+    def __init__(self, reason: str, kind: Kind = Kind.FAULT, detail: str = "") -> None:
+        """The reason is the same each time that it happens. The detail may vary."""
         super().__init__(reason)
-        self.kind = kind
+        self.kind, self.detail = kind, detail
 
 
 class Divergence(Fault):

@@ -1,4 +1,4 @@
-"""Floating-point formats and correctly rounded arithmetic for the emulator.
+"""Floating-point formats and correctly rounded arithmetic for the emulators.
 
 Narrow formats are computed in doubles, rounded to odd where that is inexact, and then rounded once on
 their bits. Doubles themselves go through fractions, where the host's rounding to nearest will not do.
@@ -10,12 +10,13 @@ import math
 import sys
 from collections.abc import Callable
 from fractions import Fraction
+from typing import Any, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
-from oracles.ptx.forms import Words
-from oracles.ptx.syntax import TYPE_BITS
-
+Words: TypeAlias = NDArray[Any]
+TYPE_BITS = {"f16": 16, "bf16": 16, "f32": 32, "f64": 64}
 FRACTION_BITS = {"f16": 10, "bf16": 7, "f32": 23, "f64": 52}
 
 
@@ -40,7 +41,7 @@ def unpack(words: Words, type_: str) -> Words:
 
 
 def pack(numbers: Words, type_: str, mode: str = "rn") -> Words:
-    """Rounds doubles to a format. A NaN becomes the one that hardware makes."""
+    """Rounds doubles to a format. A NaN becomes the one that NVIDIA's hardware makes."""
     if type_ == "f64":
         return np.where(np.isnan(numbers), np.uint64(0xFFF8 << 48), numbers.view(np.uint64))
     if type_ == "f32" and mode == "rn":
