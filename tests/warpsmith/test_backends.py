@@ -66,6 +66,12 @@ def test_options_reach_the_compiler(tools):
     [
         (-6, f"LLVM ERROR: Cannot select: 0x55d0: i1 = setcc 0x55e0, t7\n{ISEL}", "Cannot select: i1 setcc [NVPTX DAG->DAG Pattern Instruction Selection]", False),
         (139, ISEL, "SIGSEGV [NVPTX DAG->DAG Pattern Instruction Selection]", False),
+        (
+            -6,
+            "llc: C.h:5: decltype(auto) llvm::cast(From*) [with To = llvm::GICmp; From = X]: Assertion `isa' failed.",
+            "cast GICmp Assertion `isa' failed",
+            False,
+        ),
         (-6, "llc: /src/A.cpp:12: void llvm::f(int): Assertion `x < 4' failed.", "f Assertion `x < N' failed", False),
         (1, "error: <unknown>:0:0: in function k void (i32): dynamic alloca unsupported by NVPTX backend", "dynamic alloca unsupported by NVPTX backend", True),
         (-6, 'LLVM ERROR: Undefined external symbol "powf"', 'Undefined external symbol "powf"', True),

@@ -14,6 +14,7 @@ _BAD_INPUT = re.compile(r"<stdin>:\d+:\d+: error|input module (is broken|cannot 
 _WARNING = re.compile(r"^(?:\S+: )?(?:WARNING|warning): .*\n", re.MULTILINE)
 _MESSAGES = (
     r"Cannot select: (?:\w+: )?(?:(?P<type>\S+) = )?(?P<node>intrinsic \S+|[\w:]+)",
+    r"llvm::(?P<function>cast)\(.*? To = (?:llvm::)?(?P<to>\w+)[^\n]*: (?P<assertion>Assertion `.*' failed)",
     r"\b(?P<function>\w+)\([^\n]*: (?P<assertion>Assertion `.*' failed)",
     r"^(?P<reason>.*)\nUNREACHABLE executed(?: at \S*?(?P<file>\w+\.\w+):\d+)?",
     r"\*\*\* (Bad machine code: .*) \*\*\*",
