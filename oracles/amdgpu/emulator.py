@@ -45,12 +45,9 @@ class AmdgpuEmulator(Executor):
             )
             outputs = [Run(program, way, deadline).finish() for way in range(WAYS)]
         except Fault as fault:
-            parts = (
-                str(fault),
-                fault.detail and f" ({fault.detail})",
-                fault.instruction and f", at `{fault.instruction}`",
-            )
-            return Execution(self.name, fault=str(fault), kind=fault.kind, detail="".join(filter(None, parts)))
+            which = f" ({fault.detail})" if fault.detail else ""
+            where = f", at `{fault.instruction}`" if fault.instruction else ""
+            return Execution(self.name, fault=str(fault), kind=fault.kind, detail=f"{fault}{which}{where}")
         except Unsupported as gap:
             return Execution(self.name, obstacle=str(gap))
         first, *others = (Execution(self.name, buffers, forms=program.forms, printed=said) for buffers, said in outputs)

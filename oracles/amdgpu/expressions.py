@@ -20,7 +20,7 @@ def _aligned(size: int, alignment: int) -> int:
 
 
 _FUNCTIONS: dict[str, Callable[..., int]] = {
-    "max": lambda *numbers: max(numbers),
+    "max": lambda *numbers: reduce(max, numbers),
     "or": lambda *numbers: reduce(operator.or_, numbers),
     "alignto": _aligned,
     "totalnumvgprs": lambda agprs, vgprs: _aligned(vgprs, 4) + agprs if agprs else vgprs,

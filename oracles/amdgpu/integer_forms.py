@@ -200,8 +200,8 @@ def _multiply_wide(sign: str) -> Form:
 
 
 _EXTREMES: dict[str, Compute] = {
-    "min": lambda a, b: np.minimum(a, b),
-    "max": lambda a, b: np.maximum(a, b),
+    "min": np.minimum,
+    "max": np.maximum,
     "min3": lambda a, b, c: np.minimum(np.minimum(a, b), c),
     "max3": lambda a, b, c: np.maximum(np.maximum(a, b), c),
     "minmax": lambda a, b, c: np.maximum(np.minimum(a, b), c),

@@ -21,7 +21,7 @@ _MOST_SCRATCH = 128 << 10  # For each lane.
 
 @lru_cache(2)
 def _junk(way: int) -> Words:
-    return np.random.default_rng(0).integers(0, 256, 4093, np.uint8) ^ np.uint8(0xFF * way)
+    return np.bitwise_xor(np.random.default_rng(0).integers(0, 256, 4093, np.uint8), np.uint8(0xFF * way))
 
 
 def junk_bytes(count: int, way: int) -> Words:
@@ -31,6 +31,11 @@ def junk_bytes(count: int, way: int) -> Words:
 
 def _readable(size: int) -> int:
     return size + -size % _READ_GRANULE
+
+
+def _overhang(size: int, kind: str) -> tuple[int, int]:
+    """How far an access may reach before and after its object. An atomic on a byte works on the word around it."""
+    return {LOAD: (3, size - 1), ATOMIC: (3, 3), STORE: (0, 0)}[kind]
 
 
 class Bytes:
@@ -60,7 +65,7 @@ class Layout:
 
     def __init__(self) -> None:
         self.regions: list[Region] = []
-        self.end = 0
+        self.end = _READ_GRANULE
 
     def reserve(self, name: int | str, size: int, align: int, is_writable: bool = True) -> Region:
         if len(self.regions) >= limits.EMULATOR_VARIABLES or self.end + size > limits.EMULATOR_MEMORY_BYTES:
@@ -91,20 +96,18 @@ class Global(Bytes):
     def locate(self, addresses: Words, size: int, kind: str) -> Words:
         slots = (addresses + ((1 << 31) - (_FIRST_SLOT << 32))) >> 32
         offsets = addresses - self._starts.take(slots, mode="clip")
-        if kind == LOAD:
-            is_outside = offsets >= self._readable.take(slots, mode="clip")
-        else:
-            is_outside = offsets > self._writable.take(slots, mode="clip") - size
-        is_outside |= offsets < 0
+        ends = (self._readable if kind == LOAD else self._writable).take(slots, mode="clip")
+        before, after = _overhang(size, kind)
+        is_outside = (offsets < -before) | (offsets > ends + (after - size))
         if is_outside.any():
             raise self._fault(int(addresses[is_outside][0]), kind)
         positions: Words = offsets + self._positions.take(slots, mode="clip")
         return positions
 
     def locate_one(self, address: int, size: int) -> int:
-        """For a scalar load. Its address is rounded down to a word, so it may start a little before its object."""
+        """The same for a scalar load."""
         region = self.layout.region_at(address)
-        if region is None or not -min(size, 4) < address - region.address < _readable(region.size):
+        if region is None or not -_overhang(size, LOAD)[0] <= address - region.address < _readable(region.size):
             raise self._fault(address, LOAD)
         return region.position + address - region.address
 
@@ -118,7 +121,8 @@ class Global(Bytes):
 
 
 def _is_beyond(addresses: Words, size: int, kind: str, declared: int) -> bool:
-    return bool(addresses.max() > (_readable(declared) - 1 if kind == LOAD else declared - size))
+    end = _readable(declared) if kind == LOAD else declared
+    return bool(addresses.max() + size > end + _overhang(size, kind)[1])
 
 
 class Lds(Bytes):
