@@ -91,6 +91,9 @@ def _kernel_entry(b: Builder) -> tuple[Function, list[Rows]]:
                 b.prologue.append(
                     Instruction("getelementptr", type_, operands, b.rows[name].name, subject=ArrayType(row.stride, I8))
                 )
+    if "same" in b.rows:  # With these promises, its loads can be scalar even after a store.
+        parameters.append(Parameter(type_, "same", ("noalias", "readonly")))
+        arguments.append(kernel.common.data(1))
     for parameter in b.parameters:
         data = kernel.arguments[parameter.name]
         padding = 0 if parameter.is_buffer else kernel.layout.size(parameter.byval or parameter.type) - data.shape[1]

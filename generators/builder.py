@@ -11,7 +11,7 @@ from generators import numbers
 from generators.code import Code
 from generators.conversions import convert
 from generators.dice import Dice
-from generators.kernel import MOST_ALIGNMENT, Kernel
+from generators.kernel import MOST_ALIGNMENT, MOST_PARAMETERS, Kernel
 from generators.numbers import Rows, number
 from warpsmith.backends.targets import Target
 from warpsmith.ir.model import Attributes, Local, Parameter, Value
@@ -110,6 +110,7 @@ class Builder(Code):
         self.depth: int = caller.depth + 1 if caller else 0
         self.uniform = caller is None  # Every thread of the launch gets here together.
         self.scopes = [Scope()]
+        self.is_scalar = False  # New inputs are the same in every thread.
         self.parameters: list[Parameter] = []
         self.arguments: list[Value] = []  # What the caller passes for them.
         self.rows: dict[str, Local] = {}
@@ -246,7 +247,31 @@ class Builder(Code):
 
     def fresh(self, type_: Type, below: int = 0) -> Value:
         """A new input that differs between threads, and is less than `below` if that is given."""
+        if self.is_scalar:
+            return self.common(type_, below)
         return self.input(type_, self.kernel.data(self.dice, type_, self.kernel.launch.threads, below))
+
+    def common(self, type_: Type, below: int = 0) -> Value:
+        """A new input that the compiler knows to be the same in every thread."""
+        data = self.kernel.data(self.dice, type_, 1, below)
+        if self.dice.chance(0.3) and len(self.kernel.arguments) < MOST_PARAMETERS and self.layout.size(type_) <= 64:
+            return self.argument(type_, data)
+        align = self.alignment(self.layout.align(type_))
+        offset = self.kernel.common.reserve(self.layout.store_size(type_), align)
+        self.kernel.common.contents.append((offset, data))
+        return self.load(type_, self.offset(self.row("same"), offset), align)
+
+    @contextmanager
+    def scalar_code(self) -> Iterator[None]:
+        """Inside, earlier values are out of sight and new inputs are common, so what is computed is uniform."""
+        outer, self.scopes, was_scalar, self.is_scalar = self.scopes, [Scope()], self.is_scalar, True
+        self.depth += len(outer) - 1
+        yield
+        self.depth -= len(outer) - 1
+        (inner,), self.scopes, self.is_scalar = self.scopes, outer, was_scalar
+        outer[-1].values += inner.values
+        outer[-1].handles += inner.handles
+        outer[-1].closers += inner.closers
 
     def input(self, type_: Type, data: Rows) -> Value:
         if self.caller:
@@ -283,14 +308,13 @@ class Builder(Code):
         return parameter.value
 
     def row(self, name: str) -> Local:
-        """This thread's part of `in` or `out`. The kernel's prologue defines it once its size is known."""
+        """This thread's part of `in` or `out`, or all of `same`. The prologue defines a part once its size is known."""
         if name not in self.rows:
             if self.caller:
                 self.rows[name] = self.imported(lambda caller: caller.row(name))
             else:
-                self.rows[name] = Local(
-                    self.target.buffer_pointer, name if self.kernel.launch.threads == 1 else f"{name}.row"
-                )
+                is_whole = self.kernel.launch.threads == 1 or name == "same"
+                self.rows[name] = Local(self.target.buffer_pointer, name if is_whole else f"{name}.row")
         return self.rows[name]
 
     def register(self, name: str, axis: int = 0) -> Local:

@@ -14,6 +14,7 @@ from generators.families import (
     byval,
     calls,
     control,
+    descriptors,
     floats,
     folds,
     globals_,
@@ -21,13 +22,17 @@ from generators.families import (
     integers,
     memory,
     nvvm,
+    operands,
     packed,
+    pressure,
     promotion,
     resources,
     spaces,
     threads,
+    uniform,
     variables,
     vectors,
+    waves,
     wide,
 )
 from generators.family import Family
@@ -57,6 +62,11 @@ _MODULES = (
     threads,
     variables,
     wide,
+    uniform,
+    pressure,
+    operands,
+    waves,
+    descriptors,
 )
 
 

@@ -1,6 +1,7 @@
 """The module under construction: its launch, its symbols, and the bytes of its arguments.
 
-Each thread reads its own row of the buffer `in` and writes its own row of the buffer `out`.
+Each thread reads its own row of the buffer `in` and writes its own row of the buffer `out`. All read the one
+row of the buffer `same`.
 """
 
 from __future__ import annotations
@@ -81,13 +82,14 @@ class Kernel:
             self.bounds = (f'"nvvm.{bound}"="{spell_shape(self.launch.block_shape)}"',) if bound else ()
         self._serials: Counter[bytes] = Counter()
         self.position = 0  # Of the next record.
-        self.inputs, self.outputs = Row(), Row()
+        self.inputs, self.outputs, self.common = Row(), Row(), Row()
         self.arguments: dict[str, Rows] = {}  # By parameter. One row for each thread, or one for all.
         self.buffers = Buffers(self.target)  # A shader has these in place of arguments.
         self.variables: list[Variable] = []
         self.functions: list[Function] = []
         self.attributes: dict[str, str] = {}  # Of every function.
         self.shared_bytes = 0
+        self.has_pressure = False  # Some code in it already needs more registers than there are.
         self.used: dict[int, str] = {}  # The feature that each record built.
         self._names = itertools.count(1)
 

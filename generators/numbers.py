@@ -39,6 +39,14 @@ def number(type_: Type, value: int) -> Value:
     return Constant(type_, value % (1 << width(type_)))
 
 
+def real(type_: Type, value: float) -> Value:
+    """A float constant, in every element if the type is a vector."""
+    if isinstance(type_, VectorType):
+        return Composite(type_, (real(type_.element, value),) * type_.count)
+    assert isinstance(type_, FloatType)
+    return Constant(type_, int(softfloat.to_bits(np.array([value]), type_)[0]))
+
+
 def expression(op: str, type_: Type, *operands: Value, subject: Type | None = None) -> Value:
     """A constant expression."""
     return Expression(type_, Instruction(op, type_, operands, subject=subject))

@@ -45,6 +45,7 @@ TUNING: Mapping[Target, Tuning] = {
     AMDGPU: Tuning(
         (*DEFAULT_PIPELINES, *_INFERRING, "amdgpu-promote-alloca-to-vector"),
         pipeline_share=0.25,
+        lowering_share=1 / 4,
         global_isel_share=0.25,
         has_generic_variables=False,
         space_tests=("llvm.amdgcn.is.shared", "llvm.amdgcn.is.private"),

@@ -13,7 +13,7 @@ from oracles.executor import Execution
 from oracles.reference import Expectation, Stop, Undefined, interpret
 from oracles.reference.aliasing import aliased_parameters
 from oracles.reference.promises import without_promises
-from oracles.refinement import refine
+from oracles.refinement import loose_intrinsic, refine
 from oracles.running import Trial, executors_opinion, run_all
 from oracles.symptom import Kind, Stage, Symptom
 from oracles.targets import pipeline_for
@@ -115,6 +115,9 @@ def validated(tools: Toolchain, case: Case, result: Result, built: Result) -> Re
 
 def _believed(tools: Toolchain, case: Case, result: Result, built: Result) -> Result:
     result = validated(tools, case, result, built)
+    if result.verdict is Verdict.WRONG_CODE and (loose := loose_intrinsic(case, tools.release)):
+        reason = f"what {loose} gives depends on where the lanes of a wave meet again"
+        result = replace(result.uncompared(reason), oracles=result.oracles)
     if result.verdict is Verdict.WRONG_CODE:
         module, promises = without_promises(case.module, aliased_parameters(case, tools.release))
         if promises and not judge(tools.on(result.device), replace(case, module=module)).verdict.is_finding:

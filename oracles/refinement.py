@@ -12,7 +12,7 @@ from dataclasses import replace
 from oracles.comparison import compared
 from oracles.executor import Execution
 from oracles.reference import AlwaysUndefined, Expectation, Misaligned, Stop, interpret
-from oracles.reference.amdgcn import ONE_OF_SEVERAL
+from oracles.reference.amdgcn_waves import ONE_OF_SEVERAL
 from oracles.reference.approximations import nominal
 from oracles.reference.lanes import Datum, Lanes
 from oracles.reference.state import State
@@ -50,7 +50,7 @@ def changed_case(case: Case, ir: str) -> Case | None:
 def refine(case: Case, expectation: Expectation, ir: str, release: int, stage: Stage) -> Result:
     """`ok`, `wrong-code`, or `inconclusive` if the reference cannot tell what the changed IR does."""
     when = AFTER[stage]
-    if loose := _loose_intrinsic(case, release):
+    if loose := loose_intrinsic(case, release):
         return Result(Verdict.INCONCLUSIVE, f"passes may change what {loose} gives")
     if (changed := changed_case(case, ir)) is None:
         return Result(Verdict.INCONCLUSIVE, f"{when}, the IR cannot be read")
@@ -66,7 +66,7 @@ def refine(case: Case, expectation: Expectation, ir: str, release: int, stage: S
     return result
 
 
-def _loose_intrinsic(case: Case, release: int) -> str:
+def loose_intrinsic(case: Case, release: int) -> str:
     """One that has several right results as the case uses it, if any."""
     states: list[State] = []
     if any(instruction.callee.startswith(ONE_OF_SEVERAL) for instruction in case.module.instructions()):

@@ -8,7 +8,6 @@ from contextlib import contextmanager
 from generators.builder import Builder
 from generators.family import KERNELS, Family
 from generators.numbers import number
-from warpsmith.backends.targets import NVPTX
 from warpsmith.ir.model import Constant, Value
 from warpsmith.ir.types import I32, VOID, width
 
@@ -101,7 +100,7 @@ def _ruled_out(b: Builder) -> None:
 
 @FAMILY.feature(2)
 def if_then(b: Builder) -> None:
-    if b.target is NVPTX and b.dice.chance(0.3):
+    if not b.target.is_shader and b.dice.chance(0.3):
         _ruled_out(b)
     value, condition = b.anything(), b.condition()
     inside, join = b.new_label(), b.new_label()

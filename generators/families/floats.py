@@ -6,7 +6,6 @@ from generators.builder import Builder
 from generators.conversions import cast
 from generators.family import KERNELS, Family
 from generators.numbers import number
-from warpsmith.backends.targets import NVPTX
 from warpsmith.ir.model import Value
 from warpsmith.ir.types import FLOAT, I1, I32, StructType, integer, mangled, shaped, width
 
@@ -75,7 +74,7 @@ def _on_representation(b: Builder, value: Value) -> None:
 @FAMILY.feature(4)
 def unary(b: Builder) -> None:
     value = b.real()
-    if b.target is NVPTX and b.kernel.profile.release >= _FIRST_WITH_FREXP and b.dice.chance(0.25):
+    if not b.target.is_shader and b.kernel.profile.release >= _FIRST_WITH_FREXP and b.dice.chance(0.25):
         _on_representation(b, value)
     elif b.dice.chance(0.2):
         b.offer(b.emit("fneg", value.type, value, flags=fast_math(b)))

@@ -6,14 +6,13 @@ from generators import functions, regions
 from generators.builder import Builder, is_integer
 from generators.conversions import shuffle
 from generators.families import floats, integers, memory, vectors
-from generators.family import Family
+from generators.family import KERNELS, Family
 from generators.kernel import MOST_PARAMETERS
 from generators.numbers import number
-from warpsmith.backends.targets import NVPTX
 from warpsmith.ir.model import Composite, Filler, Value
 from warpsmith.ir.types import I8, I16, I32, I64, Type, VectorType, shaped, width
 
-FAMILY = Family("packed", (NVPTX,))
+FAMILY = Family("packed", KERNELS)
 _BITS = (16, 32, 32, 64, 128, 128, 256)
 _ON_ANY = (integers.selection, integers.freeze, vectors.permute, vectors.extract, vectors.insert, vectors.reinterpret)
 _ON_INTEGERS = (

@@ -41,7 +41,8 @@ _CONTROLS: dict[str, Callable[[Words, int], Words]] = {
 def _sources(one: Instruction, lane: Words) -> Words:
     for name, group in (("quad_perm", 4), ("dpp8", 8)):
         if name in one.modifiers:
-            return lane - lane % group + np.array(one.numbers(name, group))[lane % group] % group
+            places: Words = np.resize([place % group for place in one.numbers(name, group)], len(lane))
+            return lane & -group | places
     for name, mask in (("row_mirror", 15), ("row_half_mirror", 7)):
         if one.flag(name):
             return lane ^ mask

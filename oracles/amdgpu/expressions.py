@@ -15,13 +15,21 @@ _WORD = re.compile(rf"({SYMBOL})(\(?)")
 _NUMBER = re.compile(r"\d+|0x[0-9a-fA-F]+")
 
 
+def _greatest(*numbers: int) -> int:
+    return max(numbers)
+
+
+def _union(*numbers: int) -> int:
+    return reduce(operator.or_, numbers)
+
+
 def _aligned(size: int, alignment: int) -> int:
     return size + -size % alignment
 
 
 _FUNCTIONS: dict[str, Callable[..., int]] = {
-    "max": lambda *numbers: reduce(max, numbers),
-    "or": lambda *numbers: reduce(operator.or_, numbers),
+    "max": _greatest,
+    "or": _union,
     "alignto": _aligned,
     "totalnumvgprs": lambda agprs, vgprs: _aligned(vgprs, 4) + agprs if agprs else vgprs,
     "extrasgprs": lambda *uses: 0,  # A count of SGPRs adds these, and then takes them away.

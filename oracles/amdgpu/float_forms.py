@@ -181,7 +181,8 @@ def _convert_high_half() -> Form:
 def _convert_into_byte() -> Form:
     def compute(a: Words, index: Words, old: Words) -> Words:
         start = 8 * (index & 3)
-        return old & ~(0xFF << start) | _to_integer(np.rint(a), "u8") << start
+        word: Words = old & ~(0xFF << start) | _to_integer(np.rint(a), "u8") << start
+        return word
 
     return Form("u32", ("f32", "u32", "u32"), compute)
 

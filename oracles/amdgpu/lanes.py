@@ -97,7 +97,8 @@ def _swizzled(pattern: str, lane: Words) -> Words:
     numbers = [integer(text) % 64 for text in match[2].split(",")]
     match match[1], numbers:
         case "QUAD_PERM", [_, _, _, _]:
-            return lane & ~3 | np.array(numbers)[lane & 3] & 3
+            places: Words = np.resize(numbers, len(lane))
+            return lane & ~3 | places & 3
         case "SWAP", [size]:
             return lane ^ size & 31
         case "REVERSE", [size]:

@@ -21,7 +21,8 @@ _MOST_SCRATCH = 128 << 10  # For each lane.
 
 @lru_cache(2)
 def _junk(way: int) -> Words:
-    return np.bitwise_xor(np.random.default_rng(0).integers(0, 256, 4093, np.uint8), np.uint8(0xFF * way))
+    noise = np.random.default_rng(0).integers(0, 256, 4093, np.uint8)
+    return ~noise if way else noise
 
 
 def junk_bytes(count: int, way: int) -> Words:

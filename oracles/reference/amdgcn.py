@@ -10,13 +10,13 @@ from collections.abc import Callable
 import numpy as np
 
 from oracles.geometry import Geometry, along_each_axis
-from oracles.reference import cells, floats, pointers, threads
+from oracles.reference import amdgcn_waves, buffer_pointers, cells, floats, pointers, threads
 from oracles.reference.integers import on_numbers
-from oracles.reference.lanes import Array, Lanes, each, ones, pick, strict, wrap
+from oracles.reference.lanes import Array, Lanes, each, ones
 from oracles.reference.state import Semantics, State
 from oracles.reference.stops import Indeterminate
 from warpsmith.ir.model import Instruction, attribute
-from warpsmith.ir.types import I32, StructType, pointer, space_of, width
+from warpsmith.ir.types import I32, StructType, pointer, space_of
 
 _SEGMENT_ALIGNMENT = 16
 _IMPLICIT_BYTES = 256
@@ -95,95 +95,36 @@ def _barrier(state: State, instruction: Instruction, *_: Lanes) -> None:
         threads.barrier(state, instruction)
 
 
-def _wave_size(state: State) -> int:
-    """From gfx10 on, waves have 32 lanes unless a function asks for more."""
-    codegen = state.case.codegen
-    asks = any("+wavefrontsize64" in text for text in (*codegen.mattr, *state.frame.function.attributes))
-    return 64 if asks or not codegen.arch.startswith("gfx1") else 32
-
-
-def _wave(state: State) -> tuple[Array, Array]:
-    """For each position in each lane's wave, the lane that is there, and whether it is running."""
-    size = _wave_size(state)
-    offset = np.arange(size)[:, None] - state.threads % size
-    exists = state.threads + offset < state.case.launch.block
-    lanes = np.where(exists, state.lanes + offset, 0)
-    return lanes, exists & state.mask[lanes]
-
-
-def _note_if_split(state: State, instruction: Instruction, *uniform: Array) -> None:
-    """Lanes may reconverge otherwise than here, and an operand that must be uniform is taken from any of them."""
-    first = state.lanes - state.threads % _wave_size(state)
-    is_split = np.isin(first[~state.mask], first[state.running]).any()
-    if is_split or any(state.among_running(one != one[first]) is not None for one in uniform):
-        state.loose = instruction.callee
-
-
-def _ballot(state: State, instruction: Instruction, vote: Lanes) -> Lanes:
-    _note_if_split(state, instruction)
-    lanes, running = _wave(state)
-    votes = (running & (state.certain(vote, "a vote")[lanes] != 0)).astype(np.uint64)
-    return Lanes(
-        wrap(np.bitwise_or.reduce(votes << np.arange(len(lanes), dtype=np.uint64)[:, None]), width(instruction.type))
-    )
-
-
-def _count_below(first: int) -> Semantics:
-    """Adds the number of set bits that stand for lower lanes, where bit 0 stands for lane `first`."""
-
-    def semantics(state: State, instruction: Instruction, mask: Lanes, base: Lanes) -> Lanes:
-        below = np.clip(state.threads % _wave_size(state) - first, 0, 32).astype(np.uint64)
-        counted = np.bitwise_count(mask.bits & (np.uint64(1) << below) - 1)
-        return strict(wrap(base.bits + counted, 32), 32, (mask, base))
-
-    return semantics
-
-
-def _read_lane(state: State, instruction: Instruction, value: Lanes, which: Lanes | None = None) -> Lanes:
-    if which is None:
-        _note_if_split(state, instruction)
-        return _from_lane(state, instruction, value, _wave(state)[1].argmax(axis=0))
-    _note_if_split(state, instruction, state.certain(which, "a lane"))
-    return _from_lane(state, instruction, value, which.bits)
-
-
-def _from_lane(state: State, instruction: Instruction, value: Lanes, positions: Array) -> Lanes:
-    """What each lane reads at a position of its wave. That of a lane that is not running is left open."""
-    lanes, running = _wave(state)
-    at = (positions % len(lanes)).astype(np.intp)
-    moved = value.map(lambda part: part[..., lanes[at, state.lanes]])
-    return moved.blurred(~running[at, state.lanes], ones(width(instruction.type)))
-
-
-def _permute(state: State, instruction: Instruction, address: Lanes, value: Lanes) -> Lanes:
-    """ds_bpermute_b32. From gfx10 on, a wave of 64 lanes may do it in two halves."""
-    source = (state.certain(address, "a lane") >> 2).astype(np.int64)
-    in_halves = state.case.codegen.arch.startswith("gfx1") and _wave_size(state) == 64
-    crosses = in_halves & ((source ^ state.threads) & 32 != 0)
-    return _from_lane(state, instruction, value, source).blurred(crosses, ones(32))
-
-
-def _swizzle(state: State, instruction: Instruction, value: Lanes, pattern: Lanes) -> Lanes:
-    """ds_swizzle_b32: within fours by a table, or within 32 lanes by masks for and, or and xor."""
-    bits, own = int(state.certain(pattern, "a pattern")[state.running[0]]) & 0xFFFF, state.threads
-    if bits >> 8 == 0x80:
-        return _from_lane(state, instruction, value, own & ~3 | bits >> 2 * (own & 3) & 3)
-    if bits >> 15:
-        raise Indeterminate(f"this mode of {instruction.callee} is not modelled")
-    return _from_lane(state, instruction, value, own & ~31 | ((own & bits | bits >> 5) ^ bits >> 10) & 31)
-
-
-def _write_lane(state: State, instruction: Instruction, value: Lanes, which: Lanes, old: Lanes) -> Lanes:
-    size = _wave_size(state)
-    return pick(state.certain(which, "a lane") % size == state.threads % size, value, old)
-
-
 def _multiply_24(sign: str, shift: int) -> Semantics:
     def low(number: int) -> int:
         is_negative = sign == "s" and number >> 23 & 1
         return number | ~ones(24) if is_negative else number & ones(24)
 
     return on_numbers("u", lambda bits, a, b: each(lambda x, y: low(x) * low(y) >> shift, a, b))
+
+
+def _bit_field(sign: str) -> Semantics:
+    def field(number: int, start: int, length: int) -> int:
+        bits = number >> start % 32 & ones(length % 32)
+        return bits - (bits >> max(length % 32 - 1, 0) << length % 32) if sign == "s" else bits
+
+    plain = on_numbers("u", lambda bits, *operands: each(field, *operands))
+
+    def semantics(state: State, instruction: Instruction, value: Lanes, start: Lanes, length: Lanes) -> Lanes:
+        if instruction.type != I32:
+            raise Indeterminate(f"{instruction.callee} is not modelled")
+        result: Lanes = plain(state, instruction, value, start, length)
+        # Nothing defines a field that passes the top bit, and LLVM folds it otherwise than hardware computes it.
+        return result.blurred((start.bits > 31) | (length.bits > 31) | (start.bits + length.bits > 32), ones(32))
+
+    return semantics
+
+
+def _chosen_bytes(high: int, low: int, selectors: int) -> int:
+    """Each byte of the last picks one of the eight of the others, a sign among them, or a constant."""
+    data = (high << 32 | low).to_bytes(8, "little")
+    table = data + bytes(0xFF if byte > 0x7F else 0 for byte in data[1::2]) + b"\0"
+    return int.from_bytes(selectors.to_bytes(4, "little").translate(table.ljust(256, b"\xff")), "little")
 
 
 def _part_of_frexp(index: int) -> Semantics:
@@ -218,14 +159,16 @@ _OF_THE_LAUNCH = along_each_axis(
 }
 _REGISTERS: dict[str, Callable[[State], Array | int]] = {
     "lds.kernel.id": lambda state: 0,  # A case has one kernel.
-    "wavefrontsize": _wave_size,
+    "wavefrontsize": amdgcn_waves.wave_size,
 }
 _ON_NUMBERS: dict[str, Semantics] = {
     **{name: threads.register(read) for name, read in _REGISTERS.items()},
     "s.barrier": _barrier,
-    "ballot": _ballot,
-    "mbcnt.lo": _count_below(0),
-    "mbcnt.hi": _count_below(32),
+    **amdgcn_waves.ON_NUMBERS,
+    "ubfe": _bit_field("u"),
+    "sbfe": _bit_field("s"),
+    "perm": on_numbers("u", lambda bits, *operands: each(_chosen_bytes, *operands)),
+    "alignbyte": on_numbers("u", lambda bits, high, low, count: (high << 32 | low) >> 8 * (count % 4)),
     "mul.u24": _multiply_24("u", 0),
     "mulhi.u24": _multiply_24("u", 32),
     "mul": _multiply_24("s", 0),  # The `.i24` of these two reads as a type.
@@ -242,11 +185,8 @@ _ON_ADDRESSES: dict[str, Semantics] = {
     "is.shared": pointers.is_in("shared_space"),
     "is.private": pointers.is_in("local_space"),
     "addrspacecast.nonnull": pointers.change_space_of_object,
-    "readfirstlane": _read_lane,
-    "readlane": _read_lane,
-    "writelane": _write_lane,
-    "ds.bpermute": _permute,
-    "ds.swizzle": _swizzle,
+    "make.buffer.rsrc": buffer_pointers.make,
+    **amdgcn_waves.ON_ADDRESSES,
 }
 OF_THE_LAUNCH = {f"llvm.amdgcn.{name}": read for name, read in _OF_THE_LAUNCH.items()} | along_each_axis(
     {
@@ -261,5 +201,3 @@ ON_NUMBERS = {f"llvm.amdgcn.{name}": semantics for name, semantics in _ON_NUMBER
 ON_NUMBERS |= {name: threads.of_launch(read) for name, read in OF_THE_LAUNCH.items()}
 ON_ADDRESSES = {f"llvm.amdgcn.{name}": semantics for name, semantics in _ON_ADDRESSES.items()}
 BARRIERS = {"llvm.amdgcn.s.barrier"}
-# Those that may set `State.loose`.
-ONE_OF_SEVERAL = tuple(f"llvm.amdgcn.{name}." for name in ("ballot", "readfirstlane", "readlane"))

@@ -12,6 +12,7 @@ from oracles.buffers import Buffers
 from oracles.printing import Printed
 from oracles.reference import cells
 from oracles.reference.access_log import AccessLog
+from oracles.reference.buffer_pointers import FAT_POINTER, are_plain
 from oracles.reference.lanes import Array
 from oracles.reference.machine import Machine
 from oracles.reference.order import HappensBefore
@@ -77,7 +78,8 @@ def interpret(
     try:
         with np.errstate(all="ignore"):
             for type_ in value_types(case):
-                _check_type(type_, case.target, layout, case.launch.threads)
+                if type_ != FAT_POINTER or not are_plain(case.module):
+                    _check_type(type_, case.target, layout, case.launch.threads)
             new_state = partial(State, case, layout, lenient, most_steps, deadline)
             state, written = _run_checked(new_state, watcher, prepare, equal_stores)
             expectation = _expectation(state, written)
