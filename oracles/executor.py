@@ -94,6 +94,7 @@ class Executor(ABC):
     title: ClassVar[str] = ""  # In a sentence, likewise.
     is_hardware = False
     needs_witness: ClassVar[bool] = False  # Its own bugs are so common that a mismatch counts only if a model agrees.
+    needs_second_sign: ClassVar[bool] = False  # No hardware has vouched for it, so alone it does not convict LLVM.
     is_only_witness: ClassVar[bool] = False  # It is asked only for a second opinion.
     follows_shapes: ClassVar[bool] = False  # It launches in three dimensions. Otherwise it gets only rows of threads.
     follows_links: ClassVar[bool] = False  # It fills in `Argument.links`. Otherwise it gets no job that has any.

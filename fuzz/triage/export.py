@@ -72,10 +72,11 @@ def export(
         named = tools.compiler.run(task._replace(symbolize=True))
         result = replace(result, detail=abridged(named.errors) if named.status else result.detail)
     blame = blame or blame_pass(tools, case, result)
-    finding, witnesses = Reproduction(tools, case, result, codegen), hear(tools, case, result)
+    finding = Reproduction(tools, case, result, codegen)
     shown = finding.with_one_tool()
     version = codegen.ptx if codegen == portable else case.codegen.ptx  # With none, each release takes its newest.
     releases = history(tools, replace(shown.case, codegen=replace(shown.codegen, ptx=version)), shown.result)
+    witnesses = hear(tools, case, result, [one.compiler for one in releases.others if one.verdict is Verdict.OK])
     issue = Issue(shown, blame, witnesses, releases, analyse(shown, blame))
     facts = _facts(finding, summary or result.signature, blame, witnesses) | _explanation(issue)
     files = dict.fromkeys(_OUTPUTS, "") | {

@@ -8,6 +8,7 @@ from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from functools import cached_property
+from itertools import takewhile
 
 from fuzz.triage.dumps import ISEL, PRINT_ALL, Dump, canonical, dumps_in
 from fuzz.triage.problem import HANG_SECONDS
@@ -176,7 +177,7 @@ def _wrong_after(tools: Toolchain, case: Case, errors: str) -> tuple[Blame | Non
     """The pass that turns right IR into wrong IR; and failing that, the one after which it is not surely right."""
     previous, text, likely = IRState.RIGHT, "", None
     unread: set[str] = set()  # The passes since the IR could last be read. One on regions prints only a part of it.
-    for dump in dumps_in(errors):
+    for dump in takewhile(lambda one: one.name != case.target.first_of_selection, dumps_in(errors)):
         if dump.ir and dump.ir != text:
             text, state = dump.ir, state_of(tools, case, changed_case(case, dump.ir))
             if state != IRState.RIGHT and previous == IRState.RIGHT:

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import chain
 
 from oracles import host
 from oracles.executor import Executor
@@ -52,7 +54,8 @@ def _executors_opinions(tools: Toolchain, case: Case) -> Opinions:
     return {executor: result.verdict for executor, result in results.items() if result.executor == executor.name}
 
 
-def hear(tools: Toolchain, case: Case, result: Result) -> Witnesses:
+def hear(tools: Toolchain, case: Case, result: Result, right_compilers: Sequence[str] = ()) -> Witnesses:
+    """`right_compilers` are other releases that are known to get the case right."""
     assert result.symptom
     tools = tools.on(result.device)
     reruns = 0 if result.verdict is Verdict.HANG else _RERUNS  # Each would take the whole time limit.
@@ -73,12 +76,34 @@ def hear(tools: Toolchain, case: Case, result: Result) -> Witnesses:
         blame = LLVM, "the reference gives the IR one meaning before the passes and another after them"
     elif is_wrong:
         blame = _for_wrong_result(tools, case, result.symptom, opinions, host_jit)
+        if blame[0] == LLVM and opinions and all(executor.needs_second_sign for executor in opinions):
+            signs = [f"at {level}" for level, verdict in levels.items() if verdict is Verdict.OK]
+            blame = _by_second_sign(tools, case, signs + [f"from {name}" for name in right_compilers], blame[1])
     else:
         blame = _for_invalid_output(tools, case, result.symptom)
     on_model = next((verdict for executor, verdict in opinions.items() if executor.is_model()), NOT_RUN)
     on_hardware = next((verdict for executor, verdict in opinions.items() if executor.is_hardware), NOT_RUN)
     by_name = {executor.name: verdict for executor, verdict in opinions.items()}
     return Witnesses(*blame, reruns, flaky, levels, on_model, on_hardware, host_jit, by_name)
+
+
+def _other_builds(case: Case) -> Iterator[tuple[str, Case]]:
+    """The same kernel for another selector or processor, each with the words for it."""
+    codegen = case.codegen
+    selector = "SelectionDAG" if codegen.global_isel else "GlobalISel"
+    yield f"from {selector}", replace(case, codegen=replace(codegen, global_isel=not codegen.global_isel))
+    for arch in case.target.architectures:
+        if arch != codegen.arch:
+            yield f"for {arch}", replace(case, codegen=replace(codegen, arch=arch))
+
+
+def _by_second_sign(tools: Toolchain, case: Case, signs: list[str], why: str) -> tuple[str, str]:
+    """A model that no hardware has vouched for must at least find another compilation of the kernel right."""
+    builds = ((words, other) for words, other in _other_builds(case) if tools.accepts(other.codegen))
+    more = (words for words, other in builds if judge(tools.emulated(), other).verdict is Verdict.OK)
+    if sign := next(chain(signs, more), ""):
+        return LLVM, f"{why}, which gets the right result from the code {sign}"
+    return UNKNOWN, f"{why}, but no other level, selector, processor or release gives code that is right on it"
 
 
 def _for_invalid_output(tools: Toolchain, case: Case, symptom: Symptom) -> tuple[str, str]:

@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from oracles.amdgpu import operands
-from oracles.amdgpu.addressing import ADDRESS_OPERANDS, Locate, Part, ignore_caching, lds_at, locator
-from oracles.amdgpu.decoding import INSTRUCTIONS, Instruction, Run
+from oracles.amdgpu.addressing import ADDRESS_OPERANDS, ignore_caching, lds_at, locator
+from oracles.amdgpu.decoding import INSTRUCTIONS, Access, Instruction, Locate, Part, Run
 from oracles.amdgpu.integer_forms import extended
 from oracles.amdgpu.memory import LOAD, STORE
 from oracles.amdgpu.operands import signed
@@ -91,6 +91,8 @@ def _loading(one: Instruction, segment: str, target: str, data: _Data, *locators
     if one.registers(target, is_vector=True).length != -(-data.size // 4) * len(locators):
         raise Unsupported(f"the operand {target} has another size than its instruction takes")
 
+    one.accesses += [Access(locate, data.size, LOAD) for locate in locators]
+
     def run(wave: Wave) -> None:
         parts: list[Part] = []
         if len(wave.lanes):
@@ -113,6 +115,7 @@ def _storing(one: Instruction, segment: str, data: _Data, *pairs: tuple[str, Loc
         is_high = data.halves == HIGH or registers.half == ".h"
         one.note(one.reads, source, "u32", HIGH if is_high else LOW if size < 4 else BOTH)
         stores.append((locate, registers.first, 16 * is_high))
+        one.accesses.append(Access(locate, size, STORE))
 
     def run(wave: Wave) -> None:
         for locate, first, shift in stores if len(wave.lanes) else ():
@@ -168,9 +171,16 @@ def _load_scalars(one: Instruction, name: str) -> Run:
     else:
         offset += operands.integer(added)
 
+    def position(wave: Wave) -> int:
+        return wave.device.memory.locate_one(base(wave) + more(wave) + offset & -min(size, 4) & (1 << 64) - 1, size)
+
+    def locate(wave: Wave, size: int, kind: str) -> list[Part]:
+        return [Part(wave.device.memory, slice(None), np.array([position(wave)]))]
+
+    one.accesses.append(Access(locate, size, LOAD))
+
     def run(wave: Wave) -> None:
-        address = base(wave) + more(wave) + offset & -min(size, 4) & (1 << 64) - 1
-        words = unpack.unpack_from(wave.device.scalar_cache.bytes.data, wave.device.memory.locate_one(address, size))
+        words = unpack.unpack_from(wave.device.scalar_cache.bytes.data, position(wave))
         wave.sgprs[registers.first : registers.first + len(words)] = (
             [signed(words[0], 8 * size) & WORD] if name in _SIGNED else words
         )

@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import NamedTuple
 
 import numpy as np
 
 from oracles.amdgpu import operands
-from oracles.amdgpu.decoding import Instruction
-from oracles.amdgpu.memory import PRIVATE_APERTURE, SHARED_APERTURE, Bytes
+from oracles.amdgpu.decoding import Instruction, Locate, Part
+from oracles.amdgpu.memory import PRIVATE_APERTURE, SHARED_APERTURE
 from oracles.amdgpu.operands import Reader
 from oracles.amdgpu.registers import FLAT_SCRATCH
 from oracles.amdgpu.wave import WORD, Wave
@@ -19,17 +18,6 @@ from oracles.emulation.stops import Fault, Unsupported
 SCRATCH_DESCRIPTOR = 0x8000_0000, WORD, 0x00E0_0000  # After its base: swizzled, unbounded, and with the lane added.
 _ADDS_LANE = 1 << 23
 _CACHING = "glc", "slc", "dlc", "scc", "sc0", "sc1", "nt", "th", "scope"
-
-
-class Part(NamedTuple):
-    """The lanes of an access that go to one memory."""
-
-    memory: Bytes
-    which: Words | slice  # Among the lanes that are on.
-    positions: Words
-
-
-Locate = Callable[[Wave, int, str], list[Part]]  # From the size and the kind of an access. Some lane is on.
 _ALL = slice(None)
 
 

@@ -8,8 +8,8 @@ from collections.abc import Callable
 import numpy as np
 
 from oracles.amdgpu.accesses import SEGMENT, issuer, loaded_into
-from oracles.amdgpu.addressing import ADDRESS_OPERANDS, Part, locator
-from oracles.amdgpu.decoding import INSTRUCTIONS, Instruction, Run
+from oracles.amdgpu.addressing import ADDRESS_OPERANDS, locator
+from oracles.amdgpu.decoding import INSTRUCTIONS, Access, Instruction, Part, Run
 from oracles.amdgpu.float_forms import extreme
 from oracles.amdgpu.floats import F32, FORMATS
 from oracles.amdgpu.memory import ATOMIC
@@ -89,6 +89,7 @@ def _atomic(one: Instruction, segment: str, sign: str, name: str, type_: str, te
     ):
         raise Unsupported(f"{one.mnemonic} is not implemented")
     registers, fill = loaded_into(one, target) if target else (0, None)
+    one.accesses.append(Access(locate, size, ATOMIC))
     # LDS follows MODE. Elsewhere a sum of floats is flushed before gfx12, and nothing else is.
     elsewhere = ~(3 * F32.keeps_inputs) if name == "add" and one.processor.generation < 12 else ~0
 

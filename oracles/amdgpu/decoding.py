@@ -8,11 +8,13 @@ from functools import lru_cache
 from typing import NamedTuple, TypeVar
 
 from oracles.amdgpu import operands
+from oracles.amdgpu.memory import Bytes
 from oracles.amdgpu.operands import Reader, ScalarReader, ScalarWriter, Writer
 from oracles.amdgpu.processors import Processor
 from oracles.amdgpu.registers import BOTH, INDEXED, Registers, registers_named
 from oracles.amdgpu.syntax import parse, plain_name
 from oracles.amdgpu.wave import Wave
+from oracles.emulation.ieee import Words
 from oracles.emulation.stops import Unsupported
 
 
@@ -31,12 +33,30 @@ Run = Callable[[Wave], Jump | Pause | None]
 Use = tuple[str, str]  # An operand's registers, and the type that they hold.
 
 
+class Part(NamedTuple):
+    """The lanes of an access that go to one memory."""
+
+    memory: Bytes
+    which: Words | slice  # Among the lanes that are on.
+    positions: Words
+
+
+Locate = Callable[[Wave, int, str], list[Part]]  # From the size and the kind of an access. Some lane is on.
+
+
+class Access(NamedTuple):
+    locate: Locate
+    size: int
+    kind: str
+
+
 class Operation(NamedTuple):
     run: Run
     uses: int  # The set of registers that must be declared, and must not be waiting for a load.
     reads: tuple[Use, ...]
     writes: tuple[Use, ...]
     address: tuple[Use, ...]  # The registers that say where it loads or stores.
+    accesses: tuple[Access, ...] = ()
 
 
 class Instruction:
@@ -49,6 +69,7 @@ class Instruction:
         self.reads: list[Use] = []
         self.writes: list[Use] = []
         self.address: list[Use] = []
+        self.accesses: list[Access] = []
 
     @property
     def mask_type(self) -> str:
@@ -103,7 +124,9 @@ class Instruction:
         """A modifier that its row did not take is never ignored."""
         if self.modifiers:
             raise Unsupported(f"{self.mnemonic} is not implemented with {next(iter(self.modifiers))[:40]}")
-        return Operation(run, self.uses, tuple(self.reads), tuple(self.writes), tuple(self.address))
+        return Operation(
+            run, self.uses, tuple(self.reads), tuple(self.writes), tuple(self.address), tuple(self.accesses)
+        )
 
 
 _plain_name = lru_cache(4096)(plain_name)

@@ -42,7 +42,8 @@ def _sources(one: Instruction, lane: Words) -> Words:
     for name, group in (("quad_perm", 4), ("dpp8", 8)):
         if name in one.modifiers:
             places: Words = np.resize([place % group for place in one.numbers(name, group)], len(lane))
-            return lane & -group | places
+            places |= lane & -group
+            return places
     for name, mask in (("row_mirror", 15), ("row_half_mirror", 7)):
         if one.flag(name):
             return lane ^ mask

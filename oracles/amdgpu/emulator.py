@@ -2,23 +2,24 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import reduce
 
 import numpy as np
 
 from oracles.amdgpu.dispatch import Dispatch
-from oracles.amdgpu.listing import read_listing
+from oracles.amdgpu.listing import processor_of, read_listing
 from oracles.amdgpu.processors import generation_of
 from oracles.amdgpu.running import Program, Run
+from oracles.amdgpu.tracing import traced
 from oracles.amdgpu.wave import WAYS
-from oracles.emulation.stops import Fault, Unsupported
-from oracles.executor import Execution, Executor, Job
+from oracles.buffers import Buffer
+from oracles.emulation.stops import Fault, Stop, Unsupported
+from oracles.executor import Doubt, Execution, Executor, Job
+from oracles.tracing import Question, Trace
 from warpsmith import limits
 from warpsmith.deadline import Deadline
-
-_TARGET = re.compile(r'\.amdgcn_target "[^"]*-amdhsa-[^"]*?-?(gfx\w+)[:"]')
 
 
 class AmdgpuEmulator(Executor):
@@ -26,12 +27,18 @@ class AmdgpuEmulator(Executor):
 
     name = "emulator"
     title = "the emulator"
-    follows_shapes = follows_links = True
+    needs_second_sign = follows_shapes = follows_links = True
     spaces = ("global", "const", "shared")
 
     def accepts(self, job: Job) -> bool:
-        match = _TARGET.search(job.artifact.text)
-        return bool(match and generation_of(match[1]))
+        return generation_of(processor_of(job.artifact.text)) is not None
+
+    def trace(self, job: Job, question: Question) -> Trace | None:
+        try:
+            with np.errstate(all="ignore"):
+                return traced(Program(Dispatch(read_listing(job.artifact.text), job)), question)
+        except Stop:
+            return None
 
     def run_batch(self, jobs: Sequence[Job]) -> list[Execution]:
         with np.errstate(all="ignore"):
@@ -50,5 +57,8 @@ class AmdgpuEmulator(Executor):
             return Execution(self.name, fault=str(fault), kind=fault.kind, detail=f"{fault}{which}{where}")
         except Unsupported as gap:
             return Execution(self.name, obstacle=str(gap))
+        if job.doubt is Doubt.EVERYTHING:
+            columns = zip(*[buffers for buffers, _ in outputs], strict=True)
+            return Execution(self.name, tuple(column[0] and reduce(Buffer.or_else, column) for column in columns))
         first, *others = (Execution(self.name, buffers, forms=program.forms, printed=said) for buffers, said in outputs)
         return replace(first, others=tuple(others))

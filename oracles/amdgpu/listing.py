@@ -17,7 +17,8 @@ from warpsmith import limits
 CODE = 0x7FFE_FFFF_FE00  # Near the top of what a program counter holds, and so that longer code crosses a carry.
 _BEFORE_COMMENT = re.compile(r'(?:[^";]|"(?:[^"\\]|\\.)*")*')
 _DEFINITION = re.compile(rf"(?:\.set\s+({SYMBOL}),|({SYMBOL}) =)\s*(.+)")
-_COMMON = re.compile(rf"({SYMBOL}),(\d+),(\d+)")
+_COMMON = re.compile(rf"({SYMBOL}),(\d{{1,19}}),(\d\d?)")  # The alignment is a power of two's exponent.
+_TARGET = re.compile(r'\.amdgcn_target "[^"]*-amdhsa-[^"]*?(gfx\w+)[:"]')
 _SIZES = {".byte": 1, ".short": 2, ".long": 4, ".quad": 8}
 _DEEPEST_DEFINITION = 100
 
@@ -45,17 +46,13 @@ class Variable:
 
 @dataclass
 class Listing:
-    target: str = ""  # The triple and the processor.
+    processor: str
     code: list[Line] = field(default_factory=list)
     labels: dict[str, int] = field(default_factory=dict)  # The address of each one in the code.
     variables: list[Variable] = field(default_factory=list)
     definitions: dict[str, str] = field(default_factory=dict)
     descriptors: dict[str, dict[str, str]] = field(default_factory=dict)  # By kernel, and by name without `.amdhsa_`.
     notes: str = ""  # The metadata, in YAML.
-
-    @property
-    def processor(self) -> str:
-        return self.target.partition(":")[0].rpartition("-")[2]
 
     @cached_property
     def index_of(self) -> dict[int, int]:
@@ -83,8 +80,8 @@ class Listing:
 
 
 class _Reader:
-    def __init__(self) -> None:
-        self.listing = Listing()
+    def __init__(self, processor: str) -> None:
+        self.listing = Listing(processor)
         self._address, self._section, self._align = CODE, ".text", 1
         self._descriptor: dict[str, str] = {}
         self._variable: Variable | None = None
@@ -123,15 +120,13 @@ class _Reader:
             self._descriptor = self.listing.descriptors[unquoted(rest)] = {}
         elif name.startswith(".amdhsa_"):
             self._descriptor[name.removeprefix(".amdhsa_")] = rest
-        elif name == ".amdgcn_target":
-            self.listing.target = rest.strip('"')
         elif name in (".text", ".data", ".bss", ".section"):
             self._section, self._variable, self._align = _kind_of_section(rest) if rest else name, None, 1
         elif name == ".p2align" and (power := re.match(r"\d{1,2}\b", rest)):
             self._align = 1 << int(power[0])
             self._address += -self._address % self._align if self._section == ".text" else 0
         elif name == ".comm" and (match := _COMMON.fullmatch(rest)):
-            self.listing.variables.append(Variable(unquoted(match[1]), number, max(int(match[3]), 1), True))
+            self.listing.variables.append(Variable(unquoted(match[1]), number, 1 << int(match[3]), True))
             self.listing.variables[-1].add(b"\0", int(match[2]))
         elif self._variable:
             _add_data(self._variable, name, rest)
@@ -172,10 +167,16 @@ def _add_data(variable: Variable, directive: str, rest: str) -> None:
         raise Unsupported(f"the directive {directive} is not implemented")
 
 
+def processor_of(text: str) -> str:
+    """Empty unless the assembly is for HSA."""
+    match = _TARGET.search(text)
+    return match[1] if match else ""
+
+
 def read_listing(text: str) -> Listing:
     """Raises Unsupported."""
     code, *rest = re.split(r"(?m)^\s*\.(?:end_)?amdgpu_metadata$", text)
-    reader = _Reader()
+    reader = _Reader(processor_of(text))
     reader.read(code)
     reader.listing.notes = rest[0] if rest else ""
     return reader.listing

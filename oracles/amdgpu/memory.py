@@ -60,6 +60,10 @@ class Region:
     position: int
     is_writable: bool
 
+    @property
+    def end(self) -> int:
+        return self.position + self.size
+
 
 class Layout:
     """Where the objects in global memory lie. Each is as badly aligned as it may be, and a large one spans a carry."""
@@ -92,7 +96,7 @@ class Global(Bytes):
         self._starts, self._positions, self._readable, self._writable = np.array(rows, np.int64).T
 
     def contents(self, region: Region) -> Words:
-        return self.bytes[region.position : region.position + region.size]
+        return self.bytes[region.position : region.end]
 
     def locate(self, addresses: Words, size: int, kind: str) -> Words:
         slots = (addresses + ((1 << 31) - (_FIRST_SLOT << 32))) >> 32

@@ -93,7 +93,7 @@ class Run:
                 operation = operations[at] or self.program.decoded(at)
                 wave.pc = at + 1
                 if operation.uses & wave.guarded:
-                    operation = self._checked(wave, operation, at)
+                    operation = self.checked(wave, operation, at)
                 if (outcome := self.execute(wave, operation, at)) is not None:
                     if isinstance(outcome, Jump):
                         self._jump(wave, outcome.target)
@@ -105,9 +105,10 @@ class Run:
         wave.steps += count
 
     def execute(self, wave: Wave, operation: Operation, at: int) -> object:
+        """Tracing overrides this and `checked`."""
         return operation.run(wave)
 
-    def _checked(self, wave: Wave, operation: Operation, at: int) -> Operation:
+    def checked(self, wave: Wave, operation: Operation, at: int) -> Operation:
         if operation.uses & wave.guarded & INDEXED:
             operation = decode_indexed(self.program.code[at].text, self.dispatch.processor, wave.indexing)
         wave.check(operation.uses)

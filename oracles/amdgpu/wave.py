@@ -79,9 +79,7 @@ class Wave:
         self.active, self.lanes = lanes_in(self.mask_at(EXEC), self.size)
 
     def set_exec(self, mask: int) -> None:
-        self.sgprs[EXEC] = mask & WORD
-        if self.size == 64:
-            self.sgprs[EXEC + 1] = mask >> 32
+        self.sgprs[EXEC : EXEC + 2] = mask & WORD, mask >> 32
         self.follow_exec()
 
     def issue(self, queue: int, registers: int, is_flat: bool = False) -> None:

@@ -5,7 +5,6 @@ Nothing here makes CuPy compile, so NVRTC need not be installed.
 
 from __future__ import annotations
 
-import math
 import time
 from collections.abc import Callable
 from dataclasses import replace
@@ -15,12 +14,11 @@ import cupy
 import numpy as np
 from numpy.typing import NDArray
 
-from oracles.cuda.messages import Reply, Request
+from oracles.gpus.arena import Arena
+from oracles.gpus.messages import Reply, Request
 
 runtime = cupy.cuda.runtime
 ERRORS = (runtime.CUDARuntimeError, cupy.cuda.driver.CUDADriverError)
-_GUARD = 4096  # Bytes around each buffer, and a multiple of the 256 that buffers are aligned to.
-_GUARD_BYTE = 0xD7
 _DEFAULT_MODE, _PROHIBITED_MODE = 0, 2  # Of cudaComputeMode. The other two allow one context at a time.
 
 
@@ -67,19 +65,9 @@ class Device:
         return replace(reply, seconds=time.monotonic() - started)
 
     def _run(self, request: Request, before_launch: Callable[[], None]) -> Reply:
-        starts, end = [], _GUARD
-        for argument in request.arguments:
-            starts.append(end)
-            if argument.is_buffer:
-                end += (math.ceil(len(argument.data) / _GUARD) + 1) * _GUARD
-        spans = [slice(start, start + len(one.data)) for start, one in zip(starts, request.arguments, strict=True)]
-        placed = list(zip(spans, request.arguments, strict=True))
-        self._reserve(end, request.stack)
-        addresses = [self._arena + start for start in starts]
-        host = np.full(end, _GUARD_BYTE, np.uint8)
-        for span, argument in placed:
-            if argument.is_buffer:
-                host[span] = np.frombuffer(argument.linked(addresses), np.uint8)
+        arena = Arena(request.arguments)
+        self._reserve(arena.size, request.stack)
+        host, addresses = arena.filled(self._arena), arena.addresses(self._arena)
         # Loading is what gives variables their initial values, so no kernel runs twice from one load.
         if request.image:
             self._module = cupy.cuda.Module()
@@ -90,16 +78,12 @@ class Device:
             for address, one in zip(addresses, request.arguments, strict=True)
             if one.is_parameter
         )
-        runtime.memcpy(self._arena, host.ctypes.data, end, runtime.memcpyHostToDevice)
+        runtime.memcpy(self._arena, host.ctypes.data, arena.size, runtime.memcpyHostToDevice)
         before_launch()
         kernel(request.launch.grid_shape, request.launch.block_shape, values, shared_mem=request.launch.shared)
         runtime.deviceSynchronize()  # A fault shows only here.
-        runtime.memcpy(host.ctypes.data, self._arena, end, runtime.memcpyDeviceToHost)
-        buffers = tuple(host[span].tobytes() if argument.is_buffer else None for span, argument in placed)
-        for span, argument in placed:
-            if argument.is_buffer:
-                host[span] = _GUARD_BYTE
-        return Reply(buffers, overrun=bool((host != _GUARD_BYTE).any()))
+        runtime.memcpy(host.ctypes.data, self._arena, arena.size, runtime.memcpyDeviceToHost)
+        return arena.reply(host)
 
     def _reserve(self, size: int, stack: int) -> None:
         if size > self._capacity:

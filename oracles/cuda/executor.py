@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import importlib.util
+import os
 import tempfile
 import time
 from collections import defaultdict
@@ -16,11 +17,11 @@ from oracles.artifact import Artifact
 from oracles.buffers import Buffer, Buffers
 from oracles.cuda.launching import can_launch, request_for
 from oracles.cuda.machine import Gpu, Machine, arch_suffix
-from oracles.cuda.messages import Reply, Request
-from oracles.cuda.pool import Pool, probe
 from oracles.cuda.script import runner_script
 from oracles.emulation.stops import Unsupported
 from oracles.executor import Execution, Executor, Job
+from oracles.gpus.messages import Reply, Request
+from oracles.gpus.pool import Pool, Runtime
 from oracles.ptx.emulator import parsed
 from oracles.setup import Setup, Unavailable, open_ptxas, spare_ptxas
 from oracles.symptom import Kind
@@ -29,6 +30,9 @@ from warpsmith.backends.diagnostics import is_declared_limit, of_ptxas
 from warpsmith.backends.process import Exit
 from warpsmith.backends.ptxas import Ptxas
 
+# The driver would fill its disk cache with kernels that never run again; CuPy needs a writable cache to import.
+_CACHES = {"CUDA_CACHE_DISABLE": "1", "CUPY_CACHE_DIR": f"{tempfile.gettempdir()}/warpsmith-cupy-{os.getuid()}"}
+CUDA = Runtime("CUDA", "CuPy", "oracles.cuda.server", _CACHES)
 _FAULTS = {
     700: "illegal address",
     710: "assertion",
@@ -68,7 +72,7 @@ class Cuda(Executor):
         """Executors with the same `folder` share their contexts. `spares` are for GPUs that `ptxas` cannot serve."""
         if importlib.util.find_spec("cupy") is None:
             raise Unavailable("CuPy is not installed; install Warpsmith with the extra `cuda13` or `cuda12`")
-        found = probe()
+        found = CUDA.probe()
         if "missing" in found:
             raise Unavailable(found["missing"])
         self._machine = Machine.of(found, [ptxas, *spares])
@@ -79,7 +83,7 @@ class Cuda(Executor):
         self.spent: defaultdict[str, float] = defaultdict(float)
         self._seconds = seconds
         self._own_folder = None if folder else tempfile.TemporaryDirectory(prefix="warpsmith-")
-        self._pool = Pool(folder or Path(self._own_folder.name))  # type: ignore[union-attr]
+        self._pool = Pool(CUDA, folder or Path(self._own_folder.name))  # type: ignore[union-attr]
 
     @property
     def description(self) -> str:

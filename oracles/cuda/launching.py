@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from oracles.cuda.messages import Request
 from oracles.emulation.stops import Unsupported
 from oracles.executor import Argument, Job
+from oracles.gpus.messages import Request
 from oracles.ptx.directives import bounds_in
 from oracles.ptx.emulator import parsed
 from warpsmith.shapes import SINGLE

@@ -2,6 +2,7 @@
 
 from oracles.amdgpu.emulator import AmdgpuEmulator
 from oracles.amdgpu.language import Assembly
+from oracles.hip.executor import Hip
 from oracles.pipeline import Pipeline
 from oracles.symptom import Stage
 from oracles.validators.machine_verifier import MachineVerifier
@@ -10,5 +11,5 @@ PIPELINE = Pipeline(
     language=Assembly(),
     stages=(Stage.PASSES, Stage.LOWERING),
     validators=(MachineVerifier,),
-    executors=(AmdgpuEmulator,),
+    executors=(Hip, AmdgpuEmulator),
 )

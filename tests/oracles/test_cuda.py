@@ -16,10 +16,10 @@ import pytest
 
 from oracles.artifact import Artifact
 from oracles.buffers import Buffer
-from oracles.cuda import pool
 from oracles.cuda.executor import Cuda
-from oracles.cuda.pool import CONTEXTS_PER_GPU
 from oracles.executor import Argument, Job
+from oracles.gpus import pool
+from oracles.gpus.pool import CONTEXTS_PER_GPU
 from oracles.judge import judge_all
 from oracles.reference import interpret
 from oracles.setup import Unavailable

@@ -102,7 +102,7 @@ def test_each_ptxas_reads_its_newest_version_and_no_later_one(path):
 
 
 def test_the_real_wheel_is_understood_with_or_without_a_gpu():
-    from oracles.cuda.pool import probe  # noqa: PLC0415
+    from oracles.cuda.executor import CUDA  # noqa: PLC0415
 
-    found = probe()
+    found = CUDA.probe()
     assert found.get("gpus") or re.search("no NVIDIA driver|no GPU", found["missing"])

@@ -35,6 +35,7 @@ class Target:
     shader_prefix: str = ""  # Of a shader's intrinsics. A shader has bindings where a kernel has parameters.
     symbol_pattern: str = ".*"  # The names that can be exported, and those of intrinsics.
     backend_options: tuple[str, ...] = ()
+    first_of_selection: str = ""  # From this pass on, the IR has the selector's own intrinsics, which nothing models.
     is_binary: bool = False  # The output is an object file.
     # By release: up to this pass of the backend, the IR still describes one thread.
     lowered_before: Mapping[int, str] = field(default_factory=dict)
@@ -149,6 +150,7 @@ AMDGPU = Target(
     own_flags=("isel",),
     backend_options=("-verify-machineinstrs",),
     lowered_before={0: "si-annotate-control-flow"},
+    first_of_selection="si-annotate-control-flow",
     buffer_pointer=pointer(1),
     alloca_space=5,
     argument_spaces=(GENERIC, 1, 3, 4, 5),

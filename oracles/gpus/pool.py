@@ -1,4 +1,4 @@
-"""A bounded number of CUDA contexts, shared by any number of workers.
+"""A bounded number of contexts on GPUs, shared by any number of workers.
 
 A context costs hundreds of MiB. Each lives in a server process behind a socket in a private folder,
 and a worker holds that socket's lock file for one launch or one batch. Whoever finds no server starts one,
@@ -13,48 +13,60 @@ import os
 import random
 import signal
 import socket
-import tempfile
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass, field
 from multiprocessing.connection import Connection
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
-from oracles.cuda.machine import Gpu
-from oracles.cuda.messages import LAUNCHING, Reply, Request
+from oracles.gpus.messages import LAUNCHING, Reply, Request
 from warpsmith.backends.process import Child, python_child, run_tool
 from warpsmith.errors import UserError
 
 CONTEXTS_PER_GPU = 2
-_DIED, _SLOW_TO_LOAD = -2, -1  # In place of CUDA error codes.
+DIED, _SLOW_TO_LOAD = -2, -1  # In place of a runtime's error codes.
 _UNAVAILABLE = 46  # CUDA's error for a GPU in exclusive-process mode that another process holds.
 _RELEASE_SECONDS = 30  # For that process to let go: a server that has ended keeps its context a little longer.
 _START_SECONDS = 120
 _LOAD_SECONDS = 60
 
 
-def _server_command() -> tuple[list[str], dict[str, str]]:
-    # The driver would fill its disk cache with kernels that never run again; CuPy needs a writable cache to import.
-    cache = f"{tempfile.gettempdir()}/warpsmith-cupy-{os.getuid()}"
-    return python_child("oracles.cuda.server", CUDA_CACHE_DISABLE="1", CUPY_CACHE_DIR=cache)
+class Gpu(Protocol):
+    @property
+    def index(self) -> int: ...
+
+    @property
+    def is_exclusive(self) -> bool:
+        """Only one process at a time can have a context on it."""
 
 
-def probe() -> dict[str, Any]:
-    """Asks a child what GPUs there are, since even counting them initializes CUDA."""
-    command, environment = _server_command()
-    ended = run_tool(command, seconds=_START_SECONDS, environment=environment)
-    if ended.status is None:
-        return {"missing": f"CuPy did not answer within {_START_SECONDS} seconds"}
-    if ended.status:
-        return {"missing": f"CuPy fails to start ({ended.errors.strip()[-300:]})"}
-    answer: dict[str, Any] = json.loads(ended.output.splitlines()[-1])
-    return answer
+@dataclass(frozen=True)
+class Runtime:
+    title: str
+    library: str  # The package that binds it.
+    server: str  # The module that owns a context.
+    environment: Mapping[str, str] = field(default_factory=dict)
+
+    def command(self) -> tuple[list[str], dict[str, str]]:
+        return python_child(self.server, **self.environment)
+
+    def probe(self) -> dict[str, Any]:
+        """Asks a child what GPUs there are, since even counting them initializes the runtime."""
+        command, environment = self.command()
+        ended = run_tool(command, seconds=_START_SECONDS, environment=environment)
+        if ended.status is None:
+            return {"missing": f"{self.library} did not answer within {_START_SECONDS} seconds"}
+        if ended.status:
+            return {"missing": f"{self.library} fails to start ({ended.errors.strip()[-300:]})"}
+        answer: dict[str, Any] = json.loads(ended.output.splitlines()[-1])
+        return answer
 
 
 class Pool:
-    def __init__(self, folder: Path) -> None:
-        self._folder = folder
+    def __init__(self, runtime: Runtime, folder: Path) -> None:
+        self._runtime, self._folder = runtime, folder
         self._started: list[Child] = []
 
     def run(self, gpu: Gpu, request: Request) -> Reply | None:
@@ -66,17 +78,17 @@ class Pool:
         with self._slot(gpu) as slot:
             replies = _exchange(slot, *self._connect(slot, gpu), requests)
             # The worker that started the server may have ended. Holding the slot makes the next server our own.
-            return (
-                replies
-                or _exchange(slot, *self._connect(slot, gpu), requests)
-                or [Reply(status=_DIED, message="the process that holds the CUDA context died")]
-            )
+            return replies or _exchange(slot, *self._connect(slot, gpu), requests) or [self._obituary(slot)]
+
+    def _obituary(self, slot: Path) -> Reply:
+        log = slot.with_suffix(".log").read_text(errors="replace")[-2000:]
+        return Reply(status=DIED, message=f"the process that holds the {self._runtime.title} context died", log=log)
 
     @contextmanager
     def _slot(self, gpu: Gpu) -> Iterator[Path]:
         """Locks a free context of the GPU, or waits for one."""
         count = 1 if gpu.is_exclusive else CONTEXTS_PER_GPU
-        slots = [self._folder / f"gpu{gpu.index}-{number}" for number in range(count)]
+        slots = [self._folder / f"{self._runtime.title.lower()}{gpu.index}-{number}" for number in range(count)]
         attempts = [(slot, fcntl.LOCK_NB) for slot in slots] + [(random.choice(slots), 0)]
         for slot, mode in attempts:
             with slot.with_suffix(".lock").open("w") as lock:
@@ -95,10 +107,12 @@ class Pool:
             answer = _greeting(slot)
             if answer is None:
                 last_words = slot.with_suffix(".log").read_text().strip().splitlines() or ["no answer"]
-                raise UserError(f"cannot make a CUDA context on GPU {gpu.index}: {last_words[-1]}")
+                raise UserError(f"cannot make a {self._runtime.title} context on GPU {gpu.index}: {last_words[-1]}")
             if isinstance(answer, Reply) and (answer.status != _UNAVAILABLE or time.monotonic() > deadline):
                 hint = "; it is in exclusive-process mode, so it must not be in use" if gpu.is_exclusive else ""
-                raise UserError(f"cannot make a CUDA context on GPU {gpu.index}: {answer.message}{hint}")
+                raise UserError(
+                    f"cannot make a {self._runtime.title} context on GPU {gpu.index}: {answer.message}{hint}"
+                )
         return answer
 
     def _start(self, slot: Path, gpu: Gpu) -> None:
@@ -106,7 +120,7 @@ class Pool:
             server.close()
             self._started.remove(server)
         slot.unlink(missing_ok=True)
-        command, environment = _server_command()
+        command, environment = self._runtime.command()
         with socket.socket(socket.AF_UNIX) as listener, slot.with_suffix(".log").open("w") as log:
             listener.bind(str(slot))
             listener.listen()

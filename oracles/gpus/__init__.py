@@ -1,0 +1,1 @@
+"""What the executors for real GPUs have in common: the processes that own a device, and guarded buffers."""

@@ -1,0 +1,131 @@
+"""Runs a job on an AMD GPU: links it, launches it and reads HIP's answer."""
+
+from __future__ import annotations
+
+import importlib.util
+import re
+import tempfile
+import zlib
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from pathlib import Path
+from typing import Self
+
+from oracles.amdgpu.language import Assembly
+from oracles.amdgpu.listing import processor_of
+from oracles.buffers import Buffer, Buffers
+from oracles.emulation.stops import Unsupported
+from oracles.executor import Execution, Executor, Job
+from oracles.gpus.messages import Reply, Request
+from oracles.gpus.pool import DIED, Pool, Runtime
+from oracles.hip.launching import request_for
+from oracles.hip.linking import code_object, require_tools
+from oracles.hip.script import runner_script
+from oracles.setup import Setup, Unavailable
+from oracles.symptom import Kind
+from warpsmith import limits
+
+HIP = Runtime("HIP", "hip-python", "oracles.hip.server")
+_FAULTS = {700: "illegal address", 710: "assertion", 719: "launch failure"}
+_WATCHDOG = 702
+# What the runtime prints before it aborts the process.
+_LAST_WORDS = re.compile(r"Memory access fault|HSA_STATUS_ERROR_(MEMORY_\w+|ILLEGAL_INSTRUCTION|EXCEPTION)")
+_code_object = lru_cache(64)(code_object)  # More than a batch, all of which is accepted before any of it runs.
+
+
+@dataclass(frozen=True)
+class Gpu:
+    index: int
+    name: str
+    arch: str
+    is_exclusive: bool = False
+
+    @property
+    def kind(self) -> str:
+        return f"{self.name} ({self.arch})"
+
+
+class Hip(Executor):
+    name = "hip"
+    oracle = "gpu"
+    title = "the GPU"
+    is_hardware = True
+    follows_shapes = follows_links = True
+
+    @classmethod
+    def open(cls, setup: Setup) -> Self:
+        return cls(setup.folder)
+
+    @classmethod
+    def script(cls, job: Job, expected: Buffers) -> str:
+        return runner_script(job, expected)
+
+    def __init__(self, folder: Path | None = None, seconds: float = limits.GPU_SECONDS) -> None:
+        """Executors with the same `folder` share the processes that own the GPUs."""
+        if importlib.util.find_spec("hip") is None:
+            raise Unavailable("hip-python is not installed; install Warpsmith with the extra `hip`")
+        found = HIP.probe()
+        if "missing" in found:
+            raise Unavailable(found["missing"])
+        require_tools()
+        self.gpus = [Gpu(**one) for one in found["gpus"]]
+        self._seconds = seconds
+        self._own_folder = None if folder else tempfile.TemporaryDirectory(prefix="warpsmith-")
+        self._pool = Pool(HIP, folder or Path(self._own_folder.name))  # type: ignore[union-attr]
+
+    @property
+    def description(self) -> str:
+        return f"{self.name} on {', '.join(dict.fromkeys(gpu.kind for gpu in self.gpus))}"
+
+    def _able(self, job: Job) -> list[Gpu]:
+        """Machine code runs only on the processor that it was compiled for."""
+        processor = processor_of(job.artifact.text)
+        return [gpu for gpu in self.gpus if gpu.arch == processor and job.device in ("", gpu.kind)]
+
+    def _request(self, job: Job) -> Request | None:
+        if image := _code_object(job.artifact.text, processor_of(job.artifact.text), job.release):
+            with suppress(Unsupported):
+                return request_for(job, image, self._seconds)
+        return None
+
+    def accepts(self, job: Job) -> bool:
+        return bool(self._able(job) and self._request(job))
+
+    def run_batch(self, jobs: Sequence[Job]) -> list[Execution]:
+        runs = [Execution(self.name, obstacle="it cannot be linked for a GPU that is here")] * len(jobs)
+        queues: dict[Gpu, list[tuple[int, Request]]] = {}
+        for at, job in enumerate(jobs):
+            if (able := self._able(job)) and (request := self._request(job)):
+                queues.setdefault(able[zlib.crc32(request.image) % len(able)], []).append((at, request))
+        for gpu, waiting in queues.items():
+            while waiting:  # One turn on the GPU serves all up to the first failure.
+                replies = self._pool.run_some(gpu, [request for _, request in waiting])
+                for (at, request), reply in zip(waiting, replies, strict=False):
+                    # Another worker's hung kernel may have starved this one.
+                    last = self._pool.run(gpu, request) if reply is None or reply.status == _WATCHDOG else reply
+                    runs[at] = replace(self._execution(jobs[at], last), device=gpu.kind)
+                del waiting[: len(replies)]
+        return runs
+
+    def _execution(self, job: Job, reply: Reply | None) -> Execution:
+        if reply is None or reply.status == _WATCHDOG:
+            if job.steps is None:
+                return Execution(self.name, obstacle=f"it runs longer than the limit of {self._seconds:g} seconds")
+            return Execution(self.name, fault="never ends", kind=Kind.ENDLESS)
+        if reply.has_run and reply.status in _FAULTS:
+            return Execution(self.name, fault=f"{_FAULTS[reply.status]} (HIP error {reply.status})")
+        if reply.status == DIED and (words := _LAST_WORDS.search(reply.log)):
+            return Execution(self.name, fault=f"the runtime aborts with {words[0]}")
+        if reply.status:
+            return Execution(self.name, obstacle=f"HIP cannot run it: {reply.message}")
+        if reply.overrun:
+            return Execution(self.name, fault="store out of bounds")
+        buffers = tuple(None if data is None else Buffer.known(data) for data in reply.buffers)
+        return Execution(self.name, buffers, forms=frozenset(Assembly().forms(job.artifact)))
+
+    def close(self) -> None:
+        self._pool.stop_servers()
+        if self._own_folder:
+            self._own_folder.cleanup()
