@@ -98,7 +98,7 @@ def _hull(rows: Lanes, type_: Type) -> Lanes:
     unknown, poison = (None if part is None else np.bitwise_or.reduce(part) for part in (rows.unknown, rows.poison))
     common, element = Lanes(rows.bits[0], unknown, poison), scalar(type_)
     differ = ((rows.bits != rows.bits[0]) | is_bounded(rows)).any(axis=0)
-    if not (isinstance(element, FloatType) and differ.any()):
+    if not (isinstance(element, FloatType) and element.bits <= 64 and differ.any()):
         return common.blurred(differ, ones(width(type_)))
     lows, highs = ends(rows, element)
     spanned = _from_ends(lows.min(axis=0), highs.max(axis=0), element, poison)
