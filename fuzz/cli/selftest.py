@@ -44,15 +44,17 @@ from warpsmith.flags import Flags, spell_argument
 from warpsmith.options import Group
 from warpsmith.source import read_subjects
 
-_CHECKOUT = Path(__file__).parents[2]
-_PYTEST_SECONDS = 150
+from fuzz.selftest import cuda, hip
+from fuzz.selftest.steps import CHECKOUT, PYTEST_SECONDS, campaign, run_pytest
+from oracles.hip.executor import Hip
+from warpsmith.backends.targets import AMDGPU, NVPTX
 
 
 @options.taking(
     out=replace(OUT, default=Path("warpsmith-selftest"), help="Where the record, the report and any findings go."),
     seconds=replace(TIME, default="45s", help="The time for each of the three fuzzing steps."),
     seed=replace(SEED, default=0, help="The seed."),
-    setup=Group(partial(Setup, executor=Cuda.name), (COMPILER, PTXAS)),
+    setup=Group(Setup, (COMPILER, PTXAS)),
 )
 def selftest(
     *,
@@ -60,7 +62,8 @@ def selftest(
     seconds: float,
     seed: int,
     setup: Setup,
-    forms: Annotated[str, Option(metavar="PREFIX", help="Probe only the instruction forms that start with this.")] = "",
+    target: Annotated[str, Option(metavar="NAME", help="nvptx for a CUDA GPU, or amdgpu for a HIP one.")] = "nvptx",
+    forms: Annotated[str, Option(metavar="PREFIX", help="Probe only the PTX forms that start with this.")] = "",
     pytest: Annotated[bool, Option(help="Also run the executor's tests and `pytest -n auto fuzz/`.")] = True,
 ) -> None:
     """On a machine with a GPU: hold the emulator to the hardware, confirm the known wrong code, and measure speed."""
@@ -72,117 +75,24 @@ def selftest(
         (out / "report.json").write_text(json.dumps(report, indent=1))
         print(f"{name}: {json.dumps(findings, indent=1)}", flush=True)
 
+    if target not in (NVPTX.name, AMDGPU.name):
+        raise UserError(f"--target takes {NVPTX.name} or {AMDGPU.name} here, not '{target}'")
+    is_cuda = target == NVPTX.name
+    setup = replace(setup, executor=Cuda.name if is_cuda else Hip.name)
     with tempfile.TemporaryDirectory(prefix="warpsmith-") as folder:
-        plan = Plan.make(Request(setup, Flags()), seed)
+        plan = Plan.make(Request(setup, Flags(target=target)), seed)
         triage = plan.triage(Path(folder))
         out.mkdir(parents=True, exist_ok=True)
         with triage.tools as tools:
-            gpu = tools.roster.open(Cuda)
-            arch = _architecture(plan, gpu)
-            record = Record(gpu.description, arch, spell_version(plan.profile.ptx_versions[-1]))
-            step("tools", tools.describe())
-            step("forms", _forms(triage, record, forms))
-            record.write(out / "hardware-record.json.gz")
-            step("kernels", _kernels(triage, record, seed, seconds, out))
-            record.write(out / "hardware-record.json.gz")
-            step(
-                "known wrong code",
-                {bug.name: _on_gpu(triage, bug) for bug in read_list() if bug.verdict is Verdict.WRONG_CODE},
-            )
-            step("speed of one worker", _speed(triage, gpu, seed, seconds / 3))
-    step("campaign", _campaign(plan, seconds, Path(tempfile.mkdtemp(prefix="campaign-", dir=out))))
+            step("tools", tools.describe(plan.profile.target))
+            if is_cuda:
+                cuda.check_gpu(plan, triage, step, out, seconds, forms)
+            else:
+                hip.check_gpu(plan, triage, step, out, seconds)
+    step("campaign", campaign(plan, seconds, Path(tempfile.mkdtemp(prefix="campaign-", dir=out))))
     if pytest:
-        fuzzing = ["-n", "auto", "fuzz", "--target=nvptx", f"--time={seconds:f}", f"--out={out.absolute()}"]
-        step("pytest fuzz", _pytest([*fuzzing, *TOOLS.spelled(setup)], seconds + _PYTEST_SECONDS))
-        if (_CHECKOUT / "tests/oracles/test_executors.py").exists():
-            step("pytest tests", _pytest(["tests/oracles/test_executors.py", "-k", "cuda"]))
+        fuzzing = ["-n", "auto", "fuzz", f"--target={target}", f"--time={seconds:f}", f"--out={out.absolute()}"]
+        step("pytest fuzz", run_pytest([*fuzzing, *TOOLS.spelled(setup)], seconds + PYTEST_SECONDS))
+        if is_cuda and (CHECKOUT / "tests/oracles/test_executors.py").exists():
+            step("pytest tests", run_pytest(["tests/oracles/test_executors.py", "-k", "cuda"]))
     raise typer.Exit(FINDING if any(findings.get("problems") for findings in report.values()) else 0)
-
-
-def _architecture(plan: Plan, cuda: Cuda) -> str:
-    """The newest that every GPU runs, leaving out GPUs that are older than all that are fuzzed."""
-    oldest = min(plan.profile.architectures, key=sm_number)
-    if not (usable := [gpu.sm for gpu in cuda.gpus if gpu.sm >= sm_number(oldest)]):
-        raise UserError(f"the self-test needs a GPU of {oldest} or later")
-    return max((name for name in plan.profile.architectures if sm_number(name) <= min(usable)), key=sm_number)
-
-
-def _forms(triage: Triage, record: Record, prefix: str) -> dict[str, Any]:
-    wanted = [probe for name, probe in probes.candidates().items() if name.startswith(prefix)]
-    legal = probes.legal(wanted, triage.tools.ptxas, record.arch, record.version)
-    problems = (
-        list(compare_forms(triage.tools.roster.open(Cuda), legal, record))
-        if legal
-        else [f"no form starts with '{prefix}'"]
-    )
-    return {"compared": len(record.forms), "problems": problems}
-
-
-def _kernels(triage: Triage, record: Record, seed: int, seconds: float, out: Path) -> dict[str, Any]:
-    deadline = time.monotonic() + seconds
-
-    def jobs() -> Iterator[Job]:
-        for index in itertools.takewhile(lambda index: not index or time.monotonic() < deadline, itertools.count()):
-            generated = triage.generate(seeded_recipe(seed + 1, index))
-            (built,) = build_all(triage.tools, [generated.case])
-            if built.verdict is Verdict.OK:
-                yield job_of(generated.case, built.artifact, generated.expectation)
-
-    compared, problems = 0, []
-    for job, difference in compare_kernels(triage.tools.roster.open(Cuda), jobs(), record):
-        compared += 1
-        if difference:
-            path = out / f"disagreement-{compared}.ptx"
-            arguments = " ".join(f"--arg {spell_argument(one.data)}" for one in job.arguments)
-            path.write_text(f"// {' '.join(job.launch.words)} {arguments}\n{job.ptx}")
-            problems.append(f"{path}: {difference}")
-    return {"compared": compared, "recorded": len(record.kernels), "problems": problems}
-
-
-def _on_gpu(triage: Triage, bug: Bug) -> str:
-    (subject,) = read_subjects(bug.repro)
-    if not triage.tools.accepts(subject.case.codegen):
-        return "not for these tools"
-    _, result = judge_subject(triage.tools, subject)
-    return f"{result.verdict} on {result.executor or 'nothing'}"
-
-
-def _speed(triage: Triage, gpu: Cuda, seed: int, seconds: float) -> dict[str, Any]:
-    """Generating and judging, with no minimizing."""
-    started, cases, on_gpu = time.monotonic(), 0, 0
-    gpu.spent.clear()
-    while not cases or time.monotonic() < started + seconds:
-        batch = [triage.generate(seeded_recipe(seed + 2, index)) for index in range(cases, cases + BATCH)]
-        results = judge_all(triage.tools, [(one.case, one.expectation) for one in batch])
-        cases, on_gpu = cases + BATCH, on_gpu + sum(result.executor == gpu.name for result in results)
-    elapsed = time.monotonic() - started
-    shares = {name: round(spent / elapsed, 3) for name, spent in gpu.spent.items()}
-    return {
-        "cases per second": round(cases / elapsed, 1),
-        "cases": cases,
-        "on the GPU": on_gpu,
-        "share of time": shares,
-    }
-
-
-def _campaign(plan: Plan, seconds: float, out: Path) -> dict[str, Any]:
-    with open_store(out) as store, closing(LocalCrew(cores())) as crew:
-        Campaign(plan, store, crew, Budget(seconds, None)).run()
-    return {
-        "jobs": crew.size(),
-        "cases per second": round(store.tally.cases / store.progress.seconds, 1),
-        "summary": summary_lines(store.report()),
-        "problems": [str(bug.repro) for bug in store.new_findings]
-        + list(store.tally.incidents)
-        + ([] if store.tally.tested_enough else ["it executed almost nothing"]),
-    }
-
-
-def _pytest(arguments: list[str], seconds: float = _PYTEST_SECONDS) -> dict[str, Any]:
-    command = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", *arguments]
-    with closing(Child(command, memory=None, folder=_CHECKOUT)) as child:
-        ended = child.end(child.wait(seconds))
-    if ended.limit:
-        return {"problems": [f"it did not end within {seconds:g} seconds"]}
-    lines = (ended.output + ended.errors).splitlines()
-    return {"result": lines[-1:], "problems": lines[-60:] if ended.status else []}

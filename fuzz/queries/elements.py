@@ -31,7 +31,7 @@ from warpsmith.ir.model import (
     Variable,
 )
 from warpsmith.ir.references import parts_of
-from warpsmith.ir.types import VOID, ArrayType, FunctionType, Type, is_address, scalars_in, width
+from warpsmith.ir.types import VOID, ArrayType, FunctionType, Type, is_address, scalars_in, space_of, width
 
 GLOBAL, FUNCTION = "global", "function"
 KERNEL_PARAMETER, FUNCTION_PARAMETER, FUNCTION_RESULT = "kernel.parameter", "function.parameter", "function.result"
@@ -52,8 +52,10 @@ WORDS = (
     *("fmaximum", "fminimum", "uinc_wrap", "udec_wrap", "usub_cond", "usub_sat"),
     *("atomic", "unordered", "monotonic", "acquire", "release", "acq_rel", "seq_cst"),
     *("annotated", "invariant.load", "unaligned", "aligned", "indirect", "variadic", "array", "single", "byval"),
-    *("read-only", "denormal", "numbered", "kernel"),
+    *("read-only", "denormal", "numbered", "kernel", "uniform"),
 )
+_DIVERGENT = FUNCTION_PARAMETER, "call", "atomicrmw", "cmpxchg", "alloca"
+_DIVERGENT_INTRINSICS = tuple(f"llvm.amdgcn.{name}" for name in ("workitem", "mbcnt", "ds.", "update.dpp", "writelane"))
 NUMBERED_WORDS = ("align", "addrspace")  # As in `align(4)`.
 
 Source = Instruction | Variable | Function | Parameter
@@ -136,6 +138,12 @@ def _words_of(instruction: Instruction) -> set[str]:
     return words
 
 
+def _is_divergent_itself(element: Element) -> bool:
+    if element.op == "load":  # A flat pointer may lead to a thread's own stack.
+        return space_of(element.operands[0].type) in (0, 5)
+    return element.op in _DIVERGENT or element.op.startswith(_DIVERGENT_INTRINSICS)
+
+
 @lru_cache(1024)
 def _widest_scalar(type_: Type) -> int:
     return min(64, max(map(width, scalars_in(type_)), default=0))
@@ -213,6 +221,25 @@ class Index:
     @cached_property
     def definitions(self) -> dict[Key, Element]:
         return {one.key: one for one in self.elements}
+
+    @cached_property
+    def divergent(self) -> set[Key]:
+        """The values that data from one thread flows into. What only a branch makes differ is not among them."""
+        found: set[Key] = {one.key for one in self.elements if _is_divergent_itself(one)}
+        users = defaultdict(list)
+        for one in self.elements:
+            for operand in one.operands if one.source.name else ():
+                users[one.key_of(operand)].append(one.key)
+        pending = list(found)
+        while pending:
+            fresh = set(users[pending.pop()]) - found
+            found |= fresh
+            pending += fresh
+        return found
+
+    def is_uniform(self, element: Element) -> bool:
+        keys = (element.key, *map(element.key_of, element.operands))
+        return not any(key and key[1] and key in self.divergent for key in keys)
 
     @cached_property
     def loop_control(self) -> set[Key]:

@@ -1,0 +1,103 @@
+"""The AMDGPU emulator: how much of what compiles it runs, what that costs, and how soon it catches a miscompile."""
+
+from __future__ import annotations
+
+import itertools
+import re
+import time
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
+
+import psutil
+import typer
+
+from benchmarks.costs import cpu_seconds, tree_of
+from fuzz.campaign.feedback import choose
+from fuzz.campaign.plan import Plan, Request
+from fuzz.triage.triage import Triage
+from oracles.amdgpu.emulator import AmdgpuEmulator
+from oracles.artifact import Artifact
+from oracles.comparison import job_of
+from oracles.judge import build_all
+from oracles.running import Trial
+from oracles.toolchain import Setup
+from oracles.verdict import Verdict
+from warpsmith.flags import Flags
+
+# Each is in another family of instructions.
+PLANTS = {
+    "scalar carry": (r"s_addc_u32(?!.*(@|flat_scratch))", "s_add_u32"),
+    "signed comparison": (r"v_cmp_lt_i32", "v_cmp_lt_u32"),
+    "24-bit multiply": (r"v_mul_i32_i24", "v_mul_u32_u24"),
+    "SDWA": (r"(_sdwa .*)sext\((v\d+)\)", r"\1\2"),
+    "packed math": (r"(v_pk_\w+16 .*) op_sel_hi:\[1,0\]", r"\1"),
+    "float modifier": (r"(v_fma_f32 .*)-(v\d+)", r"\1\2"),
+    "LDS offset": (r"(ds_(?:read|load)_b32 .*) offset:\d+", r"\1"),
+    "atomic": (r"(global|flat)_atomic_xor", r"\1_atomic_or"),
+    "DPP": (r"row_shr:", "row_shl:"),
+    "wait count": (r"s_waitcnt vmcnt\(1\)", "s_waitcnt vmcnt(2)"),
+}
+app = typer.Typer(add_completion=False)
+
+
+def _triage(seed: int, compiler: str) -> tuple[Plan, Triage]:
+    plan = Plan.make(Request(Setup(compiler).emulated(), Flags(target="amdgpu")), seed)
+    return plan, plan.triage()
+
+
+def _trials(plan: Plan, triage: Triage) -> Iterator[Trial]:
+    """The kernels of a run that compile."""
+    for index in itertools.count():
+        generated = triage.generate(*choose(plan.profile, plan.seed, index, {}))
+        case, expectation = generated.case, generated.expectation
+        if (built := build_all(triage.tools, [case])[0]).verdict is Verdict.OK:
+            yield Trial(case, job_of(case, built.artifact, expectation, triage.tools.release, terminator="\n"), expectation)
+
+
+@app.command()
+def cost(count: int = 1000, seed: int = 1, compiler: str = "llvmlite") -> None:
+    """Verdicts of the emulator alone, and its CPU time beside the compiler's."""
+    (plan, triage), emulating, forms = _triage(seed, compiler), 0.0, set[str]()
+    verdicts: Counter[str] = Counter()
+    with triage.tools:
+        before = _compiling()
+        for trial in itertools.islice(_trials(plan, triage), count):
+            started = time.process_time()
+            result = trial.on(AmdgpuEmulator())
+            emulating += time.process_time() - started
+            verdicts[f"{result.verdict} {result.signature}"] += 1
+            forms |= result.forms
+        compiling = _compiling() - before
+    for verdict, number in verdicts.most_common():
+        print(number, verdict)
+    print(f"{len(forms)} mnemonics; {1000 * emulating / count:.1f} ms to emulate, {1000 * compiling / count:.1f} to compile")
+
+
+def _compiling() -> float:
+    children = sum(cpu_seconds(tree_of(child)) for child in psutil.Process().children())
+    return float(children + sum(psutil.Process().cpu_times()[2:4]))
+
+
+@app.command()
+def plants(seed: int = 1, seconds: float = 60) -> None:
+    """The time, on one core, until a kernel that is right goes wrong with a plant in its assembly."""
+    (plan, triage), waiting, spent = _triage(seed, "llvmlite"), dict(PLANTS), 0.0
+    with triage.tools:
+        started = time.monotonic()
+        for trial in _trials(plan, triage):
+            is_right, text = trial.on(AmdgpuEmulator()).verdict is Verdict.OK, trial.job.artifact.text
+            spent += time.monotonic() - started
+            for name, plant in list(waiting.items()) if is_right else ():
+                planted = trial._replace(job=replace(trial.job, artifact=Artifact(re.sub(*plant, text))))
+                if planted.job != trial.job and planted.on(AmdgpuEmulator()).verdict is Verdict.WRONG_CODE:
+                    print(f"| {name} | {spent:.1f} |", flush=True)
+                    del waiting[name]
+            if not waiting or spent > seconds:
+                break
+            started = time.monotonic()
+    print(f"{len(PLANTS) - len(waiting)} of {len(PLANTS)} caught", *waiting, sep="\n")
+
+
+if __name__ == "__main__":
+    app()
