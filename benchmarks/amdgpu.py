@@ -52,7 +52,9 @@ def _trials(plan: Plan, triage: Triage) -> Iterator[Trial]:
         generated = triage.generate(*choose(plan.profile, plan.seed, index, {}))
         case, expectation = generated.case, generated.expectation
         if (built := build_all(triage.tools, [case])[0]).verdict is Verdict.OK:
-            yield Trial(case, job_of(case, built.artifact, expectation, triage.tools.release, terminator="\n"), expectation)
+            yield Trial(
+                case, job_of(case, built.artifact, expectation, triage.tools.release, terminator="\n"), expectation
+            )
 
 
 @app.command()
@@ -71,7 +73,10 @@ def cost(count: int = 1000, seed: int = 1, compiler: str = "llvmlite") -> None:
         compiling = _compiling() - before
     for verdict, number in verdicts.most_common():
         print(number, verdict)
-    print(f"{len(forms)} mnemonics; {1000 * emulating / count:.1f} ms to emulate, {1000 * compiling / count:.1f} to compile")
+    print(
+        f"{len(forms)} mnemonics; ms to emulate and to compile:",
+        *[f"{1000 * one / count:.1f}" for one in (emulating, compiling)],
+    )
 
 
 def _compiling() -> float:

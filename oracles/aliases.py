@@ -28,7 +28,9 @@ def job_for(case: Case, ptx: str, expectation: Expectation) -> Job:
 
 def compare(expectation: Expectation, job: Job, run: Execution) -> Result:
     confirm = (lambda: Emulator().confirm(job, run)) if run.executor == Emulator.name else None
-    return replace(compared(expectation, run, Stage.RUN, run.executor, confirm=confirm), ptx=job.ptx)
+    return replace(
+        compared(expectation, run, Stage.RUN, run.executor, confirm=confirm and (lambda _: confirm())), ptx=job.ptx
+    )
 
 
 class ToolchainAliases(ABC):

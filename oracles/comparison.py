@@ -94,7 +94,7 @@ def compared(
     stage: Stage,
     oracle: str,
     parameters: Sequence[Parameter] = (),
-    confirm: Callable[[], Execution] | None = None,
+    confirm: Callable[[Execution], Execution] | None = None,
 ) -> Result:
     """`confirm` gives the run again with its guesses left unknown, and is called only if it is wrong."""
     if run.others:
@@ -117,7 +117,7 @@ def compared(
         is_unheard = expectation.printed and run.printed is None
         return result.uncompared(f"{run.executor} does not see what the kernel prints") if is_unheard else result
     if confirm and not run.obstacle:
-        run = confirm()
+        run = confirm(run)
     if run.obstacle:
         return result.uncompared(run.obstacle)
     if run.fault:

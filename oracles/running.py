@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 from oracles.comparison import compared
@@ -25,9 +26,7 @@ class Trial(NamedTuple):
         """The verdict on a run, or on a new one."""
         first, oracle = run or executor.run(self.job), executor.oracle or executor.name
         parameters = self.case.parameters
-        return compared(
-            self.expectation, first, Stage.RUN, oracle, parameters, lambda: executor.confirm(self.job, first)
-        )
+        return compared(self.expectation, first, Stage.RUN, oracle, parameters, partial(executor.confirm, self.job))
 
 
 def _executor_for(tools: Toolchain, trial: Trial) -> Executor | None:

@@ -2,52 +2,28 @@
 
 from __future__ import annotations
 
-import itertools
 import json
-import sys
 import tempfile
-import time
-from collections.abc import Iterator
-from contextlib import closing
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 from typer import Option
 
-from fuzz.campaign.crew import LocalCrew, cores
 from fuzz.campaign.plan import Plan, Request
-from fuzz.campaign.runner import Budget, Campaign
-from fuzz.campaign.store import open_store
-from fuzz.campaign.summary import summary_lines
 from fuzz.cli import options
 from fuzz.options import COMPILER, OUT, PTXAS, SEED, TIME, TOOLS
-from fuzz.triage.bugs import Bug
-from fuzz.triage.known import read_list
-from fuzz.triage.triage import Triage
-from generators.recipe import BATCH, seeded_recipe
-from oracles.comparison import job_of
-from oracles.cuda.executor import Cuda
-from oracles.executor import Job
-from oracles.hardware import probes
-from oracles.hardware.record import Record, compare_forms, compare_kernels
-from oracles.judge import build_all, judge_all
-from oracles.subject import judge_subject
-from oracles.toolchain import Setup
-from oracles.verdict import FINDING, Verdict
-from warpsmith.backends.process import Child
-from warpsmith.backends.targets import sm_number, spell_version
-from warpsmith.errors import UserError
-from warpsmith.flags import Flags, spell_argument
-from warpsmith.options import Group
-from warpsmith.source import read_subjects
-
 from fuzz.selftest import cuda, hip
 from fuzz.selftest.steps import CHECKOUT, PYTEST_SECONDS, campaign, run_pytest
+from oracles.cuda.executor import Cuda
 from oracles.hip.executor import Hip
+from oracles.toolchain import Setup
+from oracles.verdict import FINDING
 from warpsmith.backends.targets import AMDGPU, NVPTX
+from warpsmith.errors import UserError
+from warpsmith.flags import Flags
+from warpsmith.options import Group
 
 
 @options.taking(

@@ -5,6 +5,7 @@ from __future__ import annotations
 import itertools
 import re
 from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from functools import cached_property, lru_cache
@@ -52,7 +53,7 @@ WORDS = (
     *("fmaximum", "fminimum", "uinc_wrap", "udec_wrap", "usub_cond", "usub_sat"),
     *("atomic", "unordered", "monotonic", "acquire", "release", "acq_rel", "seq_cst"),
     *("annotated", "invariant.load", "unaligned", "aligned", "indirect", "variadic", "array", "single", "byval"),
-    *("read-only", "denormal", "numbered", "kernel", "uniform"),
+    *("read-only", "denormal", "numbered", "kernel", "uniform", "dynamic", "called"),
 )
 _DIVERGENT = FUNCTION_PARAMETER, "call", "atomicrmw", "cmpxchg", "alloca"
 _DIVERGENT_INTRINSICS = tuple(f"llvm.amdgcn.{name}" for name in ("workitem", "mbcnt", "ds.", "update.dpp", "writelane"))
@@ -269,6 +270,17 @@ class Index:
         return found
 
 
+def _is_dynamic(index: Index, element: Element) -> bool:
+    is_late = element.op == "alloca" and element.block != index.case.module.function(element.function).blocks[0].label
+    return is_late or (element.op == "alloca" and any(isinstance(one, Local) for one in element.operands))
+
+
+# The words that depend on more than the element. Each is worked out only for a line that has it.
+IN_CONTEXT: dict[str, Callable[[Index, Element], bool]] = {
+    "uniform": Index.is_uniform,
+    "dynamic": _is_dynamic,
+    "called": lambda index, element: element.function not in ("", index.case.kernel),
+}
 is_named = lru_cache(4096)(fnmatchcase)
 
 

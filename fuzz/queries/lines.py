@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from fuzz.queries.elements import NUMBERED_WORDS, OPERATIONS, WORDS, Element, Index, Key, is_named
+from fuzz.queries.elements import IN_CONTEXT, NUMBERED_WORDS, OPERATIONS, WORDS, Element, Index, Key, is_named
 from fuzz.queries.tokens import Tokens
 from fuzz.queries.type_patterns import TypePattern, span_of, starts_a_type
 from warpsmith.ir.model import Composite, Constant, Expression, Filler, Local, Value
@@ -103,10 +103,17 @@ class Line:
         if pattern := self.type:
             found = pattern.select(found, index.layout)
         if found and (self.words or self.absent):
-            found = [element for element in found if self._has_words(element.words())]
+            found = [element for element in found if self._has_words(self._words_of(element, index))]
         if found and self._asks_about_operands:
             found = [element for element in found if self._has_operands(element, index)]
         return found
+
+    @cached_property
+    def _words_in_context(self) -> list[str]:
+        return [word for word in IN_CONTEXT if word in self.absent or any(word in group for group in self.words)]
+
+    def _words_of(self, element: Element, index: Index) -> set[str]:
+        return element.words().union(word for word in self._words_in_context if IN_CONTEXT[word](index, element))
 
     def _has_words(self, words: set[str]) -> bool:
         return self.absent.isdisjoint(words) and not any(group.isdisjoint(words) for group in self.words)

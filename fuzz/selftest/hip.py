@@ -15,7 +15,9 @@ from generators.recipe import seeded_recipe
 from oracles.hip.executor import Hip
 from oracles.judge import judge
 from oracles.verdict import Verdict
+from warpsmith.backends.targets import AMDGPU
 from warpsmith.errors import UserError
+from warpsmith.source import read_subjects
 
 
 def architecture(hip: Hip, plan: Plan) -> str:
@@ -28,7 +30,8 @@ def architecture(hip: Hip, plan: Plan) -> str:
 def check_gpu(plan: Plan, triage: Triage, step: Step, out: Path, seconds: float) -> None:
     arch = architecture(triage.tools.roster.open(Hip), plan)
     step("kernels", _kernels(plan, triage, arch, seconds, out))
-    wrong = [bug for bug in triage.bugs if bug.verdict is Verdict.WRONG_CODE]
+    own = [bug for bug in triage.bugs if read_subjects(bug.repro)[0].case.target is AMDGPU]
+    wrong = [bug for bug in own if bug.verdict is Verdict.WRONG_CODE]
     step("known wrong code", {bug.name: verdict_on_gpu(triage, bug, arch) for bug in wrong})
 
 

@@ -4,15 +4,13 @@ from __future__ import annotations
 
 import struct
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 
 from oracles.amdgpu.addressing import SCRATCH_DESCRIPTOR
 from oracles.amdgpu.linking import Linker
-from oracles.amdgpu.listing import Listing
+from oracles.amdgpu.listing import Listing, Metadata
 from oracles.amdgpu.memory import PRIVATE_APERTURE, SHARED_APERTURE, Bytes, Global, Layout, Lds, Scratch
-from oracles.amdgpu.operands import integer
 from oracles.amdgpu.processors import Processor, generation_of
 from oracles.amdgpu.registers import AGPR, TTMP, VCC, VGPRS, Registers
 from oracles.amdgpu.wave import WORD, Device, Wave
@@ -55,7 +53,7 @@ class Dispatch:
         self.linker = Linker(listing, self.layout)
         self._images = self.linker.images()
         self._lds_size = self._field("group_segment_fixed_size") + job.launch.shared
-        self._place_arguments(listing.kernels.get(job.kernel) or listing.kernels.get(name) or {})
+        self._place_arguments(listing.metadata(job.kernel))
         self._user_sgprs = list(self._preloaded())
         self._undeclared = self._undeclared_registers()
 
@@ -65,9 +63,9 @@ class Dispatch:
             self._values[name] = self.listing.value(self._directives.get(name, default), {})
         return self._values[name]
 
-    def _place_arguments(self, metadata: dict[str, Any]) -> None:
-        job, slots = self.job, metadata.get(".args", [])
-        if job.launch.block > integer(metadata.get(".max_flat_workgroup_size", "1024")):
+    def _place_arguments(self, metadata: Metadata) -> None:
+        job = self.job
+        if job.launch.block > metadata.most_threads:
             raise Unsupported("the block is larger than its metadata allows")
         self.buffers, self._addresses = {}, []
         for at, one in enumerate(job.arguments):
@@ -85,25 +83,24 @@ class Dispatch:
         ):
             raise Unsupported("its LDS or its arguments are larger than the limit")
         self._images += [(region, job.arguments[at].linked(self._addresses)) for at, region in self.buffers.items()]
-        self._arguments = self._argument_bytes(slots)
-        self.argument_offsets = [integer(one[".offset"]) for one in slots]
+        self._arguments = self._argument_bytes(metadata)
+        self.argument_offsets = [slot.offset for slot in metadata.parameters]
         self.kernarg = self.layout.reserve("the arguments", len(self._arguments), 64, is_writable=False)
         self._images.append((self.kernarg, self._arguments))
 
-    def _argument_bytes(self, slots: list[dict[str, str]]) -> bytes:
-        explicit = [one for one in slots if not one[".value_kind"].startswith("hidden_")]
+    def _argument_bytes(self, metadata: Metadata) -> bytes:
         values = [
             address.to_bytes(8, "little") if one.is_buffer else one.linked(self._addresses)
             for one, address in zip(self.job.arguments[: self.job.parameter_count], self._addresses, strict=False)
         ]
-        if len(explicit) != len(values):
-            raise Fault(f"the kernel declares {len(explicit)} parameters for {len(values)} arguments")
+        if len(metadata.parameters) != len(values):
+            raise Fault(f"the kernel declares {len(metadata.parameters)} parameters for {len(values)} arguments")
         hidden = self._hidden_arguments()
-        values += [hidden.get(one[".value_kind"][7:], 0).to_bytes(8, "little") for one in slots[len(explicit) :]]
+        values += [hidden.get(slot.kind.removeprefix("hidden_"), 0).to_bytes(8, "little") for slot in metadata.hidden]
         data = bytearray(b"\xa5" * self._field("kernarg_size"))
-        for slot, value in zip(slots, values, strict=True):
-            offset, given = integer(slot[".offset"]), value[: integer(slot[".size"])]
-            data[offset : offset + len(given)] = given
+        for slot, value in zip(metadata.parameters + metadata.hidden, values, strict=True):
+            given = value[: slot.size]
+            data[slot.offset : slot.offset + len(given)] = given
         return bytes(data)
 
     def _hidden_arguments(self) -> dict[str, int]:

@@ -6,7 +6,7 @@ import codecs
 import re
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import yaml
 
@@ -27,6 +27,22 @@ class Line(NamedTuple):
     text: str
     number: int  # Counting from 1.
     address: int
+
+
+class Slot(NamedTuple):
+    """Of one of a kernel's arguments."""
+
+    offset: int
+    size: int
+    kind: str
+
+
+class Metadata(NamedTuple):
+    parameters: list[Slot]
+    hidden: list[Slot]
+    most_threads: int  # In a block.
+    fixed_stack: int
+    has_dynamic_stack: bool
 
 
 @dataclass
@@ -59,14 +75,21 @@ class Listing:
         """The instruction at each address."""
         return {line.address: at for at, line in enumerate(self.code)}
 
-    @cached_property
-    def kernels(self) -> dict[str, dict[str, Any]]:
-        """Each kernel's metadata, in which all scalars are text."""
+    def metadata(self, kernel: str) -> Metadata:
+        """Raises Unsupported."""
         try:
-            notes = yaml.load(self.notes, yaml.CBaseLoader)
-            return {kernel[".name"]: kernel for kernel in notes["amdhsa.kernels"]}
-        except (yaml.YAMLError, KeyError, TypeError):
-            raise Unsupported("its metadata does not describe its kernels") from None
+            notes = yaml.load(self.notes, yaml.CBaseLoader)  # This loader makes only text, lists and maps.
+            (found,) = (one for one in notes["amdhsa.kernels"] if one[".name"] in (kernel, f".L{kernel}"))
+            slots = [Slot(int(one[".offset"]), int(one[".size"]), one[".value_kind"]) for one in found.get(".args", ())]
+            return Metadata(
+                [slot for slot in slots if not slot.kind.startswith("hidden_")],
+                [slot for slot in slots if slot.kind.startswith("hidden_")],
+                int(found[".max_flat_workgroup_size"]),
+                int(found[".private_segment_fixed_size"]),
+                found.get(".uses_dynamic_stack") == "true",
+            )
+        except (yaml.YAMLError, KeyError, TypeError, ValueError, AttributeError):
+            raise Unsupported(f"its metadata does not describe the kernel {kernel[:60]}") from None
 
     def value(self, text: str, addresses: dict[str, int], depth: int = 0) -> int:
         """Of an expression, given the addresses of what is not in the code."""

@@ -54,7 +54,7 @@ class _Watched(Run):
         offset = position - region.position
         if region is not self.dispatch.kernarg:
             return Place(region.name, offset)
-        starts = self.dispatch.argument_offsets[: self.dispatch.job.parameter_count]
+        starts = self.dispatch.argument_offsets
         index = max((at for at, start in enumerate(starts) if start <= offset), default=None)
         if index is None or self.dispatch.job.arguments[index].is_buffer:
             return Place("the arguments", offset)

@@ -11,12 +11,14 @@ from oracles.setup import Unavailable
 from warpsmith.backends.process import run_tool
 from warpsmith.ir.dialect import NEWEST, OLDEST
 
+_BEYOND_ANY_RELEASE = 40
+
 
 def _program(name: str, release: int) -> str | None:
-    """That of the compiler's release, or else ROCm's, or else the one without a suffix, or else the newest."""
+    """That of the compiler's release, or else ROCm's, or else the newest that has a suffix, or else the plain one."""
     in_rocm = f"{os.environ.get('ROCM_PATH', '/opt/rocm')}/llvm/bin/{name}"
-    others = (f"{name}-{other}" for other in range(NEWEST, OLDEST - 1, -1))
-    return next(filter(None, map(shutil.which, (f"{name}-{release}", in_rocm, name, *others))), None)
+    others = (f"{name}-{other}" for other in range(_BEYOND_ANY_RELEASE, OLDEST - 1, -1))
+    return next(filter(None, map(shutil.which, (f"{name}-{release}", in_rocm, *others, name))), None)
 
 
 def require_tools() -> None:

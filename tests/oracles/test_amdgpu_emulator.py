@@ -124,9 +124,13 @@ def test_what_hardware_would_forgive_only_by_luck_is_a_finding(pattern, replacem
 @pytest.mark.parametrize("bit", range(8))
 def test_one_unwritten_bit_in_a_result_is_always_seen(bit, tools):
     text = '; WARPSMITH: --block 1 --arg i32:1\ntarget triple = "amdgcn-amd-amdhsa"\n'
-    case = case_for(text=text + "define amdgpu_kernel void @k(ptr addrspace(1) %p) {\nstore i32 0, ptr addrspace(1) %p\nret void\n}")
+    case = case_for(
+        text=text + "define amdgpu_kernel void @k(ptr addrspace(1) %p) {\nstore i32 0, ptr addrspace(1) %p\nret void\n}"
+    )
     expectation, right = interpret(case, 22), build_all(tools, [case])[0].ptx
-    wrong = re.sub(r"global_store_dword v0, v0", f"v_and_b32_e32 v1, {1 << bit}, v1\n\tglobal_store_dword v0, v1", right)
+    wrong = re.sub(
+        r"global_store_dword v0, v0", f"v_and_b32_e32 v1, {1 << bit}, v1\n\tglobal_store_dword v0, v1", right
+    )
     wrong = re.sub(r"(next_free_vgpr) .*", r"\1 2", wrong)
     trial = Trial(case, job_of(case, Artifact(right), expectation), expectation)
     assert [with_text(trial, one).signature for one in (right, wrong)] == ["", "wrong bytes"]
@@ -137,12 +141,16 @@ def test_an_instruction_that_it_lacks_is_inconclusive_and_named(trial):
     assert (result.verdict, result.signature) == ("inconclusive", "v_cubeid_f32 is not implemented")
 
 
-@given(st.data())
-def test_a_damaged_listing_gets_a_verdict(trial, data):
+def test_a_damaged_listing_gets_a_verdict(trial):
     lines = trial.job.artifact.text.split("\n")
-    at = data.draw(st.integers(0, len(lines) - 1))
-    lines[at] = data.draw(st.sampled_from(lines) | st.integers(0, 40).map(lambda end: lines[at][:end]))
-    assert with_text(trial, "\n".join(lines)).verdict in ("ok", "wrong-code", "inconclusive")
+    places = st.integers(0, len(lines) - 1)
+
+    @given(places, places | st.none(), st.integers(0, 80))
+    def damaged(at, other, end):
+        text = "\n".join([*lines[:at], lines[at if other is None else other][:end], *lines[at + 1 :]])
+        assert with_text(trial, text).verdict in ("ok", "wrong-code", "inconclusive")
+
+    damaged()
 
 
 @pytest.mark.parametrize(

@@ -67,7 +67,11 @@ VECTOR = [
     ("v_ashr_pk_u8_i32 v0, v1, v2, 1", (600, -4), 0xAAAA00FF),
     ("v_and_b32_e32 v0, 1.0, v1", (-1,), 0x3F800000),
     ("v_add_f16_e32 v0, 1, v1", (1,), 2),
-    ("v_add_u32_sdwa v0, sext(v1), v2 dst_sel:WORD_1 dst_unused:UNUSED_PRESERVE src0_sel:BYTE_1 src1_sel:WORD_1", (0xFF00, 0x50000), 0x4BBBB),
+    (
+        "v_add_u32_sdwa v0, sext(v1), v2 dst_sel:WORD_1 dst_unused:UNUSED_PRESERVE src0_sel:BYTE_1 src1_sel:WORD_1",
+        (0xFF00, 0x50000),
+        0x4BBBB,
+    ),
     ("v_mov_b32_sdwa v0, v1 dst_sel:BYTE_1 dst_unused:UNUSED_SEXT src0_sel:BYTE_0", (0x80,), 0xFFFF8000),
     ("v_pk_add_u16 v0, v1, 1", (0x50007,), 0x50008),
     ("v_pk_add_u16 v0, v1, 1 op_sel_hi:[1,0]", (0x50007,), 0x60008),
@@ -140,7 +144,9 @@ def test_mode_flushes_inputs_and_results(mode, result):
 
 
 def test_lanes_that_are_off_keep_their_registers_and_vote_zero():
-    wave = run("v_mov_b32_e32 v0, 1; v_cmp_eq_u32_e64 s[0:1], v1, v1; v_readfirstlane_b32 s2, v1", (range(64),), lanes=6)
+    wave = run(
+        "v_mov_b32_e32 v0, 1; v_cmp_eq_u32_e64 s[0:1], v1, v1; v_readfirstlane_b32 s2, v1", (range(64),), lanes=6
+    )
     assert (wave.vgprs[0][:4].tolist(), wave.sgprs[:3]) == ([0xAAAABBBB, 1, 1, 0xAAAABBBB], [6, 0, 1])
 
 

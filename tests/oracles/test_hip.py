@@ -105,7 +105,7 @@ def test_what_cannot_run_on_the_gpu_goes_to_the_emulator(stub, job):
 
 def test_a_store_into_the_guard_bytes_is_a_fault(stub, job):
     with closing(Hip()) as hip:
-        run = hip.run(job(edit=("s_endpgm", "global_store_byte v0, v0, s[2:3] offset:100\n\ts_endpgm")))
+        run = hip.run(job(edit=("s_endpgm", "global_store_byte v0, v0, s[0:1] offset:100\n\ts_endpgm")))
     assert run.fault == "store out of bounds"
 
 
@@ -135,7 +135,9 @@ def test_a_kernel_that_never_ends_is_killed(stub, job):
 
 
 def test_a_dynamic_stack_gets_a_higher_limit(stub, job, tmp_path):
-    text = KERNEL.replace("  ret", "  %slot = alloca i64, i16 %b, addrspace(5)\n  store volatile i8 1, ptr addrspace(5) %slot\n  ret")
+    text = KERNEL.replace(
+        "  ret", "  %slot = alloca i64, i16 %b, addrspace(5)\n  store volatile i8 1, ptr addrspace(5) %slot\n  ret"
+    )
     with closing(Hip()) as hip:
         assert hip.run(job(text)).buffers[1].hex() == RIGHT
     assert events(tmp_path, "launch")[0]["stack"] > 1024
@@ -144,7 +146,7 @@ def test_a_dynamic_stack_gets_a_higher_limit(stub, job, tmp_path):
 def test_an_exported_script_tells_wrong_code_from_right(stub, job, warpsmith, script, llc, tmp_path):
     (tmp_path / "k.ll").write_text(KERNEL)
     planted = script("llc", f"set -o pipefail; {llc(22)} \"$@\" | sed 's/s_mul_i32/s_add_i32/'")
-    warpsmith("export", "k.ll", "-o", "repro", "--compiler", planted, "--no-minimize")
+    assert warpsmith("export", "k.ll", "-o", "repro", "--compiler", planted, "--no-minimize").stderr == ""
     facts = json.loads((tmp_path / "repro/finding.json").read_text())
     assert (facts["hardware"], facts["blame"]) == (True, "llvm")
     (tmp_path / "right.s").write_text(job().artifact.text)

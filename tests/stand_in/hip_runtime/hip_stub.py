@@ -120,19 +120,18 @@ class Runtime:
 
         *sizes, shared, stream, parameters, extra = rest
         text, name = self.functions[function]
-        metadata = read_listing(text).kernels[name]
+        metadata = read_listing(text).metadata(name)
         if stream or parameters or not extra or (extra[0], extra[2], extra[4]) != (1, 2, 3) or not all(sizes[:3]):
             return INVALID_VALUE
         if not all(sizes[3:]):
             return INVALID_CONFIGURATION
-        if self.options.get("refuses") or sizes[3] * sizes[4] * sizes[5] > int(metadata[".max_flat_workgroup_size"]):
+        if self.options.get("refuses") or sizes[3] * sizes[4] * sizes[5] > metadata.most_threads:
             return LAUNCH_FAILURE
         packed = ctypes.string_at(extra[1], c_size_t.from_address(extra[3]).value)
-        slots = [one for one in metadata.get(".args", []) if not one[".value_kind"].startswith("hidden_")]
-        if any(int(one[".offset"]) + int(one[".size"]) > len(packed) for one in slots):
+        if any(slot.offset + slot.size > len(packed) for slot in metadata.parameters):
             return INVALID_VALUE
         self.note("launch", stack=self.stack)
-        values = [(packed[int(one[".offset"]) :][: int(one[".size"])], one[".value_kind"]) for one in slots]
+        values = [(packed[slot.offset :][: slot.size], slot.kind) for slot in metadata.parameters]
         self.run(text, name, sizes, shared, values)
         return 0
 
