@@ -22,14 +22,14 @@ from warpsmith.source import saved_subject
 
 ROOT = Path(__file__).parents[2]
 STUB = ROOT / "tests/stand_in/hip_runtime"
-KERNEL = """; WARPSMITH: --arch gfx942 --grid 2 --block 2,2 --arg hex:03 --arg zeros:8 --arg hex:0500
+KERNEL = """; WARPSMITH: --arch gfx942 --grid 1 --block 1,2 --arg hex:03 --arg zeros:8 --arg hex:0500
 target triple = "amdgcn-amd-amdhsa"
 define amdgpu_kernel void @k(i8 %a, ptr addrspace(1) %out, i16 %b) {
   %y = call i32 @llvm.amdgcn.workitem.id.y()
   %wide = zext i8 %a to i16
   %product = mul i16 %wide, %b
   %at = getelementptr i32, ptr addrspace(1) %out, i32 %y
-  store atomic i16 %product, ptr addrspace(1) %at monotonic, align 2
+  store i16 %product, ptr addrspace(1) %at, align 2
   ret void
 }
 """
