@@ -9,10 +9,13 @@ from collections.abc import Sequence
 from oracles.artifact import Artifact
 from oracles.setup import Unavailable
 from oracles.validator import Check, Validator
-from oracles.verdict import Result
+from oracles.verdict import Result, Verdict
 from warpsmith.backends import diagnostics, spirv_tools
+from warpsmith.backends.process import Exit
 from warpsmith.case import Case
 from warpsmith.ir.model import SHADER_STAGE, attribute
+
+_UNKNOWN_NUMBER = re.compile(r"Invalid (opcode|[\w ]+ operand): \d+")
 
 
 class SpirvVal(Validator):
@@ -25,7 +28,15 @@ class SpirvVal(Validator):
 
     def validate(self, builds: Sequence[tuple[Case, Artifact]]) -> list[Result]:
         endings = [spirv_tools.validate(artifact.binary, case.triple, _has_entry(case)) for case, artifact in builds]
-        return [self.verdict_on(ended, diagnostics.of_spirv_val(ended)) for ended in endings]
+        return [self._verdict(case, ended) for (case, _), ended in zip(builds, endings, strict=True)]
+
+    def _verdict(self, case: Case, ended: Exit) -> Result:
+        has_extensions = any("spirv-ext" in option for option in case.codegen.options)
+        if has_extensions and (unknown := _UNKNOWN_NUMBER.search(ended.errors)):
+            return Result(
+                Verdict.INCONCLUSIVE, f"spirv-val {self.version} may be too old for its extensions", unknown[0]
+            )
+        return self.verdict_on(ended, diagnostics.of_spirv_val(ended))
 
     def rejected_lines(self, artifact: Artifact, detail: str) -> dict[int, str]:
         """It quotes the instruction last, as spirv-dis prints it. Equal lines break the rule alike."""

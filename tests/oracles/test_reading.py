@@ -6,6 +6,7 @@ from oracles.judge import judge
 from oracles.reading import subjects_for
 from oracles.subject import judge_subject, with_any_arguments
 from oracles.toolchain import Setup, Toolchain
+from warpsmith.backends.spirv_tools import validate_command
 from warpsmith.errors import UserError
 from warpsmith.source import saved_subject
 
@@ -94,3 +95,20 @@ def test_a_function_that_is_called_with_another_type_gets_no_stub(tools):
     assert verdicts(tools, text) == {"f": "inconclusive"}
     # LLVM's own bug, variadic-call-of-another-type.
     assert verdicts(tools, text.replace("(ptr)", "(ptr, ...)")) == {"f": "crash"}
+
+
+def test_an_extension_that_spirv_val_does_not_know_is_no_finding(llc, vulkan, script, monkeypatch, tmp_path):
+    script(
+        "spirv-val",
+        '[ "$1" = --version ] && echo SPIRV-Tools v2020.1 && exit; echo "error: Invalid capability operand: 6189" >&2; exit 1',
+    )
+    monkeypatch.setenv("PATH", str(tmp_path), prepend=":")
+    text = "; RUN: llc -mtriple=spirv64-unknown-unknown {} %s\ndefine spir_kernel void @k() {{\nret void\n}}"
+    with Toolchain(Setup(llc(22))) as tools:
+        found = [verdicts(tools, text.format(flag))["k"] for flag in ("--spirv-ext=+SPV_KHR_bit_instructions", "")]
+    assert found == ["inconclusive", "invalid-output"]
+
+
+def test_vulkan_s_rules_hold_only_for_a_triple_that_names_it():
+    commands = map(validate_command, ("spirv-unknown-unknown", "spirv-unknown-vulkan-compute"))
+    assert ["--target-env" in command for command in commands] == [False, True]

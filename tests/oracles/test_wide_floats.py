@@ -1,6 +1,5 @@
 """The reference moves an fp128 without computing on it."""
 
-
 from oracles.reference import interpret
 from oracles.subject import with_any_arguments
 from warpsmith.source import saved_subject

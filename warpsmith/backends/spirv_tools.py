@@ -21,11 +21,12 @@ def version() -> str:
 def validate_command(triple: str, has_entry: bool = True) -> list[str]:
     """The triple names the Vulkan version. LLVM lays out buffers as the scalar block layout allows.
 
-    A module with no entry point is a library, which Vulkan's own rules do not allow for.
+    A module with no entry point is a library, which Vulkan's own rules do not allow for. Nor do they hold where the
+    triple does not name Vulkan.
     """
     if triple.startswith(("spirv32", "spirv64")):
         return ["spirv-val"]
-    if not has_entry:
+    if not has_entry or "vulkan" not in triple:
         return ["spirv-val", "--scalar-block-layout"]
     named = re.search(r"vulkan1\.\d", triple)
     return ["spirv-val", "--target-env", named[0] if named else "vulkan1.3", "--scalar-block-layout"]
