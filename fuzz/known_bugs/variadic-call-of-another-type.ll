@@ -10,7 +10,8 @@ define ptx_kernel void @k(ptr %out, i1 %calls) {
 
 call:
   %r = call i32 (...) @g()
-  store i32 %r, ptr %out, align 4
+  %next = add i32 %r, 1
+  store i32 %next, ptr %out, align 4
   br label %done
 
 done:

@@ -9,6 +9,7 @@ from typing import Generic, TypeVar
 from fuzz.queries.elements import Index
 from fuzz.queries.patterns import Pattern
 from fuzz.queries.query import Query
+from fuzz.queries.type_patterns import TypePattern
 from warpsmith.ir.layout import Layout
 from warpsmith.ir.types import Type
 
@@ -24,7 +25,7 @@ class Sieve(Generic[T]):
         self._bits = {line: 1 << at for at, line in enumerate({line for own in lines for line in own})}
         self._needs = [(sum(map(self._bits.__getitem__, own)), pair) for own, pair in zip(lines, shapes, strict=True)]
         self._masks: dict[Layout, dict[tuple[str, str], int]] = {}
-        self._lines_for = cache(lambda op: [line for line in self._bits if line.has_operation(op)])
+        self._lines_for = cache(self._bits_by_type)
 
     def possible(self, index: Index) -> list[tuple[Query | Pattern, T]]:
         """Every shape that matches is among these."""
@@ -37,7 +38,13 @@ class Sieve(Generic[T]):
             present |= mask
         return [pair for needed, pair in self._needs if needed & present == needed]
 
+    def _bits_by_type(self, op: str) -> list[tuple[TypePattern | None, int]]:
+        """The bits of the lines with an operation, for each result type that they ask for."""
+        found: dict[TypePattern | None, int] = {}
+        for line, bit in self._bits.items():
+            if line.has_operation(op):
+                found[line.type] = found.get(line.type, 0) | bit
+        return list(found.items())
+
     def _mask(self, op: str, type_: Type, layout: Layout) -> int:
-        return sum(
-            self._bits[line] for line in self._lines_for(op) if not line.type or line.type.matches(type_, layout)
-        )
+        return sum(bits for pattern, bits in self._lines_for(op) if not pattern or pattern.matches(type_, layout))

@@ -18,6 +18,7 @@ _ALIASES = {
     **dict.fromkeys(("expandmemcmp", "expand-mem-cmp"), "expand-memcmp"),
     **dict.fromkeys(("codegen-prepare", "code-gen-prepare"), "codegenprepare"),
     "gpu-load-and-store-vectorizer": "load-store-vectorizer",
+    "expand-variadic-functions": "expand-variadics",
     "inst-combine": "instcombine",
     "inst-simplify": "instsimplify",
     "aggressive-inst-combine": "aggressive-instcombine",
