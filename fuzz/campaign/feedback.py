@@ -1,4 +1,4 @@
-"""Shifts effort toward the features and settings that have lately given new PTX forms and new findings."""
+"""Shifts effort toward the features and settings that have lately given new forms and new findings."""
 
 from __future__ import annotations
 

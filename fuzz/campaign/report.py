@@ -84,7 +84,7 @@ def render(store: Store, damage: Sequence[str] = ()) -> str:
     target = target_named(report["target"])
     plots = [
         _plot("Findings", history, lambda moment: moment.findings),
-        _plot("PTX forms", history, lambda moment: moment.forms),
+        _plot("Instruction forms", history, lambda moment: moment.forms),
         _plot("Cases", history, lambda moment: moment.cases),
     ]
     sections = {

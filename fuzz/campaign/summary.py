@@ -36,7 +36,7 @@ def _coverage_line(coverage: dict[str, Any]) -> str:
     if generated:
         parts.append(f"features: {generated} of {len(features)} generated, {len(features) - len(unobserved)} observed")
     if emitted := coverage["forms_emitted"]:
-        parts.append(f"PTX forms: {len(emitted)} emitted, {len(coverage['forms_executed'])} executed")
+        parts.append(f"instruction forms: {len(emitted)} emitted, {len(coverage['forms_executed'])} executed")
         parts[-1] += f", {len(lacking)} that the emulator lacks" if lacking else ""
     return "; ".join(parts)
 

@@ -79,7 +79,7 @@ def run(
     corpus: Annotated[
         list[Path] | None, Option(metavar="PATH", help="Mutate this .ll file, or those in this folder. Repeat it.")
     ] = None,
-    feedback: Annotated[bool, Option(help="Shift effort toward what gives new PTX forms and findings.")] = True,
+    feedback: Annotated[bool, Option(help="Shift effort toward what gives new instruction forms and findings.")] = True,
     baseline: Annotated[
         str | None, Option(metavar="NAME", help="Another compiler: report only what is new or fixed.")
     ] = None,

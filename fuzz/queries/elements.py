@@ -55,8 +55,9 @@ WORDS = (
     *("annotated", "invariant.load", "unaligned", "aligned", "indirect", "variadic", "array", "single", "byval"),
     *("read-only", "denormal", "numbered", "kernel", "uniform", "dynamic", "called"),
 )
-_DIVERGENT = FUNCTION_PARAMETER, "call", "atomicrmw", "cmpxchg", "alloca"
+_DIVERGENT = FUNCTION_PARAMETER, "call", "atomicrmw", "cmpxchg"
 _DIVERGENT_INTRINSICS = tuple(f"llvm.amdgcn.{name}" for name in ("workitem", "mbcnt", "ds.", "update.dpp", "writelane"))
+_ONE_FOR_THE_WAVE = tuple(f"llvm.amdgcn.{name}" for name in ("wave.reduce", "readfirstlane", "readlane", "ballot"))
 NUMBERED_WORDS = ("align", "addrspace")  # As in `align(4)`.
 
 Source = Instruction | Variable | Function | Parameter
@@ -229,7 +230,7 @@ class Index:
         found: set[Key] = {one.key for one in self.elements if _is_divergent_itself(one)}
         users = defaultdict(list)
         for one in self.elements:
-            for operand in one.operands if one.source.name else ():
+            for operand in one.operands if one.source.name and not one.op.startswith(_ONE_FOR_THE_WAVE) else ():
                 users[one.key_of(operand)].append(one.key)
         pending = list(found)
         while pending:

@@ -19,6 +19,7 @@ _ALIASES = {
     **dict.fromkeys(("codegen-prepare", "code-gen-prepare"), "codegenprepare"),
     "gpu-load-and-store-vectorizer": "load-store-vectorizer",
     "expand-variadic-functions": "expand-variadics",
+    **dict.fromkeys(("amdgpu-isel", "nvptx-isel"), ISEL),
     "inst-combine": "instcombine",
     "inst-simplify": "instsimplify",
     "aggressive-inst-combine": "aggressive-instcombine",

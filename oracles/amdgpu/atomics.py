@@ -91,7 +91,8 @@ def _atomic(one: Instruction, segment: str, sign: str, name: str, type_: str, te
     registers, fill = loaded_into(one, target) if target else (0, None)
     one.accesses.append(Access(locate, size, ATOMIC))
     # LDS follows MODE. Elsewhere a sum of floats is flushed before gfx12, and nothing else is.
-    elsewhere = ~(3 * F32.keeps_inputs) if name == "add" and one.processor.generation < 12 else ~0
+    flushes = (name, type_) == ("add", "f32") and one.processor.generation < 12
+    elsewhere, is_disputed = ~(3 * F32.keeps_inputs * flushes), flushes and one.processor.name != "gfx90a"
 
     def serve(wave: Wave, part: Part) -> list[int]:
         mode, cells = wave.mode if part.memory is wave.lds else elsewhere, part.memory.numbers[size]
@@ -100,7 +101,9 @@ def _atomic(one: Instruction, segment: str, sign: str, name: str, type_: str, te
         rows, olds = list(zip(part.positions.tolist(), words.view(f"<u{size}").tolist(), strict=True)), []
         for position, operands in rows[:: -1 if wave.device.way else 1]:
             olds.append(int(cells[position]))
-            cells[position] = update(olds[-1], *operands) % (1 << width)
+            cells[position] = new = update(olds[-1], *operands) % (1 << width)
+            if is_disputed and mode == elsewhere and new != _on_floats(name, type_, ~0)(olds[-1], *operands):
+                raise Unsupported(f"AMD's guides say that {one.mnemonic} flushes subnormals, and LLVM that it does not")
         return olds[:: -1 if wave.device.way else 1]
 
     def run(wave: Wave) -> None:

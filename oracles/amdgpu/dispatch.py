@@ -194,6 +194,8 @@ class Dispatch:
         wave.vgprs[0] = np.where(wave.active, packed, wave.vgprs[0])
         wave.mode = self._field("float_denorm_mode_32") << 4 | self._field("float_denorm_mode_16_64") << 6
         wave.mode |= 0x300 * (self.processor.generation < 12)  # IEEE mode, and NaNs clamp to zero.
+        if self.processor.generation == 9:
+            wave.most_counted = 15, 15, 63
         wave.undeclared = self._undeclared
         wave.guard()
 

@@ -17,7 +17,6 @@ from oracles.printing import Message
 WORD = 0xFFFF_FFFF
 WAYS = 2  # Of settling what is left open: junk and its complement, and the order of waves and of lanes.
 SCALAR_LOADS, LDS_ACCESSES, VECTOR_LOADS = range(3)  # The queues that a wait counts.
-_LONGEST_QUEUE = 64
 
 
 class Lanes(NamedTuple):
@@ -65,6 +64,7 @@ class Wave:
         self.mode = 0
         self.active, self.lanes = lanes_in(0, size)
         self.scratch_base = 0  # What the kernel must make of its scratch registers, where that is up to it.
+        self.most_counted = 63, 63, 63  # For each queue.
         self.has_ended = self.is_at_barrier = False
         self.undeclared = 0  # The set of registers beyond the descriptor's counts.
         self.indexing = ""  # The operands that M0 indexes.
@@ -90,8 +90,7 @@ class Wave:
             self._check(registers, _union([one for loads in others for one in loads]))
         self._queues[queue].append(registers)
         self.guarded |= registers
-        if len(self._queues[queue]) > _LONGEST_QUEUE and queue != SCALAR_LOADS:  # The counter is full.
-            self.wait(queue, _LONGEST_QUEUE)
+        self.wait(queue, self.most_counted[queue])  # A full counter stalls the wave.
 
     def wait(self, queue: int, left: int) -> None:
         """Until so many accesses are left. Scalar loads return in any order, so only a wait for all retires one."""
