@@ -121,6 +121,17 @@ def test_what_hardware_would_forgive_only_by_luck_is_a_finding(pattern, replacem
     assert (result.verdict, result.signature) == ("wrong-code", signature)
 
 
+@pytest.mark.parametrize(("count", "verdict"), [(14, "wrong-code"), (15, "ok")])
+def test_a_full_counter_retires_the_oldest_access(count, verdict, trial):
+    fillers = "\tds_swizzle_b32 v30, v30\n" * count
+    pattern = r"(\tds_read_b32 (v\d+),.*\n)"
+    text, edits = re.subn(
+        pattern, rf"\1{fillers}\tv_mov_b32_e32 \2, \2\n\ts_waitcnt lgkmcnt(0)\n", trial.job.artifact.text
+    )
+    assert edits
+    assert with_text(trial, re.sub(r"(amdhsa_(next_free_vgpr|accum_offset)) .*", r"\1 64", text)).verdict == verdict
+
+
 @pytest.mark.parametrize("bit", range(8))
 def test_one_unwritten_bit_in_a_result_is_always_seen(bit, tools):
     text = '; WARPSMITH: --block 1 --arg i32:1\ntarget triple = "amdgcn-amd-amdhsa"\n'

@@ -179,6 +179,10 @@ def test_newton_steps_between_the_three_instructions_divide_exactly():
         assert (found == exact.view(np.uint32))[~np.isnan(exact)].all()
 
 
+def test_a_relative_move_of_a_pair_counts_words():
+    assert run("s_mov_b32 m0, 2; s_movrels_b64 s[0:1], s[2:3]", (1, 2, 3, 4, 5)).sgprs[:2] == [4, 5]
+
+
 @pytest.mark.parametrize(
     ("text", "named"),
     [("v_mfma_f32_4x4x1f32 a[0:3], v0, v1, a[0:3]", "v_mfma_f32_4x4x1f32"), ("v_add_f32_e64 v0, v1, v2 odd:1", "odd")],
