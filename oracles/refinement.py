@@ -61,6 +61,8 @@ def refine(case: Case, expectation: Expectation, ir: str, release: int, stage: S
     if run.obstacle:
         return Result(Verdict.INCONCLUSIVE, f"{when}, {run.obstacle}")
     result = compared(expectation, run, stage, str(stage), case.parameters)
+    if result.verdict is Verdict.WRONG_CODE and (loose := loose_intrinsic(changed, release)):
+        return Result(Verdict.INCONCLUSIVE, f"{when}, what {loose} gives depends on where lanes meet again")
     if result.kind is Kind.POISON and not is_poison_sure(changed, release):
         return compared(expectation, replace(run, poison=()), stage, str(stage))
     return result

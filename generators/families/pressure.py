@@ -12,7 +12,7 @@ from warpsmith.ir.model import Value
 from warpsmith.ir.types import I32, I64, Type, VectorType, width
 
 FAMILY = Family("pressure", (AMDGPU,), share=0.06)  # Its kernels are slow to compile.
-_WAVES = "amdgpu-waves-per-eu"
+_WAVES = "amdgpu-waves-per-eu"  # Not at -O0, whose allocator may rightly give up on a budget that is so small.
 
 
 def _keep_alive(b: Builder, words: int, load: Callable[[Type], Value]) -> None:
@@ -35,7 +35,7 @@ def _keep_alive(b: Builder, words: int, load: Callable[[Type], Value]) -> None:
 
 @FAMILY.feature(3)
 def vector_registers(b: Builder) -> None:
-    if b.dice.chance(0.6):
+    if b.dice.chance(0.6) and b.kernel.codegen.level:
         b.kernel.attributes[f'"{_WAVES}"'] = '"8,8"'
     _keep_alive(b, b.dice.choice((64, 96, 144)), b.fresh)
 
@@ -52,7 +52,7 @@ def scalar_registers(b: Builder) -> None:
 @FAMILY.feature(2)
 def budget(b: Builder) -> None:
     """The size of a block and the waves on a SIMD decide the registers, and whether a barrier is needed at all."""
-    if b.dice.chance(0.5):
+    if b.dice.chance(0.5) or not b.kernel.codegen.level:
         b.kernel.attributes['"amdgpu-flat-work-group-size"'] = f'"1,{b.dice.choice((b.kernel.launch.block, 64, 256))}"'
     else:
         b.kernel.attributes[f'"{_WAVES}"'] = f'"{b.dice.choice(("8,8", "4,8", "1,2"))}"'

@@ -4,6 +4,7 @@ import json
 import re
 from collections import Counter
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 from hypothesis import given
@@ -26,6 +27,7 @@ from oracles.toolchain import Setup, Toolchain
 from warpsmith.backends.targets import AMDGPU
 from warpsmith.source import saved_subject
 
+DATA = Path(__file__).parents[1] / "data"
 KERNEL = """; WARPSMITH: --grid 2 --block 48,2 --arg zeros:768 --arg i32:7
 target triple = "amdgcn-amd-amdhsa"
 @shared = internal addrspace(3) global [96 x i32] undef, align 4
@@ -212,3 +214,8 @@ def test_a_report_marks_the_instruction_that_is_wrong(warpsmith, llc, script, tm
     facts = json.loads((tmp_path / "repro/finding.json").read_text())
     assert [row["text"].split()[0] for row in facts["marked"]] == ["v_mul_hi_u32"]
     assert (tmp_path / "repro/run_gpu.py").exists()
+
+
+def test_a_wave_operation_that_passes_move_past_a_divergent_loop_is_no_finding(tools):
+    case = with_any_arguments(saved_subject((DATA / "no-bug/amdgpu/sunk-readfirstlane.ll").read_text()), 22)
+    assert (judge(tools, case).verdict, judge(tools, case).executor) == ("ok", "emulator")
