@@ -149,7 +149,7 @@ def test_an_outside_validator_gives_findings(installed, compiler, warpsmith):
 
 def test_doctor_lists_outside_oracles_and_a_broken_one_is_named(installed, warpsmith):
     (report,) = warpsmith("doctor", "--json").lines
-    assert report["amdgpu"].endswith("no-traps, simulator, passes, lowering; not board: no board is plugged in")
+    assert "no-traps, simulator, emulator, passes, lowering; not board: no board is plugged in" in report["amdgpu"]
     (installed / "entry_points.txt").write_text("[warpsmith.executors]\namdgpu = outside:Missing\n")
     ended = warpsmith("check", "k.ll")
     assert (ended.returncode, "outside:Missing in warpsmith.executors does not load" in ended.stderr) == (2, True)

@@ -45,9 +45,16 @@ define amdgpu_kernel void @k(ptr %in, ptr %out, i32 %x) {{
             "[AMDGPU]",
             "crash.txt",
         ),
-        (WRAPPING_INDEX, "wrong-code", "separate-const-offset-from-gep", "[AMDGPU]", "changed.ll"),
+        (
+            f"; WARPSMITH: --arch gfx908\n{WRAPPING_INDEX}",
+            "wrong-code",
+            "separate-const-offset-from-gep",
+            "[AMDGPU]",
+            "changed.ll",
+        ),
+        (WRAPPING_INDEX, "wrong-code", "separate-const-offset-from-gep", "[AMDGPU]", "repro.s"),
     ],
-    ids=["dxil", "spirv", "amdgpu-crash", "amdgpu-lowering"],
+    ids=["dxil", "spirv", "amdgpu-crash", "amdgpu-lowering", "amdgpu-emulated"],
 )
 def test_an_export_fails_without_warpsmith(text, verdict, culprit, title, output, warpsmith, llc, vulkan, tmp_path):
     (tmp_path / "bug.ll").write_text(text)
@@ -100,6 +107,6 @@ def test_an_opt_of_another_release_is_refused(warpsmith, llc):
 
 def test_the_doctor_names_each_targets_oracles(warpsmith, vulkan):
     (report,) = warpsmith("doctor", "--json").lines
-    assert report["amdgpu"] == "backend, machine-verifier, passes, lowering"
+    assert report["amdgpu"].startswith("backend, machine-verifier, emulator, passes, lowering; not gpu: ")
     assert f"vulkan on {vulkan.device}" in report["spirv"]
     assert report["dxil"] == "bindings, passes; not backend: llvmlite has no DirectX backend"

@@ -125,7 +125,7 @@ def test_what_hardware_would_forgive_only_by_luck_is_a_finding(pattern, replacem
 
 @pytest.mark.parametrize(("count", "verdict"), [(14, "wrong-code"), (15, "ok")])
 def test_a_full_counter_retires_the_oldest_access(count, verdict, trial):
-    fillers = "\tds_swizzle_b32 v30, v30\n" * count
+    fillers = "\tds_swizzle_b32 v30, v29\n" * count
     pattern = r"(\tds_read_b32 (v\d+),.*\n)"
     text, edits = re.subn(
         pattern, rf"\1{fillers}\tv_mov_b32_e32 \2, \2\n\ts_waitcnt lgkmcnt(0)\n", trial.job.artifact.text
@@ -181,10 +181,10 @@ def test_expressions(text, value):
 
 def test_generated_kernels_are_executed_and_right(tools):
     listed = [bug for bug in read_lists(shipped_lists()) if bug.repro.parent.name == "amdgpu"]
-    steering = Steering([(shape, bug.name) for bug in listed for shape in bug.avoided], 22)
+    shapes = [(shape, bug.name) for bug in listed for shape in bug.avoided]
     verdicts, forms = Counter(), set()
     for index in range(0, 150 * 33, 33):
-        generated = generate(seeded_recipe(1, index), Profile(22, AMDGPU, isel="dag", passes=""), steering)
+        generated = generate(seeded_recipe(1, index), Profile(22, AMDGPU, isel="dag", passes=""), Steering(shapes, 22))
         result = judge(tools, replace(generated.case, skips_lowering=True), generated.expectation)
         verdicts[result.verdict] += result.executor == "emulator"
         forms |= result.forms

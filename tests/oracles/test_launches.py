@@ -291,7 +291,8 @@ def test_amdgpu_lanes_of_a_whole_wave(llc_22, call, expected):
         split = text.replace(
             "%v =", "%odd = trunc i32 %id to i1\nbr i1 %odd, label %a, label %b\nb:\nret void\na:\n%v ="
         )
-        assert "passes may change" in judge(llc_22, case_of(flags, split)).signature
+        assert "passes may change" in judge(llc_22, case_of(f"{flags} --arch gfx908", split)).signature
+        assert judge(llc_22, case_of(flags, split)).verdict == "ok"
 
 
 OPENCL_TRIPLES = {"spirv64": "spir_kernel", "amdgcn-amd-amdhsa": "amdgpu_kernel", "nvptx64-nvidia-nvcl": "ptx_kernel"}

@@ -140,9 +140,12 @@ SELECT = f"""define amdgpu_kernel void @k(i1 %c, {GROUP} %a, {GROUP} %b) {{
 SWAP = r"sed -E 's/(select i1 [^,]+), ([^,]+), ([^,]+)$/\1, \3, \2/'"
 
 
+UNEMULATED = "gfx1030"  # So the pass oracle alone decides.
+
+
 def judged(setup, passes="infer-address-spaces"):
     with Toolchain(setup) as tools:
-        return judge_subject(tools, subjects_in(SELECT, Flags(target="amdgpu", passes=passes))[0])[1]
+        return judge_subject(tools, subjects_in(SELECT, Flags(target="amdgpu", arch=UNEMULATED, passes=passes))[0])[1]
 
 
 def test_both_stages_are_compared(llc):

@@ -35,7 +35,6 @@ class Target:
     shader_prefix: str = ""  # Of a shader's intrinsics. A shader has bindings where a kernel has parameters.
     symbol_pattern: str = ".*"  # The names that can be exported, and those of intrinsics.
     backend_options: tuple[str, ...] = ()
-    first_of_selection: str = ""  # From this pass on, the IR has the selector's own intrinsics, which nothing models.
     is_binary: bool = False  # The output is an object file.
     # By release: up to this pass of the backend, the IR still describes one thread.
     lowered_before: Mapping[int, str] = field(default_factory=dict)
@@ -63,6 +62,7 @@ class Target:
     barrier_scope: str = ""  # Of the fences that a barrier needs around it to order memory.
     llc_arch: str = ""  # What llc compiles for with no -mcpu.
     generic_space: int = GENERIC  # Into which a pointer of any other space may be cast.
+    first_of_selection: str = ""  # From this pass on, the IR has the selector's own intrinsics, which nothing models.
 
     def layout(self, release: int) -> Layout:
         return layout_for(_as_of(self.datalayouts, release))
