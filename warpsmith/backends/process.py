@@ -240,6 +240,8 @@ class Child:
     def end(self, limit: Limit | None = None, as_hex: bool = False) -> Exit:
         """Stops it, and says how it ended."""
         self.close()
+        if limit is Limit.TIME:  # Its log tells where it was stuck.
+            return Exit(None, errors=self.take(None).errors, limit=limit)
         return Exit(None, limit=limit) if limit else self.take(self._process.returncode, as_hex)
 
     def kill(self) -> None:
