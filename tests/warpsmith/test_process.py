@@ -124,7 +124,7 @@ def test_what_a_server_prints_comes_with_its_answer(server):
     [
         ("os.write(2, b'last words') and os._exit(7)", Exit(7, "", "last words")),
         ("time.sleep(600)", Exit(None, limit=Limit.TIME)),
-        ("os.write(2, b'stuck'); time.sleep(600)", Exit(None, errors="stuck", limit=Limit.TIME)),
+        ("[os.write(2, b'stuck'), time.sleep(600)]", Exit(None, errors="stuck", limit=Limit.TIME)),
         ("[os.write(2, bytes(1 << 20)) for _ in range(999)]", Exit(None, limit=Limit.OUTPUT)),
     ],
 )
