@@ -14,14 +14,15 @@ from pathlib import Path
 from typing import Self
 
 from oracles.artifact import Artifact
-from oracles.buffers import Buffer, Buffers
+from oracles.buffers import Buffers
 from oracles.cuda.launching import can_launch, request_for
 from oracles.cuda.machine import Gpu, Machine, arch_suffix
 from oracles.cuda.script import runner_script
 from oracles.emulation.stops import Unsupported
-from oracles.executor import Execution, Executor, Job
+from oracles.executor import Execution, Job
+from oracles.gpus.executor import GpuExecutor, has_timed_out
 from oracles.gpus.messages import Reply, Request
-from oracles.gpus.pool import Pool, Runtime
+from oracles.gpus.pool import Runtime
 from oracles.ptx.emulator import parsed
 from oracles.setup import Setup, Unavailable, open_ptxas, spare_ptxas
 from oracles.symptom import Kind
@@ -43,16 +44,12 @@ _FAULTS = {
     719: "launch failure",
 }
 _KINDS = {716: Kind.MISALIGNED, 717: Kind.WRONG_SPACE}
-_INVALID_PTX, _WATCHDOG = 218, 702
+_INVALID_PTX = 218
 _OPTIMIZED = 3  # The default level of ptxas.
 
 
-class Cuda(Executor):
+class Cuda(GpuExecutor):
     name = "cuda"
-    oracle = "gpu"
-    title = "the GPU"
-    is_hardware = True
-    follows_shapes = follows_links = True
 
     @classmethod
     def open(cls, setup: Setup) -> Self:
@@ -81,9 +78,7 @@ class Cuda(Executor):
         self.assembler = "ptxas" if any(gpu.ptxas for gpu in self.gpus) else ""
         # The seconds that batches spend in ptxas, in CUDA, and waiting for a context.
         self.spent: defaultdict[str, float] = defaultdict(float)
-        self._seconds = seconds
-        self._own_folder = None if folder else tempfile.TemporaryDirectory(prefix="warpsmith-")
-        self._pool = Pool(CUDA, folder or Path(self._own_folder.name))  # type: ignore[union-attr]
+        super().__init__(CUDA, folder, seconds)
 
     @property
     def description(self) -> str:
@@ -115,7 +110,7 @@ class Cuda(Executor):
         except Unsupported as gap:
             return Execution(self.name, obstacle=str(gap))
         reply = self._pool.run(gpu, request)
-        if reply is None or reply.status == _WATCHDOG:  # Another worker's hung kernel may have starved this one.
+        if has_timed_out(reply):  # Another worker's hung kernel may have starved this one.
             reply = self._pool.run(gpu, request)
         return self._execution(job, reply)
 
@@ -158,24 +153,14 @@ class Cuda(Executor):
             del waiting[: len(replies)]
         return runs
 
-    def _execution(self, job: Job, reply: Reply | None) -> Execution:
-        if reply is None or reply.status == _WATCHDOG:
-            if job.steps is None:
-                return Execution(self.name, obstacle=f"it runs longer than the limit of {self._seconds:g} seconds")
-            return Execution(self.name, fault="never ends", kind=Kind.ENDLESS)
+    def _error(self, reply: Reply) -> Execution:
         if reply.status in _FAULTS:
             fault = f"{_FAULTS[reply.status]} (CUDA error {reply.status})"
             return Execution(self.name, fault=fault, kind=_KINDS.get(reply.status))
         if reply.status == _INVALID_PTX:
             return Execution(self.name, rejection="the driver rejects the PTX")
-        if reply.status:  # Out of memory, stack or registers, say: not the compiler's fault.
-            return Execution(self.name, obstacle=f"CUDA cannot run it: {reply.message}")
-        if reply.overrun:
-            return Execution(self.name, fault="store out of bounds")
-        buffers = tuple(None if data is None else Buffer.known(data) for data in reply.buffers)
-        return Execution(self.name, buffers, forms=frozenset(parsed(job.ptx).forms))  # A GPU does not say which ran.
+        # Out of memory, stack or registers, say: not the compiler's fault.
+        return Execution(self.name, obstacle=f"CUDA cannot run it: {reply.message}")
 
-    def close(self) -> None:
-        self._pool.stop_servers()
-        if self._own_folder:
-            self._own_folder.cleanup()
+    def _forms(self, job: Job) -> frozenset[str]:
+        return frozenset(parsed(job.ptx).forms)

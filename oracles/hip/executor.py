@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import importlib.util
 import re
-import tempfile
 import zlib
 from collections.abc import Sequence
 from contextlib import suppress
@@ -15,21 +14,20 @@ from typing import Self
 
 from oracles.amdgpu.language import Assembly
 from oracles.amdgpu.listing import processor_of
-from oracles.buffers import Buffer, Buffers
+from oracles.buffers import Buffers
 from oracles.emulation.stops import Unsupported
-from oracles.executor import Execution, Executor, Job
+from oracles.executor import Execution, Job
+from oracles.gpus.executor import GpuExecutor, has_timed_out
 from oracles.gpus.messages import Reply, Request
-from oracles.gpus.pool import DIED, Pool, Runtime
+from oracles.gpus.pool import DIED, Runtime
 from oracles.hip.launching import request_for
 from oracles.hip.linking import code_object, require_tools
 from oracles.hip.script import runner_script
 from oracles.setup import Setup, Unavailable
-from oracles.symptom import Kind
 from warpsmith import limits
 
 HIP = Runtime("HIP", "hip-python", "oracles.hip.server")
 _FAULTS = {700: "illegal address", 710: "assertion", 719: "launch failure"}
-_WATCHDOG = 702
 # What the runtime prints before it aborts the process.
 _LAST_WORDS = re.compile(r"Memory access fault|HSA_STATUS_ERROR_(MEMORY_\w+|ILLEGAL_INSTRUCTION|EXCEPTION)")
 _code_object = lru_cache(64)(code_object)  # More than a batch, all of which is accepted before any of it runs.
@@ -47,12 +45,8 @@ class Gpu:
         return f"{self.name} ({self.arch})"
 
 
-class Hip(Executor):
+class Hip(GpuExecutor):
     name = "hip"
-    oracle = "gpu"
-    title = "the GPU"
-    is_hardware = True
-    follows_shapes = follows_links = True
 
     @classmethod
     def open(cls, setup: Setup) -> Self:
@@ -71,9 +65,7 @@ class Hip(Executor):
             raise Unavailable(found["missing"])
         require_tools()
         self.gpus = [Gpu(**one) for one in found["gpus"]]
-        self._seconds = seconds
-        self._own_folder = None if folder else tempfile.TemporaryDirectory(prefix="warpsmith-")
-        self._pool = Pool(HIP, folder or Path(self._own_folder.name))  # type: ignore[union-attr]
+        super().__init__(HIP, folder, seconds)
 
     @property
     def description(self) -> str:
@@ -104,28 +96,17 @@ class Hip(Executor):
                 replies = self._pool.run_some(gpu, [request for _, request in waiting])
                 for (at, request), reply in zip(waiting, replies, strict=False):
                     # Another worker's hung kernel may have starved this one.
-                    last = self._pool.run(gpu, request) if reply is None or reply.status == _WATCHDOG else reply
+                    last = self._pool.run(gpu, request) if has_timed_out(reply) else reply
                     runs[at] = replace(self._execution(jobs[at], last), device=gpu.kind)
                 del waiting[: len(replies)]
         return runs
 
-    def _execution(self, job: Job, reply: Reply | None) -> Execution:
-        if reply is None or reply.status == _WATCHDOG:
-            if job.steps is None:
-                return Execution(self.name, obstacle=f"it runs longer than the limit of {self._seconds:g} seconds")
-            return Execution(self.name, fault="never ends", kind=Kind.ENDLESS)
+    def _error(self, reply: Reply) -> Execution:
         if reply.has_run and reply.status in _FAULTS:
             return Execution(self.name, fault=f"{_FAULTS[reply.status]} (HIP error {reply.status})")
         if reply.status == DIED and (words := _LAST_WORDS.search(reply.log)):
             return Execution(self.name, fault=f"the runtime aborts with {words[0]}")
-        if reply.status:
-            return Execution(self.name, obstacle=f"HIP cannot run it: {reply.message}")
-        if reply.overrun:
-            return Execution(self.name, fault="store out of bounds")
-        buffers = tuple(None if data is None else Buffer.known(data) for data in reply.buffers)
-        return Execution(self.name, buffers, forms=frozenset(Assembly().forms(job.artifact)))
+        return Execution(self.name, obstacle=f"HIP cannot run it: {reply.message}")
 
-    def close(self) -> None:
-        self._pool.stop_servers()
-        if self._own_folder:
-            self._own_folder.cleanup()
+    def _forms(self, job: Job) -> frozenset[str]:
+        return frozenset(Assembly().forms(job.artifact))
