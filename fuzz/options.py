@@ -36,7 +36,7 @@ COMPILER = Option(
     "--compiler",
     "compiler",
     "NAME",
-    "llvmlite, an llc, a build folder, a libLLVM, llvm:N, triton or nvvm.",
+    "llvmlite, an llc, a build folder, a libLLVM, llvm:N, build:NAME, triton or nvvm.",
     default=Setup.compiler,
 )
 OPT = Option("--opt", "opt", "PATH", "The opt for --passes, if not the one beside the llc.")

@@ -17,6 +17,11 @@ from warpsmith.options import Group, Option
 Command = Callable[..., None]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON Lines, and nothing else, on standard output.")]
 File = Annotated[Path, typer.Argument(metavar="FILE", help="A file, or - for standard input.", readable=False)]
+Jobs = Annotated[int | None, typer.Option(min=1, max=1024, metavar="N", help="Processes. The default is one per core.")]
+Source = Annotated[
+    Path | None, typer.Option(metavar="DIR", help="A checkout of llvm-project. Left out, it is fetched.")
+]
+Release = Annotated[int | None, typer.Option(min=15, metavar="N", help="The LLVM release to fetch. The default is 22.")]
 SHRINK_TIME = replace(TIME, default="10m", help="The most time to spend shrinking.")
 
 

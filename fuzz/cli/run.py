@@ -70,9 +70,7 @@ def run(
     known: tuple[Path, ...],
     strict: bool,
     required: tuple[str, ...],
-    jobs: Annotated[
-        int | None, Option(min=1, max=1024, metavar="N", help="Worker processes. The default is one per core.")
-    ] = None,
+    jobs: options.Jobs = None,
     focus: Annotated[
         list[str] | None, Option(metavar="FAMILY", help="Aim at a family, or at one feature. Repeat it.")
     ] = None,

@@ -22,6 +22,7 @@ from oracles.targets import pipeline_for
 from oracles.toolchain import Toolchain
 from oracles.validator import Check, Validator
 from oracles.verdict import Result, Verdict
+from warpsmith.backends.built import Built
 from warpsmith.backends.llc import Llc
 from warpsmith.backends.targets import Codegen
 from warpsmith.case import Case
@@ -139,7 +140,7 @@ class Reproduction:
         compiler = self.tools.compiler
         paths = (
             {"llc": compiler.path, "opt": compiler.opt or "opt"}
-            if isinstance(compiler, Llc)
+            if isinstance(compiler, Llc | Built)
             else {"llc": "llc", "opt": "opt"}
         )
         short = {

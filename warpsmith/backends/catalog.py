@@ -8,9 +8,11 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from warpsmith.backends import releases
+from warpsmith.backends.built import Built
 from warpsmith.backends.compiler import Compiler
 from warpsmith.backends.llc import Llc
 from warpsmith.backends.warm import Warm
+from warpsmith.builds.finished import PREFIX, Build, build_named
 from warpsmith.errors import UserError
 from warpsmith.ir.dialect import OLDEST
 
@@ -20,6 +22,9 @@ _BUILT_IN = ("llvmlite", "triton", "nvvm")
 
 def open_compiler(name: str = "llvmlite", opt: str | None = None, options: Sequence[str] = ()) -> Compiler:
     path = releases.install(releases.release_in(name)) if name.startswith("llvm:") else Path(name).expanduser()
+    if (build := own_build(name)) and not opt:
+        return Built(name, build, options)
+    path = build.folder if build else path
     if name not in _BUILT_IN and path.is_dir():  # A build or an installation.
         found = [*path.glob("bin/llc"), *path.glob("llc"), *sorted(path.glob("lib/libLLVM[.-]*so*"))]
         if not found:
@@ -32,6 +37,11 @@ def open_compiler(name: str = "llvmlite", opt: str | None = None, options: Seque
     return (
         Warm(name, name, options=options) if name in _BUILT_IN else Warm(name, "library", str(path.absolute()), options)
     )
+
+
+def own_build(name: str) -> Build | None:
+    """The build that a name or a folder stands for, if `toolchains build` made it."""
+    return build_named(name) if name.startswith(PREFIX) else Build.at(Path(name).expanduser().absolute())
 
 
 def installed_compilers() -> list[str]:

@@ -79,6 +79,9 @@ class Compiler(Protocol):
     def run(self, task: Task) -> Exit:
         """Ends as `opt` or `llc` would, with any complaint in the errors."""
 
+    def take_edges(self) -> int:
+        """In a coverage build, a bit for each edge that was taken since the last call. A crash tells of none."""
+
     def close(self) -> None: ...
 
 

@@ -91,6 +91,9 @@ class Llc:
         output = _module_in(ended.output) if task.goal == "lower" else ended.output
         return replace(ended, output=output, errors=optimized.errors + ended.errors)
 
+    def take_edges(self) -> int:
+        return 0
+
     def close(self) -> None:
         """Nothing outlives a compile."""
 

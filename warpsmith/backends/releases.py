@@ -2,21 +2,16 @@
 
 from __future__ import annotations
 
-import fcntl
-import os
 import re
 import shutil
 import sys
 from pathlib import Path
 
+from warpsmith.cache import cache_folder, locked
 from warpsmith.errors import UserError
 from warpsmith.ir.dialect import OLDEST
 
 _COMPLETE = "warpsmith-complete"  # Written last, so that an interrupted install is done again.
-
-
-def _cache() -> Path:
-    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "warpsmith"
 
 
 def release_in(name: str) -> int:
@@ -26,23 +21,18 @@ def release_in(name: str) -> int:
 
 
 def installed() -> dict[int, Path]:
-    folders = (marker.parent for marker in _cache().glob(f"llvm-*/{_COMPLETE}"))
+    folders = (marker.parent for marker in cache_folder().glob(f"llvm-*/{_COMPLETE}"))
     return dict(sorted((int(folder.name.removeprefix("llvm-")), folder) for folder in folders))
 
 
 def install(release: int) -> Path:
     """The folder of a release: with its tools, or with libLLVM alone if conda-forge has no more."""
-    folder = _cache() / f"llvm-{release}"
-    try:
-        _cache().mkdir(parents=True, exist_ok=True)
-        with folder.with_suffix(".lock").open("w") as lock:
-            fcntl.flock(lock, fcntl.LOCK_EX)
-            if release not in installed():
-                print(f"warpsmith: fetching LLVM {release} from conda-forge into {folder}", file=sys.stderr)
-                _fetch(release, folder)
-                (folder / _COMPLETE).touch()
-    except OSError as error:
-        raise UserError(f"cannot install into {folder}: {error.strerror}") from None
+    folder = cache_folder() / f"llvm-{release}"
+    with locked(folder):
+        if release not in installed():
+            print(f"warpsmith: fetching LLVM {release} from conda-forge into {folder}", file=sys.stderr)
+            _fetch(release, folder)
+            (folder / _COMPLETE).touch()
     return folder
 
 

@@ -63,6 +63,7 @@ class Target:
     llc_arch: str = ""  # What llc compiles for with no -mcpu.
     generic_space: int = GENERIC  # Into which a pointer of any other space may be cast.
     first_of_selection: str = ""  # From this pass on, the IR has the selector's own intrinsics, which nothing models.
+    backend: str = ""  # Its folder in llvm/lib/Target.
 
     def layout(self, release: int) -> Layout:
         return layout_for(_as_of(self.datalayouts, release))
@@ -93,6 +94,7 @@ class Target:
 
 NVPTX = Target(
     name="nvptx",
+    backend="NVPTX",
     title="NVPTX",
     triple="nvptx64-nvidia-cuda",
     triple_pattern=r"nvptx64(-.*)?",
@@ -130,6 +132,7 @@ _AMD_POINTERS = "p:64:64-p1:64:64-p2:32:32-p3:32:32-p4:64:64-p5:32:32-p6:32:32"
 _AMD_REST = f"{_VECTORS}-v2048:2048-n32:64-S32-A5-G1-ni:7"
 AMDGPU = Target(
     name="amdgpu",
+    backend="AMDGPU",
     title="AMDGPU",
     triple="amdgcn-amd-amdhsa",
     triple_pattern=r"(amdgcn|amdgpu(\d+(\.\w+)?)?)(-.*)?",
@@ -164,6 +167,7 @@ AMDGPU = Target(
 
 SPIRV = Target(
     name="spirv",
+    backend="SPIRV",
     title="SPIR-V",
     triple="spirv-unknown-vulkan1.3-compute",
     triple_pattern=r"spirv(\d\.\d)?(-.*)?",
@@ -194,6 +198,7 @@ SPIRV = Target(
 _DXIL_LAYOUT = "e-m:e-p:32:32-i1:32-i8:8-i16:16-i32:32-i64:64-f16:16-f32:32-f64:64-n8:16:32:64"
 DXIL = Target(
     name="dxil",
+    backend="DirectX",
     title="DirectX",
     triple="dxilv1.2-unknown-shadermodel6.2-compute",
     triple_pattern=r"dxil(v\d\.\d+)?(-.*)?",

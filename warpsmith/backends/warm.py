@@ -27,6 +27,7 @@ class Warm:
         self._child: Server | None = None
         self._verifier: Warm | None = None
         self._checked_passes: set[tuple[str, str]] = set()
+        self._edges = 0
         self._start()
         self.version, self.release, self.takes_options = (
             self._facts.version,
@@ -77,6 +78,10 @@ class Warm:
             return verified
         return ended if task.is_valid else self._ask(task)
 
+    def take_edges(self) -> int:
+        edges, self._edges = self._edges, 0
+        return edges
+
     def _start(self) -> Server:
         self._child = Server("warpsmith.backends.engines.child", *self._arguments)
         try:
@@ -95,11 +100,12 @@ class Warm:
             self._child = None
         child = self._child or self._start()
         try:
-            status, output = child.ask(task, task.seconds)
+            status, output, edges = child.ask(task, task.seconds)
         except NoAnswer as silence:
             return silence.ended
         if status == ASK_AGAIN:
             return self._ask_once(task)
+        self._edges |= edges
         printed = child.take(status)
         return replace(printed, output=output, errors=printed.output + printed.errors)
 

@@ -34,6 +34,10 @@ class BaseEngine(ABC):
         """What compiling this leaves in the process for good. A task that lacks any of it needs a new process."""
         return set(task.all_backend_options)
 
+    def take_edges(self) -> int:
+        """As `Compiler.take_edges`."""
+        return 0
+
 
 class Failure(Exception):
     """What `llc` would print before it exits."""

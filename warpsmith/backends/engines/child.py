@@ -36,7 +36,7 @@ def _serve(connection: Connection, engine: BaseEngine) -> int:
             if task.goal in ("lower", "compile") or not task.codegen.arch:
                 lasting = engine.lasting_state(task)
                 if not in_force <= lasting:
-                    connection.send((ASK_AGAIN, ""))
+                    connection.send((ASK_AGAIN, "", 0))
                     break
                 in_force = lasting
             if task.symbolize:
@@ -46,7 +46,7 @@ def _serve(connection: Connection, engine: BaseEngine) -> int:
             except Failure as failure:
                 print(failure, file=sys.stderr, flush=True)
                 answer = failure.status, ""
-            connection.send(answer)
+            connection.send((*answer, engine.take_edges()))
             if _leaves_traces(task):
                 break
     except (EOFError, ConnectionError):
@@ -72,7 +72,7 @@ def main() -> None:
         if status == _CLOSED:
             return
         if status != _RETIRED:
-            connection.send((status, ""))
+            connection.send((status, "", 0))
 
 
 if __name__ == "__main__":
