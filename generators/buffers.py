@@ -12,18 +12,19 @@ import numpy as np
 from generators.numbers import Rows
 from generators.tuning import TUNING
 from warpsmith.backends.targets import Target
+from warpsmith.ir.handles import buffer_type
 from warpsmith.ir.model import Variable
-from warpsmith.ir.resources import Binding, Slot, buffer_type, name_variable
-from warpsmith.ir.types import HandleType, Type
+from warpsmith.ir.resources import Binding, Slot, name_variable
+from warpsmith.ir.types import HandleType, Type, View
 
 _SETS = 2
 
 
-def register_class(target: Target, writable: bool) -> str:
-    """DirectX binds a buffer that can be written to a `u` register, and any other to a `t` register."""
+def register_class(target: Target, writable: bool, view: View = View.STRUCTURED) -> str:
+    """DirectX binds a constant buffer to a `b` register, one that can be written to a `u`, and any other to a `t`."""
     if not TUNING[target].has_register_classes:
         return ""
-    return "u" if writable else "t"
+    return "b" if view is View.CONSTANT else "u" if writable else "t"
 
 
 @dataclass(eq=False)
@@ -36,6 +37,10 @@ class Resource:
     writable: bool
     name: Variable
     columns: list[list[Rows]]  # For each buffer.
+
+    @property
+    def view(self) -> View:
+        return self.type.view or View.STRUCTURED
 
     @property
     def size(self) -> int:
@@ -53,11 +58,13 @@ class Buffers:
     free: list[Resource] = field(default_factory=list)  # Those that are open to any record.
     _plain: dict[tuple[Type, bool], Resource] = field(default_factory=dict)
 
-    def bind(self, element: Type, writable: bool, size: int = 1) -> Resource:
+    def bind(
+        self, element: Type, writable: bool, size: int = 1, view: View = View.STRUCTURED, is_signed: bool = False
+    ) -> Resource:
         """A new binding, with no columns yet. In DirectX, an array takes a register for each buffer."""
-        serial, kind = len(self.resources), register_class(self.target, writable)
+        serial, kind = len(self.resources), register_class(self.target, writable, view)
         binding = Binding(serial % _SETS, sum(one.size for one in self.resources), kind)
-        type_ = buffer_type(self.target.shader_prefix, element, writable)
+        type_ = buffer_type(self.target.shader_prefix, element, writable, view, is_signed)
         self.resources.append(
             Resource(binding, type_, element, writable, name_variable(f"r{serial}"), [[] for _ in range(size)])
         )

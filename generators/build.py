@@ -15,8 +15,10 @@ from generators.recipe import Profile, Recipe
 from generators.shader import ShaderBuilder
 from oracles.reference import Expectation, Stop, interpret
 from oracles.reference.lanes import Array
+from warpsmith.backends.targets import DXIL
 from warpsmith.case import Case
 from warpsmith.ir import edit
+from warpsmith.ir.constant_buffers import metadata_for
 from warpsmith.ir.hlsl import foreign_instructions
 from warpsmith.ir.model import SHADER_STAGE, SHADER_THREADS, Function, Instruction, Local, Module, Parameter
 from warpsmith.ir.types import I8, VOID, ArrayType
@@ -49,7 +51,9 @@ class Generated:
 def draft(recipe: Recipe, profile: Profile, careful: Collection[int] = (), steer: Steer | None = None) -> Draft:
     """Builds a recipe. In a shader, a record is skipped if it makes an instruction that HLSL cannot express."""
     built = _build(recipe, profile, careful)
-    while profile.target.is_shader and (foreign := {one.record for one in foreign_instructions(built.case.module)}):
+    while profile.target.is_shader and (
+        foreign := {one.record for one in foreign_instructions(built.case.module, profile.target is DXIL)}
+    ):
         # Only the first is skipped, because later ones may be foreign only for using its value.
         built = _build(_without_record(built.recipe, min(foreign)), profile, careful)
     return replace(built, case=steer(built.case)) if steer else built
@@ -72,7 +76,8 @@ def _build(recipe: Recipe, profile: Profile, careful: Collection[int]) -> Draft:
     functions = tuple(
         replace(one, attributes=one.attributes + shared) if shared else one for one in (*kernel.functions, entry)
     )
-    module = Module(functions, (*kernel.variables, *(resource.name for resource in kernel.buffers.resources)))
+    variables = (*kernel.variables, *(resource.name for resource in kernel.buffers.resources))
+    module = Module(functions, variables, kernel.triple, others=metadata_for(kernel.constant_buffers))
     slots = tuple(sorted(kernel.buffers.contents()))
     data = tuple(map(_as_bytes, arguments))
     case = Case(module, NAME, kernel.launch, data, kernel.codegen, kernel.target, slots, kernel.skips_lowering)

@@ -18,6 +18,7 @@ from generators.families import (
     floats,
     folds,
     globals_,
+    groups,
     handles,
     integers,
     memory,
@@ -32,6 +33,7 @@ from generators.families import (
     uniform,
     variables,
     vectors,
+    views,
     waves,
     wide,
 )
@@ -67,6 +69,8 @@ _MODULES = (
     operands,
     waves,
     descriptors,
+    views,
+    groups,
 )
 
 

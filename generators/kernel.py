@@ -80,12 +80,14 @@ class Kernel:
             self.launch = Launch.of(dice.choice(_shapes(self.launch.grid)), dice.choice(_shapes(self.launch.block)))
             bound = dice.choice(("", "", "reqntid", "maxntid")) if self.target is NVPTX else ""
             self.bounds = (f'"nvvm.{bound}"="{spell_shape(self.launch.block_shape)}"',) if bound else ()
+        self.triple = dice.choice(self.tuning.triples) if self.tuning.triples else ""
         self._serials: Counter[bytes] = Counter()
         self.position = 0  # Of the next record.
         self.inputs, self.outputs, self.common = Row(), Row(), Row()
         self.arguments: dict[str, Rows] = {}  # By parameter. One row for each thread, or one for all.
         self.buffers = Buffers(self.target)  # A shader has these in place of arguments.
         self.variables: list[Variable] = []
+        self.constant_buffers: list[list[Variable]] = []  # The variable that holds the handle, and the members.
         self.functions: list[Function] = []
         self.attributes: dict[str, str] = {}  # Of every function.
         self.shared_bytes = 0

@@ -31,6 +31,7 @@ class Tuning:
     device_scope: str = ""  # The syncscope of all the threads on a device.
     barrier_scope: str = ""  # The syncscope of the fences around a barrier, where it orders no memory by itself.
     has_register_classes: bool = False  # Bindings that can be written are numbered apart from the others.
+    triples: tuple[str, ...] = ()  # Those that kernels vary between. The empty one is the target's own.
 
 
 TUNING: Mapping[Target, Tuning] = {
@@ -53,5 +54,12 @@ TUNING: Mapping[Target, Tuning] = {
         barrier_scope="workgroup",
     ),
     SPIRV: Tuning((*DEFAULT_PIPELINES, *_MERGING), pipeline_share=0.35),
-    DXIL: Tuning((*DEFAULT_PIPELINES, *_MERGING), pipeline_share=1.0, has_register_classes=True),
+    DXIL: Tuning(
+        # DXIL has no calls, so clang inlines them at every level.
+        (*DEFAULT_PIPELINES, "default<O0>", *(f"always-inline,function({passes})" for passes in _MERGING)),
+        pipeline_share=1.0,
+        has_register_classes=True,
+        # 6.3 brings accesses of 64 bits, and 6.6 another way to make handles.
+        triples=("", *(f"dxilv1.{minor}-unknown-shadermodel6.{minor}-compute" for minor in (3, 6, 8))),
+    ),
 }

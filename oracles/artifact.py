@@ -8,12 +8,14 @@ from dataclasses import dataclass
 from oracles.setup import Setup
 from warpsmith.backends.compiler import Compiler
 from warpsmith.backends.targets import NO_PTX, Codegen, PtxVersion
+from warpsmith.ir.dialect import NEWEST
 
 
 @dataclass(frozen=True)
 class Artifact:
     text: str = ""  # Assembly, or an object file's disassembly.
     binary: bytes = b""  # The object file, if the backend makes one.
+    release: int = NEWEST  # Of the LLVM that left it, where it is IR.
 
 
 class Language:

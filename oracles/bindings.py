@@ -141,7 +141,11 @@ def is_forbidden(module: Module) -> bool:
     return any(merges(module, through_memory=True))
 
 
-def new_merge(before: Module, after: Module) -> Merge | None:
-    """A place where the passes have brought a binding together with others that it was apart from."""
+def new_merges(before: Module, after: Module) -> Iterator[Merge]:
+    """The places where the passes have brought a binding together with others that it was apart from."""
     excused = frozenset().union(*[merge.bindings for merge in merges(before, through_memory=True)])
-    return next((merge for merge in merges(after, through_memory=False) if not merge.bindings <= excused), None)
+    return (merge for merge in merges(after, through_memory=False) if not merge.bindings <= excused)
+
+
+def new_merge(before: Module, after: Module) -> Merge | None:
+    return next(new_merges(before, after), None)

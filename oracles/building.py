@@ -88,7 +88,7 @@ def compile_case(
     tools: Toolchain, case: Case, seconds: float = limits.COMPILE_SECONDS, is_valid: bool = False
 ) -> Result:
     """Runs the passes and the backend. `is_valid` spares a compiler that has no verifier the use of another's."""
-    codegen, target, optimized = tools.resolve(case.codegen), case.target, ""
+    codegen, target, optimized, doubt = tools.resolve(case.codegen), case.target, "", ""
     if name := _newer_than(tools.release, case):
         return Result(Verdict.UNSUPPORTED, f"LLVM {tools.release} does not have {name}")
     if codegen.passes:
@@ -105,13 +105,15 @@ def compile_case(
     if optimized and not diagnostics.rejects_input(ended):
         for validator in tools.validators(target, Stage.PASSES):
             oracles += (validator.name,)
-            (result,) = validator.validate([(case, Artifact(optimized))])
-            if result.verdict is not Verdict.OK:  # Which explains any failure of the backend.
+            (result,) = validator.validate([(case, Artifact(optimized, release=tools.release))])
+            if result.verdict is Verdict.INCONCLUSIVE:
+                doubt = result.signature
+            elif result.verdict is not Verdict.OK:  # Which explains any failure of the backend.
                 return replace(result, optimized=optimized, oracles=oracles)
     result = output_of(case, ended) if ended.status == 0 else _failed(tools, case, ended, Stage.BACKEND, not optimized)
     if name := _left_as_call(case, result.ptx):
         result = Result(Verdict.UNSUPPORTED, f"LLVM {tools.release} does not have {name}")
-    return replace(result, optimized=optimized, oracles=oracles)
+    return replace(result, optimized=optimized, oracles=oracles, doubt=doubt)
 
 
 def _left_as_call(case: Case, output: str) -> str | None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,8 +19,10 @@ from oracles.verdict import Result, Verdict
 from warpsmith.backends.targets import Target
 from warpsmith.case import Case
 from warpsmith.ir.dialect import NEWEST
+from warpsmith.ir.handles import buffer_type
 from warpsmith.ir.model import Parameter
-from warpsmith.ir.types import space_of
+from warpsmith.ir.resources import handle_types
+from warpsmith.ir.types import I8, space_of
 
 
 def _space(parameter: Parameter, target: Target) -> str:
@@ -53,9 +56,11 @@ def job_of(
     stack = 1024 * (1 + expectation.call_depth) + 2 * expectation.stack
     size = artifact.text.count(terminator)
     steps = 2000 + 4 * size * expectation.visits + 64 * expectation.work
-    return Job(
-        artifact, case.kernel, case.launch, arguments, stack, steps, slots=case.slots, release=release, device=device
-    )
+    job = Job(artifact, case.kernel, case.launch, arguments, stack, steps, release=release, device=device)
+    if not case.slots:
+        return job
+    types, unused = handle_types(case.module), buffer_type(case.target.shader_prefix, I8, writable=True)
+    return replace(job, slots=case.slots, handles=tuple(types.get(slot.binding, unused) for slot in case.slots))
 
 
 def wrong_bytes(expectation: Expectation, actual: Buffers) -> list[NDArray[np.intp]]:

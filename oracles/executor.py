@@ -19,6 +19,7 @@ from warpsmith.backends.targets import PtxVersion
 from warpsmith.case import Launch
 from warpsmith.ir.dialect import NEWEST
 from warpsmith.ir.resources import Slot
+from warpsmith.ir.types import HandleType
 
 
 @dataclass(frozen=True)
@@ -58,6 +59,7 @@ class Job:
     slots: tuple[Slot, ...] = ()  # Where a shader's arguments are bound.
     release: int = NEWEST  # Of the LLVM that compiled it.
     device: str = ""  # The kind of device to run on, where there is a choice.
+    handles: tuple[HandleType, ...] = ()  # For each slot, the kind of resource that the shader asks for.
 
     @property
     def ptx(self) -> str:

@@ -123,6 +123,8 @@ def _believed(tools: Toolchain, case: Case, result: Result, built: Result) -> Re
         if promises and not judge(tools.on(result.device), replace(case, module=module)).verdict.is_finding:
             reason = f"it goes wrong only with promises that the reference does not check: {', '.join(promises)}"
             result = replace(result.uncompared(reason), oracles=result.oracles)
+    if built.doubt and result.verdict is Verdict.OK:
+        result = replace(result, verdict=Verdict.INCONCLUSIVE, signature=built.doubt, actual=())
     return result.after(built)
 
 

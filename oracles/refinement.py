@@ -11,8 +11,7 @@ from dataclasses import replace
 
 from oracles.comparison import compared
 from oracles.executor import Execution
-from oracles.reference import AlwaysUndefined, Expectation, Misaligned, Stop, interpret
-from oracles.reference.amdgcn_waves import ONE_OF_SEVERAL
+from oracles.reference import AlwaysUndefined, Expectation, Misaligned, Stop, amdgcn_waves, interpret, shader_waves
 from oracles.reference.approximations import nominal
 from oracles.reference.lanes import Datum, Lanes
 from oracles.reference.state import State
@@ -30,6 +29,7 @@ from warpsmith.ir.references import only_what_is_used, parts_of
 from warpsmith.ir.types import Type, is_address, pointer, scalar
 
 EXECUTOR = "passes"
+_ONE_OF_SEVERAL = amdgcn_waves.ONE_OF_SEVERAL + shader_waves.ONE_OF_SEVERAL
 _MOVES = ("select", "phi", "extractelement", "insertelement", "shufflevector", "extractvalue", "insertvalue")
 _EXACT = (*INTEGER_BINARY, "icmp", "trunc", "zext", "sext")
 
@@ -71,7 +71,7 @@ def refine(case: Case, expectation: Expectation, ir: str, release: int, stage: S
 def loose_intrinsic(case: Case, release: int) -> str:
     """One that has several right results as the case uses it, if any."""
     states: list[State] = []
-    if any(instruction.callee.startswith(ONE_OF_SEVERAL) for instruction in case.module.instructions()):
+    if any(instruction.callee.startswith(_ONE_OF_SEVERAL) for instruction in case.module.instructions()):
         with suppress(Stop):
             interpret(case, release, prepare=states.append)
     return states[0].loose if states else ""

@@ -96,15 +96,19 @@ class Toolchain(ToolchainAliases):
 
     def executors(self, target: Target) -> list[Executor]:
         """In the order in which they are offered a job."""
-        return self.roster.executors(target, self.choice) if target.has_tools else []
+        has_output = target.has_tools and (pipeline_for(target).needs_backend or self.has_backend(target))
+        return self.roster.executors(target, self.choice) if has_output else []
 
     def has_hardware(self, target: Target) -> bool:
         return any(executor.is_hardware for executor in self.executors(target))
 
     def validators(self, target: Target, stage: Stage) -> list[Validator]:
         """Raises Unavailable if one is missing."""
+        return [self.roster.open(kind) for kind in self._validators(target) if kind.stage is stage]
+
+    def _validators(self, target: Target) -> list[type[Validator]]:
         kinds = pipeline_for(target).validators if target.has_tools else ()
-        return [self.roster.open(kind) for kind in kinds if kind.stage is stage]
+        return [kind for kind in kinds if not (kind.replaces_backend and self.has_backend(target))]
 
     def has_backend(self, target: Target) -> bool:
         return self.compiler.capabilities(target).has_backend
@@ -112,20 +116,26 @@ class Toolchain(ToolchainAliases):
     def oracles(self, target: Target = DEFAULT_TARGET) -> dict[str, str]:
         """Each of the target's oracles, with what it lacks here or else nothing."""
         compiler, pipeline = self.compiler, pipeline_for(target)
-        backend = "" if self.has_backend(target) else f"{compiler.name} has no {target.title} backend"
+        backend = (
+            ""
+            if self.has_backend(target)
+            else f"{compiler.name} has no {target.title} backend; `warpsmith toolchains build {target.name}` builds it"
+        )
         by_stage = {
             Stage.PASSES: _complaint(lambda: compiler.check_passes(Codegen(target.default_arch, passes="default<O1>"))),
             Stage.LOWERING: backend or ("" if compiler.takes_options else f"{compiler.name} does not show its IR"),
             Stage.BACKEND: backend,
         }
         found = {COMPILER: backend}
+        unmade = "" if pipeline.needs_backend else backend
         for validator in pipeline.validators:
-            found[validator.name] = by_stage.get(validator.stage) or self.roster.lack(validator)
+            lack = by_stage.get(validator.stage, unmade) or self.roster.lack(validator)
+            found[validator.name] = "the backend decides" if validator.replaces_backend and not backend else lack
         allowed = self.roster.allowed(target, self.choice)
         for kind in pipeline.executors:
             if not kind.is_only_witness:
                 lack = self.roster.lack(kind) if kind in allowed else f"--executor {self.choice} leaves it out"
-                found[kind.oracle or kind.name] = lack
+                found[kind.oracle or kind.name] = unmade or lack
         return found | {stage.value: by_stage[stage] for stage in pipeline.stages}
 
     def describe(self, target: Target = DEFAULT_TARGET) -> dict[str, str]:

@@ -27,6 +27,7 @@ class Check(NamedTuple):
 class Validator(ABC):
     name: ClassVar[str]
     stage: ClassVar[Stage] = Stage.OUTPUT  # With PASSES, its artifacts are the IR that the passes leave.
+    replaces_backend: ClassVar[bool] = False  # It guesses what a backend would say, and is not asked beside one.
     version = ""
 
     @classmethod

@@ -61,6 +61,7 @@ class Result:
     device: str = ""  # The kind of GPU that ran it.
     compile_only: bool = False  # It compiled, and the target has nothing here that could run it.
     checked: Checked | None = None  # For a function from a user's file.
+    doubt: str = ""  # Of a compile: why it cannot be `ok`, even if its runs are right.
 
     @staticmethod
     def of(symptom: Symptom, detail: str = "") -> Result:

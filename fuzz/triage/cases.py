@@ -9,9 +9,10 @@ from generators.buffers import register_class
 from warpsmith.bounds import bounds_of, without_bounds
 from warpsmith.case import Case, Launch
 from warpsmith.ir import edit
+from warpsmith.ir.handles import buffer_type
 from warpsmith.ir.layout import Layout
 from warpsmith.ir.model import SHADER_THREADS, Constant, Function, Instruction, Local, Parameter, Symbol
-from warpsmith.ir.resources import Binding, Slot, binding_operands, buffer_type, name_variable
+from warpsmith.ir.resources import Binding, Slot, binding_operands, name_variable
 from warpsmith.ir.types import I32, PTR, Type, scalars_in
 from warpsmith.links import Link, link_problem
 from warpsmith.shapes import SINGLE, along

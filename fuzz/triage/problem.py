@@ -16,11 +16,11 @@ from oracles.symptom import Kind
 from oracles.toolchain import Toolchain
 from oracles.verdict import Result, Verdict
 from warpsmith import limits
-from warpsmith.backends.targets import Codegen
+from warpsmith.backends.targets import DXIL, Codegen
 from warpsmith.case import Case
 from warpsmith.errors import InvalidIR
 from warpsmith.ir import edit
-from warpsmith.ir.hlsl import foreign_instructions
+from warpsmith.ir.hlsl import foreign_instructions, has_idle_choice
 from warpsmith.ir.references import only_what_is_used
 
 T = TypeVar("T")
@@ -73,8 +73,16 @@ def faults_of(shader: Case) -> set[str]:
     """What would let a maintainer turn a shader away. Minimizing must not add any."""
     if not shader.target.is_shader:
         return set()
-    foreign = {f"has a foreign {instruction.op}" for instruction in foreign_instructions(shader.module)}
-    return foreign | {"merges bindings"} if is_forbidden(shader.module) else foreign
+    module, is_directx = shader.module, shader.target is DXIL
+    has_calls = any(one.blocks and not one.is_kernel for one in module.functions)
+    is_inlined = shader.codegen.passes.startswith(("default<", "always-inline"))
+    faults = {
+        "merges bindings": is_forbidden(module),
+        "chooses in vain": any(map(has_idle_choice, module.functions)),
+        "keeps a call, which DXIL lacks": is_directx and has_calls and not is_inlined,
+    }
+    foreign = {f"has a foreign {instruction.op}" for instruction in foreign_instructions(module, is_directx)}
+    return foreign | {name for name, is_there in faults.items() if is_there}
 
 
 def numbered(case: Case) -> Case:

@@ -13,6 +13,7 @@ from oracles.reference import softfloat
 from oracles.reference.semantics import intrinsic_name
 from warpsmith.case import Case, parameters_of
 from warpsmith.ir import edit, types
+from warpsmith.ir.handles import with_element
 from warpsmith.ir.layout import Layout
 from warpsmith.ir.model import (
     Attributes,
@@ -25,12 +26,12 @@ from warpsmith.ir.model import (
     Symbol,
     Value,
 )
-from warpsmith.ir.resources import with_element
 from warpsmith.ir.types import (
     ArrayType,
     FloatType,
     FunctionType,
     HandleType,
+    PaddingType,
     StructType,
     Type,
     VectorType,
@@ -66,6 +67,8 @@ class Retyping:
     def type(self, type_: Type) -> Type:
         if (changed := self._change(type_)) != type_:
             return changed
+        if isinstance(type_, PaddingType):
+            return type_
         if isinstance(type_, HandleType) and type_.element:
             return with_element(type_, self.type(type_.element))
         if isinstance(type_, StructType):

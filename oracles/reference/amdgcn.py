@@ -15,6 +15,7 @@ from oracles.reference.integers import on_numbers
 from oracles.reference.lanes import Array, Lanes, each, ones
 from oracles.reference.state import Semantics, State
 from oracles.reference.stops import Indeterminate
+from oracles.reference.waves import wave_size
 from warpsmith.ir.model import Instruction, attribute
 from warpsmith.ir.types import I32, StructType, pointer, space_of
 
@@ -159,7 +160,7 @@ _OF_THE_LAUNCH = along_each_axis(
 }
 _REGISTERS: dict[str, Callable[[State], Array | int]] = {
     "lds.kernel.id": lambda state: 0,  # A case has one kernel.
-    "wavefrontsize": amdgcn_waves.wave_size,
+    "wavefrontsize": wave_size,
 }
 _ON_NUMBERS: dict[str, Semantics] = {
     **{name: threads.register(read) for name, read in _REGISTERS.items()},

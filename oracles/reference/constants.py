@@ -13,8 +13,10 @@ from oracles.reference.state import State
 from oracles.reference.stops import Indeterminate
 from warpsmith import limits
 from warpsmith.backends.targets import GENERIC
+from warpsmith.ir.constant_buffers import Member, members_of
 from warpsmith.ir.model import Composite, Constant, Expression, Filler, Function, Symbol, Value, Variable, attribute
 from warpsmith.ir.printer import print_value
+from warpsmith.ir.resources import Slot
 from warpsmith.ir.types import Type, VectorType, is_aggregate, scalar, space_of
 
 _MOST_ADDRESSES = 256  # Each takes a word for every lane.
@@ -29,6 +31,7 @@ class Constants:
         self._shared: set[str] = set()  # Those with one for each block.
         self._functions: dict[int, Function] = {}  # By object number.
         self._dynamic_shared: Array | None = None
+        self._members: dict[str, Member] = {}  # The variables that lie in constant buffers.
 
     def place_globals(self) -> None:
         state, module = self._state, self._state.case.module
@@ -37,8 +40,11 @@ class Constants:
                 number = self._objects[function.name] = state.memory.allocate_one(1, 1, GENERIC)
                 state.memory.revoke(number)
                 self._functions[number] = function
+        buffers = dict(zip(state.case.slots, state.buffers, strict=False))
+        self._members = members_of(module, state.layout) if buffers else {}
         for variable in module.variables:
-            self._objects[variable.name] = self._allocate(variable)
+            member = self._members.get(variable.name)
+            self._objects[variable.name] = buffers[Slot(member.binding)] if member else self._allocate(variable)
         for variable in module.variables:
             place = self._objects[variable.name]
             # Shared memory starts out unknown even with an initializer: LLVM drops a zero one, and rejects others.
@@ -119,7 +125,10 @@ class Constants:
                     self._addresses.clear()
                 place = self._objects[value.name]
                 by_lane = np.take(place, state.blocks) if value.name in self._shared else place
-                self._addresses[key] = state.address(by_lane, key[1])
+                address = state.address(by_lane, key[1])
+                if member := self._members.get(value.name):
+                    address = Lanes(address.bits + np.uint64(member.offset), origin=address.origin)
+                self._addresses[key] = address
             return self._addresses[key]
         if isinstance(value, Filler):
             return state.filler(value.type, value.kind)

@@ -17,6 +17,7 @@ from oracles.reference import (
     nvvm,
     pointers,
     selection,
+    shader_waves,
     shaders,
     stack,
     threads,
@@ -64,6 +65,7 @@ INTRINSICS: dict[str, Semantics] = (
     | _on_plain_numbers(amdgcn.ON_NUMBERS)
     | amdgcn.ON_ADDRESSES
     | shaders.INTRINSICS
+    | _on_plain_numbers(shader_waves.INTRINSICS)
     | pointers.INTRINSICS
     | selection.INTRINSICS
     | access.INTRINSICS

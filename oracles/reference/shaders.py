@@ -17,9 +17,11 @@ from oracles.reference.memory import SPACE_BITS
 from oracles.reference.state import Semantics, State
 from oracles.reference.stops import AlwaysUndefined, Indeterminate
 from warpsmith.backends.targets import GENERIC, SPIRV
+from warpsmith.ir.constant_buffers import field_offsets
+from warpsmith.ir.handles import stride_of
 from warpsmith.ir.model import Instruction
-from warpsmith.ir.resources import binding_of, makes_handle, stride_of
-from warpsmith.ir.types import I1, I8, HandleType, Type, members, space_of, width
+from warpsmith.ir.resources import binding_of, makes_handle
+from warpsmith.ir.types import I1, HandleType, Type, View, members, space_of, width
 from warpsmith.shapes import AXES
 
 
@@ -54,7 +56,7 @@ def _handle(
 
 def _address(state: State, instruction: Instruction, space: int, handle: Lanes, index: Lanes, *within: Lanes) -> Lanes:
     type_ = _buffer_type(instruction.operands[1].type)
-    place = (index,) if type_.element == I8 else (index, *within)  # A buffer of bytes has no offset in an element.
+    place = (index, *within) if type_.view is View.STRUCTURED else (index,)  # No other has an offset in an element.
     parts = [state.memory.numeric(part) for part in place]
     offsets = parts[0].bits * stride_of(type_, state.layout) + sum(part.bits for part in parts[1:])
     origin = None if handle.origin is None else handle.origin >> SPACE_BITS << SPACE_BITS | space
@@ -63,6 +65,11 @@ def _address(state: State, instruction: Instruction, space: int, handle: Lanes, 
 
 
 def _get_pointer(state: State, instruction: Instruction, handle: Lanes, index: Lanes) -> Lanes:
+    type_ = _buffer_type(instruction.operands[1].type)
+    if type_.view is View.CONSTANT and state.target is SPIRV:  # There it takes a field's number, and not an offset.
+        offsets, fields = field_offsets(type_, state.layout), state.certain(index, "a field of a constant buffer")
+        state.require(fields >= len(offsets), "takes a field that a constant buffer does not have")
+        index = Lanes(np.array(offsets, np.uint64).take(fields.astype(np.intp), mode="clip"))
     return _address(state, instruction, space_of(instruction.type), handle, index)
 
 
@@ -77,9 +84,9 @@ def _load(state: State, instruction: Instruction, *place: Lanes) -> Datum:
     return access.read(state, _cells(state, instruction, type_, READ, *place), type_), state.filler(I1, "undef")
 
 
-def _store(state: State, instruction: Instruction, handle: Lanes, index: Lanes, within: Lanes, value: Datum) -> None:
-    type_ = instruction.operands[-1].type
-    access.write(state, _cells(state, instruction, type_, WRITE, handle, index, within), value, type_)
+def _store(state: State, instruction: Instruction, *operands: Lanes) -> None:
+    (*place, value), type_ = operands, instruction.operands[-1].type
+    access.write(state, _cells(state, instruction, type_, WRITE, *place), value, type_)
 
 
 def _identity(read: Callable[[Geometry, int], Array | int]) -> Semantics:
@@ -114,8 +121,8 @@ _SHARED: dict[str, Semantics] = {
 INTRINSICS: dict[str, Semantics] = {
     **{f"llvm.{prefix}.{name}": semantics for prefix in ("dx", "spv") for name, semantics in _SHARED.items()},
     **{name: _identity(read) for name, read in ALONG_AN_AXIS.items()},
-    "llvm.dx.resource.load.rawbuffer": _load,
-    "llvm.dx.resource.store.rawbuffer": _store,
+    **{f"llvm.dx.resource.load.{kind}buffer": _load for kind in ("raw", "typed")},
+    **{f"llvm.dx.resource.store.{kind}buffer": _store for kind in ("raw", "typed")},
     **{
         f"llvm.experimental.convergence.{name}": lambda state, instruction: state.full(I1, 0)
         for name in ("entry", "loop", "anchor")

@@ -12,24 +12,29 @@ from oracles.validator import Check, Validator
 from oracles.verdict import Result, Verdict
 from warpsmith.case import Case
 
+_FIRST_TO_UNDO_PHIS = 22  # Its backend copies the accesses through a phi of pointers into the blocks before it.
 _MERGE = r"""grep -E '= (phi|select .*,) (ptr|target)'"""
 
 
-def _merge_in(case: Case, optimized: str) -> bindings.Merge | None:
+def _merges_in(case: Case, optimized: str) -> list[bindings.Merge]:
     changed = changed_case(case, optimized)
-    return bindings.new_merge(case.module, changed.module) if changed else None
+    return list(bindings.new_merges(case.module, changed.module)) if changed else []
 
 
 class OneBinding(Validator):
     name = "bindings"
     stage = Stage.PASSES
+    replaces_backend = True
 
     def validate(self, builds: Sequence[tuple[Case, Artifact]]) -> list[Result]:
-        return [self._verdict(_merge_in(case, artifact.text)) for case, artifact in builds]
+        return [self._verdict(_merges_in(case, artifact.text), artifact.release) for case, artifact in builds]
 
-    def _verdict(self, merge: bindings.Merge | None) -> Result:
-        if not merge:
+    def _verdict(self, merges: list[bindings.Merge], release: int) -> Result:
+        if not merges:
             return Result(Verdict.OK)
+        is_spared = release >= _FIRST_TO_UNDO_PHIS
+        if not (merge := next((one for one in merges if not is_spared or one.words != "a phi of pointers"), None)):
+            return Result(Verdict.INCONCLUSIVE, "only the backend can say whether it undoes a phi of pointers")
         diagnostic = f"the passes make {merge.words} of different bindings"
         return Result.of(Symptom(Kind.BROKEN_RULE, self.stage, self.name, diagnostic), str(merge))
 

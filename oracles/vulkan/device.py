@@ -9,12 +9,19 @@ from contextlib import ExitStack, suppress
 from multiprocessing.connection import Connection
 from typing import Any
 
-from oracles.vulkan.messages import Dispatch, Greeting, Reply
+from oracles.vulkan.messages import Descriptor, Dispatch, Greeting, Reply
 
 try:
     import vulkan as vk
 except OSError:
     vk = None
+
+_LIMITS = {
+    "STORAGE_BUFFER": "maxPerStageDescriptorStorageBuffers",
+    "UNIFORM_BUFFER": "maxPerStageDescriptorUniformBuffers",
+    "STORAGE_TEXEL_BUFFER": "maxPerStageDescriptorStorageImages",
+    "UNIFORM_TEXEL_BUFFER": "maxPerStageDescriptorSampledImages",
+}
 
 
 class Obstacle(Exception):
@@ -54,10 +61,11 @@ class Device:
         stack.callback(getattr(vk, f"vkDestroy{kind}"), self._device, made, None)
         return made
 
-    def _buffer(self, stack: ExitStack, data: bytes) -> tuple[Any, Any]:
-        """Its descriptor, and its memory as the host sees it."""
+    def _buffer(self, stack: ExitStack, described: Descriptor) -> tuple[Any, Any]:
+        """What its descriptor holds, and its memory as the host sees it."""
+        data, usage = described.data, getattr(vk, f"VK_BUFFER_USAGE_{described.kind}_BIT")
         size = max(len(data), 1)  # Vulkan has no empty buffers.
-        buffer = self._make(stack, "Buffer", size=size, usage=vk.VK_BUFFER_USAGE_STORAGE_BUFFER_BIT)
+        buffer = self._make(stack, "Buffer", size=size, usage=usage)
         needs = vk.vkGetBufferMemoryRequirements(self._device, buffer)
         visible = vk.VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | vk.VK_MEMORY_PROPERTY_HOST_COHERENT_BIT
         kind = next(
@@ -72,36 +80,39 @@ class Device:
         vk.vkBindBufferMemory(self._device, buffer, memory, 0)
         view = vk.vkMapMemory(self._device, memory, 0, size, 0)
         view[: len(data)] = data
+        if described.format:
+            format_ = getattr(vk, f"VK_FORMAT_{described.format}")
+            return self._make(stack, "BufferView", buffer=buffer, format=format_, range=vk.VK_WHOLE_SIZE), view
         return vk.VkDescriptorBufferInfo(buffer=buffer, offset=0, range=size), view
 
     def _bind(self, stack: ExitStack, dispatch: Dispatch, descriptors: list[Any]) -> tuple[Any, Any]:
         """The pipeline's layout, and its descriptor sets."""
-        storage, limits = vk.VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, self._properties.limits
-        counts = Counter(buffer[:2] for buffer in dispatch.buffers)
-        set_count = 1 + max((number for number, _ in counts), default=0)
-        if set_count > limits.maxBoundDescriptorSets or len(descriptors) > limits.maxPerStageDescriptorStorageBuffers:
+        limits = self._properties.limits
+        counts = Counter(one[:3] for one in dispatch.buffers)
+        totals = Counter(one.kind for one in dispatch.buffers)
+        kinds = {kind: getattr(vk, f"VK_DESCRIPTOR_TYPE_{kind}") for kind in _LIMITS}
+        set_count = 1 + max((one.set for one in dispatch.buffers), default=0)
+        has_too_many = any(totals[kind] > getattr(limits, limit) for kind, limit in _LIMITS.items())
+        if set_count > limits.maxBoundDescriptorSets or has_too_many:
             raise Obstacle("the shader binds more sets or buffers than the device takes")
         layouts = []
         for wanted in range(set_count):
             bindings = [
-                vk.VkDescriptorSetLayoutBinding(binding, storage, count, vk.VK_SHADER_STAGE_COMPUTE_BIT)
-                for (number, binding), count in counts.items()
+                vk.VkDescriptorSetLayoutBinding(binding, kinds[kind], count, vk.VK_SHADER_STAGE_COMPUTE_BIT)
+                for (number, binding, kind), count in counts.items()
                 if number == wanted
             ]
             layouts.append(self._make(stack, "DescriptorSetLayout", pBindings=bindings or None))
-        room = vk.VkDescriptorPoolSize(storage, 1 + len(descriptors))
-        pool = self._make(stack, "DescriptorPool", maxSets=set_count, pPoolSizes=[room])
+        room = [vk.VkDescriptorPoolSize(number, 1 + totals[kind]) for kind, number in kinds.items()]
+        pool = self._make(stack, "DescriptorPool", maxSets=set_count, pPoolSizes=room)
         sets = vk.vkAllocateDescriptorSets(
             self._device, vk.VkDescriptorSetAllocateInfo(descriptorPool=pool, pSetLayouts=layouts)
         )
         remaining = iter(descriptors)
-        for (number, binding), count in counts.items():
+        for (number, binding, kind), count in counts.items():
+            contents = {"pTexelBufferView" if "TEXEL" in kind else "pBufferInfo": [*itertools.islice(remaining, count)]}
             write = vk.VkWriteDescriptorSet(
-                dstSet=sets[number],
-                dstBinding=binding,
-                descriptorCount=count,
-                descriptorType=storage,
-                pBufferInfo=list(itertools.islice(remaining, count)),
+                dstSet=sets[number], dstBinding=binding, descriptorCount=count, descriptorType=kinds[kind], **contents
             )
             vk.vkUpdateDescriptorSets(self._device, 1, [write], 0, None)
         return self._make(stack, "PipelineLayout", pSetLayouts=layouts), sets
@@ -109,7 +120,7 @@ class Device:
     def run(self, dispatch: Dispatch) -> list[bytes]:
         device, compute = self._device, vk.VK_PIPELINE_BIND_POINT_COMPUTE
         with ExitStack() as stack:
-            buffers = [self._buffer(stack, data) for *_, data in dispatch.buffers]
+            buffers = [self._buffer(stack, one) for one in dispatch.buffers]
             layout, sets = self._bind(stack, dispatch, [descriptor for descriptor, _ in buffers])
             module = self._make(stack, "ShaderModule", codeSize=len(dispatch.binary), pCode=dispatch.binary)
             stage = vk.VkPipelineShaderStageCreateInfo(

@@ -6,11 +6,13 @@ from collections.abc import Sequence
 
 from oracles.buffers import Buffer
 from oracles.executor import Execution, Executor, Job
+from oracles.guards import guarded, unguarded
 from oracles.setup import Unavailable
-from oracles.vulkan.guards import guarded, unguarded
-from oracles.vulkan.messages import Dispatch, Greeting, Reply
+from oracles.vulkan.messages import Descriptor, Dispatch, Greeting, Reply
 from warpsmith import limits
 from warpsmith.backends.process import NoAnswer, Server
+from warpsmith.ir.handles import has_signed_texels
+from warpsmith.ir.types import FLOAT, HandleType, View, length, scalar
 
 HOW_TO_INSTALL = "install a GPU's Vulkan driver, or the package mesa-vulkan-drivers for lavapipe"
 _RUNS_PER_CHILD = 1000  # Drivers leak.
@@ -20,6 +22,14 @@ def _trouble(silence: NoAnswer) -> str:
     if silence.ended.was_killed:
         return "the driver's process is killed from outside"
     return f"the driver runs out of {silence.ended.limit}" if silence.ended.limit else "the driver crashes"
+
+
+def _kind_and_format(handle: HandleType) -> tuple[str, str]:
+    if handle.view is not View.TYPED or not (texel := handle.element):
+        return "UNIFORM_BUFFER" if handle.view is View.CONSTANT else "STORAGE_BUFFER", ""
+    number = "SFLOAT" if scalar(texel) == FLOAT else "SINT" if has_signed_texels(handle) else "UINT"
+    components = "".join(f"{name}32" for name in "RGBA"[: length(texel)])
+    return f"{'STORAGE' if handle.writable else 'UNIFORM'}_TEXEL_BUFFER", f"{components}_{number}"
 
 
 class Vulkan(Executor):
@@ -54,7 +64,8 @@ class Vulkan(Executor):
         self._runs += 1
         if self._runs % _RUNS_PER_CHILD == 0 or (self._child and not self._child.is_running):
             self.close()
-        buffers = [(*slot.binding[:2], data) for slot, data in zip(job.slots, guarded(job), strict=True)]
+        bound = zip(job.slots, job.handles, guarded(job), strict=True)
+        buffers = [Descriptor(*slot.binding[:2], *_kind_and_format(type_), data) for slot, type_, data in bound]
         reply = self._reply(Dispatch(job.artifact.binary, job.kernel, job.launch.grid_shape, buffers))
         if reply.problem:  # The child is not trusted again.
             self.close()

@@ -11,11 +11,19 @@ class Greeting(NamedTuple):
     problem: str = ""
 
 
+class Descriptor(NamedTuple):
+    set: int
+    binding: int
+    kind: str  # As after VK_DESCRIPTOR_TYPE_.
+    format: str  # Of texels, as after VK_FORMAT_.
+    data: bytes
+
+
 class Dispatch(NamedTuple):
     binary: bytes
     entry: str
     groups: tuple[int, int, int]
-    buffers: list[tuple[int, int, bytes]]  # The set, the binding and the contents. An array's are in order.
+    buffers: list[Descriptor]  # An array's are in order.
 
 
 class Reply(NamedTuple):

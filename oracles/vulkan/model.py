@@ -6,14 +6,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from oracles.executor import Execution, Executor, Job
-from oracles.refinement import is_poison_sure, run_ir
+from oracles.read_back import run_shader, trace_shader
 from oracles.tracing import Question, Trace
-from oracles.vulkan.guards import guarded, unguarded
 from oracles.vulkan.reader import Unreadable, as_ir
-from oracles.vulkan.tracing import traced
-from warpsmith import limits
-from warpsmith.backends.targets import SPIRV, Codegen
-from warpsmith.case import Case
+from oracles.vulkan.tracing import listing_of
+from warpsmith.backends.targets import SPIRV
 from warpsmith.errors import InvalidIR
 from warpsmith.ir.parser import parse_module
 from warpsmith.ir.references import only_what_is_used
@@ -30,7 +27,7 @@ class SpirvModel(Executor):
 
     def trace(self, job: Job, question: Question) -> Trace | None:
         try:
-            return traced(job, question)
+            return trace_shader(listing_of(job.artifact, job.kernel), job, SPIRV, question)
         except (Unreadable, InvalidIR):
             return None
 
@@ -43,6 +40,4 @@ class SpirvModel(Executor):
             return Execution(self.name, obstacle="the SPIR-V cannot be read back")
         if not any(one.name == job.kernel for one in module.functions):
             return Execution(self.name, obstacle="the SPIR-V has lost its entry point")
-        case = Case(module, job.kernel, job.launch, guarded(job), Codegen(SPIRV.default_arch), SPIRV, job.slots)
-        run = replace(run_ir(case, job.release, 2 * (job.steps or limits.REFERENCE_STEPS)), executor=self.name)
-        return unguarded(job, run if is_poison_sure(case, job.release) else replace(run, poison=()))
+        return replace(run_shader(module, job, SPIRV), executor=self.name)

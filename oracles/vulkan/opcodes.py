@@ -47,6 +47,11 @@ _BINARY_CALLS = {
     **{f"{sign}{end}": f"{sign}{end}".lower() for sign in "US" for end in ("Min", "Max")},
     **{f"{kind}{end}": f"{end.lower()}num" for kind in "FN" for end in ("Min", "Max")},
 }
+_ATOMICS = {"IAdd": "add", "ISub": "sub", "SMin": "min", "SMax": "max", "Exchange": "xchg"}
+_ATOMICS |= {name: name.lower() for name in ("And", "Or", "Xor", "UMin", "UMax")}
+# The first operand of each is the scope.
+_ACROSS_A_WAVE = {"IAdd": "reduce.sum", "SMin": "reduce.min", "SMax": "reduce.max", "Any": "any", "All": "all"}
+_ACROSS_A_WAVE |= {"UMin": "reduce.umin", "UMax": "reduce.umax", "Ballot": "ballot"}
 
 # By the opcode without `Op`, or by the name in GLSL.std.450.
 TEMPLATES = {
@@ -74,6 +79,19 @@ TEMPLATES = {
     "Branch": "br label {v0}",
     "BranchConditional": "br {0}, label {v1}, label {v2}",
     "ControlBarrier": "call void @llvm.spv.group.memory.barrier.with.group.sync()",
+    **{f"Atomic{name}": f"{{r}} = atomicrmw {op} {{0}}, {{3}} monotonic" for name, op in _ATOMICS.items()},
+    "AtomicCompareExchange": (
+        "{r}.0 = cmpxchg {0}, {5}, {4} monotonic monotonic\n{r} = extractvalue {{{t}, i1}} {r}.0, 0"
+    ),
+    **{
+        f"GroupNonUniform{name}": f"{{r}} = call {{t}} @llvm.spv.wave.{one}({{1}})"
+        for name, one in _ACROSS_A_WAVE.items()
+    },
+    "GroupNonUniformShuffle": "{r} = call {t} @llvm.spv.wave.readlane({1}, {2})",
+    "GroupNonUniformElect": "{r} = call i1 @llvm.spv.wave.is.first.lane()",
+    "GroupNonUniformBallotBitCount": (
+        "{r}.0 = call <4 x i32> @llvm.ctpop({1})\n{r} = call i32 @llvm.vector.reduce.add(<4 x i32> {r}.0)"
+    ),
     **dict.fromkeys(("SelectionMerge", "LoopMerge", "Nop"), ""),
 }
 # A shift's amount may have any width.
@@ -81,3 +99,11 @@ SHIFTS = {"ShiftLeftLogical": "shl", "ShiftRightLogical": "lshr", "ShiftRightAri
 CARRIES = {"IAddCarry": "uadd.with.overflow", "ISubBorrow": "usub.with.overflow"}
 RESIZES = {"UConvert": ("trunc", "zext"), "SConvert": ("trunc", "sext"), "FConvert": ("fptrunc", "fpext")}
 BUILT_INS = {"GlobalInvocationId": "thread.id", "LocalInvocationId": "thread.id.in.group", "WorkgroupId": "group.id"}
+BUILT_INS |= {
+    "LocalInvocationIndex": "flattened.thread.id.in.group",
+    "SubgroupLocalInvocationId": "subgroup.local.invocation.id",
+}
+# In a texel, by the image's format. Where that is unknown, the host gives four.
+COMPONENTS = {f"{name}32{kind}": len(name) for name in ("R", "Rg", "Rgba") for kind in ("f", "i", "ui")} | {
+    "Unknown": 4
+}

@@ -8,14 +8,16 @@ from __future__ import annotations
 from collections import defaultdict
 
 from oracles.vulkan.listing import Line, float_bits, lines_of
-from oracles.vulkan.opcodes import BUILT_INS, CARRIES, RESIZES, SHIFTS, TEMPLATES
+from oracles.vulkan.opcodes import BUILT_INS, CARRIES, COMPONENTS, RESIZES, SHIFTS, TEMPLATES
 from warpsmith.backends.targets import SPIRV
 from warpsmith.ir import types
+from warpsmith.ir.handles import buffer_type
 from warpsmith.ir.literals import spell_float, spell_name
-from warpsmith.ir.resources import FIRST_WITH_BUFFERS, buffer_type
+from warpsmith.ir.resources import FIRST_WITH_BUFFERS
 from warpsmith.ir.types import I1, I8, I32, VOID, ArrayType, FloatType, StructType, Type, VectorType
 
-_SPACES = {"Function": 0, "Input": 0, "Workgroup": 3, "Private": 10, "StorageBuffer": 11}
+_BOUND = ("StorageBuffer", "Uniform", "UniformConstant")  # An image here is the address of its buffer.
+_SPACES = {"Function": 0, "Input": 0, "Workgroup": 3, "Private": 10} | dict.fromkeys(_BOUND, SPIRV.global_space)
 _FLOATS = {"16": types.HALF, "32": types.FLOAT, "64": types.DOUBLE}
 _BYTES = buffer_type(SPIRV.shader_prefix, I8, writable=True)
 _LAYOUT = SPIRV.layout(FIRST_WITH_BUFFERS)
@@ -68,6 +70,8 @@ class _Reader:
                 return StructType(list(map(self._type, words)))
             case "TypePointer":
                 return types.pointer(_SPACES[words[0]])
+            case "TypeImage" if words[1] == "Buffer":
+                return SPIRV.buffer_pointer
         raise Unreadable(f"Op{op}")
 
     def _type_of(self, name: str) -> Type:
@@ -144,18 +148,21 @@ class _Reader:
     def _prologue(self, variables: list[Line]) -> None:
         """Gives a function its own pointer to each buffer and built-in."""
         for name, _, (_, storage, *_) in variables:
-            if storage == "StorageBuffer" and not self._is_array_of_buffers(name):
+            if storage in _BOUND and not self._is_array_of_buffers(name):
                 self._define(name, self._buffer(name, "1", "i32 0"))
             elif storage == "Input":
                 callee, type_ = BUILT_INS[self._decorations[name,]["BuiltIn"]], self._type(self._pointee(name))
-                axes = [self._emit(I32, f"call i32 @llvm.spv.{callee}(i32 {axis})") for axis in range(3)]
+                axes = [f"i32 {axis}" for axis in range(len(types.members(type_)))]
+                parts = [self._emit(I32, f"call i32 @llvm.spv.{callee}({axis})") for axis in axes or [""]]
                 self._out.append(f"{self._value(name)} = alloca {type_}")
-                self._out.append(f"store {self._assembled(type_, axes)}, ptr {self._value(name)}")
+                self._out.append(
+                    f"store {self._assembled(type_, parts) if axes else parts[0]}, ptr {self._value(name)}"
+                )
 
     def _is_array_of_buffers(self, name: str) -> bool:
         line = self._defined[name]
-        is_buffer = line.op == "Variable" and line.words[1] == "StorageBuffer"
-        return is_buffer and self._defined[self._pointee(name)].op != "TypeStruct"
+        is_buffer = line.op == "Variable" and line.words[1] in _BOUND
+        return is_buffer and self._defined[self._pointee(name)].op not in ("TypeStruct", "TypeImage")
 
     def _buffer(self, name: str, size: str, index: str) -> str:
         decorations = self._decorations[name,]
@@ -197,18 +204,22 @@ class _Reader:
             field = self._integer(index) if op == "TypeStruct" else 0
             inner = self._type(members[field])
             if op == "TypeStruct":
-                distance = _LAYOUT.offsets(self._type(pointee))[field]
-                stated, step = self._decorations[pointee, str(field)].get("Offset"), f"i8, {pointer}, i32 {distance}"
+                stated = self._decorations[pointee, str(field)].get("Offset")
+                step = f"i8, {pointer}, i32 {stated or _LAYOUT.offsets(self._type(pointee))[field]}"
             else:
-                distance = _LAYOUT.store_size(inner) if op == "TypeRuntimeArray" else _LAYOUT.size(inner)
-                stated, step = (
-                    self._decorations[pointee,].get("ArrayStride"),
-                    f"[{distance} x i8], {pointer}, {self._typed(index)}",
-                )
-            if stated not in (None, str(distance)):  # That is for the backend and the application to agree on.
-                raise Unreadable("another layout of a buffer")
+                distance = str(_LAYOUT.store_size(inner) if op == "TypeRuntimeArray" else _LAYOUT.size(inner))
+                stated = self._decorations[pointee,].get("ArrayStride", distance)
+                if stated != distance and op == "TypeRuntimeArray" and not isinstance(inner, StructType):
+                    raise Unreadable("another layout of a buffer")  # The backend and the application must agree on it.
+                step = f"[{stated} x i8], {pointer}, {self._typed(index)}"
             pointer, pointee = self._emit(type_, f"getelementptr {step}"), members[field]
         return pointer
+
+    def _texel(self, image: str, index: str) -> list[str]:
+        """The address of each component that the image's format has."""
+        count, pointer = COMPONENTS[self._defined[self._defined[image].words[0]].words[6]], SPIRV.buffer_pointer
+        place = f"[{count} x i32], {self._typed(image)}, {self._typed(index)}"
+        return [self._emit(pointer, f"getelementptr {place}, i32 {at}") for at in range(count)]
 
     def _resized(self, name: str, type_: Type, ops: tuple[str, str]) -> str:
         source = self._type_of(name)
@@ -223,7 +234,17 @@ class _Reader:
         type_, words = (self._type(words[0]), words[1:]) if name else (VOID, words)
         if op == "ExtInst":
             op, words = words[1], words[2:]
-        if op in TEMPLATES:
+        if op in ("Load", "Store") and self._type_of(words[0]) == SPIRV.buffer_pointer:
+            pointee = self._pointee(words[0])
+            if types.is_aggregate(self._type(pointee)):
+                raise Unreadable("an access to a whole struct or array in a buffer")
+            op = "CopyObject" if self._defined[pointee].op == "TypeImage" else op
+        if op.startswith("GroupNonUniform") and any(word[0] != "%" and word != "Reduce" for word in words):
+            raise Unreadable(f"a scan with {op}")
+        if op == "ImageWrite":
+            for address, value in zip(self._texel(*words[:2]), self._components(words[2:3]), strict=False):
+                self._out.append(f"store {value}, {address}, align 1")
+        elif op in TEMPLATES:
             self._fill(TEMPLATES[op], name, type_, words)
         elif op == "Variable":
             self._out.append(f"{self._value(name)} = alloca {self._type(self._pointee(name))}")
@@ -265,6 +286,12 @@ class _Reader:
         match op:
             case "AccessChain" | "InBoundsAccessChain":
                 return self._chain(words[0], words[1:])
+            case "ImageRead" | "ImageFetch":
+                part = types.scalar(type_)
+                read = [self._emit(part, f"load {part}, {address}, align 1") for address in self._texel(*words[:2])]
+                missing = ["0.0", "0.0", "0.0", "1.0"] if isinstance(part, FloatType) else ["0", "0", "0", "1"]
+                whole = [*read, *(f"{part} {one}" for one in missing[len(read) :])][: types.length(type_)]
+                return self._assembled(type_, whole) if isinstance(type_, VectorType) else read[0]
             case "CompositeExtract":
                 return self._extracted(self._type_of(words[0]), self._typed(words[0]), words[1:])
             case "CompositeInsert":

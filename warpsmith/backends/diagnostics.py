@@ -31,6 +31,7 @@ _HEAP = re.compile(
 )
 _VARYING = (
     (r"(in static initializer|Undefined external symbol \"__[a-z]+?)(?:(?<=r):.*|(?:[hsdt][fi])+\d?\")", r"\1"),
+    (r'(Load of|Load at|[Hh]andle(?: creation)? at) "[^"]*"', r"\1 _"),
     (r"0x[0-9a-f]+|\bt\d+\b", "_"),
     (r"\s*\(?(in|on) function:? .*", ""),
     (r"(?<![\w.])\d+\b", "N"),

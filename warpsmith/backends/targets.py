@@ -214,6 +214,7 @@ DXIL = Target(
     shader_prefix="llvm.dx",
     can_wrap=False,
     private_space=GENERIC,
+    constant_space=2,
     thread_id="llvm.dx.thread.id.in.group",
     launch_thread_id="llvm.dx.thread.id",
     block_id="llvm.dx.group.id",

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache, reduce
 
-from warpsmith.ir.model import Constant, Expression, Filler, Instruction, Module, Value
+from warpsmith.ir.model import Constant, Expression, Filler, Function, Instruction, Local, Module, Symbol, Value
 from warpsmith.ir.types import (
     DOUBLE,
     FLOAT,
@@ -18,20 +18,26 @@ from warpsmith.ir.types import (
     VOID,
     ArrayType,
     HandleType,
+    PaddingType,
     StructType,
     Type,
     VectorType,
+    View,
     is_address,
     length,
     scalar,
+    space_of,
 )
 
 _SCALARS = (I1, I16, I32, I64, HALF, FLOAT, DOUBLE)
+_CONSTANT_SPACES = (2, 12)  # Of DirectX and of Vulkan.
 _MOVES = ("select", "phi", "ret", "extractelement", "insertelement", "shufflevector")
 _ON_BOOLS = (*_MOVES, "and", "or", "xor", "zext", "uitofp", "br")  # For all else a bool is promoted.
 _INTRINSICS = re.compile(
     r"llvm\.(dx|spv|[us]min|[us]max|abs|ctpop|bitreverse|fabs|sqrt|floor|ceil|trunc|roundeven|minnum|maxnum|fmuladd)\."
 )
+# HLSL has these for half and float alone, and so does DXIL.
+_NOT_FOR_DOUBLES = tuple(f"llvm.{name}." for name in ("sqrt", "floor", "ceil", "trunc", "roundeven"))
 
 
 def is_plain(type_: Type) -> bool:
@@ -42,10 +48,10 @@ def is_plain(type_: Type) -> bool:
 @lru_cache(maxsize=1024)
 def _is_known(type_: Type) -> bool:
     if isinstance(type_, ArrayType):
-        return not type_.count or _is_known(type_.element)
+        return isinstance(type_, PaddingType) or not type_.count or _is_known(type_.element)
     if isinstance(type_, StructType):
         return all(map(_is_known, type_.fields))
-    if isinstance(type_, HandleType) and type_.element:  # A bool is stored as an i32.
+    if isinstance(type_, HandleType) and type_.element and type_.view is not View.RAW:  # A bool is stored as an i32.
         return scalar(type_.element) != I1 and _is_known(type_.element)
     return type_ == VOID or is_address(type_) or is_plain(type_)
 
@@ -64,7 +70,9 @@ def _is_emitted(instruction: Instruction) -> bool:
         return length(instruction.type) == length(instruction.operands[0].type)
     inputs = instruction.operands[1:] if instruction.op == "call" else instruction.operands
     takes_bool = bool(inputs) and scalar(inputs[0].type) == I1
-    is_own_call = instruction.op == "call" and not instruction.callee.startswith("llvm.")
+    is_own_call = instruction.op == "call" and (
+        not instruction.callee.startswith("llvm.") or ".wave." in instruction.callee
+    )
     return not takes_bool or instruction.op in _ON_BOOLS or instruction.predicate in ("eq", "ne") or is_own_call
 
 
@@ -79,14 +87,29 @@ def _indexed(type_: Type, index: Value) -> Type:
 def _pointee(instruction: Instruction) -> Type | None:
     """What the pointer that an instruction makes is meant for, if the instruction says so."""
     if instruction.op == "getelementptr" and instruction.subject:
-        return reduce(_indexed, instruction.operands[2:], instruction.subject)
+        return (
+            None
+            if _is_member(instruction.operands[0])
+            else reduce(_indexed, instruction.operands[2:], instruction.subject)
+        )
     if ".getpointer" in instruction.callee and isinstance(handle := instruction.operands[1].type, HandleType):
-        return handle.element
+        return (
+            None
+            if handle.view is View.RAW
+            or ("spirv." in handle.text and handle.view is View.TYPED and not handle.writable)
+            else handle.element
+        )
     return instruction.subject if instruction.op == "alloca" else None
+
+
+def _is_member(address: Value) -> bool:
+    return isinstance(address, Symbol) and space_of(address.type) in _CONSTANT_SPACES
 
 
 def _is_typed(instruction: Instruction, pointees: dict[Value, Type | None]) -> bool:
     """Memory is reached only as the type that it has, and a pointer never leaves its object."""
+    if instruction.op != "store" and instruction.operands and _is_member(instruction.operands[0]):
+        return True  # clang steps through an array of a constant buffer row by row.
     if instruction.op == "getelementptr":
         stays = isinstance(instruction.operands[1], Constant) and not instruction.operands[1].bits
         return stays and pointees.get(instruction.operands[0]) in (None, instruction.subject)
@@ -96,11 +119,33 @@ def _is_typed(instruction: Instruction, pointees: dict[Value, Type | None]) -> b
     return True
 
 
-def foreign_instructions(module: Module) -> Iterator[Instruction]:
+def foreign_instructions(module: Module, is_directx: bool = False) -> Iterator[Instruction]:
     for function in module.functions:
         pointees: dict[Value, Type | None] = {variable.address: variable.type for variable in module.variables}
         pointees |= {one.result: _pointee(one) for one in function.instructions() if one.name}
         for instruction in function.instructions():
             computed = [operand.instruction for operand in instruction.operands if isinstance(operand, Expression)]
-            if not all(_is_emitted(one) and _is_typed(one, pointees) for one in (instruction, *computed)):
+            lacks_overload = instruction.callee.startswith(_NOT_FOR_DOUBLES) and scalar(instruction.type) == DOUBLE
+            is_native = all(_is_emitted(one) and _is_typed(one, pointees) for one in (instruction, *computed))
+            if not is_native or (is_directx and lacks_overload):
                 yield instruction
+
+
+def has_idle_choice(function: Function) -> bool:
+    """Whether it chooses between handles or pointers in a way that any front end would have folded."""
+    varying = {parameter.name for parameter in function.parameters}
+    for one in function.instructions():
+        if one.op in ("call", "load", "phi", "atomicrmw", "cmpxchg") or any(
+            _is_among(it, varying) for it in one.operands
+        ):
+            varying.add(one.name)
+    choices = [one for one in function.instructions() if one.op in ("select", "phi") and is_address(one.type)]
+    deciding = [one for one in choices if one.op == "select"]
+    if any(one.op == "phi" for one in choices):
+        deciding += [one for one in function.instructions() if len(one.labels) > 1 and one.op != "phi"]
+    has_one_arm = any(len(set(one.operands[1:] if one.op == "select" else one.operands)) < 2 for one in choices)
+    return has_one_arm or not all(_is_among(one.operands[0], varying) for one in deciding)
+
+
+def _is_among(value: Value, names: set[str]) -> bool:
+    return isinstance(value, Local) and value.name in names

@@ -7,6 +7,7 @@ import re
 from warpsmith import limits
 from warpsmith.errors import InvalidIR, PastLimit
 from warpsmith.ir import types
+from warpsmith.ir.handles import target_type
 from warpsmith.ir.literals import read_float, read_string, spell_name
 from warpsmith.ir.model import (
     CASTS,
@@ -24,7 +25,6 @@ from warpsmith.ir.model import (
     Value,
     Verbatim,
 )
-from warpsmith.ir.resources import target_type
 from warpsmith.ir.tokens import LOOKAHEAD, Tokens, join, nesting_of
 from warpsmith.ir.types import ArrayType, FloatType, FunctionType, IntType, PointerType, StructType, Type, VectorType
 

@@ -1,4 +1,4 @@
-"""The resources of DirectX and Vulkan shaders: their handle types, and the bindings that handles come from."""
+"""The bindings that the handles of DirectX and Vulkan shaders come from."""
 
 from __future__ import annotations
 
@@ -7,48 +7,12 @@ from typing import NamedTuple
 
 from warpsmith import limits
 from warpsmith.ir.edit import map_functions, map_instructions
-from warpsmith.ir.layout import Layout
 from warpsmith.ir.model import Composite, Constant, Instruction, Module, Parameter, Symbol, Value, Variable
-from warpsmith.ir.types import I1, I8, I32, PTR, ArrayType, HandleType, Type
+from warpsmith.ir.types import I1, I8, I32, PTR, ArrayType, HandleType
 
 FIRST_WITH_BUFFERS = 21
-_STORAGE_BUFFER = 12  # SPIR-V's storage class.
 _FROM_BINDING = ".resource.handlefrombinding"
 _NON_UNIFORM = 5  # The operand at which LLVM 21, and no later release, has a flag before the resource's name.
-
-
-def target_type(name: str, *parameters: Type | int) -> Type:
-    text = "".join([f'target("{name}"', *(f", {one}" for one in parameters), ")"])
-    match name, parameters:
-        case "dx.RawBuffer", (Type() as element, int(writable), _):
-            return HandleType(text, element, bool(writable))
-        case "spirv.VulkanBuffer", (ArrayType(count=0) as array, kind, int(writable)) if kind == _STORAGE_BUFFER:
-            return HandleType(text, array.element, bool(writable))
-        case "dx.TypedBuffer" | "dx.Texture" | "dx.MSTexture", (_, int(writable), *_):
-            return HandleType(text, None, bool(writable))
-        case "dx.CBuffer" | "dx.Sampler" | "spirv.VulkanBuffer" | "spirv.Image" | "spirv.SignedImage", _:
-            return HandleType(text)
-    return Type(text)
-
-
-def buffer_type(prefix: str, element: Type, writable: bool) -> HandleType:
-    """What HLSL's structured buffers become, for the target whose intrinsics have this prefix."""
-    if prefix == "llvm.dx":
-        type_ = target_type("dx.RawBuffer", element, int(writable), 0)
-    else:
-        type_ = target_type("spirv.VulkanBuffer", ArrayType(0, element), _STORAGE_BUFFER, int(writable))
-    assert isinstance(type_, HandleType)
-    return type_
-
-
-def with_element(handle: HandleType, element: Type) -> HandleType:
-    return buffer_type("llvm.dx" if '"dx.' in handle.text else "llvm.spv", element, handle.writable)
-
-
-def stride_of(handle: HandleType, layout: Layout) -> int:
-    """The SPIR-V backend leaves no padding between vectors of three."""
-    assert handle.element is not None
-    return (layout.store_size if "spirv." in handle.text else layout.size)(handle.element)
 
 
 class Binding(NamedTuple):
@@ -107,6 +71,12 @@ def slots_of(module: Module) -> tuple[Slot, ...]:
             count = min(size.bits or limits.BINDING_ARRAY, limits.BINDING_ARRAY)
             slots.update(Slot(binding, element) for element in range(count))
     return tuple(sorted(slots))
+
+
+def handle_types(module: Module) -> dict[Binding | None, HandleType]:
+    """What the host must bind at each."""
+    made = filter(makes_handle, module.instructions())
+    return {binding_of(one): one.type for one in made if isinstance(one.type, HandleType)}
 
 
 def name_variable(name: str) -> Variable:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from enum import StrEnum
 from functools import cache
 
 
@@ -56,15 +57,27 @@ class PointerType(Type):
         self.space = space
 
 
+class View(StrEnum):
+    """How a shader sees a buffer."""
+
+    STRUCTURED = "structured"  # An array of elements.
+    RAW = "raw"  # Bytes.
+    TYPED = "typed"  # An array of texels, with up to four components.
+    CONSTANT = "constant"  # One struct, in rows of 16 bytes.
+
+
 class HandleType(Type):
-    """The handle of a DirectX or Vulkan resource. Only a buffer of plain elements has an `element`."""
+    """The handle of a DirectX or Vulkan resource. Only that of a buffer has an `element` and a `view`."""
 
-    __slots__ = ("element", "writable")
+    __slots__ = ("element", "view", "writable")
 
-    def __init__(self, text: str, element: Type | None = None, writable: bool = False) -> None:
+    def __init__(
+        self, text: str, element: Type | None = None, writable: bool = False, view: View | None = None
+    ) -> None:
         self.text = text
         self.element = element
         self.writable = writable
+        self.view = view
 
 
 class VectorType(Type):
@@ -83,6 +96,16 @@ class ArrayType(Type):
         self.text = f"[{count} x {element.text}]"
         self.count = count
         self.element = element
+
+
+class PaddingType(ArrayType):
+    """Bytes that lie between the members of a constant buffer."""
+
+    __slots__ = ()
+
+    def __init__(self, text: str, count: int) -> None:
+        super().__init__(count, integer(8))
+        self.text = text
 
 
 class StructType(Type):
