@@ -113,6 +113,10 @@ class Toolchain(ToolchainAliases):
     def has_backend(self, target: Target) -> bool:
         return self.compiler.capabilities(target).has_backend
 
+    def can_show(self, target: Target, result: Result) -> bool:
+        """Whether it runs the stage at which another compiler failed."""
+        return self.has_backend(target) or (result.symptom is not None and result.symptom.stage is Stage.PASSES)
+
     def oracles(self, target: Target = DEFAULT_TARGET) -> dict[str, str]:
         """Each of the target's oracles, with what it lacks here or else nothing."""
         compiler, pipeline = self.compiler, pipeline_for(target)

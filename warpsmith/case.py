@@ -154,6 +154,6 @@ class Case:
         has_others = self.module.kept or sum(function.is_kernel for function in self.module.functions) > 1
         words += [f"--kernel={self.kernel}"] if has_others else []
         words += self.launch.words
-        lines = [shlex.join(words), *(f"--arg {spell_argument(data)}" for data in self.arguments)]
+        lines = [shlex.join(words), *(f"--arg {spell_argument(data)}" for data in self.with_own_slots().arguments)]
         lines += [f"--link {link}" for link in self.links]
         return "".join(f"; {MARKER} {line}\n" for line in lines) + "\n" + self.ir(release)

@@ -80,7 +80,9 @@ class _Trial:
             entry.witnesses = asdict(hear(self.home, self.case, self.result))
 
     def outcome_on(self, tools: Toolchain, build: Build) -> Outcome:
-        if not tools.has_backend(self.case.target) and not (self.case.codegen.passes and tools.compiler.takes_options):
+        if not tools.can_show(self.case.target, self.result) or not (
+            tools.has_backend(self.case.target) or tools.compiler.takes_options
+        ):
             return Outcome(State.UNTOLD, f"it is not run on {self.case.target.title}")
         outcome = self._judged(tools, self.case)
         if outcome.state is not State.SHOWS and not tools.compiler.takes_options:

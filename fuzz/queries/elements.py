@@ -217,6 +217,7 @@ class Index:
             f"--ptx={spell_version(codegen.ptx)}" if codegen.ptx else "",
             "--isel=global" if codegen.global_isel else "--isel=dag",
             "--passes" if codegen.passes else "",
+            f"--passes={codegen.passes}",
         )
         return f"--arch={codegen.arch}", f"-O{codegen.level}", *filter(None, given)
 

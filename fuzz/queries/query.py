@@ -13,7 +13,7 @@ from fuzz.queries.elements import Element, Index
 from fuzz.queries.lines import Bound, Line, Search, read_line
 from warpsmith.errors import UserError
 
-_OPTION = re.compile(r"--arch=[\w*?-]+|-O[0-3]|--ptx=[\d.*?]+|--isel=(global|dag)|--passes")
+_OPTION = re.compile(r"--arch=[\w*?-]+|-O[0-3]|--ptx=[\d.*?]+|--isel=(global|dag)|--passes(=[\w<>,*?-]+)?")
 _COMMON = {"*", "load", "store", "getelementptr"}
 MOST_LINES = 12
 

@@ -15,7 +15,7 @@ from oracles.executor import Doubt
 from oracles.reference import interpret
 from oracles.refinement import changed_case
 from oracles.symptom import Kind
-from warpsmith.backends.targets import Codegen
+from warpsmith.backends.targets import DXIL, Codegen
 from warpsmith.case import Case
 from warpsmith.errors import InvalidIR
 from warpsmith.ir import edit
@@ -119,6 +119,12 @@ def drop_attributes(problem: Problem) -> None:
     # The printer declares intrinsics itself, without attributes.
     functions = tuple(one for one in module.functions if not one.name.startswith("llvm."))
     problem.attempt(replace(problem.case, module=replace(module, functions=functions, others=())), False)
+
+
+def usual_shader_model(problem: Problem) -> None:
+    case = problem.case
+    if case.target is DXIL and case.triple != DXIL.triple:
+        problem.attempt(replace(case, module=replace(case.module, triple="")), any_size=True)
 
 
 def simplify_bindings(problem: Problem) -> None:

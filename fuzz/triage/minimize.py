@@ -31,6 +31,7 @@ _EVERY_ROUND: list[Callable[[Problem], None]] = [
 _WHEN_STUCK: list[Callable[[Problem], None]] = [
     detail_passes.apply_pipeline,
     launch_passes.drop_links,
+    value_passes.replace_with_thread_id,
     value_passes.return_any_value,
     value_passes.store_an_argument_instead,
     symbol_passes.replace_variables,
@@ -44,6 +45,7 @@ _WHEN_STUCK: list[Callable[[Problem], None]] = [
     type_passes.simplify_constants,
 ]
 _LAST: list[Callable[[Problem], None]] = [
+    detail_passes.usual_shader_model,
     detail_passes.simplify_bindings,
     detail_passes.shrink_inputs,
     detail_passes.name_what_is_left,

@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from fuzz.triage.dumps import ISEL, Dump, canonical, dumps_in, spellings
-from fuzz.triage.passes import Bisection, IRState, blame_pass, state_of
+from fuzz.triage.passes import Bisection, IRState, blame_pass, may_not_merge, state_of
 from fuzz.triage.problem import HANG_SECONDS
 from oracles.bindings import new_merge
 from oracles.building import backend_task, lowering, task_for
@@ -142,7 +142,7 @@ class PassCheck:
         return False
 
     def _merges(self, dumps: list[Dump]) -> bool:
-        for pair in _changes(dumps) if self.case.target.is_shader else ():
+        for pair in _changes(dumps) if may_not_merge(self.tools, self.case) else ():
             before, after = (changed_case(self.case, dump.ir) for dump in pair)
             if before and after and new_merge(before.module, after.module):
                 return True

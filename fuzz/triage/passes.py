@@ -26,6 +26,7 @@ from warpsmith.backends.compiler import Task
 from warpsmith.backends.diagnostics import rejects_input
 from warpsmith.backends.engines import BROKEN_OUTPUT_STATUS
 from warpsmith.backends.process import Exit
+from warpsmith.backends.targets import DXIL
 from warpsmith.case import Case
 
 _RUNNING = re.compile(r"^BISECT: running pass \((\d+)\) (.*?)(?: on |$)", re.MULTILINE)
@@ -71,7 +72,7 @@ def blame_pass(tools: Toolchain, case: Case, result: Result) -> Blame:
         culprit, suspect = _wrong_after(tools, case, ended.errors) if is_wrong else (None, None)
         if ended.status != 0 or culprit:
             return culprit or _first_to_break(tools, task, ended, ended.status == 1) or _last_started(ended)
-        if case.target.is_shader and (merger := _first_to_merge(case, dumps_in(ended.errors))):
+        if may_not_merge(tools, case) and (merger := _first_to_merge(case, dumps_in(ended.errors))):
             return merger
         if result.ir_stage is Stage.PASSES and is_wrong:
             return suspect or Blame(None, "the pipeline's output is already wrong")
@@ -108,6 +109,11 @@ def blame_pass(tools: Toolchain, case: Case, result: Result) -> Blame:
             likely if likely.name else Blame(None, "a pass that always runs leaves IR that the reference cannot read")
         )
     return _SELECTION
+
+
+def may_not_merge(tools: Toolchain, case: Case) -> bool:
+    """Whether a pass is at fault for bringing bindings together. A DirectX backend that is at hand must undo that."""
+    return case.target.is_shader and not (case.target is DXIL and tools.has_backend(DXIL))
 
 
 def _first_to_merge(case: Case, dumps: list[Dump]) -> Blame | None:

@@ -20,6 +20,7 @@ from oracles.targets import pipeline_for
 from oracles.toolchain import Toolchain
 from oracles.verdict import Result, Verdict
 from warpsmith.backends.catalog import installed_compilers, release_named
+from warpsmith.builds.finished import finished_builds, is_of_a_release
 from warpsmith.case import Case
 from warpsmith.errors import UserError
 
@@ -76,7 +77,7 @@ def _opinion(tools: Toolchain, own: Result, peer: Toolchain, theirs: Result, any
 
 
 class Peers:
-    """The installed releases and llvmlite, apart from the compiler under test. Each is opened when it is needed."""
+    """The installed releases, llvmlite and the builds of releases, apart from the compiler under test. Each opens when needed."""
 
     def __init__(self, tools: Toolchain) -> None:
         self._tools = tools
@@ -89,7 +90,9 @@ class Peers:
         def distance(name: str) -> int:
             return abs(release_named(name) - self._tools.release)
 
-        return sorted(installed_compilers(), key=distance)
+        return sorted(
+            installed_compilers() + [one.name for one in finished_builds() if is_of_a_release(one.name)], key=distance
+        )
 
     def __iter__(self) -> Iterator[Toolchain]:
         for name in self._names:
@@ -110,6 +113,8 @@ class Peers:
         return None if own & theirs and tools.setup.is_plain else peer
 
     def ask(self, peer: Toolchain, case: Case, result: Result, anywhere: bool = False) -> Opinion:
+        if not peer.can_show(case.target, result):
+            return Opinion.NONE
         return _opinion(self._tools, result, peer, judged_quickly(peer.on(result.device), case), anywhere)
 
     def releases_with(self, case: Case, result: Result) -> tuple[tuple[str, bool], ...]:
@@ -125,6 +130,8 @@ class Peers:
         for peer in self:
             if peer.release != self._tools.release:
                 break
+            if not peer.can_show(case.target, result):
+                continue
             theirs = judged_quickly(peer.on(result.device), case)
             if _opinion(self._tools, result, peer, theirs, anywhere=False) is not Opinion.PASSES:
                 continue

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import itertools
 import time
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import TypeVar
@@ -20,8 +21,9 @@ from warpsmith.backends.targets import DXIL, Codegen
 from warpsmith.case import Case
 from warpsmith.errors import InvalidIR
 from warpsmith.ir import edit
-from warpsmith.ir.hlsl import foreign_instructions, has_idle_choice
+from warpsmith.ir.hlsl import foreign_instructions, idle_choices
 from warpsmith.ir.references import only_what_is_used
+from warpsmith.ir.types import HandleType
 
 T = TypeVar("T")
 OPTIONS = ("passes", "ptx", "global_isel", "arch", "level", "mattr", "options")
@@ -69,20 +71,23 @@ def order(case: Case) -> tuple[int, ...]:
     return case.size, case.launch.threads, axes, symbols, options, len(case.ir()), *inputs
 
 
-def faults_of(shader: Case) -> set[str]:
+def faults_of(shader: Case) -> Counter[str]:
     """What would let a maintainer turn a shader away. Minimizing must not add any."""
     if not shader.target.is_shader:
-        return set()
+        return Counter()
     module, is_directx = shader.module, shader.target is DXIL
     has_calls = any(one.blocks and not one.is_kernel for one in module.functions)
     is_inlined = shader.codegen.passes.startswith(("default<", "always-inline"))
+    handles = [one for one in module.instructions() if one.op == "load" and isinstance(one.type, HandleType)]
+    stored = {one.operands[0].type for one in module.instructions() if one.op == "store"}
     faults = {
         "merges bindings": is_forbidden(module),
-        "chooses in vain": any(map(has_idle_choice, module.functions)),
+        "chooses in vain": sum(map(idle_choices, module.functions)),
+        "loads a handle that nothing stores": any(one.type not in stored for one in handles),
         "keeps a call, which DXIL lacks": is_directx and has_calls and not is_inlined,
     }
-    foreign = {f"has a foreign {instruction.op}" for instruction in foreign_instructions(module, is_directx)}
-    return foreign | {name for name, is_there in faults.items() if is_there}
+    foreign = {f"has a foreign {instruction.op}": 1 for instruction in foreign_instructions(module, is_directx)}
+    return +Counter(foreign | faults)
 
 
 def numbered(case: Case) -> Case:
@@ -137,7 +142,7 @@ class Problem:
         if (size >= self._order and not any_size) or key in self._tried or not self._allowed(case):
             return False
         self._tried.add(key)
-        if faults_of(case) - self._faults:
+        if (faults := faults_of(case)) - self._faults:
             return False
         try:
             if not self.tools.accepts(case.codegen):
@@ -158,7 +163,7 @@ class Problem:
             return False
         if result is None or not self._stays_new(case, result):
             return False
-        self.case, self.result, self._order = case, result, size
+        self.case, self.result, self._order, self._faults = case, result, size, faults
         self._on_progress(case)
         return True
 

@@ -17,6 +17,7 @@ from oracles.subject import with_any_arguments
 from oracles.toolchain import Setup, Toolchain
 from oracles.verdict import Result, Verdict
 from warpsmith.backends.targets import DEFAULT_TARGET, Codegen, Target, target_of
+from warpsmith.builds.finished import is_of_a_release
 from warpsmith.case import Case
 from warpsmith.errors import InvalidIR, UserError
 from warpsmith.files import read_text
@@ -85,9 +86,8 @@ def repro_case(tools: Toolchain, bug: Bug, target: Target) -> tuple[Case, bool] 
 def _is_recorded_on(tools: Toolchain, bug: Bug) -> bool:
     """An entry that names no build was recorded on the compiler that it was found on."""
     recorded, name = bug.recorded_on or (bug.found_on or Setup.compiler,), tools.compiler.name
-    return tools.setup.is_plain and (
-        (name in recorded and bool(_PACKAGED.fullmatch(name))) or tools.identity in recorded
-    )
+    is_unpatched = _PACKAGED.fullmatch(name) is not None or is_of_a_release(name)
+    return tools.setup.is_plain and ((name in recorded and is_unpatched) or tools.identity in recorded)
 
 
 def _replay_together(tools: Toolchain, bugs: Sequence[Bug], target: Target) -> Replay:

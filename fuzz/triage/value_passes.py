@@ -28,8 +28,8 @@ from warpsmith.case import Case
 from warpsmith.errors import InvalidIR
 from warpsmith.ir import edit
 from warpsmith.ir.layout import round_up
-from warpsmith.ir.model import TERMINATORS, Constant, Filler, Function, Instruction, Local, Value
-from warpsmith.ir.types import I8, I64, UNMODELLED, VOID, PointerType, Type, is_address, scalars_in
+from warpsmith.ir.model import TERMINATORS, Constant, Filler, Function, Instruction, Local, Symbol, Value
+from warpsmith.ir.types import I8, I32, I64, PTR, UNMODELLED, VOID, PointerType, Type, is_address, scalars_in
 
 _NEARBY = 3
 
@@ -218,6 +218,16 @@ def replace_with_arguments(problem: Problem) -> None:
     for instruction in reversed(_storable(problem.case.entry)):
         if contents := data(instruction):
             replaced_by_load(instruction, contents)
+
+
+def replace_with_thread_id(problem: Problem) -> None:
+    """A shader has no parameters, and its thread's id is the shortest value that a compiler cannot fold."""
+    target = problem.case.target
+    operands = Symbol(PTR, target.launch_thread_id), Constant(I32, 0)
+    for one in list(problem.case.module.instructions()) if target.is_shader else ():
+        if one.type == I32 and one.op == "load":
+            call = Instruction("call", I32, operands, one.name, serial=one.serial)
+            problem.attempt_tidied(with_instruction(problem.case, call))
 
 
 def without_unused_arguments(case: Case) -> Case:

@@ -11,6 +11,7 @@ from generators.shader import ShaderBuilder
 from warpsmith.backends.targets import DXIL, SPIRV
 from warpsmith.ir.model import Value
 from warpsmith.ir.types import FLOAT, I1, I16, I32, I64, VOID, StructType, Type, VectorType, View, mangled
+from warpsmith.shapes import is_flat
 
 FAMILY = Family("groups", SHADERS)
 _COMMUTING = ("add", "and", "or", "xor", "min", "max", "umin", "umax")
@@ -74,7 +75,9 @@ def _knows_its_wave(b: Builder) -> bool:
 
 
 def _may_meet(b: Builder) -> bool:
-    return b.uniform and b.kernel.profile.release >= _FIRST_WITH_ALL_OF_THESE
+    """Vulkan does not say which threads of a group of several rows make a wave."""
+    is_ordered = b.target is DXIL or is_flat(b.kernel.launch.block_shape)
+    return b.uniform and is_ordered and b.kernel.profile.release >= _FIRST_WITH_ALL_OF_THESE
 
 
 def _same_in_group(b: Builder, type_: Type) -> Value:

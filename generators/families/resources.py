@@ -16,7 +16,7 @@ from generators.families.handles import either
 from generators.family import SHADERS, Family
 from generators.numbers import number
 from generators.shader import ShaderBuilder
-from warpsmith.backends.targets import DXIL, GENERIC
+from warpsmith.backends.targets import DXIL
 from warpsmith.ir.model import Filler, Value, Variable
 from warpsmith.ir.types import (
     FLOAT,
@@ -168,7 +168,7 @@ def kept_in_alloca(b: ShaderBuilder) -> None:
     bindings.access(b, b.load(type_, slot, align), resource)
 
 
-@FAMILY.feature(2)
+@FAMILY.feature(2, targets=(DXIL,))
 @on_shader
 def kept_in_global(b: ShaderBuilder) -> None:
     """As clang has every resource before it optimizes: the entry point stores the handle, and each use loads it."""
@@ -176,8 +176,8 @@ def kept_in_global(b: ShaderBuilder) -> None:
     if b.caller:
         bindings.access(b, bindings.handle(b, resource), resource)
         return
-    type_, space = resource.type, b.target.private_space or GENERIC
-    variable = Variable(b.kernel.name("g"), type_, Filler(type_, "poison"), space, prefix=("internal",))
+    type_ = resource.type
+    variable = Variable(b.kernel.name("g"), type_, Filler(type_, "poison"), prefix=("internal",))
     b.kernel.variables.append(variable)
     b.store(b.handle(resource), variable.address, b.layout.align(type_), early=True)
     b.body(1)

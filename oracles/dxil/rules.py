@@ -65,8 +65,9 @@ _ON_VECTORS = {"extractelement", "insertelement", "shufflevector"}
 _WIDTHS = (1, 8, 16, 32, 64)
 _FIRST_WITH_WIDE_ACCESSES, _FIRST_WITH_BINDINGS, _FIRST_WITH_VECTORS = (6, 3), (6, 6), (6, 9)
 _LOADS, _STORES, _LOAD_ROW = (68, 139), (69, 140), 59
-# Those of a typed buffer's metadata, by the overload that may access it. 64-bit components are pairs of u32.
-_COMPONENTS = {"i16": (2, 3), "i32": (4, 5, 6, 7, 10), "f16": (8, 11, 12), "f32": (9, 13, 14)}
+_WIDE_COMPONENTS = (6, 7, 10)  # Of 64 bits, which are stored and accessed as pairs of u32.
+# Those of a typed buffer's metadata, by the overload that may access it.
+_COMPONENTS = {"i16": (2, 3), "i32": (4, 5, *_WIDE_COMPONENTS), "f16": (8, 11, 12), "f32": (9, 13, 14)}
 _FLAGS = {"doubles": 1 << 2, "raw or structured buffers": 1 << 4, "wave operations": 1 << 19, "i64": 1 << 20}
 
 
@@ -175,7 +176,8 @@ def _of_handle(handle: Handle, opcode: int) -> Iterator[str]:
     if opcode == ANNOTATE_HANDLE and handle.properties and resource.shape in tuple(Shape):
         first, second = (one or 0 for one in numbers(handle.properties, 2))
         has_size = resource.shape in (Shape.STRUCTURED, Shape.CONSTANT)
-        stated = first & 0xFF, first >> 12 & 1, second if has_size else second & 0xFF
+        component = resource.component if second & 0xFF in _WIDE_COMPONENTS else second & 0xFF
+        stated = first & 0xFF, first >> 12 & 1, second if has_size else component
         if stated != (resource.shape, resource.kind is ResourceClass.UAV, resource.size or resource.component):
             yield "INSTR.RESOURCEMAPTOSINGLEENTRY: a handle's properties are not those of its resource"
 

@@ -10,7 +10,7 @@ from oracles.reference.memory import EVERYONE, SPACE_BITS
 from oracles.reference.semantics import INSTRUCTIONS
 from oracles.reference.sizes import check_size
 from oracles.reference.state import State
-from oracles.reference.stops import Indeterminate
+from oracles.reference.stops import Indeterminate, Undefined
 from warpsmith import limits
 from warpsmith.backends.targets import GENERIC
 from warpsmith.ir.constant_buffers import Member, members_of
@@ -31,7 +31,6 @@ class Constants:
         self._shared: set[str] = set()  # Those with one for each block.
         self._functions: dict[int, Function] = {}  # By object number.
         self._dynamic_shared: Array | None = None
-        self._members: dict[str, Member] = {}  # The variables that lie in constant buffers.
 
     def place_globals(self) -> None:
         state, module = self._state, self._state.case.module
@@ -40,11 +39,10 @@ class Constants:
                 number = self._objects[function.name] = state.memory.allocate_one(1, 1, GENERIC)
                 state.memory.revoke(number)
                 self._functions[number] = function
-        buffers = dict(zip(state.case.slots, state.buffers, strict=False))
-        self._members = members_of(module, state.layout) if buffers else {}
+        members = members_of(module, state.layout) if state.case.slots else {}
         for variable in module.variables:
-            member = self._members.get(variable.name)
-            self._objects[variable.name] = buffers[Slot(member.binding)] if member else self._allocate(variable)
+            member = members.get(variable.name)
+            self._objects[variable.name] = self._member(variable, member) if member else self._allocate(variable)
         for variable in module.variables:
             place = self._objects[variable.name]
             # Shared memory starts out unknown even with an initializer: LLVM drops a zero one, and rejects others.
@@ -55,6 +53,16 @@ class Constants:
                     copy[:] = first
                 if variable.constant or variable.space == state.target.constant_space:
                     state.memory.writable[place] = 0
+
+    def _member(self, variable: Variable, member: Member) -> int:
+        """A copy of its part of a constant buffer. To LLVM it is a variable of its own, with that one's alignment."""
+        state, memory, size = self._state, self._state.memory, self._state.layout.store_size(variable.type)
+        buffer = state.buffers[state.case.slots.index(Slot(member.binding))]
+        if len(part := memory.contents(buffer)[member.offset :][:size].copy()) < size:
+            raise Undefined(f"the constant buffer at {member.binding} is too short for @{variable.name}")
+        number = memory.allocate_one(size, max(variable.align, state.layout.align(variable.type)), variable.space)
+        memory.contents(number)[:], memory.writable[number] = part, 0
+        return number
 
     def _allocate(self, variable: Variable) -> Array | int:
         state, target, launch = self._state, self._state.target, self._state.case.launch
@@ -125,10 +133,7 @@ class Constants:
                     self._addresses.clear()
                 place = self._objects[value.name]
                 by_lane = np.take(place, state.blocks) if value.name in self._shared else place
-                address = state.address(by_lane, key[1])
-                if member := self._members.get(value.name):
-                    address = Lanes(address.bits + np.uint64(member.offset), origin=address.origin)
-                self._addresses[key] = address
+                self._addresses[key] = state.address(by_lane, key[1])
             return self._addresses[key]
         if isinstance(value, Filler):
             return state.filler(value.type, value.kind)

@@ -82,7 +82,7 @@ class Device:
         view[: len(data)] = data
         if described.format:
             format_ = getattr(vk, f"VK_FORMAT_{described.format}")
-            return self._make(stack, "BufferView", buffer=buffer, format=format_, range=vk.VK_WHOLE_SIZE), view
+            return self._make(stack, "BufferView", buffer=buffer, format=format_, range=size), view
         return vk.VkDescriptorBufferInfo(buffer=buffer, offset=0, range=size), view
 
     def _bind(self, stack: ExitStack, dispatch: Dispatch, descriptors: list[Any]) -> tuple[Any, Any]:

@@ -54,5 +54,5 @@ def installed_compilers() -> list[str]:
 
 
 def release_named(name: str) -> int:
-    """Of one of the installed compilers, without opening it."""
-    return int(name[-2:]) if name != "llvmlite" else LLVMLITE_RELEASE
+    """Of an installed compiler or the build of a release, without opening it."""
+    return int(re.findall(r"\d+", name)[0]) if name != "llvmlite" else LLVMLITE_RELEASE

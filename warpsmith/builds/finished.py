@@ -35,6 +35,11 @@ class Build:
         return PREFIX + self.folder.name
 
 
+def is_of_a_release(name: str) -> bool:
+    """Only a build of a release's own source, as it was fetched, has such a name."""
+    return re.fullmatch(rf"{PREFIX}[a-z]+-\d+(-coverage)?(-unchecked)?", name) is not None
+
+
 def folder_for(name: str) -> Path:
     if not re.fullmatch(r"\w[\w-]{0,99}", bare := name.removeprefix(PREFIX), re.ASCII):
         raise UserError(f"'{bare}' cannot name a build; use letters, digits, - and _")

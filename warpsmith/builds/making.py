@@ -17,7 +17,7 @@ import ninja
 
 from warpsmith.backends.process import Child, python_child
 from warpsmith.backends.targets import TARGETS, Target
-from warpsmith.builds.finished import RECORD, Build, discard, folder_for
+from warpsmith.builds.finished import PREFIX, RECORD, Build, discard, folder_for, is_of_a_release
 from warpsmith.builds.package import Package, find_package
 from warpsmith.builds.patterns import GENERATED
 from warpsmith.builds.rules import Design, build_files
@@ -78,6 +78,8 @@ def _kind(target: Target, design: Design, package: Package) -> str:
 
 def make(order: Order, jobs: int, name: str = "", sources: Mapping[str, bytes] | None = None) -> Build:
     """Does nothing if the build of that name is of these sources. Progress goes to standard error."""
+    if name and is_of_a_release(PREFIX + name.removeprefix(PREFIX)):
+        raise UserError(f"--name {name} is kept for a release's own source; choose another, or leave it out")
     design, package, folder = order.design, order.package, folder_for(name or order.name)
     sources = sources or order.sources()
     files = {**sources, **build_files(design, package, sources)}

@@ -31,6 +31,7 @@ from warpsmith.ir.types import (
 
 _SCALARS = (I1, I16, I32, I64, HALF, FLOAT, DOUBLE)
 _CONSTANT_SPACES = (2, 12)  # Of DirectX and of Vulkan.
+_SOURCES = ("call", "load", "phi", "atomicrmw", "cmpxchg")  # Of values that a compiler cannot foresee.
 _MOVES = ("select", "phi", "ret", "extractelement", "insertelement", "shufflevector")
 _ON_BOOLS = (*_MOVES, "and", "or", "xor", "zext", "uitofp", "br")  # For all else a bool is promoted.
 _INTRINSICS = re.compile(
@@ -66,6 +67,8 @@ def _is_emitted(instruction: Instruction) -> bool:
         return False
     if instruction.op in ("trunc", "fptoui", "fptosi") and scalar(instruction.type) == I1:
         return scalar(instruction.operands[0].type) == I32
+    if instruction.op == "extractvalue":
+        return isinstance(instruction.operands[0], Local)
     if instruction.op == "bitcast":
         return length(instruction.type) == length(instruction.operands[0].type)
     inputs = instruction.operands[1:] if instruction.op == "call" else instruction.operands
@@ -131,20 +134,25 @@ def foreign_instructions(module: Module, is_directx: bool = False) -> Iterator[I
                 yield instruction
 
 
-def has_idle_choice(function: Function) -> bool:
-    """Whether it chooses between handles or pointers in a way that any front end would have folded."""
+def idle_choices(function: Function) -> int:
+    """How often it chooses between handles or pointers in a way that any front end would have folded."""
     varying = {parameter.name for parameter in function.parameters}
     for one in function.instructions():
-        if one.op in ("call", "load", "phi", "atomicrmw", "cmpxchg") or any(
-            _is_among(it, varying) for it in one.operands
-        ):
+        if one.op in _SOURCES or any(_is_among(operand, varying) for operand in one.operands):
             varying.add(one.name)
     choices = [one for one in function.instructions() if one.op in ("select", "phi") and is_address(one.type)]
     deciding = [one for one in choices if one.op == "select"]
     if any(one.op == "phi" for one in choices):
         deciding += [one for one in function.instructions() if len(one.labels) > 1 and one.op != "phi"]
-    has_one_arm = any(len(set(one.operands[1:] if one.op == "select" else one.operands)) < 2 for one in choices)
-    return has_one_arm or not all(_is_among(one.operands[0], varying) for one in deciding)
+    calls: dict[Value, object] = {
+        one.result: one.operands for one in function.instructions() if one.callee.startswith("llvm.")
+    }
+    arms = (
+        {calls.get(arm, arm) for arm in one.operands if is_address(arm.type) and arm != one.result} for one in choices
+    )
+    return sum(len(distinct) < 2 for distinct in arms) + sum(
+        not _is_among(one.operands[0], varying) for one in deciding
+    )
 
 
 def _is_among(value: Value, names: set[str]) -> bool:

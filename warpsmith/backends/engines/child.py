@@ -22,8 +22,9 @@ _RETIRED, _CLOSED = 100, 101
 
 
 def _leaves_traces(task: Task) -> bool:
-    """The SPIR-V backend keeps state between modules, which makes the next one invalid. So do options that count."""
-    has_compiled = task.goal in ("lower", "compile") and task.codegen.target.is_binary
+    """The SPIR-V backend keeps state between modules, and DirectX's often damages the heap. Some options count."""
+    target = task.codegen.target
+    has_compiled = task.goal in ("lower", "compile") and (target.is_binary or target.is_shader)
     has_others = any(not option.startswith("-stop-before") for option in task.backend_options)
     return has_compiled or has_others or bool(task.pass_options) or task.symbolize or not task.codegen.arch
 
