@@ -15,6 +15,7 @@ from warpsmith.ir.dialect import NEWEST
 from warpsmith.ir.model import Function, Module, Parameter, attribute
 from warpsmith.ir.parser import parse_type
 from warpsmith.ir.printer import print_module
+from warpsmith.ir.references import only_what_is_used
 from warpsmith.ir.resources import Slot, in_dialect, slots_of
 from warpsmith.ir.types import Type
 from warpsmith.links import Link, with_linked
@@ -128,7 +129,10 @@ class Case:
         """A shader with one argument for each buffer that its module binds, as a file must have."""
         if not self.target.is_shader:
             return self
-        given, slots = dict(zip(self.slots, self.arguments, strict=False)), slots_of(self.module)
+        given, slots = (
+            dict(zip(self.slots, self.arguments, strict=False)),
+            slots_of(only_what_is_used(self.module, self.kernel)),
+        )
         return replace(self, slots=slots, arguments=tuple(given.get(slot, b"") for slot in slots))
 
     @property

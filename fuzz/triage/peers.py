@@ -77,7 +77,7 @@ def _opinion(tools: Toolchain, own: Result, peer: Toolchain, theirs: Result, any
 
 
 class Peers:
-    """The installed releases, llvmlite and the builds of releases, apart from the compiler under test. Each opens when needed."""
+    """The installed and built releases and llvmlite, apart from the compiler under test. Each opens when needed."""
 
     def __init__(self, tools: Toolchain) -> None:
         self._tools = tools

@@ -86,6 +86,7 @@ def repro_case(tools: Toolchain, bug: Bug, target: Target) -> tuple[Case, bool] 
 def _is_recorded_on(tools: Toolchain, bug: Bug) -> bool:
     """An entry that names no build was recorded on the compiler that it was found on."""
     recorded, name = bug.recorded_on or (bug.found_on or Setup.compiler,), tools.compiler.name
+    recorded += (bug.found_on,)
     is_unpatched = _PACKAGED.fullmatch(name) is not None or is_of_a_release(name)
     return tools.setup.is_plain and ((name in recorded and is_unpatched) or tools.identity in recorded)
 

@@ -25,6 +25,7 @@ from oracles.dxil.program import (
     opcode_of,
 )
 from warpsmith.backends.targets import DXIL
+from warpsmith.ir.flow import undominated_use
 from warpsmith.ir.model import FLOAT_BINARY, INTEGER_BINARY, NUMERIC_CASTS, Filler, Instruction, Value
 from warpsmith.ir.types import (
     DOUBLE,
@@ -45,6 +46,7 @@ from warpsmith.ir.types import (
     width,
 )
 
+NOT_VALID = "BITCODE.VALID: the module is not valid IR"
 _INSTRUCTIONS = {
     *(*INTEGER_BINARY, *FLOAT_BINARY, *NUMERIC_CASTS, "bitcast", "addrspacecast", "icmp", "fcmp", "select", "phi"),
     *(
@@ -80,6 +82,8 @@ def violations(program: Program) -> Iterator[Violation]:
     try:
         yield from map(Violation, _of_resources(program))
         for function in program.module.functions:
+            if function.blocks and (use := undominated_use(function)):
+                yield Violation(NOT_VALID, use.line)
             handles = program.handles(function)
             for instruction in function.instructions():
                 yield from (

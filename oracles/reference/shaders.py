@@ -24,6 +24,8 @@ from warpsmith.ir.resources import binding_of, makes_handle
 from warpsmith.ir.types import I1, HandleType, Type, View, members, space_of, width
 from warpsmith.shapes import AXES
 
+_LARGEST_BUFFER = 1 << 31
+
 
 def _buffer_type(type_: Type) -> HandleType:
     if not isinstance(type_, HandleType) or type_.element is None:
@@ -60,7 +62,8 @@ def _address(state: State, instruction: Instruction, space: int, handle: Lanes, 
     parts = [state.memory.numeric(part) for part in place]
     offsets = parts[0].bits * stride_of(type_, state.layout) + sum(part.bits for part in parts[1:])
     origin = None if handle.origin is None else handle.origin >> SPACE_BITS << SPACE_BITS | space
-    pointer = Lanes(offsets, None, either(*[part.poison for part in (handle, *parts)]), origin)
+    is_far = offsets >= _LARGEST_BUFFER  # It must not wrap around into the buffer.
+    pointer = Lanes(offsets, None, either(*[part.poison for part in (handle, *parts)]), origin).poisoned(is_far)
     return pointer.blurred(either(*[part.vague for part in (handle, *parts)]), ALL_64)
 
 

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from oracles.artifact import Artifact
 from oracles.dxil.program import read_program
-from oracles.dxil.rules import violations
+from oracles.dxil.rules import NOT_VALID, Violation, violations
 from oracles.symptom import Kind, Symptom
 from oracles.validator import Validator
 from oracles.verdict import Result, Verdict
@@ -25,7 +25,9 @@ class DxilRules(Validator):
         try:
             broken = next(violations(read_program(text)), None)
         except InvalidIR as error:
-            return Result(Verdict.INCONCLUSIVE, "the DXIL cannot be read", str(error))
+            if not (dangling := re.search("<badref>|<null operand!>", text)):  # LLVM prints these for what is deleted.
+                return Result(Verdict.INCONCLUSIVE, "the DXIL cannot be read", str(error))
+            broken = Violation(NOT_VALID, text.count("\n", 0, dangling.start()) + 1)
         if not broken:
             return Result(Verdict.OK)
         where = (
