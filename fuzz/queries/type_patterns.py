@@ -21,6 +21,7 @@ from warpsmith.ir.types import (
     StructType,
     Type,
     VectorType,
+    View,
     is_aggregate,
 )
 
@@ -71,10 +72,11 @@ _NAMED: dict[str, Test] = {
     "handle": lambda type_, _: isinstance(type_, HandleType),
     "padded": lambda type_, layout: _bits_in(type_, layout) < 8 * layout.size(type_),
 }
+_VIEWS = {"typed": View.TYPED, "cbuffer": View.CONSTANT}
 
 
 def starts_a_type(token: str) -> bool:
-    return token in (*_NAMED, *FLOATS, "with", "<", "[", "{") or bool(re.match(r"i\d|ptr\(|bytes\(", token))
+    return token in (*_NAMED, *FLOATS, *_VIEWS, "with", "<", "[", "{") or bool(re.match(r"i\d|ptr\(|bytes\(", token))
 
 
 class TypePattern:
@@ -115,6 +117,11 @@ def _single(tokens: Tokens) -> Test:
         return _NAMED[token]
     if token in FLOATS:
         return lambda type_, _: type_.text == token
+    if token in _VIEWS:
+        held, view = _alternatives(tokens), _VIEWS[token]
+        return lambda type_, layout: (
+            isinstance(type_, HandleType) and type_.view is view and held(type_.element or type_, layout)
+        )
     if token in ("with", "{"):
         inner = _alternatives(tokens)
         if token == "with":

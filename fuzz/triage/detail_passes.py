@@ -19,12 +19,13 @@ from warpsmith.backends.targets import DXIL, Codegen
 from warpsmith.case import Case
 from warpsmith.errors import InvalidIR
 from warpsmith.ir import edit
+from warpsmith.ir.constant_buffers import listed_in, without_buffer
 from warpsmith.ir.literals import spell_name
-from warpsmith.ir.model import KERNEL_CONVENTIONS, Attributes, CallAttributes, Constant, Function, Instruction
+from warpsmith.ir.model import KERNEL_CONVENTIONS, Attributes, CallAttributes, Constant, Function, Instruction, Symbol
 from warpsmith.ir.parser import parse_module
 from warpsmith.ir.printer import print_module
 from warpsmith.ir.resources import Binding, Slot, binding_of, makes_handle
-from warpsmith.ir.types import I32
+from warpsmith.ir.types import I32, PTR
 
 _ZEROED_PIECES = 8
 
@@ -119,6 +120,17 @@ def drop_attributes(problem: Problem) -> None:
     # The printer declares intrinsics itself, without attributes.
     functions = tuple(one for one in module.functions if not one.name.startswith("llvm."))
     problem.attempt(replace(problem.case, module=replace(module, functions=functions, others=())), False)
+
+
+def drop_constant_buffers(problem: Problem) -> None:
+    """Metadata keeps their variables alive, and a backend expects the store of each one's handle."""
+    for node, (holder, *_) in [pair for pair in listed_in(problem.case.module).items() if pair[1]]:
+        case = replace(problem.case, module=without_buffer(problem.case.module, node))
+        problem.attempt_tidied(_without_stores_to(case, Symbol(PTR, holder)))
+
+
+def _without_stores_to(case: Case, address: Symbol) -> Case:
+    return with_instructions(case, lambda one: [] if one.op == "store" and one.operands[1] == address else [one])
 
 
 def usual_shader_model(problem: Problem) -> None:

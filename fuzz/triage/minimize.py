@@ -34,6 +34,7 @@ _WHEN_STUCK: list[Callable[[Problem], None]] = [
     value_passes.replace_with_thread_id,
     value_passes.return_any_value,
     value_passes.store_an_argument_instead,
+    detail_passes.drop_constant_buffers,
     symbol_passes.replace_variables,
     symbol_passes.only_read_a_variable,
     symbol_passes.replace_intrinsics,

@@ -21,7 +21,7 @@ from warpsmith.backends.targets import DXIL, Codegen
 from warpsmith.case import Case
 from warpsmith.errors import InvalidIR
 from warpsmith.ir import edit
-from warpsmith.ir.hlsl import foreign_instructions, idle_choices
+from warpsmith.ir.hlsl import foreign_instructions, idle_choices, inlines
 from warpsmith.ir.references import only_what_is_used
 from warpsmith.ir.types import HandleType
 
@@ -76,15 +76,14 @@ def faults_of(shader: Case) -> Counter[str]:
     if not shader.target.is_shader:
         return Counter()
     module, is_directx = shader.module, shader.target is DXIL
-    has_calls = any(one.blocks and not one.is_kernel for one in module.functions)
-    is_inlined = shader.codegen.passes.startswith(("default<", "always-inline"))
+    called = [one for function in module.functions if not function.is_kernel for one in function.instructions()]
     handles = [one for one in module.instructions() if one.op == "load" and isinstance(one.type, HandleType)]
     stored = {one.operands[0].type for one in module.instructions() if one.op == "store"}
     faults = {
         "merges bindings": is_forbidden(module),
         "chooses in vain": sum(map(idle_choices, module.functions)),
         "loads a handle that nothing stores": any(one.type not in stored for one in handles),
-        "keeps a call, which DXIL lacks": is_directx and has_calls and not is_inlined,
+        "needs inlining": not inlines(shader.codegen.passes) and any(is_directx or one in handles for one in called),
     }
     foreign = {f"has a foreign {instruction.op}": 1 for instruction in foreign_instructions(module, is_directx)}
     return +Counter(foreign | faults)

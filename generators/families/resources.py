@@ -17,6 +17,7 @@ from generators.family import SHADERS, Family
 from generators.numbers import number
 from generators.shader import ShaderBuilder
 from warpsmith.backends.targets import DXIL
+from warpsmith.ir.hlsl import inlines
 from warpsmith.ir.model import Filler, Value, Variable
 from warpsmith.ir.types import (
     FLOAT,
@@ -187,7 +188,10 @@ def kept_in_global(b: ShaderBuilder) -> None:
 @FAMILY.feature(2)
 @on_shader
 def through_call(b: ShaderBuilder) -> None:
-    """A function that takes a resource, or one that returns it. clang passes both in memory."""
+    """A function that takes a resource, or one that returns it. clang passes both in memory, and inlines it."""
+    if not inlines(b.kernel.codegen.passes):
+        kept_in_alloca(b)
+        return
     resource = bindings.any_plain(b)
     type_, align, handle = resource.type, b.layout.align(resource.type), bindings.handle(b, resource)
     given = b.alloca(type_, align)

@@ -53,7 +53,7 @@ class Order:
         package = find_package(tree.version[0] if tree else release or default, design.has_coverage)
         tree = tree or tree_of(package)
         tree.check_fits(package)
-        for part in (f"{design.folder}/CMakeLists.txt", *TOOLS, *design.also):
+        for part in (f"{design.folder}/CMakeLists.txt", *TOOLS, *design.checkers, *design.also):
             if not tree.path(part).exists():
                 raise UserError(f"the source in {tree.llvm} has no {part.removeprefix('llvm/')}")
         own = [hashlib.sha256(repr((tree.llvm, design.also)).encode()).hexdigest()[:6]] if source or design.also else []
@@ -62,7 +62,7 @@ class Order:
     def sources(self) -> dict[str, bytes]:
         """A file that is built alone comes with the headers beside it."""
         found: dict[str, bytes] = {}
-        for part in (self.design.folder, *TOOLS, *self.design.also):
+        for part in (self.design.folder, *TOOLS, *self.design.checkers, *self.design.also):
             if self.tree.path(part).is_dir():
                 found |= self.tree.files(part)
             else:

@@ -48,6 +48,11 @@ class Design:
         return f"llvm/lib/Target/{self.backend}"
 
     @property
+    def checkers(self) -> tuple[str, ...]:
+        """Built for their assertions alone. Without this one's, a pass that deletes a value in use fails by chance."""
+        return ("llvm/lib/IR/Value.cpp",) if self.has_assertions else ()
+
+    @property
     def outputs(self) -> list[str]:
         return [LIBRARY, *PROGRAMS, *([edges.TABLE] if self.has_coverage else [])]
 
@@ -113,6 +118,7 @@ def _ninja_file(design: Design, package: Package, sources: Mapping[str, bytes]) 
 
     code = sorted((name for name in sources if name.endswith(".cpp")), key=lambda name: -len(sources[name]))
     backend = objects(list(filter(design.compiles, code)), *((*_COUNTERS, *_FLAGS) if design.has_coverage else ()))
+    backend += objects([name for name in design.checkers if not design.compiles(name)])
     if design.has_coverage:
         ninja.rule("runtime", f"{_command(package.tool('clang'))} -fPIC -c $in -o $out", "compile $in")
         ninja.build(["obj/flags.o"], "runtime", ["flags.c"])

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import accumulate
 from typing import NamedTuple
 
@@ -27,16 +28,31 @@ def field_offsets(handle: HandleType, layout: Layout) -> list[int]:
     return [*accumulate(map(layout.store_size, members(handle.element)), initial=0)][:-1]
 
 
+def listed_in(module: Module) -> dict[str, list[str]]:
+    """By its node, each buffer's variables: the one that holds the handle, and then the members. Null is empty."""
+    nodes = dict(module.others)
+    return {
+        node: [name.strip('"') for name in re.findall(r'null|@("[^"]*"|[-\w$.]+)', nodes.get(node, ""))]
+        for node in re.findall(r"!\d+", nodes.get(METADATA, ""))
+    }
+
+
+def without_buffer(module: Module, node: str) -> Module:
+    """Its variables stay while something uses them."""
+    rest = [one for one in listed_in(module) if one != node]
+    listing = [(METADATA, f"{METADATA} = !{{{', '.join(rest)}}}")] if rest else []
+    return replace(module, others=(*listing, *(one for one in module.others if one[0] not in (METADATA, node))))
+
+
 def members_of(module: Module, layout: Layout) -> dict[str, Member]:
-    """By the variable's name. A node lists the variable that holds the handle, and then each member or null."""
-    nodes, found = dict(module.others), dict[str, Member]()
-    if METADATA not in nodes:
+    """By the variable's name."""
+    if not (buffers := listed_in(module)):
         return {}
+    found: dict[str, Member] = {}
     made = {one.result: one for one in module.instructions() if makes_handle(one)}
     stores = (one.operands for one in module.instructions() if one.op == "store")
     handles = {place.name: made[value] for value, place in stores if isinstance(place, Symbol) and value in made}
-    for node in re.findall(r"!\d+", nodes[METADATA]):
-        names = [name.strip('"') for name in re.findall(r'null|@("[^"]*"|[-\w$.]+)', nodes.get(node, ""))]
+    for names in buffers.values():
         if not names or not (call := handles.get(names[0])) or not (binding := binding_of(call)):
             continue
         if isinstance(call.type, HandleType) and call.type.view is View.CONSTANT and call.type.element:

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache, reduce
 
+from warpsmith.ir.constant_buffers import ROW_BYTES
 from warpsmith.ir.model import Constant, Expression, Filler, Function, Instruction, Local, Module, Symbol, Value
 from warpsmith.ir.types import (
     DOUBLE,
@@ -27,6 +28,7 @@ from warpsmith.ir.types import (
     length,
     scalar,
     space_of,
+    width,
 )
 
 _SCALARS = (I1, I16, I32, I64, HALF, FLOAT, DOUBLE)
@@ -41,6 +43,11 @@ _INTRINSICS = re.compile(
 _NOT_FOR_DOUBLES = tuple(f"llvm.{name}." for name in ("sqrt", "floor", "ceil", "trunc", "roundeven"))
 
 
+def inlines(passes: str) -> bool:
+    """Whether a pipeline does what every one of clang's does to a shader's functions."""
+    return passes.startswith(("default<", "always-inline"))
+
+
 def is_plain(type_: Type) -> bool:
     """A scalar, or a vector of up to four."""
     return scalar(type_) in _SCALARS and (not isinstance(type_, VectorType) or 2 <= type_.count <= 4)
@@ -51,6 +58,9 @@ def _is_known(type_: Type) -> bool:
     if isinstance(type_, ArrayType):
         return isinstance(type_, PaddingType) or not type_.count or _is_known(type_.element)
     if isinstance(type_, StructType):
+        match type_.fields:
+            case (element, PaddingType(count=gap)) if length(element) * width(element) // 8 + gap != ROW_BYTES:
+                return False
         return all(map(_is_known, type_.fields))
     if isinstance(type_, HandleType) and type_.element and type_.view is not View.RAW:  # A bool is stored as an i32.
         return scalar(type_.element) != I1 and _is_known(type_.element)
