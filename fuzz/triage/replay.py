@@ -12,8 +12,11 @@ from fuzz.queries.elements import Index
 from fuzz.triage.bugs import Bug
 from fuzz.triage.grouping import Fingerprint
 from fuzz.triage.problem import HANG_SECONDS
-from oracles.judge import build_all, run_built, verify
+from oracles.judge import build_all, run_built, task_for, verify
+from oracles.reference import interpret
+from oracles.refinement import refine
 from oracles.subject import with_any_arguments
+from oracles.symptom import Stage
 from oracles.toolchain import Setup, Toolchain
 from oracles.verdict import Result, Verdict
 from warpsmith.backends.targets import DEFAULT_TARGET, Codegen, Target, target_of
@@ -92,20 +95,24 @@ def _is_recorded_on(tools: Toolchain, bug: Bug) -> bool:
 
 
 def _replay_together(tools: Toolchain, bugs: Sequence[Bug], target: Target) -> Replay:
-    found, cases, moved = Replay(), dict[Bug, Case](), set[Bug]()
+    found, cases, moved, results = Replay(), dict[Bug, Case](), set[Bug](), dict[Bug, Result]()
     for bug in bugs:
         if (tools.has_hardware(target) or not bug.needs_gpu) and (repro := repro_case(tools, bug, target)):
             case, has_own_options = repro
             if tools.accepts(case.codegen):
                 cases[bug] = case
                 moved |= set() if has_own_options else {bug}
+            elif bug.every_target and not tools.has_backend(case.target) and tools.compiler.takes_options:
+                results[bug] = _after_passes_alone(tools, case)
+                cases[bug] = case
             else:
                 found.unconfirmed[bug.name] = _LACKING
     # A repro is small, so one that hangs need not be given the full time.
-    results = dict(zip(cases, build_all(tools, list(cases.values()), HANG_SECONDS), strict=True))
+    unbuilt = [bug for bug in cases if bug not in results]
+    results |= zip(unbuilt, build_all(tools, [cases[bug] for bug in unbuilt], HANG_SECONDS), strict=True)
     for bug, case in cases.items():
         result = results[bug]
-        if result.verdict is Verdict.OK:
+        if result.verdict is Verdict.OK and bug in unbuilt:
             result = run_built(tools if bug.needs_gpu else tools.emulated(), case, result)
         # A variant may borrow its repro, which then only says whether the compiler has the bug.
         has_shape = bool(bug.variant_of or bug.matching(Index(case, tools.release)))
@@ -121,6 +128,13 @@ def _replay_together(tools: Toolchain, bugs: Sequence[Bug], target: Target) -> R
         else:
             found.unconfirmed[bug.name] = f"{result.verdict}: {result.signature or 'this GPU cannot run it'}"
     return found
+
+
+def _after_passes_alone(tools: Toolchain, case: Case) -> Result:
+    """A bug of the middle end shows on a build without its repro's backend, unless it needs that one's costs."""
+    ended = tools.compiler.run(task_for(tools.compiler, case, case.codegen)._replace(goal="optimize"))
+    result = refine(case, interpret(case, tools.release), ended.output, tools.release, Stage.PASSES)
+    return result if result.verdict.is_finding else Result(Verdict.INCONCLUSIVE, _LACKING)
 
 
 def _ran_on_hardware(tools: Toolchain, target: Target, result: Result) -> bool:

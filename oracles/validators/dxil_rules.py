@@ -19,15 +19,15 @@ class DxilRules(Validator):
     name = "dxil-rules"
 
     def validate(self, builds: Sequence[tuple[Case, Artifact]]) -> list[Result]:
-        return [self._verdict(artifact.text) for _, artifact in builds]
+        return [self._verdict(case, artifact.text) for case, artifact in builds]
 
-    def _verdict(self, text: str) -> Result:
+    def _verdict(self, case: Case, text: str) -> Result:
         try:
             broken = next(violations(read_program(text)), None)
-        except InvalidIR as error:
-            if not (dangling := re.search("<badref>|<null operand!>", text)):  # LLVM prints these for what is deleted.
+        except InvalidIR as error:  # The backend prints its module without verifying it.
+            if case.module.written and case.module.written.obstacle:
                 return Result(Verdict.INCONCLUSIVE, "the DXIL cannot be read", str(error))
-            broken = Violation(NOT_VALID, text.count("\n", 0, dangling.start()) + 1)
+            broken = Violation(NOT_VALID, error.line or 0)
         if not broken:
             return Result(Verdict.OK)
         where = (

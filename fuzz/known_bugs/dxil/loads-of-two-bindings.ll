@@ -18,13 +18,13 @@ entry:
   %getpointer = call ptr @llvm.dx.resource.getpointer(target("dx.RawBuffer", i32, 0, 0) %handle, i32 0)
   %load = load i32, ptr %getpointer, align 4
   %icmp = icmp slt i32 %load, 0
+  %getpointer1 = call ptr @llvm.dx.resource.getpointer(target("dx.RawBuffer", i32, 1, 0) %handle1, i32 0)
+  %getpointer2 = call ptr @llvm.dx.resource.getpointer(target("dx.RawBuffer", i32, 1, 0) %handle2, i32 0)
   br i1 %icmp, label %bb, label %bb1
 bb:
-  %getpointer1 = call ptr @llvm.dx.resource.getpointer(target("dx.RawBuffer", i32, 1, 0) %handle1, i32 0)
   %load1 = load i32, ptr %getpointer1, align 4
   br label %bb2
 bb1:
-  %getpointer2 = call ptr @llvm.dx.resource.getpointer(target("dx.RawBuffer", i32, 1, 0) %handle2, i32 0)
   %load2 = load i32, ptr %getpointer2, align 4
   br label %bb2
 bb2:

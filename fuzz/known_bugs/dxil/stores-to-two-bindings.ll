@@ -18,15 +18,15 @@ entry:
   %ptr = call ptr @llvm.dx.resource.getpointer(target("dx.RawBuffer", i32, 0, 0) %in, i32 0)
   %n = load i32, ptr %ptr, align 4
   %icmp = icmp sgt i32 %n, 0
+  %ptr1 = call ptr @llvm.dx.resource.getpointer(target("dx.RawBuffer", i32, 1, 0) %a, i32 0)
+  %ptr2 = call ptr @llvm.dx.resource.getpointer(target("dx.RawBuffer", i32, 1, 0) %b, i32 0)
   br i1 %icmp, label %then, label %else
 
 then:
-  %ptr1 = call ptr @llvm.dx.resource.getpointer(target("dx.RawBuffer", i32, 1, 0) %a, i32 0)
   store i32 %n, ptr %ptr1, align 4
   br label %exit
 
 else:
-  %ptr2 = call ptr @llvm.dx.resource.getpointer(target("dx.RawBuffer", i32, 1, 0) %b, i32 0)
   store i32 %n, ptr %ptr2, align 4
   br label %exit
 
