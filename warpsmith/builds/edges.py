@@ -10,13 +10,14 @@ import json
 import re
 import subprocess
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from warpsmith.builds.patterns import GENERATED, patterns_in
 
 TABLE = "edges.json"
+_PAST_COUNTERS = range(16, 80, 8)  # A block starts with code that counts it, which has no line. Its own is within these.
 
 
 class Edge(NamedTuple):
@@ -48,18 +49,30 @@ def _offsets(library: Path) -> list[int]:
     return [address - base for address in flags.addresses[: 2 * (flags.end - flags.first) : 2]]
 
 
+def _places(library: Path, symbolizer: str, offsets: Iterable[int]) -> list[tuple[str, str, int]]:
+    """The function, the file and the line of each."""
+    command = [symbolizer, f"--obj={library}", "--no-inlines", "--no-demangle", "--relativenames"]
+    answer = subprocess.run(command, input="\n".join(map(hex, offsets)), capture_output=True, text=True, check=True)
+    found = re.findall(r"(?m)^(.*)\n(?:\./)?(.*):(\d+):\d+$", answer.stdout)
+    return [(function, file, int(line)) for function, file, line in found]
+
+
 def _locate(library: Path, symbolizer: str) -> list[Edge]:
     """Those in the sources that were built. The others are in copies of what headers define."""
-    command = [symbolizer, f"--obj={library}", "--no-inlines", "--no-demangle", "--relativenames"]
-    question = "\n".join(map(hex, _offsets(library)))
-    answer = subprocess.run(command, input=question, capture_output=True, text=True, check=True).stdout
     patterns = {str(path): patterns_in(path) for path in Path("gen").glob(f"*{GENERATED}")}
+    offsets = _offsets(library)
+    places = dict(enumerate(_places(library, symbolizer, offsets)))
+    places = {flag: place for flag, place in places.items() if place[1].startswith("llvm/") or place[1] in patterns}
+    for distance in _PAST_COUNTERS:
+        unplaced = [flag for flag, (_, _, line) in places.items() if not line]
+        later = zip(unplaced, _places(library, symbolizer, (offsets[flag] + distance for flag in unplaced)), strict=True)
+        places |= {flag: place for flag, place in later if place[:2] == places[flag][:2]}
     edges = []
-    for flag, (function, file, line) in enumerate(re.findall(r"(?m)^(.*)\n(?:\./)?(.*):(\d+):\d+$", answer)):
-        if pattern := patterns.get(file, {}).get(int(line)):
+    for flag, (function, file, line) in places.items():
+        if pattern := patterns.get(file, {}).get(line):
             edges.append(Edge(flag, pattern.file, pattern.line, ""))
-        elif file.startswith("llvm/"):
-            edges.append(Edge(flag, file, int(line), function))
+        elif file not in patterns:
+            edges.append(Edge(flag, file, line, function))
     return edges
 
 
