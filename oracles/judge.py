@@ -49,7 +49,15 @@ def judge(tools: Toolchain, case: Case, expectation: Expectation | None = None) 
 
 def judge_all(tools: Toolchain, cases: Sequence[tuple[Case, Expectation | None]]) -> list[Result]:
     """Judges cases, with their expectations where those are already known. Raises InvalidIR."""
-    compiled = [compile_case(tools, case, is_valid=known is not None) for case, known in cases]
+    return judge_compiled(
+        tools, cases, [compile_case(tools, case, is_valid=known is not None) for case, known in cases]
+    )
+
+
+def judge_compiled(
+    tools: Toolchain, cases: Sequence[tuple[Case, Expectation | None]], compiled: Sequence[Result]
+) -> list[Result]:
+    """The rest of `judge_all`, from what `compile_case` gave for each."""
     built = validate_all(tools, [case for case, _ in cases], compiled)
     trials = {
         at: _trial(tools, case, result, known)
@@ -188,6 +196,8 @@ def is_shared(tools: Toolchain, case: Case, result: Result) -> bool:
     if tools.baseline is None:
         return False
     other = judge(tools.baseline.on(result.device), case)
+    if tools.needs_right_baseline:
+        return other.verdict is not Verdict.OK
     return other.verdict is result.verdict and (
         other.signature == result.signature or tools.release != tools.baseline.release
     )

@@ -37,6 +37,7 @@ class Toolchain(ToolchainAliases):
     def __init__(self, setup: Setup | None = None) -> None:
         self.setup = setup or Setup()
         self.baseline: Toolchain | None = None  # A failure that this one shares is of no interest.
+        self.needs_right_baseline = False  # Then neither is any failure on a case that it does not get right.
         self.validates_wrong_code = True  # While it is minimized. Otherwise the caller checks what is left.
         self.choice = self.setup.executor
         self.device = ""  # The kind of device that every job runs on, where there are several.

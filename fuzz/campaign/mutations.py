@@ -176,6 +176,13 @@ def _with_another_type(module: Module, source: random.Random) -> Module:
     return Retyping.of_one(old, new).module(module)
 
 
+def with_changes(module: Module, source: random.Random) -> Module:
+    """For a generated kernel, whose parameters and arguments must go on fitting."""
+    for _ in range(source.choice((2, 4, 8, 16))):
+        module = _with_one_change(module, source)
+    return module
+
+
 def mutated(module: Module, source: random.Random) -> str:
     """The text of the module after a few changes, or now and then none."""
     for _ in range(source.choice((0, 1, 2, 2, 3, 3, 4, 6))):

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from fuzz.campaign.profiles import for_both, profile_for
+from fuzz.campaign.seeds import Aim
 from fuzz.triage.bugs import Bug
 from fuzz.triage.known import read_lists, shipped_lists
 from fuzz.triage.replay import replay
@@ -50,6 +51,7 @@ class Request:
     required: tuple[str, ...] = ()  # Oracles.
     families: tuple[str, ...] = ()  # If there are any, Hypothesis draws their kernels by turns, and shrinks.
     is_strict: bool = False  # What is only probably known fails a test.
+    aim: Aim | None = None  # At a patch, which the baseline lacks.
 
     @property
     def target(self) -> Target:
@@ -63,6 +65,7 @@ class Request:
             if self.baseline:
                 tools.baseline = Toolchain(replace(tools.setup, compiler=self.baseline, opt=None, llc_args=()))
                 tools.baseline.baseline = tools
+                tools.needs_right_baseline = tools.baseline.needs_right_baseline = self.aim is not None
             stack.pop_all()
         return tools
 

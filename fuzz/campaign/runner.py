@@ -9,13 +9,14 @@ import threading
 import time
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import NamedTuple
 
 from fuzz.campaign.crew import Crew
 from fuzz.campaign.feedback import FINDING_REWARD
 from fuzz.campaign.plan import Plan
+from fuzz.campaign.seeds import Seed
 from fuzz.campaign.store import PROBABLY_KNOWN, Store
 from fuzz.campaign.tally import count_reason
 from fuzz.campaign.tasks import Answer, Batch, Investigation, Lost, Results, Side, Task
@@ -29,6 +30,8 @@ from warpsmith.files import read_text
 _GRACE_SECONDS = 20  # For the failures that are in hand when the time is up.
 _COMMIT_SECONDS = 2.0  # Counts may be this much behind after a kill. Failures and findings never are.
 _RESERVED = 64 * BATCH  # Seeds are marked as used this many at a time, before any is handed out.
+_BRED_SHARE = 0.7  # Of the batches, once there are seeds. One takes about half the time of a generated batch.
+_PARENTS = 4  # Of one batch.
 _ATTEMPTS = 3  # At a failure whose worker is lost each time.
 _MOST_FRUITLESS = 50  # Whole batches in a row without a new case, beyond one for each worker.
 
@@ -157,7 +160,13 @@ class Campaign:
                 raise UserError(f"{path}: {error}") from None
         weights = store.feedback.weights() if self._has_feedback else {}
         self._batches.add(indices)
-        self._submit(indices, Batch(indices, weights, dict(store.findings), source))
+        batch = Batch(indices, weights, dict(store.findings), source, store.corpus.reach)
+        self._submit(indices, batch if source else replace(batch, parents=self._parents(indices)))
+
+    def _parents(self, indices: range) -> tuple[Seed, ...]:
+        corpus, source = self.store.corpus, random.Random(f"parents {self.plan.seed} {indices.start}")
+        is_bred = self._has_feedback and corpus.seeds and source.random() < _BRED_SHARE
+        return corpus.parents(source, _PARENTS) if is_bred else ()
 
     def _record(self, key: str | range, answer: Answer | UserError) -> None:
         store, cases = self.store, self.store.tally.cases
@@ -179,7 +188,8 @@ class Campaign:
         self._batches.remove(key)
         if isinstance(answer, Results):
             self._record_results(answer)
-        self._fruitless = 0 if store.tally.cases > cases else self._fruitless + len(key)
+        has_worked = store.tally.cases > cases or (isinstance(answer, Results) and answer.screened)
+        self._fruitless = 0 if has_worked else self._fruitless + len(key)
         if self._fruitless > BATCH * (_MOST_FRUITLESS + self.crew.size()):
             cause = f"{answer.reason} (see {store.out})" if isinstance(answer, Lost) else "the corpus gives no more"
             raise UserError(f"{self._fruitless} tries in a row gave no new case: {cause}")
@@ -193,6 +203,9 @@ class Campaign:
             self.cases_by_family[outcome.family] += 1
         for side, (hits, failures) in results.explanations:
             self._count(side, hits, failures)
+        for seed, edges in results.seeds:
+            store.offer_seed(seed, edges)
+        store.tally.totals["screened"] += results.screened
         for text in results.doubtful:
             set_aside(store.out, "inconclusive", text)
 

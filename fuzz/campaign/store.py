@@ -18,6 +18,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from fuzz.campaign.feedback import Feedback
+from fuzz.campaign.seeds import Corpus, Reach, Seed
 from fuzz.campaign.summary import summary_lines
 from fuzz.campaign.tally import Tally
 from fuzz.campaign.tasks import Findings, Side
@@ -46,6 +47,8 @@ PRAGMA application_id = {_APPLICATION};
 PRAGMA user_version = {FORMAT};
 COMMIT;
 """
+# Older folders get it when they resume.
+_SEEDS = "CREATE TABLE IF NOT EXISTS seeds (seed TEXT NOT NULL)"
 
 
 class Moment(NamedTuple):
@@ -63,21 +66,27 @@ class Progress:
     began_at: list[float] = field(default_factory=lambda: [0, 0])  # The seconds and cases before that run.
 
 
-def _encoded(failure: Failure) -> str:
-    def plain(value: bytes | frozenset[int]) -> str | list[int]:
-        return value.hex() if isinstance(value, bytes) else sorted(value)
+def _encoded(value: Failure | Seed) -> str:
+    def plain(part: bytes | frozenset[int]) -> str | list[int]:
+        return part.hex() if isinstance(part, bytes) else sorted(part)
 
-    return json.dumps(asdict(failure), default=plain)
+    return json.dumps(asdict(value), default=plain)
 
 
-def _decoded(text: str) -> Failure:
-    data = json.loads(text)
+def _with_recipe(text: str) -> dict[str, Any]:
+    data: dict[str, Any] = json.loads(text)
     if saved := data["recipe"]:
         header, *records = map(bytes.fromhex, (saved["header"], *saved["records"]))
         data["recipe"] = Recipe(
             header, tuple(records), saved["family"], frozenset(saved["skipped"]), tuple(saved["favoured"])
         )
-        data.setdefault("family", saved["family"])
+    return data
+
+
+def _decoded(text: str) -> Failure:
+    data = _with_recipe(text)
+    if data["recipe"]:
+        data.setdefault("family", data["recipe"].family)
     counted = tuple(data["counted"]) if data.get("counted") else None
     return Failure(**data | {"verdict": Verdict(data["verdict"]), "counted": counted})
 
@@ -105,6 +114,11 @@ class Store:
         rows = database.execute("SELECT name, side, failure FROM failures ORDER BY rowid")
         self.failures = {name: (Side(side), _decoded(failure)) for name, side, failure in rows}
         self.history = [Moment(*row) for row in database.execute("SELECT * FROM history ORDER BY rowid")]
+        self.corpus = Corpus(Reach(*(int(edges, 16) for edges in state.get("reach", ()))))
+        if "reach" in state:
+            rows = database.execute("SELECT seed FROM seeds ORDER BY rowid")
+            pairs = zip(rows, state["tries"], strict=True)
+            self.corpus.seeds = [Seed(**_with_recipe(seed) | {"tries": tries}) for (seed,), tries in pairs]
         database.rollback()
         self._settled: dict[str, str] = {}  # The failures removed since the last commit, with their texts.
         if self.facts:
@@ -138,6 +152,9 @@ class Store:
         bugs, target = [*self.findings[Side.FOUND], *self.known], target_named(self.facts["target"])
         waiting = [str(self.out / UNMINIMIZED / name) for name in self.failures]
         own = {"out": str(self.out), "seconds": self.now.seconds, "unminimized": waiting}
+        if reach := self.corpus.reach.compiled:
+            edges = {"reached": reach.bit_count(), "compared": self.corpus.reach.compared.bit_count()}
+            own["edges"] = edges | {"kept": len(self.corpus.seeds), "screened": self.tally.totals["screened"]}
         return self.facts | own | self.tally.as_json(target, bugs, self.findings[Side.FIXED], self.out / PROBABLY_KNOWN)
 
     def begin(self, settings: dict[str, Any], facts: dict[str, Any], known: list[Bug]) -> None:
@@ -156,6 +173,7 @@ class Store:
         own = {bug.finding for bug in self.findings[Side.FOUND]}
         self.settings, self.facts, self.known = settings, facts, known + [bug for bug in met if bug.finding not in own]
         self._database.execute(f"PRAGMA user_version = {FORMAT}")  # Rows of format 1 stay, and are read as they are.
+        self._database.execute(_SEEDS)
         self._put(settings=settings, facts=facts, known=[bug.as_json(self.out) for bug in self.known])
         self.commit()
         for side in Side:
@@ -171,6 +189,10 @@ class Store:
             "INSERT INTO bugs VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET entry = excluded.entry",
             [(side, bug.name, json.dumps(bug.as_json(self.out))) for bug in entries],
         )
+
+    def offer_seed(self, seed: Seed, edges: int) -> None:
+        if self.corpus.admit(seed, edges):
+            self._database.execute("INSERT INTO seeds VALUES (?)", (_encoded(seed),))
 
     def add_failure(self, side: Side, failure: Failure) -> None:
         name = failure_name(side, failure)
@@ -188,6 +210,8 @@ class Store:
             self.history.append(now)
             self._database.execute("INSERT INTO history VALUES (?, ?, ?, ?)", now)
         self._put(progress=asdict(self.progress), tally=self.tally.saved(), feedback=asdict(self.feedback))
+        if self.corpus.seeds:
+            self._put(reach=list(map(hex, self.corpus.reach)), tries=[seed.tries for seed in self.corpus.seeds])
         self._database.commit()
         self._show_failures()
 

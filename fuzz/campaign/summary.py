@@ -95,6 +95,11 @@ def _checked(report: Report, is_whole: bool) -> list[str]:
         lines.append(
             "  {compiled_differently} of {cases} kernels compiled differently from {baseline}".format_map(report)
         )
+    if edges := report.get("edges"):
+        lines.append(
+            "  edges of the backend: {reached} reached, {compared} by compared kernels; "
+            "{kept} kernels kept, and {screened} more only compiled".format_map(edges)
+        )
     if corpus := report.get("corpus"):
         lines.append(f"  corpus: {corpus['files']} files mutated, {len(corpus['skipped'])} skipped")
         skipped = list(corpus["skipped"].items())[: _MOST_LISTED if is_whole else 2]

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from enum import StrEnum
 
+from fuzz.campaign.seeds import Reach, Seed
 from fuzz.campaign.tally import Outcome
 from fuzz.triage.bugs import Bug
 from fuzz.triage.investigation import Report
@@ -25,6 +26,8 @@ class Batch:
     weights: dict[str, float]
     findings: Findings
     source: str | None = None  # A file of the corpus, to mutate in place of generating.
+    reach: Reach = field(default_factory=Reach)
+    parents: tuple[Seed, ...] = ()  # Likewise, the seeds to breed from.
 
 
 @dataclass(frozen=True)
@@ -39,6 +42,8 @@ class Results:
     outcomes: list[Outcome] = field(default_factory=list)
     explanations: list[tuple[Side, Explanation]] = field(default_factory=list)
     doubtful: list[str] = field(default_factory=list)  # Mismatches that are not surely bugs.
+    seeds: list[tuple[Seed, int]] = field(default_factory=list)  # Worth keeping, each with its edges.
+    screened: int = 0  # Kernels that were only compiled, since they reached nothing of interest.
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import gc
+import itertools
+import random
 import re
 import shutil
 import socket
@@ -13,9 +15,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
+from fuzz.campaign.breeding import bred_case, bred_recipe
 from fuzz.campaign.corpus import Inputs, first_failing, mutants
 from fuzz.campaign.feedback import choose
 from fuzz.campaign.plan import Contents, Plan, with_baseline
+from fuzz.campaign.seeds import ON_TARGET, Seed
 from fuzz.campaign.tally import Outcome
 from fuzz.campaign.tasks import Answer, Batch, Results, Side, Task
 from fuzz.triage.investigation import Investigator
@@ -24,12 +28,14 @@ from fuzz.triage.steering import Steering
 from fuzz.triage.triage import Triage
 from generators.build import Generated
 from generators.recipe import Profile, Recipe
-from oracles.judge import compile_case, judge, judge_all
+from oracles.judge import compile_case, judge, judge_compiled
 from oracles.reference import Expectation
 from oracles.verdict import Result, Verdict
 from warpsmith.case import Case
-from warpsmith.errors import UserError
+from warpsmith.errors import InvalidIR, UserError
 
+_RECIPE_SHARE = 0.3  # Of the mutants of a seed that has a recipe. The others are changes to its IR.
+_SAMPLED = 8
 _LEAST_FREE_BYTES = 4 << 20
 _ALLOCATIONS_PER_COLLECTION = 50_000
 
@@ -55,6 +61,14 @@ class _Drawn(NamedTuple):
     generated: Generated | None = None  # A mutant has neither of these two.
     steering: Steering | None = None
     others: Sequence[Inputs] = ()  # A mutant with other arguments.
+
+
+class _Compiled(NamedTuple):
+    drawn: _Drawn
+    result: Result
+    edges: int
+    differs: bool  # From what the baseline makes of it.
+    nearness: float
 
 
 class Workbench:
@@ -100,33 +114,74 @@ class Workbench:
             return drawn_recipe(plan.seed, index, families[index % len(families)]), plan.profile
         return choose(plan.profile, plan.seed, index, batch.weights, plan.request.focus)
 
+    def _generated(self, recipe: Recipe, profile: Profile) -> _Drawn:
+        triage = self._sides[Side.FOUND].triage
+        steering = triage.steering(recipe)
+        generated = triage.generate(recipe, profile, steering)
+        return _Drawn(generated.case, generated.expectation, generated, steering)
+
+    def _bred(self, index: int, parents: Sequence[Seed]) -> _Drawn:
+        source, parent = random.Random(f"bred {self._plan.seed} {index}"), parents[index % len(parents)]
+        if parent.recipe and source.random() < _RECIPE_SHARE:
+            recipes = [one.recipe for one in parents if one.recipe]
+            return self._generated(bred_recipe(parent.recipe, recipes, source), self._plan.profile)
+        return _Drawn(bred_case(parent, self._tools.release, source), None)
+
     def _cases(self, batch: Batch) -> Iterator[_Drawn]:
-        triage, chosen = self._sides[Side.FOUND].triage, (self._recipe(index, batch) for index in batch.indices)
+        chosen = (self._recipe(index, batch) for index in batch.indices)
         if batch.source is not None:
-            yield from (_Drawn(*first, others=others) for first, *others in mutants(self._tools, batch.source, chosen))
-            return
-        for recipe, profile in chosen:
-            steering = triage.steering(recipe)
-            generated = triage.generate(recipe, profile, steering)
-            yield _Drawn(generated.case, generated.expectation, generated, steering)
+            return (_Drawn(*first, others=others) for first, *others in mutants(self._tools, batch.source, chosen))
+        if batch.parents:
+            return (self._bred(index, batch.parents) for index in batch.indices)
+        return itertools.starmap(self._generated, chosen)
+
+    def _compiled(self, drawn: _Drawn, batch: Batch) -> _Compiled | None:
+        """None for a mutant of a seed that is not valid IR."""
+        tools, case = self._tools, drawn.case
+        tools.compiler.take_edges()
+        try:
+            result = compile_case(tools, case, is_valid=drawn.expectation is not None)
+        except InvalidIR:
+            if batch.parents and not drawn.generated:
+                return None
+            raise
+        edges = tools.compiler.take_edges()
+        differs = tools.baseline is not None and _code(compile_case(tools.baseline, case)) != _code(result)
+        nearness = aim.nearness(edges, differs) if (aim := self._plan.request.aim) else 0.0
+        return _Compiled(drawn, result, edges, differs, nearness)
+
+    def _is_worth_running(self, one: _Compiled, number: int, batch: Batch) -> bool:
+        """Running costs several compiles. Where the point is new code or a patch, only a sample of the rest runs."""
+        if one.result.verdict is not Verdict.OK or one.nearness >= ON_TARGET or batch.reach.news(one.edges, True):
+            return True
+        return not (batch.parents or self._plan.request.aim) or number % _SAMPLED == 0
 
     def _batch(self, batch: Batch) -> Results:
-        answer, tools, cases = Results(), self._tools, list(self._cases(batch))
-        results = judge_all(tools, [(one.case, one.expectation) for one in cases])
-        for (first, expectation, generated, steering, others), on_first in zip(cases, results, strict=True):
-            failing = first_failing(tools, on_first, others) if on_first.verdict is Verdict.OK else None
-            case, result = failing or (first, on_first)
-            outcome = Outcome.of_case(case, expectation, result)
-            outcome = outcome.with_origin(generated, steering) if generated and steering else outcome
-            judged = {Side.FOUND: result}
-            if tools.baseline and _code(compile_case(tools.baseline, case)) != _code(result):
-                outcome = replace(outcome, differs=True)
-                if result.verdict is Verdict.OK:
-                    judged[Side.FIXED] = judge(tools.baseline.on(result.device), case, expectation)
-            for side, one in judged.items():
-                if one.verdict.is_finding:
-                    recipe = generated.recipe if generated else None
-                    answer.explanations.append((side, self._sides[side].triage.explain(case, one, recipe)))
-            answer.outcomes.append(outcome)
-            answer.doubtful += [case.text(tools.release)] if _is_doubtful(result) else []
+        compiled = list(filter(None, (self._compiled(one, batch) for one in self._cases(batch))))
+        kept = [one for number, one in enumerate(compiled) if self._is_worth_running(one, number, batch)]
+        cases = [(one.drawn.case, one.drawn.expectation) for one in kept]
+        answer = Results(screened=len(compiled) - len(kept))
+        for one, result in zip(kept, judge_compiled(self._tools, cases, [one.result for one in kept]), strict=True):
+            self._note(one, result, answer)
+            is_compared = result.verdict in (Verdict.OK, Verdict.WRONG_CODE)
+            is_aimed = self._plan.request.aim and is_compared and (one.nearness >= ON_TARGET or not one.edges)
+            if batch.reach.news(one.edges, is_compared) or is_aimed:
+                recipe = one.drawn.generated.recipe if one.drawn.generated else None
+                seed = Seed(one.drawn.case.text(self._tools.release), recipe, is_compared, one.nearness)
+                answer.seeds.append((seed, one.edges))
         return answer
+
+    def _note(self, compiled: _Compiled, on_first: Result, answer: Results) -> None:
+        tools, (first, expectation, generated, steering, others) = self._tools, compiled.drawn
+        failing = first_failing(tools, on_first, others) if on_first.verdict is Verdict.OK else None
+        case, result = failing or (first, on_first)
+        outcome = replace(Outcome.of_case(case, expectation, result), differs=compiled.differs)
+        judged = {Side.FOUND: result}
+        if tools.baseline and compiled.differs and result.verdict is Verdict.OK:
+            judged[Side.FIXED] = judge(tools.baseline.on(result.device), case, expectation)
+        for side, one in judged.items():
+            if one.verdict.is_finding:
+                recipe = generated.recipe if generated else None
+                answer.explanations.append((side, self._sides[side].triage.explain(case, one, recipe)))
+        answer.outcomes.append(outcome.with_origin(generated, steering) if generated and steering else outcome)
+        answer.doubtful += [case.text(tools.release)] if _is_doubtful(result) else []

@@ -17,7 +17,9 @@ from typing import NamedTuple
 from warpsmith.builds.patterns import GENERATED, patterns_in
 
 TABLE = "edges.json"
-_PAST_COUNTERS = range(16, 80, 8)  # A block starts with code that counts it, which has no line. Its own is within these.
+_PAST_COUNTERS = range(
+    16, 80, 8
+)  # A block starts with code that counts it, which has no line. Its own is within these.
 
 
 class Edge(NamedTuple):
@@ -65,7 +67,9 @@ def _locate(library: Path, symbolizer: str) -> list[Edge]:
     places = {flag: place for flag, place in places.items() if place[1].startswith("llvm/") or place[1] in patterns}
     for distance in _PAST_COUNTERS:
         unplaced = [flag for flag, (_, _, line) in places.items() if not line]
-        later = zip(unplaced, _places(library, symbolizer, (offsets[flag] + distance for flag in unplaced)), strict=True)
+        later = zip(
+            unplaced, _places(library, symbolizer, (offsets[flag] + distance for flag in unplaced)), strict=True
+        )
         places |= {flag: place for flag, place in later if place[:2] == places[flag][:2]}
     edges = []
     for flag, (function, file, line) in places.items():

@@ -15,6 +15,7 @@ from pathlib import Path, PurePosixPath
 
 import ninja
 
+from warpsmith import __version__
 from warpsmith.backends.process import Child, python_child
 from warpsmith.backends.targets import TARGETS, Target
 from warpsmith.builds.finished import PREFIX, RECORD, Build, discard, folder_for, is_of_a_release
@@ -84,7 +85,7 @@ def make(order: Order, jobs: int, name: str = "", sources: Mapping[str, bytes] |
     sources = sources or order.sources()
     files = {**sources, **build_files(design, package, sources)}
     digests = {path: hashlib.sha256(text).hexdigest() for path, text in files.items()}
-    digest = hashlib.sha256(json.dumps([package.version, digests], sort_keys=True).encode()).hexdigest()
+    digest = hashlib.sha256(json.dumps([__version__, package.version, digests], sort_keys=True).encode()).hexdigest()
     build = Build(
         folder, order.target.name, design.backend, package.version, package.tool(""), design.has_coverage, digest
     )

@@ -1,0 +1,78 @@
+"""Makes new kernels from the seeds of a campaign's corpus: by changing a recipe, or the IR that it built."""
+
+from __future__ import annotations
+
+import random
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import lru_cache
+
+from fuzz.campaign.mutations import with_changes
+from fuzz.campaign.seeds import Seed
+from generators.recipe import HEADER_BYTES, MOST_RECORDS, RECORD_BYTES, Recipe
+from oracles.subject import with_any_arguments
+from warpsmith.case import Case
+from warpsmith.source import saved_subject
+
+Records = list[bytes]
+_FEATURE_BYTES = 2  # The first of a record choose its feature.
+
+
+def _with_other_details(records: Records, other: Recipe, source: random.Random) -> None:
+    """The same feature, with some of its choices made again."""
+    at = source.randrange(len(records))
+    record = bytearray(records[at])
+    for place in source.sample(range(_FEATURE_BYTES, len(record)), source.randint(1, 6)):
+        record[place] = source.getrandbits(8)
+    records[at] = bytes(record)
+
+
+def _with_sibling(records: Records, other: Recipe, source: random.Random) -> None:
+    """One more of a feature that it has."""
+    record = source.choice(records)[:_FEATURE_BYTES] + source.randbytes(RECORD_BYTES - _FEATURE_BYTES)
+    records.insert(source.randrange(len(records) + 1), record)
+
+
+def _with_new_record(records: Records, other: Recipe, source: random.Random) -> None:
+    records.insert(source.randrange(len(records) + 1), source.randbytes(RECORD_BYTES))
+
+
+def _spliced(records: Records, other: Recipe, source: random.Random) -> None:
+    start, at = source.randrange(len(other.records)), source.randrange(len(records) + 1)
+    records[at : at + source.randrange(4)] = other.records[start : start + source.randint(1, 4)]
+
+
+def _shortened(records: Records, other: Recipe, source: random.Random) -> None:
+    at = source.randrange(len(records))
+    del records[at : at + min(source.randint(1, 4), len(records) - 1)]
+
+
+_OF_RECORDS: list[Callable[[Records, Recipe, random.Random], None]] = [
+    *[_with_other_details] * 3,
+    *[_with_sibling] * 2,
+    _with_new_record,
+    _spliced,
+    *[_shortened] * 2,
+]
+
+
+def bred_recipe(recipe: Recipe, others: Sequence[Recipe], source: random.Random) -> Recipe:
+    """The header's second half chooses the features that records stand for, so only its first half changes."""
+    records = [one for at, one in enumerate(recipe.records) if at not in recipe.skipped] or list(recipe.records)
+    for _ in range(source.choice((2, 4, 8, 12))):
+        source.choice(_OF_RECORDS)(records, source.choice(others), source)
+    header = bytearray(recipe.header)
+    for place in source.sample(range(HEADER_BYTES // 2), source.choice((0, 1, 2, 8))):
+        header[place] = source.getrandbits(8)
+    return replace(recipe, header=bytes(header), records=tuple(records[:MOST_RECORDS]), skipped=frozenset())
+
+
+@lru_cache(16)
+def _case_of(text: str, release: int) -> Case:
+    return with_any_arguments(saved_subject(text), release)
+
+
+def bred_case(seed: Seed, release: int, source: random.Random) -> Case:
+    """It may be invalid or undefined."""
+    case = _case_of(seed.text, release)
+    return replace(case, module=with_changes(case.module, source), skips_lowering=True)
