@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from warpsmith.backends.targets import AMDGPU, DXIL, NVPTX, SPIRV, Target
+from warpsmith.ir.types import DOUBLE, FLOAT, I16, I32, I64, Type, width
 
 DEFAULT_PIPELINES = ("default<O1>", "default<O2>", "default<O3>")
 # Parts of the default pipelines that move and merge accesses. Alone, they get code that is not simplified yet.
@@ -31,6 +32,10 @@ class Tuning:
     device_scope: str = ""  # The syncscope of all the threads on a device.
     barrier_scope: str = ""  # The syncscope of the fences around a barrier, where it orders no memory by itself.
     has_register_classes: bool = False  # Bindings that can be written are numbered apart from the others.
+    scopes: tuple[str, ...] = ()  # Every syncscope of its own, for mutants.
+    kernel_attributes: tuple[str, ...] = ()  # Likewise. None of them changes what a kernel computes.
+    by_value_attributes: tuple[str, ...] = ()  # Of a kernel's parameters.
+    inline_moves: tuple[tuple[Type, str], ...] = ()  # Inline assembly that copies a value of that type.
     triples: tuple[str, ...] = ()  # Those that kernels vary between. The empty one is the target's own.
 
 
@@ -42,6 +47,13 @@ TUNING: Mapping[Target, Tuning] = {
         older_ptx_share=0.15,
         space_tests=tuple(f"llvm.nvvm.isspacep.{space}" for space in ("global", "shared", "local")),
         device_scope="device",
+        scopes=("block", "cluster", "device", "singlethread"),
+        by_value_attributes=('"nvvm.grid_constant"',),
+        inline_moves=tuple(
+            (type_, f'asm "mov.b{width(type_)} $0, $1;", "={letter},{letter}"')
+            for letter, type_ in zip("hrlfd", (I16, I32, I64, FLOAT, DOUBLE), strict=True)
+        ),
+        kernel_attributes=('"nvvm.maxnreg"="128"', '"nvvm.minctasm"="1"'),
     ),
     AMDGPU: Tuning(
         (*DEFAULT_PIPELINES, *_INFERRING, "amdgpu-promote-alloca-to-vector"),
@@ -51,6 +63,7 @@ TUNING: Mapping[Target, Tuning] = {
         has_generic_variables=False,
         space_tests=("llvm.amdgcn.is.shared", "llvm.amdgcn.is.private"),
         device_scope="agent",
+        scopes=("singlethread", "wavefront", "workgroup", "agent", "one-as", "workgroup-one-as", "agent-one-as"),
         barrier_scope="workgroup",
     ),
     SPIRV: Tuning((*DEFAULT_PIPELINES, *_MERGING), pipeline_share=0.35),

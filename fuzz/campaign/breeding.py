@@ -5,12 +5,16 @@ from __future__ import annotations
 import random
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
+from fuzz.campaign.decorations import decorated
+from fuzz.campaign.insertions import Intrinsics, with_insertions
 from fuzz.campaign.mutations import with_changes
 from fuzz.campaign.seeds import Seed
-from generators.recipe import HEADER_BYTES, MOST_RECORDS, RECORD_BYTES, Recipe
+from generators.recipe import HEADER_BYTES, MOST_RECORDS, RECORD_BYTES, Profile, Recipe
 from oracles.subject import with_any_arguments
+from oracles.toolchain import Toolchain
+from warpsmith.backends.targets import NVPTX, Codegen, sm_number
 from warpsmith.case import Case
 from warpsmith.source import saved_subject
 
@@ -72,7 +76,33 @@ def _case_of(text: str, release: int) -> Case:
     return with_any_arguments(saved_subject(text), release)
 
 
-def bred_case(seed: Seed, release: int, source: random.Random) -> Case:
-    """It may be invalid or undefined."""
-    case = _case_of(seed.text, release)
-    return replace(case, module=with_changes(case.module, source), skips_lowering=True)
+class Breeder:
+    def __init__(self, tools: Toolchain, profile: Profile, has_fixed_processor: bool) -> None:
+        self.intrinsics, self._tools, self._profile = Intrinsics(tools), tools, profile
+        self._has_fixed_processor = has_fixed_processor
+
+    @cached_property
+    def _processors(self) -> list[str]:
+        """All of NVIDIA's that the tools take. Each has what those with lower numbers have."""
+        if self._profile.target is not NVPTX or self._has_fixed_processor:
+            return []
+        every = filter(None, (self._tools, self._tools.baseline))
+        names = frozenset.intersection(*(one.compiler.capabilities(NVPTX).architectures for one in every))
+        return sorted(name for name in names if self._tools.accepts(Codegen(name)))
+
+    def _on_later_processor(self, case: Case, source: random.Random) -> Case:
+        later = [name for name in self._processors if sm_number(name) >= sm_number(case.codegen.arch)]
+        return replace(case, codegen=replace(case.codegen, arch=source.choice(later), ptx=None)) if later else case
+
+    def mutant(self, seed: Seed, source: random.Random) -> Case:
+        """It may be invalid or undefined."""
+        case = replace(_case_of(seed.text, self._profile.release), skips_lowering=True)
+        changes: list[Callable[[Case], Case]] = [
+            lambda one: replace(one, module=with_changes(one.module, source)),
+            lambda one: self._on_later_processor(one, source),
+            *[lambda one: with_insertions(one, self.intrinsics, source)] * 2,
+            *[lambda one: decorated(one, self._profile, source)] * 2,
+        ]
+        for at in sorted(source.sample(range(len(changes)), source.randint(1, 3))):
+            case = changes[at](case)
+        return case

@@ -14,6 +14,7 @@ from generators.recipe import Recipe
 _MOST_ON_TARGET = 300  # Seeds that are kept only for reaching the aim. With more, the least tried would be luck.
 _MOST_SAMPLES = 300  # Kept for no reason, where there are no edges to choose by.
 _MOST_GAIN = 8  # The first kernels reach hundreds of edges, which says nothing about them.
+_UNCOMPARED = 0.2  # The worth of such a seed, whose mutants are mostly undefined too.
 _PULL = 100.0  # How much likelier a parent is at the aim than far from it.
 ON_TARGET, DIFFERS = 2.0, 3.0  # Nearness. Below 1, it is the share of the changed functions' edges that were taken.
 
@@ -42,7 +43,8 @@ class Seed:
     @property
     def weight(self) -> float:
         """New seeds come first."""
-        return float((1 + min(self.gain, _MOST_GAIN)) * _PULL ** min(self.nearness, DIFFERS) / (1 + self.tries) ** 2)
+        worth = 1 + min(self.gain, _MOST_GAIN) if self.is_compared else _UNCOMPARED
+        return float(worth * _PULL ** min(self.nearness, DIFFERS) / (1 + self.tries) ** 2)
 
 
 class Reach(NamedTuple):

@@ -88,7 +88,8 @@ def _decoded(text: str) -> Failure:
     if data["recipe"]:
         data.setdefault("family", data["recipe"].family)
     counted = tuple(data["counted"]) if data.get("counted") else None
-    return Failure(**data | {"verdict": Verdict(data["verdict"]), "counted": counted})
+    data.update(verdict=Verdict(data["verdict"]), counted=counted)
+    return Failure(**data)
 
 
 def failure_name(side: Side, failure: Failure) -> str:

@@ -15,7 +15,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from fuzz.campaign.breeding import bred_case, bred_recipe
+from fuzz.campaign.breeding import Breeder, bred_recipe
 from fuzz.campaign.corpus import Inputs, first_failing, mutants
 from fuzz.campaign.feedback import choose
 from fuzz.campaign.plan import Contents, Plan, with_baseline
@@ -27,14 +27,14 @@ from fuzz.triage.minimize import drop_records, shrink_with_hypothesis
 from fuzz.triage.steering import Steering
 from fuzz.triage.triage import Triage
 from generators.build import Generated
-from generators.recipe import Profile, Recipe
+from generators.recipe import Profile, Recipe, seeded_recipe
 from oracles.judge import compile_case, judge, judge_compiled
-from oracles.reference import Expectation
+from oracles.reference import Expectation, Stop, interpret
 from oracles.verdict import Result, Verdict
 from warpsmith.case import Case
 from warpsmith.errors import InvalidIR, UserError
 
-_RECIPE_SHARE = 0.3  # Of the mutants of a seed that has a recipe. The others are changes to its IR.
+_RECIPE_SHARE = 0.2  # Of the mutants of a seed that has a recipe. The others are changes to its IR.
 _SAMPLED = 8
 _LEAST_FREE_BYTES = 4 << 20
 _ALLOCATIONS_PER_COLLECTION = 50_000
@@ -61,6 +61,7 @@ class _Drawn(NamedTuple):
     generated: Generated | None = None  # A mutant has neither of these two.
     steering: Steering | None = None
     others: Sequence[Inputs] = ()  # A mutant with other arguments.
+    is_mutant: bool = False  # Of a seed's IR.
 
 
 class _Compiled(NamedTuple):
@@ -83,6 +84,7 @@ class Workbench:
         for investigator in self._sides.values():
             self._stack.enter_context(investigator.triage.tools)
             self._stack.enter_context(closing(investigator))
+        self._breeder = Breeder(triage.tools, plan.profile, bool(plan.request.flags.arch or plan.request.flags.ptx))
         pairs = zip(with_baseline(triage.tools), plan.identities, strict=True)
         self._contents = [Contents(one.compiler.name, one.compiler.files(), expected) for one, expected in pairs]
 
@@ -122,10 +124,13 @@ class Workbench:
 
     def _bred(self, index: int, parents: Sequence[Seed]) -> _Drawn:
         source, parent = random.Random(f"bred {self._plan.seed} {index}"), parents[index % len(parents)]
-        if parent.recipe and source.random() < _RECIPE_SHARE:
+        profile = self._plan.profile
+        # A changed shader could easily be one that no front end emits.
+        if parent.recipe and (profile.target.is_shader or source.random() < _RECIPE_SHARE):
             recipes = [one.recipe for one in parents if one.recipe]
-            return self._generated(bred_recipe(parent.recipe, recipes, source), self._plan.profile)
-        return _Drawn(bred_case(parent, self._tools.release, source), None)
+            return self._generated(bred_recipe(parent.recipe, recipes, source), profile)
+        steering = self._sides[Side.FOUND].triage.steering(seeded_recipe(self._plan.seed, index))
+        return _Drawn(steering(self._breeder.mutant(parent, source)), None, is_mutant=True)
 
     def _cases(self, batch: Batch) -> Iterator[_Drawn]:
         chosen = (self._recipe(index, batch) for index in batch.indices)
@@ -135,17 +140,19 @@ class Workbench:
             return (self._bred(index, batch.parents) for index in batch.indices)
         return itertools.starmap(self._generated, chosen)
 
-    def _compiled(self, drawn: _Drawn, batch: Batch) -> _Compiled | None:
-        """None for a mutant of a seed that is not valid IR."""
-        tools, case = self._tools, drawn.case
+    def _compiled(self, drawn: _Drawn) -> _Compiled | None:
+        """None for a mutant of a seed that is not valid IR, or that calls what its processor lacks."""
+        tools, case, is_mutant = self._tools, drawn.case, drawn.is_mutant
         tools.compiler.take_edges()
         try:
             result = compile_case(tools, case, is_valid=drawn.expectation is not None)
         except InvalidIR:
-            if batch.parents and not drawn.generated:
+            if is_mutant:
                 return None
             raise
         edges = tools.compiler.take_edges()
+        if is_mutant and result.verdict.is_finding and not self._breeder.intrinsics.are_all_there(case):
+            return None
         differs = tools.baseline is not None and _code(compile_case(tools.baseline, case)) != _code(result)
         nearness = aim.nearness(edges, differs) if (aim := self._plan.request.aim) else 0.0
         return _Compiled(drawn, result, edges, differs, nearness)
@@ -156,9 +163,18 @@ class Workbench:
             return True
         return not (batch.parents or self._plan.request.aim) or number % _SAMPLED == 0
 
+    def _if_defined(self, one: _Compiled) -> _Compiled | None:
+        """A mutant may break a promise that it has gained, and then even a crash is no bug."""
+        try:
+            known = interpret(one.drawn.case, self._tools.release) if one.drawn.is_mutant else one.drawn.expectation
+        except Stop:
+            return None
+        return one._replace(drawn=one.drawn._replace(expectation=known))
+
     def _batch(self, batch: Batch) -> Results:
-        compiled = list(filter(None, (self._compiled(one, batch) for one in self._cases(batch))))
+        compiled = list(filter(None, map(self._compiled, self._cases(batch))))
         kept = [one for number, one in enumerate(compiled) if self._is_worth_running(one, number, batch)]
+        kept = list(filter(None, map(self._if_defined, kept)))
         cases = [(one.drawn.case, one.drawn.expectation) for one in kept]
         answer = Results(screened=len(compiled) - len(kept))
         for one, result in zip(kept, judge_compiled(self._tools, cases, [one.result for one in kept]), strict=True):
@@ -172,7 +188,7 @@ class Workbench:
         return answer
 
     def _note(self, compiled: _Compiled, on_first: Result, answer: Results) -> None:
-        tools, (first, expectation, generated, steering, others) = self._tools, compiled.drawn
+        tools, (first, expectation, generated, steering, others, _) = self._tools, compiled.drawn
         failing = first_failing(tools, on_first, others) if on_first.verdict is Verdict.OK else None
         case, result = failing or (first, on_first)
         outcome = replace(Outcome.of_case(case, expectation, result), differs=compiled.differs)

@@ -90,8 +90,8 @@ def _is_recorded_on(tools: Toolchain, bug: Bug) -> bool:
     """An entry that names no build was recorded on the compiler that it was found on."""
     recorded, name = bug.recorded_on or (bug.found_on or Setup.compiler,), tools.compiler.name
     recorded += (bug.found_on,)
-    is_unpatched = _PACKAGED.fullmatch(name) is not None or is_of_a_release(name)
-    return tools.setup.is_plain and ((name in recorded and is_unpatched) or tools.identity in recorded)
+    names = {name, f"llc-{tools.release}"} if is_of_a_release(name) else {name} if _PACKAGED.fullmatch(name) else set()
+    return tools.setup.is_plain and not {*names, tools.identity}.isdisjoint(recorded)
 
 
 def _replay_together(tools: Toolchain, bugs: Sequence[Bug], target: Target) -> Replay:
