@@ -155,6 +155,11 @@ def summary_lines(report: Report, is_whole: bool = False) -> list[str]:
     return [*_news([report], is_whole), *_checked(report, is_whole), *counts, *names, _campaign_line(report)]
 
 
+def comparison_lines(report: Report, about_patch: Sequence[str]) -> list[str]:
+    """For a campaign without lists of known bugs, whose baseline tells what is old."""
+    return [*_news([report], False), *_checked(report, False), *about_patch, _campaign_line(report)]
+
+
 def session_lines(reports: Sequence[Report]) -> list[str]:
     """One screen for the campaigns on several targets."""
     if len(reports) == 1:

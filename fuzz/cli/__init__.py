@@ -14,7 +14,8 @@ from warpsmith.errors import UserError
 
 # Each command is the function of its name in this module of the package.
 _MODULES = {
-    **{name: name for name in ("run", "check", "execute", "generate", "minimize", "export", "bisect", "coverage")},
+    **{name: name for name in ("run", "check", "execute", "generate", "minimize", "export", "bisect")},
+    **{name: name for name in ("patch", "coverage")},
     **dict.fromkeys(("findings", "report", "promote"), "findings"),
     **{name: name for name in ("doctor", "selftest", "toolchains")},
 }

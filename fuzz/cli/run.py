@@ -3,10 +3,8 @@
 from __future__ import annotations
 
 import json
-import signal
 import sys
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
@@ -22,6 +20,7 @@ from fuzz.campaign.runner import Budget, Campaign
 from fuzz.campaign.store import has_held_a_campaign, new_folder, open_store, stored_seed
 from fuzz.campaign.summary import summary_lines
 from fuzz.cli import options
+from fuzz.cli.campaigns import check_silence, conduct
 from fuzz.options import (
     COUNT,
     DEFAULT_OUT,
@@ -43,7 +42,6 @@ from warpsmith.errors import UserError
 from warpsmith.flags import CODEGEN, Flags
 
 _OUT = replace(OUT, help=f"The campaign's folder, to start or resume. Left out, a new one in {DEFAULT_OUT}.")
-_STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 
 
 @options.taking(
@@ -88,8 +86,7 @@ def run(
     as_json: options.Json = False,
 ) -> None:
     """Fuzz: generate kernels, judge them, and minimize and save each new finding."""
-    from fuzz.campaign.display import display  # noqa: PLC0415 (slow to import, and only this command needs it)
-    from fuzz.campaign.junit import junit_report  # noqa: PLC0415
+    from fuzz.campaign.junit import junit_report  # noqa: PLC0415 (slow to import, and only this command needs it)
 
     if scheduler and jobs:
         raise UserError("--jobs is for a local run; with --scheduler, each thread of each Dask worker is one job")
@@ -108,17 +105,12 @@ def run(
                     print(f"warpsmith: {message}", file=sys.stderr)
                 if store.progress.next_index:
                     print(f"resuming {store.out} after {store.tally.cases} cases", file=sys.stderr)
-                with _stopping(campaign), display(campaign) as show:
-                    campaign.run(show)
+                conduct(campaign)
         results.update(report := store.report() | {"damage": damage_in(store)})
         print(json.dumps(report) if as_json else "\n".join(summary_lines(report)))
         has_failed = bool(store.new_findings) or (strict and store.has_probable_hits)
-        if not has_failed and not store.tally.tested_enough:
-            raise UserError(
-                f"only {report['executed']} of {report['cases']} cases were executed, so this run tested almost nothing"
-            )
-        if not has_failed and store.unexplained:
-            raise UserError(f"it ended with failures that are not minimized yet; resume it with --out {store.out}")
+        if not has_failed:
+            check_silence(store, f"resume it with --out {store.out}")
     raise typer.Exit(FINDING if has_failed else 0)
 
 
@@ -126,14 +118,3 @@ def _crew(scheduler: str | None, jobs: int | None) -> Crew:
     from fuzz.campaign.cluster import Cluster  # noqa: PLC0415
 
     return Cluster(scheduler) if scheduler else LocalCrew(jobs or cores())
-
-
-@contextmanager
-def _stopping(campaign: Campaign) -> Iterator[None]:
-    """Ctrl-C, and the signal that ends a batch job, stop the campaign between two records."""
-    before = {number: signal.signal(number, lambda *_: campaign.stop.set()) for number in _STOP_SIGNALS}
-    try:
-        yield
-    finally:
-        for number, handler in before.items():
-            signal.signal(number, handler)

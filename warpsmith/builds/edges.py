@@ -17,16 +17,15 @@ from typing import NamedTuple
 from warpsmith.builds.patterns import GENERATED, patterns_in
 
 TABLE = "edges.json"
-_PAST_COUNTERS = range(
-    16, 80, 8
-)  # A block starts with code that counts it, which has no line. Its own is within these.
+# A block starts with code that counts it, which has no line. Its own is within these bytes.
+_PAST_COUNTERS = range(16, 80, 8)
 
 
 class Edge(NamedTuple):
     flag: int
     file: str  # From the root of llvm-project. A selection pattern has its place in a .td file.
     line: int
-    function: str  # Empty for a pattern.
+    owner: str  # Its function, or the pattern's text.
 
 
 class Flags(ctypes.Structure):
@@ -74,7 +73,7 @@ def _locate(library: Path, symbolizer: str) -> list[Edge]:
     edges = []
     for flag, (function, file, line) in places.items():
         if pattern := patterns.get(file, {}).get(line):
-            edges.append(Edge(flag, pattern.file, pattern.line, ""))
+            edges.append(Edge(flag, pattern.file, pattern.line, pattern.text))
         elif file not in patterns:
             edges.append(Edge(flag, file, line, function))
     return edges
