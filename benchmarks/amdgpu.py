@@ -3,26 +3,17 @@
 from __future__ import annotations
 
 import itertools
-import re
 import time
 from collections import Counter
-from collections.abc import Iterator
-from dataclasses import replace
 
 import psutil
 import typer
 
 from benchmarks.costs import cpu_seconds, tree_of
-from fuzz.campaign.feedback import choose
+from benchmarks.plants import time_plants, trials
 from fuzz.campaign.plan import Plan, Request
-from fuzz.triage.triage import Triage
 from oracles.amdgpu.emulator import AmdgpuEmulator
-from oracles.artifact import Artifact
-from oracles.comparison import job_of
-from oracles.judge import build_all
-from oracles.running import Trial
 from oracles.toolchain import Setup
-from oracles.verdict import Verdict
 from warpsmith.flags import Flags
 
 # Each is in another family of instructions.
@@ -41,30 +32,19 @@ PLANTS = {
 app = typer.Typer(add_completion=False)
 
 
-def _triage(seed: int, compiler: str) -> tuple[Plan, Triage]:
-    plan = Plan.make(Request(Setup(compiler).emulated(), Flags(target="amdgpu")), seed)
-    return plan, plan.triage()
-
-
-def _trials(plan: Plan, triage: Triage) -> Iterator[Trial]:
-    """The kernels of a run that compile."""
-    for index in itertools.count():
-        generated = triage.generate(*choose(plan.profile, plan.seed, index, {}))
-        case, expectation = generated.case, generated.expectation
-        if (built := build_all(triage.tools, [case])[0]).verdict is Verdict.OK:
-            yield Trial(
-                case, job_of(case, built.artifact, expectation, triage.tools.release, terminator="\n"), expectation
-            )
+def _plan(seed: int, compiler: str) -> Plan:
+    return Plan.make(Request(Setup(compiler).emulated(), Flags(target="amdgpu")), seed)
 
 
 @app.command()
 def cost(count: int = 1000, seed: int = 1, compiler: str = "llvmlite") -> None:
     """Verdicts of the emulator alone, and its CPU time beside the compiler's."""
-    (plan, triage), emulating, forms = _triage(seed, compiler), 0.0, set[str]()
+    plan, emulating, forms = _plan(seed, compiler), 0.0, set[str]()
+    triage = plan.triage()
     verdicts: Counter[str] = Counter()
     with triage.tools:
         before = _compiling()
-        for trial in itertools.islice(_trials(plan, triage), count):
+        for trial in itertools.islice(trials(plan, triage), count):
             started = time.process_time()
             result = trial.on(AmdgpuEmulator())
             emulating += time.process_time() - started
@@ -87,21 +67,7 @@ def _compiling() -> float:
 @app.command()
 def plants(seed: int = 1, seconds: float = 60) -> None:
     """The time, on one core, until a kernel that is right goes wrong with a plant in its assembly."""
-    (plan, triage), waiting, spent = _triage(seed, "llvmlite"), dict(PLANTS), 0.0
-    with triage.tools:
-        started = time.monotonic()
-        for trial in _trials(plan, triage):
-            is_right, text = trial.on(AmdgpuEmulator()).verdict is Verdict.OK, trial.job.artifact.text
-            spent += time.monotonic() - started
-            for name, plant in list(waiting.items()) if is_right else ():
-                planted = trial._replace(job=replace(trial.job, artifact=Artifact(re.sub(*plant, text))))
-                if planted.job != trial.job and planted.on(AmdgpuEmulator()).verdict is Verdict.WRONG_CODE:
-                    print(f"| {name} | {spent:.1f} |", flush=True)
-                    del waiting[name]
-            if not waiting or spent > seconds:
-                break
-            started = time.monotonic()
-    print(f"{len(PLANTS) - len(waiting)} of {len(PLANTS)} caught", *waiting, sep="\n")
+    time_plants(PLANTS, _plan(seed, "llvmlite"), AmdgpuEmulator(), seconds)
 
 
 if __name__ == "__main__":

@@ -59,7 +59,9 @@ def main(
         for name in names or PATCHES:
             options = [f"--seed={seed}", f"--jobs={jobs}", f"--out={out or scratch}/{name}", "--json"]
             diff, started = PATCHES[name].diff(), time.monotonic()
-            ended = subprocess.run([*command, "patch", "-", *options], input=diff, capture_output=True, text=True)
+            ended = subprocess.run(
+                [*command, "patch", "-", *options], input=diff, capture_output=True, text=True, check=False
+            )
             if not ended.stdout:
                 sys.exit(ended.stderr)
             report = json.loads(ended.stdout)
