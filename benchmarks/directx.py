@@ -14,8 +14,8 @@ PLANTS = {
     "signed maximum": (r"(dx\.op\.binary\.i\d+\(i32) 39,", r"\1 37,"),
     "constant buffer's row": (r"(dx\.op\.cbufferLoadLegacy.*, i32) 1\)", r"\1 0)"),
     "lost barrier": (r".*call void @dx\.op\.barrier.*", ""),
-    "thread in the grid": (r"threadIdInGroup\.i32\(i32 95", "threadId.i32(i32 93"),
-    "all lanes for any": (r"waveAnyTrue\(i32 113", "waveAllTrue(i32 114"),
+    "thread in the grid": (r"(threadIdInGroup\.i32\(i32) 95", r"\1 93"),
+    "all lanes for any": (r"(waveAnyTrue\(i32) 113", r"\1 114"),
 }
 
 

@@ -60,7 +60,8 @@ def job_of(
     if not case.slots:
         return job
     types, unused = handle_types(case.module), buffer_type(case.target.shader_prefix, I8, writable=True)
-    return replace(job, slots=case.slots, handles=tuple(types.get(slot.binding, unused) for slot in case.slots))
+    handles = tuple(types.get(slot.binding, unused) for slot in case.slots)
+    return replace(job, slots=case.slots, handles=handles, barriers=expectation.barriers)
 
 
 def wrong_bytes(expectation: Expectation, actual: Buffers) -> list[NDArray[np.intp]]:

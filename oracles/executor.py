@@ -60,6 +60,7 @@ class Job:
     release: int = NEWEST  # Of the LLVM that compiled it.
     device: str = ""  # The kind of device to run on, where there is a choice.
     handles: tuple[HandleType, ...] = ()  # For each slot, the kind of resource that the shader asks for.
+    barriers: int = 0  # How many a group of the shader's source passes.
 
     @property
     def ptx(self) -> str:

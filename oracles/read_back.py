@@ -65,7 +65,7 @@ def _case(module: Module, job: Job, target: Target, arguments: tuple[bytes, ...]
 
 def run_shader(module: Module, job: Job, target: Target) -> Execution:
     case = _case(module, job, target, guarded(job))
-    run = run_ir(case, job.release, 2 * (job.steps or limits.REFERENCE_STEPS))
+    run = run_ir(case, job.release, 2 * (job.steps or limits.REFERENCE_STEPS), job.barriers)
     has_poison = any(one is not None and one.any() for one in run.poison)
     return unguarded(job, replace(run, poison=()) if has_poison and not is_poison_sure(case, job.release) else run)
 

@@ -14,6 +14,7 @@ from oracles.executor import Execution
 from oracles.reference import AlwaysUndefined, Expectation, Misaligned, Stop, amdgcn_waves, interpret, shader_waves
 from oracles.reference.approximations import nominal
 from oracles.reference.lanes import Datum, Lanes
+from oracles.reference.order import RACE
 from oracles.reference.state import State
 from oracles.symptom import AFTER, Kind, Stage
 from oracles.verdict import Result, Verdict
@@ -77,16 +78,22 @@ def loose_intrinsic(case: Case, release: int) -> str:
     return states[0].loose if states else ""
 
 
-def run_ir(changed: Case, release: int, most_steps: int) -> Execution:
-    """Runs what a compiler made of a defined kernel. Only what no compiler may introduce is a fault."""
+def run_ir(changed: Case, release: int, most_steps: int, barriers: int = 0) -> Execution:
+    """Runs what a compiler made of a defined kernel. Only what no compiler may introduce is a fault.
+
+    It may add a load that races, but not a race together with the loss of one of the original's `barriers`.
+    """
+    runs: list[State] = []
     try:
-        after = interpret(changed, release, most_steps=min(limits.REFERENCE_STEPS, most_steps))
+        after = interpret(changed, release, most_steps=min(limits.REFERENCE_STEPS, most_steps), prepare=runs.append)
     except Stop as stop:
         detail = f"{stop.reason}, at `{print_instruction(stop.instruction)}`" if stop.instruction else stop.reason
         if isinstance(stop, Misaligned):
             return Execution(EXECUTOR, fault=_misalignment(changed, stop), kind=Kind.MISALIGNED, detail=detail)
         if isinstance(stop, AlwaysUndefined) and is_poison_sure(changed, release):
             return Execution(EXECUTOR, fault="undefined behaviour", detail=detail)
+        if stop.reason == RACE and runs[0].epochs.max() < barriers:
+            return Execution(EXECUTOR, fault="has lost a barrier, and its threads race", detail=detail)
         return Execution(EXECUTOR, obstacle=_in_general(stop.reason))
     return Execution(EXECUTOR, after.buffers, poison=after.poison, printed=after.printed)
 

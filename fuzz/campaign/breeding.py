@@ -8,9 +8,9 @@ from dataclasses import replace
 from functools import cached_property, lru_cache
 
 from fuzz.campaign.decorations import decorated
-from fuzz.campaign.insertions import Intrinsics, with_insertions
+from fuzz.campaign.insertions import Intrinsics, with_edge_operands, with_insertions
 from fuzz.campaign.mutations import with_changes
-from fuzz.campaign.seeds import Seed
+from fuzz.campaign.seeds import ON_TARGET, Seed
 from generators.recipe import HEADER_BYTES, MOST_RECORDS, RECORD_BYTES, Profile, Recipe
 from oracles.subject import with_any_arguments
 from oracles.toolchain import Toolchain
@@ -71,6 +71,12 @@ def bred_recipe(recipe: Recipe, others: Sequence[Recipe], source: random.Random)
     return replace(recipe, header=bytes(header), records=tuple(records[:MOST_RECORDS]), skipped=frozenset())
 
 
+def halved_recipe(recipe: Recipe, source: random.Random) -> Recipe:
+    """What is left of it builds as it did."""
+    live = [at for at in range(len(recipe.records)) if at not in recipe.skipped]
+    return replace(recipe, skipped=recipe.skipped | set(source.sample(live, len(live) // source.choice((2, 2, 4)))))
+
+
 @lru_cache(16)
 def _case_of(text: str, release: int) -> Case:
     return with_any_arguments(saved_subject(text), release)
@@ -97,8 +103,10 @@ class Breeder:
     def mutant(self, seed: Seed, source: random.Random) -> Case:
         """It may be invalid or undefined."""
         case = replace(_case_of(seed.text, self._profile.release), skips_lowering=True)
+        at_aim = 4 if seed.nearness >= ON_TARGET else 1  # There, other operands matter more than other code.
         changes: list[Callable[[Case], Case]] = [
-            lambda one: replace(one, module=with_changes(one.module, source)),
+            *[lambda one: replace(one, module=with_changes(one.module, source))] * at_aim,
+            *[lambda one: with_edge_operands(one, self._profile.release, source)] * at_aim,
             lambda one: self._on_later_processor(one, source),
             *[lambda one: with_insertions(one, self.intrinsics, source)] * 2,
             *[lambda one: decorated(one, self._profile, source)] * 2,

@@ -1,4 +1,4 @@
-"""Passes the values that a kernel stores through something more: an intrinsic from LLVM's table, or inline assembly."""
+"""Adds code to a kernel: an intrinsic from LLVM's table, inline assembly, or a load of boundary values."""
 
 from __future__ import annotations
 
@@ -7,7 +7,10 @@ import random
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import cache
+from typing import Any
 
+from fuzz.campaign.mutations import is_arithmetic
+from generators import numbers
 from generators.builder import is_number
 from generators.intrinsics import Intrinsic, intrinsics_of
 from generators.tuning import TUNING
@@ -19,9 +22,9 @@ from warpsmith.backends.targets import Codegen, Target
 from warpsmith.case import Case, Launch
 from warpsmith.ir import edit
 from warpsmith.ir.model import Block, Constant, Function, Instruction, Local, Module, Parameter, Symbol, Value, Verbatim
-from warpsmith.ir.types import PTR, VOID, Type, integer, length, width
+from warpsmith.ir.types import I32, PTR, VOID, Type, integer, length, width
 
-_MOST_INSERTED = 6
+_MOST_INSERTED, _MOST_EDGE_OPERANDS = 6, 3
 
 
 @cache
@@ -34,8 +37,8 @@ class _Code:
         self.instructions: list[Instruction] = []
         self._names = names
 
-    def emit(self, op: str, type_: Type, *operands: Value) -> Value:
-        self.instructions.append(Instruction(op, type_, operands, next(self._names)))
+    def emit(self, op: str, type_: Type, *operands: Value, **details: Any) -> Value:
+        self.instructions.append(Instruction(op, type_, operands, next(self._names), **details))
         return self.instructions[-1].result
 
     def bits_as(self, value: Value, type_: Type) -> Value:
@@ -120,3 +123,30 @@ def with_insertions(case: Case, intrinsics: Intrinsics, source: random.Random) -
 
     changed = edit.map_instructions(entry, extended)
     return replace(case, module=edit.map_functions(case.module, lambda one: changed if one is entry else one))
+
+
+def with_edge_operands(case: Case, release: int, source: random.Random) -> Case:
+    """A few operands come from new buffers. One that was computed, or a constant, seldom lies at a boundary."""
+    entry, target, rows = case.entry, case.target, case.launch.block_shape[0]
+    layout, taken = target.layout(release), set(edit.local_names(entry))
+    names = (name for at in itertools.count() if (name := f"edge{at}") not in taken)
+    places = [(one, at) for one in entry.instructions() if is_arithmetic(one) for at in range(len(one.operands))]
+    places = [(one, at) for one, at in places if isinstance(own := one.operands[at], Local) and is_number(own.type)]
+    code, parameters, arguments, changed = _Code(names), list(entry.parameters), list(case.arguments), {}
+    thread = code.emit("call", I32, Symbol(PTR, target.thread_id))
+    for instruction, at in source.sample(places, min(len(places), source.randint(1, _MOST_EDGE_OPERANDS))):
+        type_ = instruction.operands[at].type
+        values = numbers.inputs(source.randbytes(8), type_, layout, rows)
+        arguments.append(b"".join(row.tobytes().ljust(layout.size(type_), b"\0") for row in values))
+        parameters.append(Parameter(target.buffer_pointer, next(names)))
+        address = code.emit("getelementptr", target.buffer_pointer, parameters[-1].value, thread, subject=type_)
+        changed[instruction.name, at] = code.emit("load", type_, address, align=layout.align(type_))
+    first = entry.blocks[0].instructions[0]
+
+    def rewired(one: Instruction) -> list[Instruction]:
+        operands = tuple(changed.get((one.name, at), operand) for at, operand in enumerate(one.operands))
+        return [*(code.instructions if one is first else ()), one._replace(operands=operands)]
+
+    new = replace(edit.map_instructions(entry, rewired), parameters=tuple(parameters))
+    module = edit.map_functions(case.module, lambda one: new if one is entry else one)
+    return replace(case, module=module, arguments=tuple(arguments))

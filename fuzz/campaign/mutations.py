@@ -65,6 +65,17 @@ def is_portable(module: Module) -> bool:
     return all(_ON_EVERY_ARCHITECTURE.match(one.callee) for one in module.instructions() if _is_fixed(one))
 
 
+def is_arithmetic(instruction: Instruction) -> bool:
+    """Whether it computes a number from numbers alone."""
+    is_call = instruction.op == "call"
+    return (
+        is_number(instruction.type)
+        and instruction.op != "phi"
+        and (not is_call or instruction.callee.startswith("llvm."))
+        and all(is_number(one.type) for one in instruction.operands[is_call:])
+    )
+
+
 def _other_operation(site: Site, source: random.Random) -> list[Instruction]:
     instruction = site[1]
     if instruction.op in ("icmp", "fcmp"):
@@ -125,6 +136,18 @@ def _further_operation(site: Site, source: random.Random) -> list[Instruction]:
     return [inner, Instruction(op, instruction.type, (inner.result, other), instruction.name)]
 
 
+def _twin(site: Site, source: random.Random) -> list[Instruction]:
+    """Another operation on the same operands joins the result. Many folds look for work that two can share."""
+    function, instruction, _ = site
+    (other,) = _other_operation(site, source)
+    if other is instruction or not is_number(instruction.type):
+        return [instruction]
+    taken = set(edit.local_names(function))
+    pair = [one._replace(name=edit.unused_name(taken, stem)) for one, stem in ((instruction, "own"), (other, "twin"))]
+    op = "xor" if is_integer(instruction.type) else "fadd"
+    return [*pair, Instruction(op, instruction.type, tuple(one.result for one in pair), instruction.name)]
+
+
 _OF_AN_INSTRUCTION: list[Callable[[Site, random.Random], list[Instruction]]] = [
     _other_operation,
     _other_operand,
@@ -132,6 +155,8 @@ _OF_AN_INSTRUCTION: list[Callable[[Site, random.Random], list[Instruction]]] = [
     _other_flags,
     _further_operation,
     _further_operation,
+    _twin,
+    _twin,
 ]
 
 
@@ -178,7 +203,7 @@ def _with_another_type(module: Module, source: random.Random) -> Module:
 
 def with_changes(module: Module, source: random.Random) -> Module:
     """For a generated kernel, whose parameters and arguments must go on fitting."""
-    for _ in range(source.choice((2, 4, 8, 16))):
+    for _ in range(1 + sum(1 for _ in module.instructions()) // source.choice((8, 16, 32, 64))):
         module = _with_one_change(module, source)
     return module
 

@@ -16,7 +16,7 @@ from typing import NamedTuple
 from fuzz.campaign.crew import Crew
 from fuzz.campaign.feedback import FINDING_REWARD
 from fuzz.campaign.plan import Plan
-from fuzz.campaign.seeds import Seed
+from fuzz.campaign.seeds import ON_TARGET, Seed
 from fuzz.campaign.store import PROBABLY_KNOWN, Store
 from fuzz.campaign.tally import count_reason
 from fuzz.campaign.tasks import Answer, Batch, Investigation, Lost, Results, Side, Task
@@ -31,6 +31,7 @@ _GRACE_SECONDS = 20  # For the failures that are in hand when the time is up.
 _COMMIT_SECONDS = 2.0  # Counts may be this much behind after a kill. Failures and findings never are.
 _RESERVED = 64 * BATCH  # Seeds are marked as used this many at a time, before any is handed out.
 _BRED_SHARE = 0.7  # Of the batches, once there are seeds. One takes about half the time of a generated batch.
+_BRED_SHARE_AT_AIM = 0.85
 _PARENTS = 4  # Of one batch.
 _ATTEMPTS = 3  # At a failure whose worker is lost each time.
 _MOST_FRUITLESS = 50  # Whole batches in a row without a new case, beyond one for each worker.
@@ -165,7 +166,8 @@ class Campaign:
 
     def _parents(self, indices: range) -> tuple[Seed, ...]:
         corpus, source = self.store.corpus, random.Random(f"parents {self.plan.seed} {indices.start}")
-        is_bred = self._has_feedback and corpus.seeds and source.random() < _BRED_SHARE
+        share = _BRED_SHARE_AT_AIM if any(one.nearness >= ON_TARGET for one in corpus.seeds) else _BRED_SHARE
+        is_bred = self._has_feedback and corpus.seeds and source.random() < share
         return corpus.parents(source, _PARENTS) if is_bred else ()
 
     def _record(self, key: str | range, answer: Answer | UserError) -> None:

@@ -15,6 +15,7 @@ _MOST_ON_TARGET = 300  # Seeds that are kept only for reaching the aim. With mor
 _MOST_SAMPLES = 300  # Kept for no reason, where there are no edges to choose by.
 _MOST_GAIN = 8  # The first kernels reach hundreds of edges, which says nothing about them.
 _UNCOMPARED = 0.2  # The worth of such a seed, whose mutants are mostly undefined too.
+SMALL = 30  # Instructions. At the aim, a larger seed is worth less: few changes to it touch what matters.
 _PULL = 100.0  # How much likelier a parent is at the aim than far from it.
 ON_TARGET, DIFFERS = 2.0, 3.0  # Nearness. Below 1, it is the share of the changed functions' edges that were taken.
 
@@ -37,6 +38,7 @@ class Seed:
     recipe: Recipe | None  # A mutant of the IR has none.
     is_compared: bool
     nearness: float = 0.0
+    size: int = 0  # In instructions.
     gain: int = 0  # The edges that were new with it.
     tries: int = 0  # How often it has been a parent.
 
@@ -44,7 +46,13 @@ class Seed:
     def weight(self) -> float:
         """New seeds come first."""
         worth = 1 + min(self.gain, _MOST_GAIN) if self.is_compared else _UNCOMPARED
-        return float(worth * _PULL ** min(self.nearness, DIFFERS) / (1 + self.tries) ** 2)
+        worth *= (SMALL / max(self.size, SMALL)) ** 2 if self.nearness >= ON_TARGET else 1
+        return float(worth * _PULL**self.nearness / (1 + self.tries) ** 2)
+
+    def rivals(self, other: Seed) -> bool:
+        """Whether, with no new edge on either side, it leaves no need for the other."""
+        is_as_small = self.nearness < ON_TARGET or self.size <= max(other.size, SMALL)
+        return not self.gain and self.nearness == other.nearness and is_as_small
 
 
 class Reach(NamedTuple):
@@ -62,7 +70,7 @@ class Corpus:
 
     def admit(self, seed: Seed, edges: int) -> bool:
         seed.gain = self.reach.news(edges, seed.is_compared).bit_count()
-        rivals = sum(not one.gain and one.nearness == seed.nearness for one in self.seeds) if not seed.gain else 0
+        rivals = sum(one.rivals(seed) for one in self.seeds) if not seed.gain else 0
         most = _MOST_ON_TARGET if seed.nearness >= ON_TARGET else 0 if edges else _MOST_SAMPLES
         if not seed.gain and rivals >= most:
             return False

@@ -15,11 +15,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from fuzz.campaign.breeding import Breeder, bred_recipe
+from fuzz.campaign.breeding import Breeder, bred_recipe, halved_recipe
 from fuzz.campaign.corpus import Inputs, first_failing, mutants
 from fuzz.campaign.feedback import choose
 from fuzz.campaign.plan import Contents, Plan, with_baseline
-from fuzz.campaign.seeds import ON_TARGET, Seed
+from fuzz.campaign.seeds import ON_TARGET, SMALL, Seed
 from fuzz.campaign.tally import Outcome
 from fuzz.campaign.tasks import Answer, Batch, Results, Side, Task
 from fuzz.triage.investigation import Investigator
@@ -35,6 +35,7 @@ from warpsmith.case import Case
 from warpsmith.errors import InvalidIR, UserError
 
 _RECIPE_SHARE = 0.2  # Of the mutants of a seed that has a recipe. The others are changes to its IR.
+_HALVED_SHARE = 0.4  # Of those of a large seed at the aim.
 _SAMPLED = 8
 _LEAST_FREE_BYTES = 4 << 20
 _ALLOCATIONS_PER_COLLECTION = 50_000
@@ -48,6 +49,11 @@ def collect_garbage_rarely() -> None:
 
 def _is_doubtful(result: Result) -> bool:
     return result.verdict is Verdict.INCONCLUSIVE and bool(result.actual)
+
+
+def _shows_much(expectation: Expectation | None) -> bool:
+    """Mutants drift toward poison, which agrees with any code."""
+    return expectation is not None and 4 * expectation.unknown < expectation.written
 
 
 def _code(result: Result) -> str:
@@ -125,6 +131,8 @@ class Workbench:
     def _bred(self, index: int, parents: Sequence[Seed]) -> _Drawn:
         source, parent = random.Random(f"bred {self._plan.seed} {index}"), parents[index % len(parents)]
         profile = self._plan.profile
+        if parent.recipe and parent.nearness >= ON_TARGET and parent.size > SMALL and source.random() < _HALVED_SHARE:
+            return self._generated(halved_recipe(parent.recipe, source), profile)
         # A changed shader could easily be one that no front end emits.
         if parent.recipe and (profile.target.is_shader or source.random() < _RECIPE_SHARE):
             recipes = [one.recipe for one in parents if one.recipe]
@@ -182,8 +190,9 @@ class Workbench:
             is_compared = result.verdict in (Verdict.OK, Verdict.WRONG_CODE)
             is_aimed = self._plan.request.aim and is_compared and (one.nearness >= ON_TARGET or not one.edges)
             if batch.reach.news(one.edges, is_compared) or is_aimed:
-                recipe = one.drawn.generated.recipe if one.drawn.generated else None
-                seed = Seed(one.drawn.case.text(self._tools.release), recipe, is_compared, one.nearness)
+                case, recipe = one.drawn.case, one.drawn.generated.recipe if one.drawn.generated else None
+                nearness = one.nearness if _shows_much(one.drawn.expectation) else min(one.nearness, 1.0)
+                seed = Seed(case.text(self._tools.release), recipe, is_compared, nearness, case.size)
                 answer.seeds.append((seed, one.edges))
         return answer
 

@@ -84,6 +84,9 @@ def violations(program: Program) -> Iterator[Violation]:
         for function in program.module.functions:
             if function.blocks and (use := undominated_use(function)):
                 yield Violation(NOT_VALID, use.line)
+            for earlier, later in (pair for one in function.blocks for pair in itertools.pairwise(one.instructions)):
+                if later.op == "phi" != earlier.op:
+                    yield Violation("BITCODE.VALID: a phi is not at the start of its block", later.line)
             handles = program.handles(function)
             for instruction in function.instructions():
                 yield from (

@@ -50,6 +50,7 @@ class Expectation:
     broken_flags: frozenset[tuple[str, str]]  # In a lenient run, the functions and values whose flags were ignored.
     poison: tuple[Array | None, ...] = ()  # For each buffer, which of the unknown bytes are poison.
     printed: Printed = ()
+    barriers: int = 0  # The most that a block passed.
 
     @property
     def unknown(self) -> int:
@@ -134,7 +135,8 @@ def _expectation(state: State, written: Array) -> Expectation:
     bits = 8 * sum(int(np.count_nonzero(written[start : start + size])) for start, size in spans)
     poison = tuple(memory.contents(number) & cells.POISON != 0 if number else None for number in state.buffers)
     costs = state.work, state.visits, state.stack_peak, state.call_depth
-    return Expectation(buffers_of(state), (), bits, *costs, frozenset(state.broken_flags), poison, printed_by(state))
+    flags, barriers = frozenset(state.broken_flags), int(state.epochs.max())
+    return Expectation(buffers_of(state), (), bits, *costs, flags, poison, printed_by(state), barriers)
 
 
 def _check_launch(case: Case) -> None:
