@@ -9,7 +9,11 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from oracles.toolchain import Setup, Toolchain
-from warpsmith.backends.targets import SPIRV
+from warpsmith.backends.targets import DXIL, SPIRV
+from warpsmith.builds.making import Order, make
+from warpsmith.builds.package import find_package
+from warpsmith.builds.rules import Design
+from warpsmith.errors import UserError
 
 ROOT = Path(__file__).parents[1]
 
@@ -21,7 +25,9 @@ settings.load_profile("seeded")
 
 def pytest_addoption(parser):
     parser.addoption(
-        "--require-llc", action="store_true", help="fail, and do not skip, a test whose llc or Vulkan tools are missing"
+        "--require-llc",
+        action="store_true",
+        help="fail, and do not skip, a test whose LLVM or Vulkan tools are missing",
     )
 
 
@@ -49,6 +55,26 @@ def vulkan(pytestconfig, tools):
     if lack := "; ".join(filter(None, tools.oracles(SPIRV).values())):
         (pytest.fail if pytestconfig.getoption("--require-llc") else pytest.skip)(lack)
     return tools.vulkan
+
+
+def _built(pytestconfig, has_coverage):
+    try:
+        find_package(22, has_coverage)
+    except UserError as error:
+        (pytest.fail if pytestconfig.getoption("--require-llc") else pytest.skip)(str(error))
+    order = Order.place(DXIL, Design(DXIL.backend, has_coverage=has_coverage), None, 22, 22)
+    return make(order, os.cpu_count()).name
+
+
+@pytest.fixture(scope="session")
+def directx(pytestconfig):
+    """The name of a build of the DirectX backend, which stays in the user's cache."""
+    return _built(pytestconfig, has_coverage=False)
+
+
+@pytest.fixture(scope="session")
+def counting_directx(pytestconfig):
+    return _built(pytestconfig, has_coverage=True)
 
 
 @pytest.fixture

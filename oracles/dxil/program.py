@@ -82,18 +82,20 @@ class Program:
 
     module: Module
 
-    def _node(self, name: str) -> list[Any]:
+    def _node(self, name: str, outer: tuple[str, ...] = ()) -> list[Any]:
         """Nested lists of numbers, names and None."""
+        if name in outer:
+            raise Malformed("META.WELLFORMED: a node contains itself")
         operands = _OPERAND.findall(self._nodes.get(name, "").partition("=")[2])
-        return [self._operand(one) for one in operands]
+        return [self._operand(one, (*outer, name)) for one in operands]
 
     @cached_property
     def _nodes(self) -> dict[str, str]:
         return dict(self.module.others)
 
-    def _operand(self, text: str) -> Any:
+    def _operand(self, text: str, outer: tuple[str, ...]) -> Any:
         if re.fullmatch(r"!\d+", text):
-            return self._node(text)
+            return self._node(text, outer)
         if re.match(r"i\d", text):
             word = text.split()[1]
             return word == "true" if word.isalpha() else int(word) % (1 << int(text[1:].split(maxsplit=1)[0]))
