@@ -8,7 +8,8 @@ from dataclasses import replace
 from functools import cached_property, lru_cache
 
 from fuzz.campaign.decorations import decorated
-from fuzz.campaign.insertions import Intrinsics, with_edge_operands, with_insertions
+from fuzz.campaign.excerpts import excerpt
+from fuzz.campaign.insertions import Intrinsics, with_insertions
 from fuzz.campaign.mutations import with_changes
 from fuzz.campaign.seeds import ON_TARGET, Seed
 from generators.recipe import HEADER_BYTES, MOST_RECORDS, RECORD_BYTES, Profile, Recipe
@@ -105,12 +106,12 @@ class Breeder:
         case = replace(_case_of(seed.text, self._profile.release), skips_lowering=True)
         at_aim = 4 if seed.nearness >= ON_TARGET else 1  # There, other operands matter more than other code.
         changes: list[Callable[[Case], Case]] = [
+            *[lambda one: excerpt(one, self._profile.release, source)] * at_aim,
             *[lambda one: replace(one, module=with_changes(one.module, source))] * at_aim,
-            *[lambda one: with_edge_operands(one, self._profile.release, source)] * at_aim,
             lambda one: self._on_later_processor(one, source),
             *[lambda one: with_insertions(one, self.intrinsics, source)] * 2,
             *[lambda one: decorated(one, self._profile, source)] * 2,
         ]
-        for at in sorted(source.sample(range(len(changes)), source.randint(1, 3))):
-            case = changes[at](case)
+        for change in sorted(set(source.choices(changes, k=source.randint(1, 3))), key=changes.index):
+            case = change(case)
         return case

@@ -13,6 +13,7 @@ from generators.dice import Dice
 from generators.families import floats, integers
 from warpsmith.ir import edit
 from warpsmith.ir.model import (
+    DIVISIONS,
     FLOAT_BINARY,
     INTEGER_BINARY,
     Function,
@@ -26,6 +27,8 @@ from warpsmith.ir.printer import print_module
 from warpsmith.ir.types import DOUBLE, FLOAT, HALF, PTR, IntType, Type, VectorType, integer, scalars_in
 
 _ALIKE = (
+    DIVISIONS,
+    ("shl", "lshr", "ashr"),
     INTEGER_BINARY,
     FLOAT_BINARY,
     ("zext", "sext"),
@@ -82,7 +85,7 @@ def _other_operation(site: Site, source: random.Random) -> list[Instruction]:
         predicates = PREDICATES if instruction.op == "icmp" else floats.PREDICATES
         return [instruction._replace(predicate=source.choice(predicates))]
     name = instruction.callee.rpartition(".")[0] or instruction.op
-    other = source.choice(next((names for names in _ALIKE if name in names), [name]))
+    other = source.choice(source.choice([names for names in _ALIKE if name in names] or [(name,)]))
     if other == name:
         return [instruction]
     if instruction.op != "call":
@@ -131,7 +134,7 @@ def _further_operation(site: Site, source: random.Random) -> list[Instruction]:
     options = [value for value in available if value.type == instruction.type]
     other = source.choice([*options, numbers.constant(Dice(source.randbytes(16)), instruction.type)])
     op = source.choice(INTEGER_BINARY if is_integer(instruction.type) else FLOAT_BINARY)
-    if op in ("udiv", "sdiv", "urem", "srem"):  # Any other divisor is too often zero.
+    if op in DIVISIONS:  # Any other divisor is too often zero.
         other = numbers.number(instruction.type, source.choice((1, 3, 7, 255, -5)))
     return [inner, Instruction(op, instruction.type, (inner.result, other), instruction.name)]
 

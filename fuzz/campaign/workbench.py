@@ -51,9 +51,9 @@ def _is_doubtful(result: Result) -> bool:
     return result.verdict is Verdict.INCONCLUSIVE and bool(result.actual)
 
 
-def _shows_much(expectation: Expectation | None) -> bool:
-    """Mutants drift toward poison, which agrees with any code."""
-    return expectation is not None and 4 * expectation.unknown < expectation.written
+def _shows_much(result: Result, expectation: Expectation | None) -> bool:
+    """Mutants drift toward poison, which agrees with any code. And one wrong result hides another."""
+    return result.verdict is Verdict.OK and expectation is not None and 4 * expectation.unknown < expectation.written
 
 
 def _code(result: Result) -> str:
@@ -191,7 +191,7 @@ class Workbench:
             is_aimed = self._plan.request.aim and is_compared and (one.nearness >= ON_TARGET or not one.edges)
             if batch.reach.news(one.edges, is_compared) or is_aimed:
                 case, recipe = one.drawn.case, one.drawn.generated.recipe if one.drawn.generated else None
-                nearness = one.nearness if _shows_much(one.drawn.expectation) else min(one.nearness, 1.0)
+                nearness = one.nearness if _shows_much(result, one.drawn.expectation) else min(one.nearness, 1.0)
                 seed = Seed(case.text(self._tools.release), recipe, is_compared, nearness, case.size)
                 answer.seeds.append((seed, one.edges))
         return answer

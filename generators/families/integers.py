@@ -5,7 +5,7 @@ from __future__ import annotations
 from generators.builder import PREDICATES, Builder
 from generators.family import KERNELS, Family
 from generators.numbers import number
-from warpsmith.ir.model import Value
+from warpsmith.ir.model import DIVISIONS, Value
 from warpsmith.ir.types import I1, StructType, VectorType, mangled, shaped, width
 
 FAMILY = Family("integers")
@@ -32,7 +32,7 @@ def shift_amount(b: Builder, value: Value) -> Value:
 
 
 def divide(b: Builder, value: Value) -> Value:
-    op, type_ = b.dice.choice(("udiv", "sdiv", "urem", "srem")), value.type
+    op, type_ = b.dice.choice(DIVISIONS), value.type
     divisor = b.fresh(type_) if b.careful else b.operand(type_)
     if b.careful or isinstance(type_, VectorType) or width(type_) < 8:
         if op[0] == "s" and width(type_) > 1:  # Only 0 and -1 are below 2 once 1 is added.

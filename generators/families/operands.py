@@ -12,7 +12,7 @@ from generators.families import floats
 from generators.family import LARGE_SHARE, Family
 from generators.numbers import number, real
 from warpsmith.backends.targets import AMDGPU
-from warpsmith.ir.model import Value
+from warpsmith.ir.model import DIVISIONS, Value
 from warpsmith.ir.types import DOUBLE, FLOAT, HALF, I1, I8, I16, I32, I64, Type, VectorType, integer, shaped, width
 
 FAMILY = Family("operands", (AMDGPU,), LARGE_SHARE)
@@ -92,7 +92,7 @@ def few_bits(b: Builder) -> None:
     dice, type_ = b.dice, b.dice.choice((I32, I64, I64))
     around = dice.choice((24, 24, 32, 16))
     left, right = (_narrowed(b, b.variable(type_), around + dice.choice((0, 0, 0, -1, 1, -4))) for _ in range(2))
-    op = dice.choice(("mul", "mul", "mul", "udiv", "sdiv", "urem", "srem"))
+    op = dice.choice(("mul", "mul", "mul", *DIVISIONS))
     right = b.constant(type_, 1 << around - 1) if dice.chance(0.15) else right
     if op == "mul" and type_ == I32 and dice.chance(0.4):
         extension = dice.choice(("zext", "sext"))

@@ -10,7 +10,7 @@ from enum import Flag, auto
 from oracles.inputs.flow import Facts, Field, Flow, Index, Region, Tie, assembly_of, hops, indices_read, joined
 from warpsmith.case import Case
 from warpsmith.ir.layout import Layout
-from warpsmith.ir.model import Constant, Function, Instruction
+from warpsmith.ir.model import DIVISIONS, Constant, Function, Instruction
 from warpsmith.ir.types import (
     FLOAT,
     HALF,
@@ -171,7 +171,7 @@ class Usage:
             self._note_address(joined(operands))
         elif op in ("icmp", "switch") or instruction.callee.startswith(_EXTREMA):
             self._note_comparison(instruction, joined(operands))
-        elif op in ("udiv", "sdiv", "urem", "srem"):
+        elif op in DIVISIONS:
             self._give(Role.DIVISOR, operands[1])
         elif op in ("shl", "lshr", "ashr", "extractelement", "insertelement"):
             self._give(Role.SHIFT, operands[-1], Tie.COPY)

@@ -11,7 +11,7 @@ from oracles.reference import intervals
 from oracles.reference.lanes import Array, Lanes, each, either, ones, signed, strict, unsigned, wrap
 from oracles.reference.state import Semantics, State, doubt
 from oracles.reference.stops import AlwaysUndefined
-from warpsmith.ir.model import Instruction
+from warpsmith.ir.model import DIVISIONS, Instruction
 from warpsmith.ir.types import width
 
 Reading = Callable[[Array, int], Array]
@@ -148,7 +148,7 @@ INSTRUCTIONS: dict[str, Semantics] = {
     **dict.fromkeys(_ARITHMETIC, arithmetic),
     **dict.fromkeys(_BITWISE, _bitwise),
     **dict.fromkeys(("shl", "lshr", "ashr"), _shift),
-    **dict.fromkeys(("udiv", "sdiv", "urem", "srem"), _divide),
+    **dict.fromkeys(DIVISIONS, _divide),
     **dict.fromkeys(("trunc", "zext", "sext"), resize),
 }
 

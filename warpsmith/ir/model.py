@@ -73,7 +73,8 @@ class Verbatim:
 Value = Local | Symbol | Constant | Filler | Composite | Expression | Verbatim
 Attributes = tuple[str, ...]
 
-INTEGER_BINARY = ("add", "sub", "mul", "udiv", "sdiv", "urem", "srem", "shl", "lshr", "ashr", "and", "or", "xor")
+DIVISIONS = ("udiv", "sdiv", "urem", "srem")
+INTEGER_BINARY = ("add", "sub", "mul", *DIVISIONS, "shl", "lshr", "ashr", "and", "or", "xor")
 FLOAT_BINARY = ("fadd", "fsub", "fmul", "fdiv", "frem")
 NUMERIC_CASTS = ("trunc", "zext", "sext", "fptrunc", "fpext", "fptoui", "fptosi", "uitofp", "sitofp")
 CASTS = (*NUMERIC_CASTS, "ptrtoint", "ptrtoaddr", "inttoptr", "bitcast", "addrspacecast")

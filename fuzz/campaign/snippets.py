@@ -1,0 +1,38 @@
+"""Straight-line code that mutants gain."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Collection
+from typing import Any
+
+from warpsmith.ir.model import Instruction, Value
+from warpsmith.ir.types import Type, integer, length, width
+
+
+class Snippet:
+    def __init__(self, taken: Collection[str] = ()) -> None:
+        self._instructions: list[Instruction] = []
+        self._names = (name for at in itertools.count() if (name := f"added{at}") not in taken)
+
+    def name(self) -> str:
+        return next(self._names)
+
+    def append(self, instruction: Instruction) -> Value:
+        self._instructions.append(instruction)
+        return instruction.result
+
+    def emit(self, op: str, type_: Type, *operands: Value, **details: Any) -> Value:
+        return self.append(Instruction(op, type_, operands, self.name(), **details))
+
+    def bits_as(self, value: Value, type_: Type) -> Value:
+        """As many of its low bits as fit."""
+        own, wanted = (integer(length(one) * width(one)) for one in (value.type, type_))
+        for op, step in (("bitcast", own), ("trunc" if wanted.bits < own.bits else "zext", wanted), ("bitcast", type_)):
+            value = value if value.type == step or value.type == type_ else self.emit(op, step, value)
+        return value
+
+    def take(self) -> tuple[Instruction, ...]:
+        """What was added since the last time."""
+        taken, self._instructions = tuple(self._instructions), []
+        return taken
