@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-import resource
+import os
 import subprocess
 import sys
 import tempfile
@@ -17,15 +17,13 @@ def _warpsmith(*arguments: str) -> Any:
     return json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=False).stdout)
 
 
-def _reached(compiler: str, seed: int, time: str, choice: str) -> tuple[int, int, float]:
-    """By all kernels and by compared ones, and the CPU seconds that it took."""
+def _reached(compiler: str, seed: int, time: str, choice: str) -> tuple[int, int]:
+    """By all kernels, and by compared ones."""
     with tempfile.TemporaryDirectory() as scratch:
-        before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
         options = (f"--compiler={compiler}", f"--seed={seed}", f"--time={time}", "--jobs=1", f"--out={scratch}/run")
         _warpsmith("run", choice, *options)
-        spent = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
         report = _warpsmith("coverage", f"{scratch}/run", f"--out={scratch}")
-    return report["reached"]["branches"]["reached"], report["compared"]["branches"]["reached"], spent
+    return report["reached"]["branches"]["reached"], report["compared"]["branches"]["reached"]
 
 
 def main(
@@ -33,16 +31,13 @@ def main(
     time: str = "3m",
     compiler: str = "build:nvptx-22-coverage",
 ) -> None:
-    print("| Seed | Without | With | Gain | By compared kernels | CPU seconds |", "|---" * 6 + "|", sep="\n")
+    """Everything runs on one core, so that equal time is equal CPU time."""
+    os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
+    print("| Seed | Without | With | Gain | By compared kernels |", "|---" * 5 + "|", sep="\n")
     for seed in seeds or (1, 2, 3):
         plain, fed = (_reached(compiler, seed, time, choice) for choice in ("--no-feedback", "--feedback"))
         gains = [f"{fed[at] / plain[at] - 1:.1%}" for at in (0, 1)]
-        print(
-            "|",
-            " | ".join(map(str, (seed, plain[0], fed[0], *gains, f"{plain[2]:.0f}, {fed[2]:.0f}"))),
-            "|",
-            flush=True,
-        )
+        print("|", " | ".join(map(str, (seed, plain[0], fed[0], *gains))), "|", flush=True)
 
 
 if __name__ == "__main__":

@@ -36,6 +36,7 @@ class Tuning:
     kernel_attributes: tuple[str, ...] = ()  # Likewise. None of them changes what a kernel computes.
     by_value_attributes: tuple[str, ...] = ()  # Of a kernel's parameters.
     inline_moves: tuple[tuple[Type, str], ...] = ()  # Inline assembly that copies a value of that type.
+    queries: tuple[str, ...] = ()  # The names that `__nvvm_reflect` is asked for.
     triples: tuple[str, ...] = ()  # Those that kernels vary between. The empty one is the target's own.
 
 
@@ -47,12 +48,13 @@ TUNING: Mapping[Target, Tuning] = {
         older_ptx_share=0.15,
         space_tests=tuple(f"llvm.nvvm.isspacep.{space}" for space in ("global", "shared", "local")),
         device_scope="device",
-        scopes=("block", "cluster", "device", "singlethread"),
+        scopes=("block", "cluster", "device"),
         by_value_attributes=('"nvvm.grid_constant"',),
         inline_moves=tuple(
             (type_, f'asm "mov.b{width(type_)} $0, $1;", "={letter},{letter}"')
             for letter, type_ in zip("hrlfd", (I16, I32, I64, FLOAT, DOUBLE), strict=True)
         ),
+        queries=("__CUDA_ARCH", "__CUDA_FTZ", "__CUDA_PREC_SQRT"),
         kernel_attributes=('"nvvm.maxnreg"="128"', '"nvvm.minctasm"="1"'),
     ),
     AMDGPU: Tuning(

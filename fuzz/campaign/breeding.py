@@ -11,7 +11,7 @@ from fuzz.campaign.decorations import decorated
 from fuzz.campaign.excerpts import excerpt
 from fuzz.campaign.insertions import Intrinsics, with_insertions
 from fuzz.campaign.mutations import with_changes
-from fuzz.campaign.seeds import ON_TARGET, Seed
+from fuzz.campaign.seeds import Seed
 from generators.recipe import HEADER_BYTES, MOST_RECORDS, RECORD_BYTES, Profile, Recipe
 from oracles.subject import with_any_arguments
 from oracles.toolchain import Toolchain
@@ -104,7 +104,7 @@ class Breeder:
     def mutant(self, seed: Seed, source: random.Random) -> Case:
         """It may be invalid or undefined."""
         case = replace(_case_of(seed.text, self._profile.release), skips_lowering=True)
-        at_aim = 4 if seed.nearness >= ON_TARGET else 1  # There, other operands matter more than other code.
+        at_aim = 4 if seed.tier else 1  # There, other operands matter more than other code.
         changes: list[Callable[[Case], Case]] = [
             *[lambda one: excerpt(one, self._profile.release, source)] * at_aim,
             *[lambda one: replace(one, module=with_changes(one.module, source))] * at_aim,

@@ -14,11 +14,14 @@ from generators.builder import is_real
 from generators.families.floats import CHECKABLE_FLAGS
 from generators.recipe import Profile
 from generators.tuning import TUNING
+from warpsmith.backends.targets import NVPTX, sm_number
+from warpsmith.bounds import without_bounds
 from warpsmith.case import Case
 from warpsmith.ir import edit
 from warpsmith.ir.debug_info import with_line_numbers
 from warpsmith.ir.model import FLOAT_BINARY, Function, Instruction, Variable
 from warpsmith.ir.types import FloatType, IntType
+from warpsmith.shapes import AXES, SINGLE, spell_shape
 
 Change = Callable[[Case, Profile, random.Random], Case]
 _ORDERINGS = {
@@ -30,6 +33,7 @@ _ORDERINGS = {
 _HINTS = ("!nontemporal !{i32 1}", "!invariant.load !{}")
 _LINKAGES = ((), ("internal",), ("private",), ("weak",), ("weak_odr",), ("linkonce",), ("hidden",), ("protected",))
 _DEBUG_KINDS = ("FullDebug", "LineTablesOnly", "DebugDirectivesOnly")
+_FIRST_WITH_CLUSTERS, _FIRST_WITH_BOUND_ATTRIBUTES = 90, 21  # A processor, and a release.
 _INLINING = ("noinline", "alwaysinline")
 _OF_ANY_FUNCTION = ("optsize", "minsize", "cold", "nounwind", '"no-jump-tables"="true"', "null_pointer_is_valid")
 
@@ -135,6 +139,23 @@ def _attributes(case: Case, profile: Profile, source: random.Random) -> Case:
     return replace(case, module=edit.map_functions(case.module, attributed))
 
 
+def _bounds(case: Case, profile: Profile, source: random.Random) -> Case:
+    """Some that the launch keeps, as attributes or as the annotations that front ends for older releases write."""
+    if case.target is not NVPTX or case.launch.cluster_shape != SINGLE:
+        return case
+    entry, stated = without_bounds(case.entry), {source.choice(("reqntid", "maxntid")): case.launch.block_shape}
+    if sm_number(case.codegen.arch) >= _FIRST_WITH_CLUSTERS and source.random() < 0.5:
+        stated["cluster_dim"] = SINGLE
+    if profile.release >= _FIRST_WITH_BOUND_ATTRIBUTES and source.random() < 0.7:
+        added = (f'"nvvm.{name}"="{spell_shape(shape)}"' for name, shape in stated.items())
+        entry = replace(entry, attributes=(*entry.attributes, *added))
+    else:
+        sizes = ((name + "_" * ("_" in name), *one) for name in stated for one in zip(AXES, stated[name], strict=True))
+        added = (f'!"{name}{axis}", i32 {size}' for name, axis, size in sizes)
+        entry = replace(entry, annotations=(*entry.annotations, *added))
+    return replace(case, module=edit.map_functions(case.module, lambda one: entry if one is case.entry else one))
+
+
 def _options(case: Case, profile: Profile, source: random.Random) -> Case:
     level = source.randrange(4) if profile.level is None else profile.level
     passes = source.choice(("", *profile.pipelines)) if profile.passes is None else profile.passes
@@ -143,7 +164,7 @@ def _options(case: Case, profile: Profile, source: random.Random) -> Case:
 
 _CHANGES: tuple[Change, ...] = (
     *(_fast_math, _orderings, _atomic_accesses, _fences, _hints),
-    *(_debug_info, _linkages, _attributes, _options, _options),
+    *(_debug_info, _linkages, _attributes, _bounds, _options, _options),
 )
 
 

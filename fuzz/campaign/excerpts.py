@@ -6,10 +6,10 @@ In its place, an operation seldom gets an operand at a boundary, and later ones 
 from __future__ import annotations
 
 import random
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from fuzz.campaign.mutations import is_arithmetic
+from fuzz.campaign.mutations import is_arithmetic, with_another_type
 from fuzz.campaign.snippets import Snippet
 from generators import numbers
 from generators.builder import is_integer
@@ -19,6 +19,7 @@ from warpsmith.ir.model import DIVISIONS, Block, Function, Instruction, Local, M
 from warpsmith.ir.types import I32, PTR, VOID, Type, integer, shaped, width
 
 _LANES, _MOST_RESULTS, _DEEPEST = 256, 8, 4
+_RETYPED_SHARE = 0.3
 
 
 def _slice(name: str, definitions: Mapping[str, Instruction], depth: int) -> Iterator[str]:
@@ -64,20 +65,30 @@ class _Kernel:
         return Case(Module((kernel,)), "k", Launch(1, _LANES), (*self._buffers.values(),), case.codegen, case.target)
 
 
+def _cut(definitions: Mapping[str, Instruction], results: Sequence[str], source: random.Random) -> Function:
+    """What the results are computed from, down to a few levels, takes the rest as parameters."""
+    kept = {name for result in results for name in _slice(result, definitions, source.randint(1, _DEEPEST))}
+    code = tuple(one._replace(metadata=()) for name, one in definitions.items() if name in kept)
+    taken = (own for one in code for own in one.operands if isinstance(own, Local) and own.name not in kept)
+    parameters = tuple(Parameter(one.type, one.name) for one in dict.fromkeys(taken))
+    return Function("k", VOID, parameters, (Block("", code),))
+
+
 def excerpt(case: Case, release: int, source: random.Random) -> Case:
+    """Some get another type, or a corpus would stay with the first that reached its aim."""
     sites = [(one, own) for one in case.module.functions for own in one.instructions() if is_arithmetic(own)]
     if not sites:
         return case
-    function, _ = source.choice(sites)
-    definitions = {one.name: one for owner, one in sites if owner is function}
+    owner, _ = source.choice(sites)
+    definitions = {one.name: one for function, one in sites if function is owner}
     results = source.sample(list(definitions), min(len(definitions), source.randint(1, _MOST_RESULTS)))
-    kept = {name for result in results for name in _slice(result, definitions, source.randint(1, _DEEPEST))}
-    kernel, loaded = _Kernel(case, function, release), dict[Value, Value]()
-    for one in (one for name, one in definitions.items() if name in kept):
-        for operand in one.operands:
-            if isinstance(operand, Local) and operand.name not in kept and operand not in loaded:
-                loaded[operand] = kernel.load(operand.type, source.randbytes(8))
-        kernel.code.append(one._replace(operands=tuple(loaded.get(own, own) for own in one.operands), metadata=()))
+    function = _cut(definitions, results, source)
+    if source.random() < _RETYPED_SHARE:
+        (function,) = with_another_type(Module((function,)), source).functions
+    kernel = _Kernel(case, function, release)
+    loaded: dict[Value, Value] = {one.value: kernel.load(one.type, source.randbytes(8)) for one in function.parameters}
+    for one in function.instructions():
+        kernel.code.append(one._replace(operands=tuple(loaded.get(own, own) for own in one.operands)))
         if one.name in results:
             kernel.store(one.result)
     return replace(kernel.finished(), skips_lowering=case.skips_lowering)

@@ -10,6 +10,7 @@ from functools import cache
 from fuzz.campaign.snippets import Snippet
 from generators.builder import is_number
 from generators.intrinsics import Intrinsic, intrinsics_of
+from generators.numbers import expression
 from generators.tuning import TUNING
 from oracles.building import compile_case
 from oracles.reference.semantics import INTRINSICS, intrinsic_name
@@ -18,8 +19,22 @@ from oracles.verdict import Verdict
 from warpsmith.backends.targets import Codegen, Target
 from warpsmith.case import Case, Launch
 from warpsmith.ir import edit
-from warpsmith.ir.model import Block, Constant, Function, Instruction, Local, Module, Parameter, Symbol, Value, Verbatim
-from warpsmith.ir.types import PTR, VOID, Type
+from warpsmith.ir.model import (
+    Block,
+    Composite,
+    Constant,
+    Function,
+    Instruction,
+    Local,
+    Module,
+    Parameter,
+    Symbol,
+    Value,
+    Variable,
+    Verbatim,
+)
+from warpsmith.ir.references import only_what_is_used
+from warpsmith.ir.types import I1, I8, I32, PTR, VOID, ArrayType, Type, pointer
 
 _MOST_INSERTED = 6
 
@@ -78,6 +93,20 @@ def _through_assembly(code: Snippet, value: Value, target: Target, source: rando
     return code.emit("call", type_, Verbatim(PTR, text), code.bits_as(value, type_))
 
 
+def _name_asked(name: str, target: Target) -> Variable:
+    type_ = ArrayType(len(name) + 1, I8)
+    text = Composite(type_, tuple(Constant(I8, byte) for byte in f"{name}\0".encode()))
+    return Variable(f"asked{name}", type_, text, target.constant_space, constant=True, prefix=("private",))
+
+
+def _by_query(code: Snippet, value: Value, name: Variable, source: random.Random) -> Value:
+    """As libdevice chooses its code."""
+    text = expression("addrspacecast", PTR, Symbol(pointer(name.space), name.name))
+    answer = code.emit("call", I32, Symbol(PTR, source.choice(("__nvvm_reflect", "llvm.nvvm.reflect"))), text)
+    is_above = code.emit("icmp", I1, answer, Constant(I32, source.choice((0, 800, 900))), predicate="ugt")
+    return code.emit("select", value.type, is_above, value, code.bits_as(answer, value.type))
+
+
 def with_insertions(case: Case, intrinsics: Intrinsics, source: random.Random) -> Case:
     """The last stores are mostly of results, which nothing in the kernel depends on."""
     entry = case.entry
@@ -88,6 +117,7 @@ def with_insertions(case: Case, intrinsics: Intrinsics, source: random.Random) -
     ]
     chosen = source.sample(stores, min(len(stores), source.randint(1, _MOST_INSERTED)))
     code = Snippet(set(edit.local_names(entry)))
+    queries = [_name_asked(name, case.target) for name in TUNING[case.target].queries]
 
     def extended(store: Instruction) -> list[Instruction]:
         if not any(store is one for one in chosen):
@@ -96,10 +126,14 @@ def with_insertions(case: Case, intrinsics: Intrinsics, source: random.Random) -
         earlier = [one.operands[0] for one in stores[: stores.index(store) + 1]]
         if source.random() < 0.85 and (intrinsic := intrinsics.draw(case, source)):
             result = _call(code, intrinsic, lambda type_: code.bits_as(source.choice(earlier), type_), source)
+        elif queries and source.random() < 0.3:
+            result = _by_query(code, value, source.choice(queries), source)
         else:
             result = _through_assembly(code, value, case.target, source)
         stored = code.bits_as(result, value.type)
         return [*code.take(), store._replace(operands=(stored, address))]
 
     changed = edit.map_instructions(entry, extended)
-    return replace(case, module=edit.map_functions(case.module, lambda one: changed if one is entry else one))
+    module = edit.map_functions(case.module, lambda one: changed if one is entry else one)
+    module = replace(module, variables=tuple(dict.fromkeys((*module.variables, *queries))))
+    return replace(case, module=only_what_is_used(module, case.kernel))

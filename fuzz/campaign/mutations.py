@@ -24,7 +24,7 @@ from warpsmith.ir.model import (
     Verbatim,
 )
 from warpsmith.ir.printer import print_module
-from warpsmith.ir.types import DOUBLE, FLOAT, HALF, PTR, IntType, Type, VectorType, integer, scalars_in
+from warpsmith.ir.types import DOUBLE, FLOAT, HALF, PTR, FloatType, IntType, Type, VectorType, integer, scalars_in
 
 _ALIKE = (
     DIVISIONS,
@@ -177,8 +177,8 @@ def _sites(module: Module) -> list[Site]:
     return sites
 
 
-def _with_one_change(module: Module, source: random.Random) -> Module:
-    if not (sites := _sites(module)):
+def _with_one_change(module: Module, source: random.Random, only_arithmetic: bool = False) -> Module:
+    if not (sites := [site for site in _sites(module) if not only_arithmetic or is_arithmetic(site[1])]):
         return module
     site = source.choice(sites)
     changed = source.choice(_OF_AN_INSTRUCTION)(site, source)
@@ -189,25 +189,25 @@ def _with_one_change(module: Module, source: random.Random) -> Module:
     return edit.map_functions(module, lambda function: edit.map_instructions(function, change))
 
 
-def _with_another_type(module: Module, source: random.Random) -> Module:
+def with_another_type(module: Module, source: random.Random) -> Module:
     """One integer width, float format or vector length for another. The commonest are the likeliest to change."""
     used = [one.type for instruction in module.instructions() for one in (instruction, *instruction.operands)]
     found: list[Type] = [type_ for type_ in used if isinstance(type_, VectorType)]
-    found += [one for type_ in used for one in scalars_in(type_) if isinstance(one, IntType) or one in _FORMATS]
+    found += [one for type_ in used for one in scalars_in(type_) if isinstance(one, IntType | FloatType)]
     fixed = {one.type for call in module.instructions() if _is_fixed(call) for one in (call, *call.operands)}
     if not (found := [type_ for type_ in found if type_ not in fixed]):
         return module
     old = source.choice(found)
     if isinstance(old, VectorType):
         return Retyping.of_vectors(old.count, source.choice(_LENGTHS)).module(module)
-    new = source.choice(_FORMATS) if old in _FORMATS else integer(source.choice(_WIDTHS))
+    new = source.choice(_FORMATS) if isinstance(old, FloatType) else integer(source.choice(_WIDTHS))
     return Retyping.of_one(old, new).module(module)
 
 
 def with_changes(module: Module, source: random.Random) -> Module:
     """For a generated kernel, whose parameters and arguments must go on fitting."""
     for _ in range(1 + sum(1 for _ in module.instructions()) // source.choice((8, 16, 32, 64))):
-        module = _with_one_change(module, source)
+        module = _with_one_change(module, source, only_arithmetic=source.random() < 0.7)
     return module
 
 
@@ -217,4 +217,4 @@ def mutated(module: Module, source: random.Random) -> str:
         module = _with_one_change(module, source)
     # Which types may be variadic arguments is the front end's business.
     may_retype = is_portable(module) and not any(function.variadic for function in module.functions)
-    return print_module(_with_another_type(module, source) if may_retype and source.random() < 0.3 else module)
+    return print_module(with_another_type(module, source) if may_retype and source.random() < 0.3 else module)

@@ -16,7 +16,7 @@ from typing import NamedTuple
 from fuzz.campaign.crew import Crew
 from fuzz.campaign.feedback import FINDING_REWARD
 from fuzz.campaign.plan import Plan
-from fuzz.campaign.seeds import ON_TARGET, Seed
+from fuzz.campaign.seeds import Seed
 from fuzz.campaign.store import PROBABLY_KNOWN, Store
 from fuzz.campaign.tally import count_reason
 from fuzz.campaign.tasks import Answer, Batch, Investigation, Lost, Results, Side, Task
@@ -166,7 +166,7 @@ class Campaign:
 
     def _parents(self, indices: range) -> tuple[Seed, ...]:
         corpus, source = self.store.corpus, random.Random(f"parents {self.plan.seed} {indices.start}")
-        share = _BRED_SHARE_AT_AIM if any(one.nearness >= ON_TARGET for one in corpus.seeds) else _BRED_SHARE
+        share = _BRED_SHARE_AT_AIM if any(one.tier for one in corpus.seeds) else _BRED_SHARE
         is_bred = self._has_feedback and corpus.seeds and source.random() < share
         return corpus.parents(source, _PARENTS) if is_bred else ()
 

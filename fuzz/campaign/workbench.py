@@ -68,6 +68,7 @@ class _Drawn(NamedTuple):
     steering: Steering | None = None
     others: Sequence[Inputs] = ()  # A mutant with other arguments.
     is_mutant: bool = False  # Of a seed's IR.
+    founder: int = 0
 
 
 class _Compiled(NamedTuple):
@@ -128,10 +129,9 @@ class Workbench:
         generated = triage.generate(recipe, profile, steering)
         return _Drawn(generated.case, generated.expectation, generated, steering)
 
-    def _bred(self, index: int, parents: Sequence[Seed]) -> _Drawn:
-        source, parent = random.Random(f"bred {self._plan.seed} {index}"), parents[index % len(parents)]
-        profile = self._plan.profile
-        if parent.recipe and parent.nearness >= ON_TARGET and parent.size > SMALL and source.random() < _HALVED_SHARE:
+    def _bred(self, index: int, parent: Seed, parents: Sequence[Seed]) -> _Drawn:
+        source, profile = random.Random(f"bred {self._plan.seed} {index}"), self._plan.profile
+        if parent.recipe and parent.tier and parent.size > SMALL and source.random() < _HALVED_SHARE:
             return self._generated(halved_recipe(parent.recipe, source), profile)
         # A changed shader could easily be one that no front end emits.
         if parent.recipe and (profile.target.is_shader or source.random() < _RECIPE_SHARE):
@@ -145,8 +145,9 @@ class Workbench:
         if batch.source is not None:
             return (_Drawn(*first, others=others) for first, *others in mutants(self._tools, batch.source, chosen))
         if batch.parents:
-            return (self._bred(index, batch.parents) for index in batch.indices)
-        return itertools.starmap(self._generated, chosen)
+            pairs = zip(batch.indices, itertools.cycle(batch.parents))
+            return (self._bred(index, one, batch.parents)._replace(founder=one.founder) for index, one in pairs)
+        return (self._generated(*one)._replace(founder=index) for index, one in zip(batch.indices, chosen, strict=True))
 
     def _compiled(self, drawn: _Drawn) -> _Compiled | None:
         """None for a mutant of a seed that is not valid IR, or that calls what its processor lacks."""
@@ -192,12 +193,12 @@ class Workbench:
             if batch.reach.news(one.edges, is_compared) or is_aimed:
                 case, recipe = one.drawn.case, one.drawn.generated.recipe if one.drawn.generated else None
                 nearness = one.nearness if _shows_much(result, one.drawn.expectation) else min(one.nearness, 1.0)
-                seed = Seed(case.text(self._tools.release), recipe, is_compared, nearness, case.size)
+                seed = Seed(case.text(self._tools.release), recipe, is_compared, nearness, case.size, one.drawn.founder)
                 answer.seeds.append((seed, one.edges))
         return answer
 
     def _note(self, compiled: _Compiled, on_first: Result, answer: Results) -> None:
-        tools, (first, expectation, generated, steering, others, _) = self._tools, compiled.drawn
+        tools, (first, expectation, generated, steering, others, *_) = self._tools, compiled.drawn
         failing = first_failing(tools, on_first, others) if on_first.verdict is Verdict.OK else None
         case, result = failing or (first, on_first)
         outcome = replace(Outcome.of_case(case, expectation, result), differs=compiled.differs)

@@ -112,7 +112,7 @@ def _update(workshop: Path, files: Mapping[str, bytes]) -> None:
 
 def _run_ninja(workshop: Path, design: Design, jobs: int) -> None:
     command = [str(Path(ninja.BIN_DIR) / "ninja"), f"-j{jobs}", *design.outputs]
-    _, environment = python_child("", NINJA_STATUS="[%f/%t, %es] ")
+    _, environment = python_child("", PYTHON=sys.executable, NINJA_STATUS="[%f/%t, %es] ")
     child = Child(command, environment, log=sys.stderr, memory=None, folder=workshop)
     try:
         ended = child.end(child.wait(_BUILD_SECONDS))

@@ -5,7 +5,6 @@ from __future__ import annotations
 import io
 import re
 import shlex
-import sys
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from importlib import resources
@@ -99,6 +98,11 @@ def _command(*words: str) -> str:
     return escape(shlex.join(words))
 
 
+def _python(module: str, *arguments: str) -> str:
+    """The interpreter comes from the environment, so that another one leaves a build as it is."""
+    return '"$$PYTHON" ' + _command("-P", "-m", module, *arguments)
+
+
 def _ninja_file(design: Design, package: Package, sources: Mapping[str, bytes]) -> str:
     ninja = Writer(text := io.StringIO(), width=1 << 20)  # type: ignore[arg-type]
     generated = _add_tablegen(ninja, design, package, sources[f"{design.folder}/CMakeLists.txt"].decode())
@@ -123,7 +127,7 @@ def _ninja_file(design: Design, package: Package, sources: Mapping[str, bytes]) 
         ninja.rule("runtime", f"{_command(package.tool('clang'))} -fPIC -c $in -o $out", "compile $in")
         ninja.build(["obj/flags.o"], "runtime", ["flags.c"])
         backend.append("obj/flags.o")
-        locate = _command(sys.executable, "-P", "-m", edges.__name__, LIBRARY, package.tool("llvm-symbolizer"))
+        locate = _python(edges.__name__, LIBRARY, package.tool("llvm-symbolizer"))
         ninja.rule("locate", locate, "locate the edges")
         ninja.build([edges.TABLE], "locate", [LIBRARY])
     linker = [package.tool("clang++"), "-fuse-ld=lld", "-Wl,--gc-sections,--as-needed"]
@@ -147,7 +151,7 @@ def _add_tablegen(ninja: Writer, design: Design, package: Package, cmake: str) -
         variables = {"options": _command(*options)}
         if design.has_coverage and output.endswith(patterns.GENERATED):
             variables["options"] = _command(*options, "-instrument-coverage")
-            variables["then"] = "&& " + _command(sys.executable, "-P", "-m", patterns.__name__, f"gen/{output}.new")
+            variables["then"] = "&& " + _python(patterns.__name__, f"gen/{output}.new")
         outputs.append(f"gen/{output}")
         ninja.build(outputs[-1:], "tablegen", [f"{design.folder}/{definitions}"], variables=variables)
     return outputs
