@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import random
+import re
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cache
@@ -12,7 +13,7 @@ from generators.builder import is_number
 from generators.intrinsics import Intrinsic, intrinsics_of
 from generators.numbers import expression
 from generators.tuning import TUNING
-from oracles.building import compile_case
+from oracles.judge import compile_case, judge
 from oracles.reference.semantics import INTRINSICS, intrinsic_name
 from oracles.toolchain import Toolchain
 from oracles.verdict import Verdict
@@ -37,6 +38,9 @@ from warpsmith.ir.references import only_what_is_used
 from warpsmith.ir.types import I1, I8, I32, PTR, VOID, ArrayType, Type, pointer
 
 _MOST_INSERTED = 6
+_TOO_OLD = re.compile(
+    r"requires (\.target|PTX ISA)|not supported on \.target"
+)  # Says ptxas, where LLVM does not check.
 
 
 @cache
@@ -68,12 +72,13 @@ class Intrinsics:
         return next((one for one in drawn if self._has.get(self._key(one.name, case), True)), None)
 
     def are_all_there(self, case: Case) -> bool:
-        """Whether each one that it calls compiles alone. That costs a compile, so it is asked only after a failure."""
+        """Each one that it calls is compiled alone, so this is asked only after a failure."""
         known = _modelled(case.target)
         keys = {self._key(one.callee, case) for one in case.module.instructions() if one.callee in known}
         for name, codegen in keys - set(self._has):
             alone = _probe(known[name], case.target, codegen)
-            self._has[name, codegen] = compile_case(self._tools, alone).verdict is Verdict.OK
+            compiles = compile_case(self._tools, alone).verdict is Verdict.OK
+            self._has[name, codegen] = compiles and not _TOO_OLD.search(judge(self._tools, alone).signature)
         return all(self._has[key] for key in keys)
 
 

@@ -149,6 +149,10 @@ class Workbench:
             return (self._bred(index, one, batch.parents)._replace(founder=one.founder) for index, one in pairs)
         return (self._generated(*one)._replace(founder=index) for index, one in zip(batch.indices, chosen, strict=True))
 
+    def _asks_too_much(self, drawn: _Drawn, result: Result) -> bool:
+        is_suspect = drawn.is_mutant and result.verdict in (Verdict.CRASH, Verdict.INVALID_OUTPUT)
+        return is_suspect and not self._breeder.intrinsics.are_all_there(drawn.case)
+
     def _compiled(self, drawn: _Drawn) -> _Compiled | None:
         """None for a mutant of a seed that is not valid IR, or that calls what its processor lacks."""
         tools, case, is_mutant = self._tools, drawn.case, drawn.is_mutant
@@ -160,7 +164,7 @@ class Workbench:
                 return None
             raise
         edges = tools.compiler.take_edges()
-        if is_mutant and result.verdict.is_finding and not self._breeder.intrinsics.are_all_there(case):
+        if self._asks_too_much(drawn, result):
             return None
         differs = tools.baseline is not None and _code(compile_case(tools.baseline, case)) != _code(result)
         nearness = aim.nearness(edges, differs) if (aim := self._plan.request.aim) else 0.0
@@ -187,6 +191,8 @@ class Workbench:
         cases = [(one.drawn.case, one.drawn.expectation) for one in kept]
         answer = Results(screened=len(compiled) - len(kept))
         for one, result in zip(kept, judge_compiled(self._tools, cases, [one.result for one in kept]), strict=True):
+            if self._asks_too_much(one.drawn, result):
+                continue
             self._note(one, result, answer)
             is_compared = result.verdict in (Verdict.OK, Verdict.WRONG_CODE)
             is_aimed = self._plan.request.aim and is_compared and (one.nearness >= ON_TARGET or not one.edges)

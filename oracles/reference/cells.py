@@ -82,7 +82,10 @@ def _encode_leaf(value: Lanes, bits: int, count: int) -> Array:
         cells |= _to_bytes(value.unknown.reshape(count, -1), bits).astype(np.uint64) << 8
     if value.poison is not None:
         spread: Array = value.poison.reshape(count, -1).astype(np.uint64).astype(storage(bits)) * ones(bits)
-        cells[_to_bytes(spread, bits) != 0] |= POISON
+        spoiled = _to_bytes(spread, bits) != 0
+        if bits % 8:  # Elements that share bytes are stored as one integer, which is poison if any of them is.
+            spoiled |= spoiled.any(axis=1, keepdims=True)
+        cells[spoiled] |= POISON
     if value.spread is not None:
         spreads = value.spread.reshape(count, -1)
         marks = _to_bytes(spreads, bits).astype(np.uint64) << 24 | np.tile(_FLOAT_POSITIONS[bits], count)

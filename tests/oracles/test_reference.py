@@ -67,6 +67,8 @@ def expect(body, before="", launch=None, size=4):
         ("%v = call <2 x i16> @llvm.vector.reverse.v2i16(<2 x i16> <i16 1, i16 2>); store <2 x i16> %v, ptr %out", "02000100"),
         ("%p = getelementptr i8, ptr %in, i32 3; %q = call ptr @llvm.ptrmask.p0.i64(ptr %p, i64 -4); %r = load i32, ptr %q", "01fe0304"),
         ("%r = fptoui float -1.0 to i32", "????????"),
+        ("store <2 x i8> <i8 poison, i8 1>, ptr %out", "??010000"),
+        ("store <4 x i4> <i4 poison, i4 1, i4 2, i4 3>, ptr %out", "????0000"),
         ("%r = call i32 @llvm.fptosi.sat.i32.f32(float 1.0e10)", "ffffff7f"),
         ("%z = fadd nsz float -0.0, -0.0; %r = bitcast float %z to i32", "000000??"),
     ],
