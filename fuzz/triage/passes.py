@@ -29,6 +29,7 @@ from warpsmith.backends.process import Exit
 from warpsmith.backends.targets import DXIL
 from warpsmith.case import Case
 
+_QUICKLY_PRINTED = 4 << 20  # Characters of dumps. With more, the time may have run out in any pass.
 _RUNNING = re.compile(r"^BISECT: running pass \((\d+)\) (.*?)(?: on |$)", re.MULTILINE)
 
 
@@ -144,7 +145,8 @@ def _first_to_break(tools: Toolchain, task: Task, ended: Exit, is_suspect: bool 
 
 def _last_started(ended: Exit) -> Blame:
     dumps = [dump for dump in dumps_in(ended.errors) if dump.name != "machineverifier"]
-    if ended.status is None or not dumps:
+    is_stuck = bool(dumps) and not dumps[-1].is_after and len(ended.errors) < _QUICKLY_PRINTED
+    if not dumps or (ended.status is None and not is_stuck):
         return Blame(None, "the compiler ended without saying which pass was running")
     if broken := next(
         (dump for dump in dumps if dump.is_after and re.search("<null operand!>|<badref>", dump.ir)), None

@@ -1,0 +1,21 @@
+; WARPSMITH: -O2 --passes 'always-inline,function(sroa,instcombine<no-verify-fixpoint>)' --grid 1 --block 1
+; WARPSMITH: --arg zeros:16
+; WARPSMITH: --arg zeros:4
+
+target triple = "dxilv1.2-unknown-shadermodel6.2-compute"
+
+@g = private constant [3 x i8] c"r2\00"
+@g1 = private constant [3 x i8] c"b3\00"
+
+define void @k() "hlsl.shader"="compute" "hlsl.numthreads"="1,1,1" {
+  %handle = call target("dx.RawBuffer", <4 x i32>, 0, 0) @llvm.dx.resource.handlefrombinding(i32 0, i32 0, i32 1, i32 0, ptr @g1)
+  %getpointer = call ptr @llvm.dx.resource.getpointer(target("dx.RawBuffer", <4 x i32>, 0, 0) %handle, i32 0)
+  %handle1 = call target("dx.RawBuffer", i32, 1, 0) @llvm.dx.resource.handlefrombinding(i32 0, i32 1, i32 1, i32 0, ptr @g)
+  %load = load <4 x i32>, ptr %getpointer, align 16
+  %extractelement = extractelement <4 x i32> %load, i32 1
+  %trunc = trunc i32 %extractelement to i1
+  %zext = zext i1 %trunc to i32
+  %getpointer1 = call ptr @llvm.dx.resource.getpointer(target("dx.RawBuffer", i32, 1, 0) %handle1, i32 0)
+  store i32 %zext, ptr %getpointer1, align 4
+  ret void
+}
