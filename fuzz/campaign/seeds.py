@@ -41,6 +41,7 @@ class Seed:
     nearness: float = 0.0
     size: int = 0  # In instructions.
     founder: int = 0  # The generated kernel that it descends from, by its place in the seeded stream.
+    shows_much: bool = True  # It passed, with most of its output compared.
     gain: int = 0  # The edges that were new with it.
     tries: int = 0  # How often it has been a parent.
 
@@ -52,7 +53,7 @@ class Seed:
     def weight(self) -> float:
         """Within its tier. New seeds come first."""
         if self.tier:
-            worth = (SMALL / max(self.size, SMALL)) ** 2
+            worth = (SMALL / max(self.size, SMALL)) ** 2 * (1 if self.shows_much else _UNCOMPARED)
         else:
             worth = (1 + min(self.gain, _MOST_GAIN) if self.is_compared else _UNCOMPARED) * _PULL**self.nearness
         return float(worth / (1 + self.tries) ** 2)
@@ -60,7 +61,7 @@ class Seed:
     def rivals(self, other: Seed) -> bool:
         """Whether, with no new edge on either side, it leaves no need for the other."""
         is_alike = not self.tier or (self.founder == other.founder and self.size <= max(other.size, SMALL))
-        return not self.gain and self.nearness == other.nearness and is_alike
+        return not self.gain and self.nearness == other.nearness and self.shows_much >= other.shows_much and is_alike
 
 
 class Reach(NamedTuple):

@@ -195,11 +195,12 @@ class Workbench:
                 continue
             self._note(one, result, answer)
             is_compared = result.verdict in (Verdict.OK, Verdict.WRONG_CODE)
-            is_aimed = self._plan.request.aim and is_compared and (one.nearness >= ON_TARGET or not one.edges)
+            is_aimed = self._plan.request.aim and (one.nearness >= ON_TARGET or (is_compared and not one.edges))
             if batch.reach.news(one.edges, is_compared) or is_aimed:
-                case, recipe = one.drawn.case, one.drawn.generated.recipe if one.drawn.generated else None
-                nearness = one.nearness if _shows_much(result, one.drawn.expectation) else min(one.nearness, 1.0)
-                seed = Seed(case.text(self._tools.release), recipe, is_compared, nearness, case.size, one.drawn.founder)
+                drawn, text = one.drawn, one.drawn.case.text(self._tools.release)
+                recipe = drawn.generated.recipe if drawn.generated else None
+                shows_much = _shows_much(result, drawn.expectation)
+                seed = Seed(text, recipe, is_compared, one.nearness, drawn.case.size, drawn.founder, shows_much)
                 answer.seeds.append((seed, one.edges))
         return answer
 
