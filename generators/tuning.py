@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from warpsmith.backends.targets import AMDGPU, DXIL, NVPTX, SPIRV, Target
-from warpsmith.ir.types import DOUBLE, FLOAT, I16, I32, I64, Type, width
+from warpsmith.ir.types import DOUBLE, FLOAT, I1, I16, I32, I64, Type
 
 DEFAULT_PIPELINES = ("default<O1>", "default<O2>", "default<O3>")
 # Parts of the default pipelines that move and merge accesses. Alone, they get code that is not simplified yet.
@@ -15,6 +15,8 @@ _MERGING = (
     "sroa,instcombine<no-verify-fixpoint>",
     "sroa,gvn,jump-threading",
 )
+_CONSTRAINTS: dict[str, tuple[Type, str]] = {"b": (I1, "pred"), "h": (I16, "b16"), "r": (I32, "b32"), "l": (I64, "b64")}
+_CONSTRAINTS |= {"c": _CONSTRAINTS["h"], "N": _CONSTRAINTS["l"], "f": (FLOAT, "b32"), "d": (DOUBLE, "b64")}
 _INFERRING = ("infer-address-spaces", "sroa,infer-address-spaces")
 
 
@@ -51,8 +53,9 @@ TUNING: Mapping[Target, Tuning] = {
         scopes=("block", "cluster", "device"),
         by_value_attributes=('"nvvm.grid_constant"',),
         inline_moves=tuple(
-            (type_, f'asm "mov.b{width(type_)} $0, $1;", "={letter},{letter}"')
-            for letter, type_ in zip("hrlfd", (I16, I32, I64, FLOAT, DOUBLE), strict=True)
+            (type_, f'asm {effect}"mov.{name} $0, $1;", "={letter},{letter}"')
+            for letter, (type_, name) in _CONSTRAINTS.items()
+            for effect in ("", "sideeffect ")
         ),
         queries=("__CUDA_ARCH", "__CUDA_FTZ", "__CUDA_PREC_SQRT"),
         kernel_attributes=('"nvvm.maxnreg"="128"', '"nvvm.minctasm"="1"'),

@@ -17,6 +17,7 @@ from oracles.subject import with_any_arguments
 from oracles.toolchain import Toolchain
 from warpsmith.backends.targets import NVPTX, Codegen, sm_number
 from warpsmith.case import Case
+from warpsmith.ir.references import only_what_is_used
 from warpsmith.source import saved_subject
 
 Records = list[bytes]
@@ -114,4 +115,4 @@ class Breeder:
         ]
         for change in sorted(set(source.choices(changes, k=source.randint(1, 3))), key=changes.index):
             case = change(case)
-        return case
+        return replace(case, module=only_what_is_used(case.module, case.kernel))

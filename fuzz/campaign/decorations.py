@@ -10,6 +10,8 @@ import re
 from collections.abc import Callable
 from dataclasses import replace
 
+from fuzz.campaign.assertions import with_assertion, with_assumption
+from fuzz.triage.cases import with_function
 from generators.builder import is_real
 from generators.families.floats import CHECKABLE_FLAGS
 from generators.recipe import Profile
@@ -58,12 +60,20 @@ def _fast_math(case: Case, profile: Profile, source: random.Random) -> Case:
     return _at_some(case, source, flagged)
 
 
+def _has_clusters(case: Case) -> bool:
+    return case.target is NVPTX and sm_number(case.codegen.arch) >= _FIRST_WITH_CLUSTERS
+
+
+def _scopes(case: Case) -> list[str]:
+    return [one for one in ("", *TUNING[case.target].scopes) if one != "cluster" or _has_clusters(case)]
+
+
 def _ordering(op: str, scope: str, source: random.Random) -> str:
     return (f'syncscope("{scope}") ' if scope else "") + source.choice(_ORDERINGS[op])
 
 
 def _orderings(case: Case, profile: Profile, source: random.Random) -> Case:
-    scope = source.choice(("", *TUNING[profile.target].scopes))
+    scope = source.choice(_scopes(case))
 
     def reordered(one: Instruction) -> Instruction:
         if one.op == "cmpxchg":
@@ -76,7 +86,7 @@ def _orderings(case: Case, profile: Profile, source: random.Random) -> Case:
 
 
 def _atomic_accesses(case: Case, profile: Profile, source: random.Random) -> Case:
-    scope = source.choice(("", *TUNING[profile.target].scopes))
+    scope = source.choice(_scopes(case))
 
     def made_atomic(one: Instruction) -> Instruction:
         if one.op not in ("load", "store") or one.ordering or source.random() < 0.7:
@@ -96,9 +106,8 @@ def _atomic_accesses(case: Case, profile: Profile, source: random.Random) -> Cas
 
 def _fences(case: Case, profile: Profile, source: random.Random) -> Case:
     def fenced(one: Instruction) -> list[Instruction]:
-        scope = source.choice(("", *TUNING[profile.target].scopes))
-        fence = Instruction("fence", ordering=_ordering("fence", scope, source))
-        return [fence, one] if one.op == "ret" else [one]
+        scopes = source.choices(_scopes(case), k=source.randint(1, 4) if one.op == "ret" else 0)
+        return [*(Instruction("fence", ordering=_ordering("fence", scope, source)) for scope in scopes), one]
 
     return replace(case, module=edit.map_functions(case.module, lambda one: edit.map_instructions(one, fenced)))
 
@@ -144,7 +153,7 @@ def _bounds(case: Case, profile: Profile, source: random.Random) -> Case:
     if case.target is not NVPTX or case.launch.cluster_shape != SINGLE:
         return case
     entry, stated = without_bounds(case.entry), {source.choice(("reqntid", "maxntid")): case.launch.block_shape}
-    if sm_number(case.codegen.arch) >= _FIRST_WITH_CLUSTERS and source.random() < 0.5:
+    if _has_clusters(case) and source.random() < 0.5:
         stated["cluster_dim"] = SINGLE
     if profile.release >= _FIRST_WITH_BOUND_ATTRIBUTES and source.random() < 0.7:
         added = (f'"nvvm.{name}"="{spell_shape(shape)}"' for name, shape in stated.items())
@@ -153,7 +162,18 @@ def _bounds(case: Case, profile: Profile, source: random.Random) -> Case:
         sizes = ((name + "_" * ("_" in name), *one) for name in stated for one in zip(AXES, stated[name], strict=True))
         added = (f'!"{name}{axis}", i32 {size}' for name, axis, size in sizes)
         entry = replace(entry, annotations=(*entry.annotations, *added))
-    return replace(case, module=edit.map_functions(case.module, lambda one: entry if one is case.entry else one))
+    return with_function(case, entry)
+
+
+def _reordered(case: Case, profile: Profile, source: random.Random) -> Case:
+    """An assembler may need a symbol declared before its use."""
+    functions, variables = case.module.functions, case.module.variables
+    module = replace(case.module, functions=tuple(source.sample(functions, len(functions))))
+    return replace(case, module=replace(module, variables=tuple(source.sample(variables, len(variables)))))
+
+
+def _asserted(case: Case, profile: Profile, source: random.Random) -> Case:
+    return source.choice((with_assertion, with_assumption))(case, source)
 
 
 def _options(case: Case, profile: Profile, source: random.Random) -> Case:
@@ -163,7 +183,7 @@ def _options(case: Case, profile: Profile, source: random.Random) -> Case:
 
 
 _CHANGES: tuple[Change, ...] = (
-    *(_fast_math, _orderings, _atomic_accesses, _fences, _hints),
+    *(_fast_math, _orderings, _atomic_accesses, _fences, _hints, _asserted, _reordered),
     *(_debug_info, _linkages, _attributes, _bounds, _options, _options),
 )
 

@@ -9,6 +9,7 @@ from dataclasses import replace
 from functools import cache
 
 from fuzz.campaign.snippets import Snippet
+from fuzz.triage.cases import with_function
 from generators.builder import is_number
 from generators.intrinsics import Intrinsic, intrinsics_of
 from generators.numbers import expression
@@ -34,7 +35,6 @@ from warpsmith.ir.model import (
     Variable,
     Verbatim,
 )
-from warpsmith.ir.references import only_what_is_used
 from warpsmith.ir.types import I1, I8, I32, PTR, VOID, ArrayType, Type, pointer
 
 _MOST_INSERTED = 6
@@ -138,7 +138,7 @@ def with_insertions(case: Case, intrinsics: Intrinsics, source: random.Random) -
         stored = code.bits_as(result, value.type)
         return [*code.take(), store._replace(operands=(stored, address))]
 
-    changed = edit.map_instructions(entry, extended)
-    module = edit.map_functions(case.module, lambda one: changed if one is entry else one)
-    module = replace(module, variables=tuple(dict.fromkeys((*module.variables, *queries))))
-    return replace(case, module=only_what_is_used(module, case.kernel))
+    names = {one.name for one in case.module.variables}
+    variables = (*case.module.variables, *(one for one in queries if one.name not in names))
+    case = replace(case, module=replace(case.module, variables=variables))
+    return with_function(case, edit.map_instructions(entry, extended))

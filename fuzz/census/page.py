@@ -27,6 +27,7 @@ from fuzz.census.records import Census, Lookup, Origin, Reports, State
 from fuzz.census.tally import Tally
 from fuzz.triage.bugs import Bug
 from fuzz.triage.witnesses import NOT_RUN
+from warpsmith.builds.finished import PREFIX
 
 _STATES = {
     State.SHOWS: "shows on",
@@ -94,7 +95,8 @@ def _releases(cause: Cause, compilers: Sequence[str]) -> str:
 
     A build without assertions may miscompile where another crashes, so an effect that is not the row's is named.
     """
-    outcomes = cause.main.entry.outcomes
+    outcomes, home = cause.main.entry.outcomes, cause.main.entry.home
+    compilers = [name for name in compilers if name == home or not name.startswith(PREFIX)]  # It has one backend.
     groups: dict[str, list[str]] = {}
     for state, words in _STATES.items():
         for name in (name for name in compilers if cause.state(name) is state):
