@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -18,8 +19,9 @@ from warpsmith import limits
 from warpsmith.backends.targets import PtxVersion
 from warpsmith.case import Launch
 from warpsmith.ir.dialect import NEWEST
+from warpsmith.ir.handles import buffer_type
 from warpsmith.ir.resources import Slot
-from warpsmith.ir.types import HandleType
+from warpsmith.ir.types import I8, HandleType
 
 
 @dataclass(frozen=True)
@@ -65,6 +67,11 @@ class Job:
     @property
     def ptx(self) -> str:
         return self.artifact.text
+
+    def bound(self, prefix: str) -> list[tuple[Slot, HandleType]]:
+        """A slot with no stated kind is a writable buffer of bytes."""
+        plain = itertools.repeat(buffer_type(prefix, I8, writable=True))
+        return list(zip(self.slots, itertools.chain(self.handles, plain), strict=False))
 
     @property
     def parameter_count(self) -> int:

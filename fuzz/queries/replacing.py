@@ -23,6 +23,7 @@ from warpsmith.ir.types import (
     FloatType,
     HandleType,
     IntType,
+    StructType,
     Type,
     integer,
     length,
@@ -89,11 +90,12 @@ def _is_number(type_: Type) -> bool:
 class _Replacer:
     def __init__(self, function: Function, thorough: bool, layout: Layout, is_shader: bool) -> None:
         self._function, self._thorough, self._layout = function, thorough, layout
+        self._is_shader = is_shader
         self._may_retype = not thorough and not is_shader  # A shader has few types, and no bytes.
         self._instructions = list(function.instructions())
         self._new: dict[int, list[Instruction]] = {}  # By position.
         self._values: dict[str, Value] = {}
-        self._lost: set[str] = set()  # Addresses that nothing takes the place of.
+        self._lost: set[str] = set()  # Values that nothing takes the place of. Most are addresses.
 
     def without(self, sites: dict[int, Site]) -> Function:
         for position, site in sites.items():
@@ -101,7 +103,7 @@ class _Replacer:
                 self._new[position] = changed
             else:
                 self._take_out(position)
-        while users := self._users_of_lost_addresses():
+        while users := self._users_of_lost_values():
             for position in users:
                 self._take_out(position)
         positions = iter(range(len(self._instructions)))
@@ -125,7 +127,7 @@ class _Replacer:
             return [computed, instruction._replace(operands=(*instruction.operands[:-1], computed.result))]
         return []
 
-    def _users_of_lost_addresses(self) -> list[int]:
+    def _users_of_lost_values(self) -> list[int]:
         def is_lost(value: Value) -> bool:
             for _ in self._values:  # What takes a value's place may be replaced in turn.
                 value = self._values.get(value.name, value) if isinstance(value, Local) else value
@@ -148,7 +150,7 @@ class _Replacer:
             return
         elif value := self._operand_for(instruction) or self._other_handle(position):
             self._values[instruction.name] = value
-        elif holds_address(instruction.type):
+        elif holds_address(instruction.type) or (self._is_shader and isinstance(instruction.type, StructType)):
             self._lost.add(instruction.name)
         elif conversion := self._conversion_for(instruction):
             self._new[position] = conversion

@@ -20,7 +20,7 @@ from warpsmith.ir.printer import print_value
 
 
 def _module(job: Job) -> Module:
-    bound = {slot.binding: type_ for slot, type_ in zip(job.slots, job.handles, strict=True)}
+    bound = {slot.binding: type_ for slot, type_ in job.bound(DXIL.shader_prefix)}
     return read_back(read_program(job.artifact.text), job.kernel, bound)
 
 

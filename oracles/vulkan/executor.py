@@ -11,6 +11,7 @@ from oracles.setup import Unavailable
 from oracles.vulkan.messages import Descriptor, Dispatch, Greeting, Reply
 from warpsmith import limits
 from warpsmith.backends.process import NoAnswer, Server
+from warpsmith.backends.targets import SPIRV
 from warpsmith.ir.handles import has_signed_texels
 from warpsmith.ir.types import FLOAT, HandleType, View, length, scalar
 
@@ -64,8 +65,8 @@ class Vulkan(Executor):
         self._runs += 1
         if self._runs % _RUNS_PER_CHILD == 0 or (self._child and not self._child.is_running):
             self.close()
-        bound = zip(job.slots, job.handles, guarded(job), strict=True)
-        buffers = [Descriptor(*slot.binding[:2], *_kind_and_format(type_), data) for slot, type_, data in bound]
+        bound = zip(job.bound(SPIRV.shader_prefix), guarded(job), strict=True)
+        buffers = [Descriptor(*slot.binding[:2], *_kind_and_format(type_), data) for (slot, type_), data in bound]
         reply = self._reply(Dispatch(job.artifact.binary, job.kernel, job.launch.grid_shape, buffers))
         if reply.problem:  # The child is not trusted again.
             self.close()

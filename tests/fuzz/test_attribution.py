@@ -12,6 +12,7 @@ from fuzz.triage.attribution import Attributor, Failing
 from fuzz.triage.folders import file_discovery
 from fuzz.triage.investigation import Investigator
 from fuzz.triage.known import read_lists, shipped_lists
+from fuzz.triage.problem import still_hangs
 from fuzz.triage.replay import replay, repro_case
 from fuzz.triage.symptoms import Symptoms
 from fuzz.triage.triage import Count, Triage
@@ -65,19 +66,33 @@ def planted(llc, script):
 
 @pytest.mark.parametrize("target", TARGETS.values(), ids=TARGETS)
 def test_each_listed_repro_is_claimed_by_its_own_bug(target, tools, vulkan):
+    assert_claimed(tools, target)
+
+
+def test_so_is_each_of_the_directx_backend(directx):
+    with Toolchain(Setup(directx)) as tools:
+        active = assert_claimed(tools, TARGETS["dxil"])
+    assert {bug.name for bug in read_lists(shipped_lists()) if bug.found_on == directx} <= {bug.name for bug in active}
+
+
+def assert_claimed(tools, target):
     listed, attributor, claims = read_lists(shipped_lists()), Attributor(tools), {}
     active = replay(tools, listed, target).active
     for bug in active:
         case, _ = repro_case(tools, bug, target)
-        hit = attributor.attribute(Failing(tools, case, judge(tools, case)), active).hit
+        if bug.every_target and not tools.accepts(case.codegen):  # Only its passes were replayed.
+            continue
+        result = still_hangs(tools, case) if bug.verdict == "hang" else judge(tools, case)
+        hit = attributor.attribute(Failing(tools, case, result), active).hit
         claims[bug.name] = hit and (hit.bug.finding, hit.doubt)
-    assert claims == {bug.name: (bug.finding, "") for bug in active} != {}
+    assert claims == {bug.name: (bug.finding, "") for bug in active if bug.name in claims} != {}
+    return active
 
 
 def test_no_other_bug_could_claim_a_repro_that_the_default_compiler_lacks(tools):
     """Those of later releases, of NVVM and of ptxas cannot be run everywhere, so this goes by shape and symptom."""
     listed = read_lists(shipped_lists())
-    for bug in (one for one in listed if one.found_on or one.needs_gpu):
+    for bug in (one for one in listed if (one.found_on or one.needs_gpu) and one.found_on != "build:dxil-22"):
         index = Index(subjects_in(bug.repro.read_text())[0].case, 22)
         rivals = [one for one in listed if one.repro.parent == bug.repro.parent and one.finding != bug.finding]
         rivals = [one for one in rivals if (one.symptoms, one.found_on) == (bug.symptoms, bug.found_on)]
@@ -155,6 +170,7 @@ def test_on_another_build_a_compiler_with_the_bug_decides(
     edit, installed, expected, planted, profile, listed, monkeypatch
 ):
     monkeypatch.setattr(peers, "installed_compilers", lambda: installed)
+    monkeypatch.setattr(peers, "finished_builds", list)
     with Toolchain(Setup(planted(edit)).emulated()) as tools:
         (bug,) = replay(tools, [listed["frem-inexact"]]).active
         assert names(Triage(tools, profile, [bug]).explain(*failing(tools, REMAINDER))) == expected

@@ -7,6 +7,8 @@ from pathlib import Path
 
 import pytest
 
+from fuzz.triage.known import SHIPPED
+
 DATA = Path(__file__).parents[1] / "data"
 WRAPPING_INDEX = """; WARPSMITH: --arg hex:{} --arg zeros:1 --arg hex:fe000000
 target triple = "amdgcn-amd-amdhsa"
@@ -25,9 +27,9 @@ define amdgpu_kernel void @k(ptr %in, ptr %out, i32 %x) {{
     ("text", "verdict", "culprit", "title", "output"),
     [
         (
-            (DATA / "handles/dxil-phi-of-pointers.ll").read_text(),
+            (SHIPPED.parent / "dxil/stores-to-two-bindings.ll").read_text(),
             "invalid-output",
-            "instcombine",
+            "simplifycfg",
             "[DirectX]",
             "changed.ll",
         ),
@@ -109,4 +111,5 @@ def test_the_doctor_names_each_targets_oracles(warpsmith, vulkan):
     (report,) = warpsmith("doctor", "--json").lines
     assert report["amdgpu"].startswith("backend, machine-verifier, emulator, passes, lowering; not gpu: ")
     assert f"vulkan on {vulkan.device}" in report["spirv"]
-    assert report["dxil"] == "bindings, passes; not backend: llvmlite has no DirectX backend"
+    assert report["dxil"].startswith("bindings, passes; not backend: llvmlite has no DirectX backend")
+    assert "`warpsmith toolchains build dxil` builds it" in report["dxil"]

@@ -145,7 +145,7 @@ def test_only_a_new_meeting_of_bindings_breaks_the_rule(before, after, words):
 @pytest.mark.parametrize(
     ("body", "ending", "verdict"),
     [
-        (FROM_A, "echo dxil", "ok"),
+        (FROM_A, "echo dxil", "invalid-output"),
         (FROM_A, "echo error: no unique resource >&2; exit 1", "crash"),
         (CHOSEN.format("a", "b"), "echo error: no unique resource >&2; exit 1", "unsupported"),
         (CHOSEN.format("a", "b"), "echo LLVM ERROR: unable to legalize instruction >&2; exit 1", "crash"),
@@ -153,7 +153,7 @@ def test_only_a_new_meeting_of_bindings_breaks_the_rule(before, after, words):
     ],
 )
 def test_a_directx_backend_owes_a_diagnostic_only_for_what_is_forbidden(body, ending, verdict, llc, script):
-    """No release has the backend, so a script stands in for it."""
+    """A script stands in for the backend, to end in each way."""
     fake = script("llc", f'case "$*" in *help*) ;; *dxil*) {ending};; *) exec {llc(22)} "$@";; esac')
     with Toolchain(Setup(fake, "opt-22", executor="emulator")) as tools:
         result = judge_subject(tools, subjects_in(shader(body, flags="--passes sroa"))[0])[1]
