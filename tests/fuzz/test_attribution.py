@@ -66,27 +66,25 @@ def planted(llc, script):
 
 @pytest.mark.parametrize("target", TARGETS.values(), ids=TARGETS)
 def test_each_listed_repro_is_claimed_by_its_own_bug(target, tools, vulkan):
-    assert_claimed(tools, target)
+    assert_claimed(tools, replay(tools, read_lists(shipped_lists()), target).active, target)
 
 
-def test_so_is_each_of_the_directx_backend(directx):
+def test_so_is_each_that_needs_the_directx_backend(directx):
+    listed = [bug for bug in read_lists(shipped_lists()) if bug.found_on == directx]
     with Toolchain(Setup(directx)) as tools:
-        active = assert_claimed(tools, TARGETS["dxil"])
-    assert {bug.name for bug in read_lists(shipped_lists()) if bug.found_on == directx} <= {bug.name for bug in active}
+        active = replay(tools, listed, TARGETS["dxil"]).active
+        assert_claimed(tools, active, TARGETS["dxil"])
+    assert [bug.name for bug in active] == [bug.name for bug in listed]
 
 
-def assert_claimed(tools, target):
-    listed, attributor, claims = read_lists(shipped_lists()), Attributor(tools), {}
-    active = replay(tools, listed, target).active
+def assert_claimed(tools, active, target):
+    attributor, claims = Attributor(tools), {}
     for bug in active:
         case, _ = repro_case(tools, bug, target)
-        if bug.every_target and not tools.accepts(case.codegen):  # Only its passes were replayed.
-            continue
         result = still_hangs(tools, case) if bug.verdict == "hang" else judge(tools, case)
         hit = attributor.attribute(Failing(tools, case, result), active).hit
         claims[bug.name] = hit and (hit.bug.finding, hit.doubt)
-    assert claims == {bug.name: (bug.finding, "") for bug in active if bug.name in claims} != {}
-    return active
+    assert claims == {bug.name: (bug.finding, "") for bug in active} != {}
 
 
 def test_no_other_bug_could_claim_a_repro_that_the_default_compiler_lacks(tools):

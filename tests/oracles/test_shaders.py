@@ -23,7 +23,7 @@ from oracles.vulkan.model import SpirvModel
 from warpsmith.backends.targets import DXIL, SPIRV
 from warpsmith.errors import UserError
 from warpsmith.flags import Flags
-from warpsmith.ir.hlsl import foreign_instructions
+from warpsmith.ir.hlsl import foreign_instructions, idle_choices
 from warpsmith.source import subjects_in
 
 
@@ -232,3 +232,17 @@ def test_a_carry_is_read_back(name, tools, vulkan):
     case, result = judge_subject(tools, subjects_in(shader(body, SPIRV, ARGUMENTS))[0])
     assert re.search("OpIAddCarry|OpISubBorrow", result.ptx)
     assert read_back(case, result, interpret(case, 22)).verdict == "ok"
+
+
+@pytest.mark.parametrize(("store", "count"), [("store HANDLE %a, ptr @kept; ", 0), ("", 1)])
+def test_a_global_handle_is_bound_before_it_is_loaded(store, count):
+    text = shader(f"{store}%again = load HANDLE, ptr @kept")
+    text += '\n@kept = internal global target("dx.RawBuffer", i32, 1, 0) poison'
+    assert len(list(foreign_instructions(subjects_in(text)[0].case.module))) == count
+
+
+@pytest.mark.parametrize(("index", "count"), [("%t", 0), ("1", 1)])
+def test_marking_a_constant_as_non_uniform_makes_no_real_condition(index, count):
+    marked = f"%n = call i32 @llvm.dx.resource.nonuniformindex(i32 {index}); %is = trunc i32 %n to i1"
+    module = module_of(f"{marked}; %either = select i1 %is, HANDLE %a, HANDLE %b")
+    assert idle_choices(module.functions[0]) == count

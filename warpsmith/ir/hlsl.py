@@ -133,6 +133,8 @@ def _is_typed(instruction: Instruction, pointees: dict[Value, Type | None]) -> b
 
 
 def foreign_instructions(module: Module, is_directx: bool = False) -> Iterator[Instruction]:
+    stored = {one.operands[1] for one in module.instructions() if one.op == "store"}
+    unbound = {one.address for one in module.variables if isinstance(one.type, HandleType)} - stored
     for function in module.functions:
         pointees: dict[Value, Type | None] = {variable.address: variable.type for variable in module.variables}
         pointees |= {one.result: _pointee(one) for one in function.instructions() if one.name}
@@ -140,7 +142,8 @@ def foreign_instructions(module: Module, is_directx: bool = False) -> Iterator[I
             computed = [operand.instruction for operand in instruction.operands if isinstance(operand, Expression)]
             lacks_overload = instruction.callee.startswith(_NOT_FOR_DOUBLES) and scalar(instruction.type) == DOUBLE
             is_native = all(_is_emitted(one) and _is_typed(one, pointees) for one in (instruction, *computed))
-            if not is_native or (is_directx and lacks_overload):
+            is_unbound = instruction.op == "load" and instruction.operands[0] in unbound
+            if not is_native or is_unbound or (is_directx and lacks_overload):
                 yield instruction
 
 
@@ -148,7 +151,8 @@ def idle_choices(function: Function) -> int:
     """How often it chooses between handles or pointers in a way that any front end would have folded."""
     varying = {parameter.name for parameter in function.parameters}
     for one in function.instructions():
-        if one.op in _SOURCES or any(_is_among(operand, varying) for operand in one.operands):
+        is_source = one.op in _SOURCES and ".nonuniformindex" not in one.callee  # That gives back its operand.
+        if is_source or any(_is_among(operand, varying) for operand in one.operands):
             varying.add(one.name)
     choices = [one for one in function.instructions() if one.op in ("select", "phi") and is_address(one.type)]
     deciding = [one for one in choices if one.op == "select"]
