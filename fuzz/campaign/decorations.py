@@ -16,13 +16,14 @@ from generators.builder import is_real
 from generators.families.floats import CHECKABLE_FLAGS
 from generators.recipe import Profile
 from generators.tuning import TUNING
+from oracles.reference.atomics import SCOPED
 from warpsmith.backends.targets import NVPTX, sm_number
 from warpsmith.bounds import without_bounds
 from warpsmith.case import Case
 from warpsmith.ir import edit
 from warpsmith.ir.debug_info import with_line_numbers
-from warpsmith.ir.model import FLOAT_BINARY, Function, Instruction, Variable
-from warpsmith.ir.types import FloatType, IntType
+from warpsmith.ir.model import FLOAT_BINARY, Function, Instruction, Symbol, Variable
+from warpsmith.ir.types import DOUBLE, FLOAT, I32, I64, PTR, FloatType, IntType, Type, mangled
 from warpsmith.shapes import AXES, SINGLE, spell_shape
 
 Change = Callable[[Case, Profile, random.Random], Case]
@@ -36,6 +37,13 @@ _HINTS = ("!nontemporal !{i32 1}", "!invariant.load !{}")
 _LINKAGES = ((), ("internal",), ("private",), ("weak",), ("weak_odr",), ("linkonce",), ("hidden",), ("protected",))
 _DEBUG_KINDS = ("FullDebug", "LineTablesOnly", "DebugDirectivesOnly")
 _FIRST_WITH_CLUSTERS, _FIRST_WITH_BOUND_ATTRIBUTES = 90, 21  # A processor, and a release.
+_ON_WORDS = ("add", "and", "or", "xor", "xchg", "cmpxchg")
+_SCOPED_OPERATIONS: dict[Type, tuple[str, ...]] = {
+    I32: (*_ON_WORDS, "uinc_wrap", "udec_wrap"),
+    I64: _ON_WORDS,
+    FLOAT: ("fadd",),
+    DOUBLE: ("fadd",),
+}
 _INLINING = ("noinline", "alwaysinline")
 _OF_ANY_FUNCTION = ("optsize", "minsize", "cold", "nounwind", '"no-jump-tables"="true"', "null_pointer_is_valid")
 
@@ -102,6 +110,20 @@ def _atomic_accesses(case: Case, profile: Profile, source: random.Random) -> Cas
         return one._replace(flags=flags, ordering=_ordering(one.op, scope, source))
 
     return _at_some(case, source, made_atomic)
+
+
+def _scoped_atomics(case: Case, profile: Profile, source: random.Random) -> Case:
+    """NVVM's intrinsics take the place of some, with any operation that fits the type."""
+
+    def respelled(one: Instruction) -> Instruction:
+        operations = _SCOPED_OPERATIONS.get(one.type)
+        if one.op != "atomicrmw" or one.operands[0].type != PTR or not operations:
+            return one
+        op, scope = source.choice(operations), source.choice(("cta", "sys"))
+        callee = Symbol(PTR, f"llvm.nvvm.atomic.{SCOPED[op]}.{scope}.{mangled(one.type)}.p0")
+        return Instruction("call", one.type, (callee, *one.operands, *one.operands[1:] * (op == "cmpxchg")), one.name)
+
+    return _at_some(case, source, respelled) if case.target is NVPTX else case
 
 
 def _fences(case: Case, profile: Profile, source: random.Random) -> Case:
@@ -176,6 +198,15 @@ def _asserted(case: Case, profile: Profile, source: random.Random) -> Case:
     return source.choice((with_assertion, with_assumption))(case, source)
 
 
+def _flushing_by_reflection(case: Case, profile: Profile, source: random.Random) -> Case:
+    """The flag that clang sets for libdevice to ask about."""
+    if case.target is not NVPTX or case.module.others:
+        return case
+    nodes = {"!llvm.module.flags": "!{!0}", "!0": f'!{{i32 4, !"nvvm-reflect-ftz", i32 {source.randrange(2)}}}'}
+    others = tuple((name, f"{name} = {text}") for name, text in nodes.items())
+    return replace(case, module=replace(case.module, others=others))
+
+
 def _options(case: Case, profile: Profile, source: random.Random) -> Case:
     level = source.randrange(4) if profile.level is None else profile.level
     passes = source.choice(("", *profile.pipelines)) if profile.passes is None else profile.passes
@@ -184,11 +215,12 @@ def _options(case: Case, profile: Profile, source: random.Random) -> Case:
 
 _CHANGES: tuple[Change, ...] = (
     *(_fast_math, _orderings, _atomic_accesses, _fences, _hints, _asserted, _reordered),
-    *(_debug_info, _linkages, _attributes, _bounds, _options, _options),
+    *(_debug_info, _linkages, _attributes, _bounds, _flushing_by_reflection, _options, _options),
 )
 
 
 def decorated(case: Case, profile: Profile, source: random.Random) -> Case:
-    for change in source.sample(_CHANGES, source.randint(1, 3)):
+    has_atomics = any(one.op == "atomicrmw" for one in case.module.instructions())
+    for change in source.sample([*_CHANGES, *[_scoped_atomics] * 4 * has_atomics], source.randint(1, 3)):
         case = change(case, profile, source)
     return case

@@ -1,4 +1,4 @@
-"""Adds code to a kernel: an intrinsic from LLVM's table, or inline assembly."""
+"""Adds code to a kernel: an intrinsic from LLVM's table, a uniform load, a reflection or inline assembly."""
 
 from __future__ import annotations
 
@@ -9,8 +9,8 @@ from dataclasses import replace
 from functools import cache
 
 from fuzz.campaign.snippets import Snippet
-from fuzz.triage.cases import with_function
-from generators.builder import is_number
+from fuzz.triage.cases import with_argument, with_function
+from generators.builder import is_integer, is_number
 from generators.intrinsics import Intrinsic, intrinsics_of
 from generators.numbers import expression
 from generators.tuning import TUNING
@@ -18,7 +18,7 @@ from oracles.judge import compile_case, judge
 from oracles.reference.semantics import INTRINSICS, intrinsic_name
 from oracles.toolchain import Toolchain
 from oracles.verdict import Verdict
-from warpsmith.backends.targets import Codegen, Target
+from warpsmith.backends.targets import NVPTX, Codegen, Target
 from warpsmith.case import Case, Launch
 from warpsmith.ir import edit
 from warpsmith.ir.model import (
@@ -35,9 +35,27 @@ from warpsmith.ir.model import (
     Variable,
     Verbatim,
 )
-from warpsmith.ir.types import I1, I8, I32, PTR, VOID, ArrayType, Type, pointer
+from warpsmith.ir.types import (
+    DOUBLE,
+    FLOAT,
+    HALF,
+    I1,
+    I8,
+    I16,
+    I32,
+    I64,
+    PTR,
+    VOID,
+    ArrayType,
+    Type,
+    VectorType,
+    mangled,
+    pointer,
+    width,
+)
 
 _MOST_INSERTED = 6
+_UNIFORM_SHARE, _UNIFORM_BYTES = 0.1, 16
 _TOO_OLD = re.compile(
     r"requires (\.target|PTX ISA)|not supported on \.target"
 )  # Says ptxas, where LLVM does not check.
@@ -112,8 +130,19 @@ def _by_query(code: Snippet, value: Value, name: Variable, source: random.Random
     return code.emit("select", value.type, is_above, value, code.bits_as(answer, value.type))
 
 
+def _uniform_load(code: Snippet, address: Value, source: random.Random) -> Value:
+    """For the types that PTX has `ldu` for."""
+    element, count = source.choice((I8, I16, I32, I64, HALF, FLOAT, DOUBLE)), source.choice((1, 2, 4))
+    type_ = VectorType(count, element) if 1 < count <= 8 * _UNIFORM_BYTES // width(element) else element
+    name = f"llvm.nvvm.ldu.global.{'i' if is_integer(type_) else 'f'}.{mangled(type_)}.{mangled(address.type)}"
+    return code.emit("call", type_, Symbol(PTR, name), address, Constant(I32, _UNIFORM_BYTES))
+
+
 def with_insertions(case: Case, intrinsics: Intrinsics, source: random.Random) -> Case:
     """The last stores are mostly of results, which nothing in the kernel depends on."""
+    table = None
+    if case.target is NVPTX and source.random() < _UNIFORM_SHARE:
+        case, table = with_argument(case, pointer(NVPTX.global_space), source.randbytes(_UNIFORM_BYTES))
     entry = case.entry
     stores = [
         one
@@ -129,7 +158,9 @@ def with_insertions(case: Case, intrinsics: Intrinsics, source: random.Random) -
             return [store]
         value, address = store.operands
         earlier = [one.operands[0] for one in stores[: stores.index(store) + 1]]
-        if source.random() < 0.85 and (intrinsic := intrinsics.draw(case, source)):
+        if table and source.random() < 0.5:
+            result = _uniform_load(code, table, source)
+        elif source.random() < 0.85 and (intrinsic := intrinsics.draw(case, source)):
             result = _call(code, intrinsic, lambda type_: code.bits_as(source.choice(earlier), type_), source)
         elif queries and source.random() < 0.3:
             result = _by_query(code, value, source.choice(queries), source)

@@ -32,6 +32,7 @@ _WHEN_STUCK: list[Callable[[Problem], None]] = [
     detail_passes.apply_pipeline,
     launch_passes.drop_links,
     value_passes.replace_with_thread_id,
+    value_passes.replace_with_one,
     value_passes.return_any_value,
     value_passes.store_an_argument_instead,
     detail_passes.drop_constant_buffers,

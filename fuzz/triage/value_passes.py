@@ -230,6 +230,15 @@ def replace_with_thread_id(problem: Problem) -> None:
             problem.attempt_tidied(with_instruction(problem.case, call))
 
 
+def replace_with_one(problem: Problem) -> None:
+    """In a shader, the value that an index had may make two handles the same one."""
+    serials = [one.serial for one in problem.case.module.instructions() if one.type == I32]
+    for serial in serials if problem.case.target.is_shader else ():
+        for function, one in located_at(problem.case, serial):
+            changed = edit.substitute(function, {one.name: Constant(I32, 1)})
+            problem.attempt_tidied(with_function(problem.case, changed))
+
+
 def without_unused_arguments(case: Case) -> Case:
     entry = case.entry
     used = edit.used_names(entry)

@@ -201,3 +201,24 @@ INSTRUCTIONS: dict[str, Semantics] = {
     "cmpxchg": compare_exchange,
     "fence": lambda state, instruction: state.order.fence(state.running, ordering_of(instruction.ordering)),
 }
+# NVVM's older spelling, by the operation that it stands for. Its `min` and `max` do not say whether they are signed.
+SCOPED = {
+    **{op: f"{op}.gen.i" for op in ("add", "and", "or", "xor")},
+    "xchg": "exch.gen.i", "uinc_wrap": "inc.gen.i", "udec_wrap": "dec.gen.i",
+    "fadd": "add.gen.f", "cmpxchg": "cas.gen.i",
+}
+
+
+def _scoped(operation: str, scope: str) -> Semantics:
+    def run(state: State, call: Instruction, *operands: Lanes) -> Lanes:
+        like = Instruction("atomicrmw", call.type, call.operands[1:], ordering=f'syncscope("{scope}") monotonic')
+        if operation == "cmpxchg":
+            return compare_exchange(state, like._replace(op=operation), operands[0], operands[1], operands[2], call)[0]
+        return read_modify_write(state, like._replace(operation=operation), operands[0], operands[1], call)
+
+    return run
+
+
+INTRINSICS = {
+    f"llvm.nvvm.atomic.{name}.{scope}": _scoped(op, scope) for op, name in SCOPED.items() for scope in ("cta", "sys")
+}

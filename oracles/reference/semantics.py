@@ -69,6 +69,7 @@ INTRINSICS: dict[str, Semantics] = (
     | pointers.INTRINSICS
     | selection.INTRINSICS
     | access.INTRINSICS
+    | atomics.INTRINSICS
     | stack.INTRINSICS
     | {"llvm.assume": _assume, "llvm.trap": _trap, "llvm.nvvm.reflect": library.reflect}
 )
