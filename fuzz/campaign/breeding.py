@@ -9,7 +9,8 @@ from functools import cached_property, lru_cache
 
 from fuzz.campaign.decorations import decorated
 from fuzz.campaign.excerpts import excerpt
-from fuzz.campaign.insertions import Intrinsics, with_insertions
+from fuzz.campaign.insertions import with_insertions
+from fuzz.campaign.intrinsics import Intrinsics
 from fuzz.campaign.mutations import with_changes
 from fuzz.campaign.seeds import Seed
 from generators.recipe import HEADER_BYTES, MOST_RECORDS, RECORD_BYTES, Profile, Recipe

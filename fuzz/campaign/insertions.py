@@ -3,33 +3,22 @@
 from __future__ import annotations
 
 import random
-import re
-from collections.abc import Callable
 from dataclasses import replace
-from functools import cache
 
+from fuzz.campaign.intrinsics import Intrinsics, call_of
 from fuzz.campaign.snippets import Snippet
 from fuzz.triage.cases import with_argument, with_function
 from generators.builder import is_integer, is_number
-from generators.intrinsics import Intrinsic, intrinsics_of
 from generators.numbers import expression
 from generators.tuning import TUNING
-from oracles.judge import compile_case, judge
-from oracles.reference.semantics import INTRINSICS, intrinsic_name
-from oracles.toolchain import Toolchain
-from oracles.verdict import Verdict
-from warpsmith.backends.targets import NVPTX, Codegen, Target
-from warpsmith.case import Case, Launch
+from warpsmith.backends.targets import NVPTX, Target
+from warpsmith.case import Case
 from warpsmith.ir import edit
 from warpsmith.ir.model import (
-    Block,
     Composite,
     Constant,
-    Function,
     Instruction,
     Local,
-    Module,
-    Parameter,
     Symbol,
     Value,
     Variable,
@@ -45,9 +34,7 @@ from warpsmith.ir.types import (
     I32,
     I64,
     PTR,
-    VOID,
     ArrayType,
-    Type,
     VectorType,
     mangled,
     pointer,
@@ -56,56 +43,6 @@ from warpsmith.ir.types import (
 
 _MOST_INSERTED = 6
 _UNIFORM_SHARE, _UNIFORM_BYTES = 0.1, 16
-_TOO_OLD = re.compile(
-    r"requires (\.target|PTX ISA)|not supported on \.target"
-)  # Says ptxas, where LLVM does not check.
-
-
-@cache
-def _modelled(target: Target) -> dict[str, Intrinsic]:
-    return {one.name: one for one in intrinsics_of(target) if intrinsic_name(one.name) in INTRINSICS}
-
-
-def _call(code: Snippet, intrinsic: Intrinsic, values: Callable[[Type], Value], source: random.Random) -> Value:
-    operands = [
-        Constant(type_, source.choice(constants)) if constants else values(type_)
-        for type_, constants in intrinsic.operands
-    ]
-    return code.emit("call", intrinsic.result, Symbol(PTR, intrinsic.name), *operands)
-
-
-class Intrinsics:
-    """Learns which processors have each. LLVM crashes on one that a processor lacks, and does not call that a bug."""
-
-    def __init__(self, tools: Toolchain) -> None:
-        self._tools = tools
-        self._has: dict[tuple[str, Codegen], bool] = {}
-
-    def _key(self, name: str, case: Case) -> tuple[str, Codegen]:
-        return name, Codegen(case.codegen.arch, case.codegen.ptx)
-
-    def draw(self, case: Case, source: random.Random) -> Intrinsic | None:
-        options = list(_modelled(case.target).values())
-        drawn = (source.choice(options) for _ in range(_MOST_INSERTED if options else 0))
-        return next((one for one in drawn if self._has.get(self._key(one.name, case), True)), None)
-
-    def are_all_there(self, case: Case) -> bool:
-        """Each one that it calls is compiled alone, so this is asked only after a failure."""
-        known = _modelled(case.target)
-        keys = {self._key(one.callee, case) for one in case.module.instructions() if one.callee in known}
-        for name, codegen in keys - set(self._has):
-            alone = _probe(known[name], case.target, codegen)
-            compiles = compile_case(self._tools, alone).verdict is Verdict.OK
-            self._has[name, codegen] = compiles and not _TOO_OLD.search(judge(self._tools, alone).signature)
-        return all(self._has[key] for key in keys)
-
-
-def _probe(intrinsic: Intrinsic, target: Target, codegen: Codegen) -> Case:
-    code, buffer = Snippet(), Parameter(target.buffer_pointer, "buffer")
-    result = _call(code, intrinsic, lambda type_: code.emit("load", type_, buffer.value), random.Random(0))
-    end = Instruction("store", VOID, (result, buffer.value)), Instruction("ret")
-    kernel = Function("k", VOID, (buffer,), (Block("entry", (*code.take(), *end)),), (target.convention,))
-    return Case(Module((kernel,)), kernel.name, Launch(), (b"",), codegen, target)
 
 
 def _through_assembly(code: Snippet, value: Value, target: Target, source: random.Random) -> Value:
@@ -161,7 +98,7 @@ def with_insertions(case: Case, intrinsics: Intrinsics, source: random.Random) -
         if table and source.random() < 0.5:
             result = _uniform_load(code, table, source)
         elif source.random() < 0.85 and (intrinsic := intrinsics.draw(case, source)):
-            result = _call(code, intrinsic, lambda type_: code.bits_as(source.choice(earlier), type_), source)
+            result = call_of(code, intrinsic, lambda type_: code.bits_as(source.choice(earlier), type_), source)
         elif queries and source.random() < 0.3:
             result = _by_query(code, value, source.choice(queries), source)
         else:

@@ -204,8 +204,11 @@ INSTRUCTIONS: dict[str, Semantics] = {
 # NVVM's older spelling, by the operation that it stands for. Its `min` and `max` do not say whether they are signed.
 SCOPED = {
     **{op: f"{op}.gen.i" for op in ("add", "and", "or", "xor")},
-    "xchg": "exch.gen.i", "uinc_wrap": "inc.gen.i", "udec_wrap": "dec.gen.i",
-    "fadd": "add.gen.f", "cmpxchg": "cas.gen.i",
+    "xchg": "exch.gen.i",
+    "uinc_wrap": "inc.gen.i",
+    "udec_wrap": "dec.gen.i",
+    "fadd": "add.gen.f",
+    "cmpxchg": "cas.gen.i",
 }
 
 

@@ -68,6 +68,17 @@ def test_a_campaign_uses_both_workers_and_survives_losing_one(scheduler, two_wor
     assert "is gone; the same command resumes" in resumed.log.read_text()
 
 
+def test_workers_grow_one_corpus_and_mutate_it(scheduler, two_workers, counting_directx, background, until, tmp_path):
+    workers, out = two_workers({}, {}), tmp_path / "out"
+    flags = ("--target=dxil", "--compiler", counting_directx, "--seed=1", "--time=1h", "--out", out)
+    campaign = background("fuzz", "run", "--scheduler", scheduler.address, *flags)
+    store = until(
+        campaign, out, lambda store: len({one.founder for one in store.corpus.seeds}) < len(store.corpus.seeds)
+    )
+    assert all(psutil.Process(one.pid).children() for one in workers)
+    assert any(one.tries for one in store.corpus.seeds)
+
+
 def test_a_worker_with_another_compiler_is_refused(
     scheduler, two_workers, warpsmith, llc, script, tmp_path, monkeypatch
 ):

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 from fuzz.campaign.breeding import Breeder
 from fuzz.campaign.excerpts import excerpt
-from fuzz.campaign.insertions import Intrinsics
+from fuzz.campaign.intrinsics import Intrinsics
 from fuzz.campaign.seeds import DIFFERS, ON_TARGET, Aim, Corpus, Seed
 from fuzz.campaign.store import read_store
 from fuzz.coverage.page import render
