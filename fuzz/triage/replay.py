@@ -14,7 +14,7 @@ from fuzz.triage.grouping import Fingerprint
 from fuzz.triage.problem import HANG_SECONDS
 from oracles.judge import build_all, run_built, task_for, verify
 from oracles.reference import interpret
-from oracles.refinement import refine
+from oracles.refinement import changed_case, refine
 from oracles.subject import with_any_arguments
 from oracles.symptom import Stage
 from oracles.toolchain import Setup, Toolchain
@@ -94,6 +94,14 @@ def _is_recorded_on(tools: Toolchain, bug: Bug) -> bool:
     return tools.setup.is_plain and not {*names, tools.identity}.isdisjoint(recorded)
 
 
+def _has_shape(bug: Bug, case: Case, result: Result, release: int) -> bool:
+    """Before its passes, or after them."""
+    if bug.matching(Index(case, release)):
+        return True
+    optimized = changed_case(case, result.optimized) if result.optimized else None
+    return optimized is not None and bool(bug.matching(Index(optimized, release)))
+
+
 def _replay_together(tools: Toolchain, bugs: Sequence[Bug], target: Target) -> Replay:
     found, cases, moved, results = Replay(), dict[Bug, Case](), set[Bug](), dict[Bug, Result]()
     for bug in bugs:
@@ -115,7 +123,7 @@ def _replay_together(tools: Toolchain, bugs: Sequence[Bug], target: Target) -> R
         if result.verdict is Verdict.OK and bug in unbuilt:
             result = run_built(tools if bug.needs_gpu else tools.emulated(), case, result)
         # A variant may borrow its repro, which then only says whether the compiler has the bug.
-        has_shape = bool(bug.variant_of or bug.matching(Index(case, tools.release)))
+        has_shape = bool(bug.variant_of) or _has_shape(bug, case, result, tools.release)
         if bug in moved and not (bug.explains(result) and has_shape):
             found.unconfirmed[bug.name] = _LACKING
         elif bug.explains(result) and not has_shape:
