@@ -157,7 +157,8 @@ def summary_lines(report: Report, is_whole: bool = False) -> list[str]:
 
 def comparison_lines(report: Report, about_patch: Sequence[str]) -> list[str]:
     """For a campaign without lists of known bugs, whose baseline tells what is old."""
-    return [*_news([report], False), *_checked(report, False), *about_patch, _campaign_line(report)]
+    shared = "  a failure that is counted here and is no finding is one that the baseline has too"
+    return [*_news([report], False), *_checked(report, False), shared, *about_patch, _campaign_line(report)]
 
 
 def session_lines(reports: Sequence[Report]) -> list[str]:

@@ -246,6 +246,18 @@ def _dot(accumulates: str, type_: str, sign: str, width: str) -> Form:
     return Form(type_, ("u32", "u32", type_), compute, accumulates=bool(accumulates))
 
 
+@row(r"v_dot[48]_i32_iu(4|8)")
+def _dot_of_either_sign(width: str) -> Form:
+    def compute(a: Words, b: Words, c: Words, neg_lo: list[int]) -> Words:
+        """Here the modifier says which sources are signed."""
+        first, second = (
+            _fields(one, int(width), "ui"[is_signed]) for one, is_signed in zip((a, b), neg_lo, strict=True)
+        )
+        return sum(map(operator.mul, first, second), c)
+
+    return Form("i32", ("u32", "u32", "i32"), compute, options=("neg_lo",))
+
+
 @row(r"v_cmpx?_(f|lt|eq|le|gt|ne|ge|t)_([iu](?:16|32|64))")
 def _compare(relation: str, type_: str) -> Form:
     if relation in ("f", "t"):

@@ -137,7 +137,7 @@ def _plain(one: Instruction, form: Form) -> Run:
     selects = one.numbers("op_sel", len(texts) + 1)
     is_high = bool(selects[-1] if not form.accumulates else selects[-1] or selects[written_out])
     sources, commit = _sources(one, form, texts, selects), _committer(one, form, results, is_high)
-    options = {name: one.number(name) for name in form.options}
+    options = {name: one.numbers(name, 2) if name == "neg_lo" else one.number(name) for name in form.options}
     compute = partial(form.compute, **options) if options else form.compute
     if not one.mnemonic.endswith("_dpp"):
         return lambda wave: commit(wave, compute(*[read(wave) for read in sources]))
