@@ -6,6 +6,7 @@ A driver is itself a compiler. This is the witness that says whether a wrong res
 from __future__ import annotations
 
 from collections import defaultdict
+from functools import partial, reduce
 
 from oracles.vulkan.listing import Line, float_bits, lines_of
 from oracles.vulkan.opcodes import BUILT_INS, CARRIES, COMPONENTS, RESIZES, SHIFTS, TEMPLATES
@@ -292,6 +293,12 @@ class _Reader:
                 missing = ["0.0", "0.0", "0.0", "1.0"] if isinstance(part, FloatType) else ["0", "0", "0", "1"]
                 whole = [*read, *(f"{part} {one}" for one in missing[len(read) :])][: types.length(type_)]
                 return self._assembled(type_, whole) if isinstance(type_, VectorType) else read[0]
+            case "Dot":
+                return self._dot(words)
+            case "FaceForward":
+                is_facing = self._emit(types.I1, f"fcmp olt {self._dot(words[1:])}, 0.0")
+                turned = self._emit(type_, f"fneg {self._typed(words[0])}")
+                return self._emit(type_, f"select {is_facing}, {self._typed(words[0])}, {turned}")
             case "CompositeExtract":
                 return self._extracted(self._type_of(words[0]), self._typed(words[0]), words[1:])
             case "CompositeInsert":
@@ -306,6 +313,15 @@ class _Reader:
                     type_, [components.get(int(at), f"{types.scalar(type_)} undef") for at in words[2:]]
                 )
         raise Unreadable(op)
+
+    def _dot(self, names: list[str]) -> str:
+        part = types.scalar(self._type_of(names[0]))
+
+        def combined(op: str, first: str, second: str) -> str:
+            return self._emit(part, f"{op} {first}, {second.removeprefix(f'{part} ')}")
+
+        products = list(map(partial(combined, "fmul"), *(self._components([name]) for name in names)))
+        return reduce(partial(combined, "fadd"), products)
 
     def _with_carry(self, callee: str, type_: Type, words: list[str]) -> str:
         """SPIR-V's carry has the type of the sum."""

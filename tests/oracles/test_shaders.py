@@ -11,10 +11,11 @@ from fuzz.campaign.profiles import profile_for
 from generators.build import generate
 from generators.recipe import seeded_recipe
 from oracles import bindings
+from oracles.artifact import Artifact
 from oracles.buffers import Buffer, as_hex
 from oracles.comparison import job_of
-from oracles.executor import Execution
-from oracles.judge import judge
+from oracles.executor import Argument, Execution, Job
+from oracles.judge import compile_case, judge
 from oracles.reference import Stop, interpret
 from oracles.running import Trial
 from oracles.subject import judge_subject, with_any_arguments
@@ -246,3 +247,18 @@ def test_marking_a_constant_as_non_uniform_makes_no_real_condition(index, count)
     marked = f"%n = call i32 @llvm.dx.resource.nonuniformindex(i32 {index}); %is = trunc i32 %n to i1"
     module = module_of(f"{marked}; %either = select i1 %is, HANDLE %a, HANDLE %b")
     assert idle_choices(module.functions[0]) == count
+
+
+@pytest.mark.parametrize(("first", "expected"), [("0000c0bf", "000000c0"), ("0000c03f", "00000040")])
+def test_the_reader_faces_a_value_forward(first, expected, tools, vulkan):
+    body = (
+        "%p = POINTER(%a, i32 0); %x = load float, PTR %p; %q = POINTER(%b, i32 0); %n = load float, PTR %q; "
+        "%r = call float @llvm.spv.faceforward.f32(float %n, float %x, float 2.0); store float %r, PTR %q"
+    )
+    flags = f"--arg hex:{first} --arg hex:000000c0 --arg zeros:4 --arg zeros:4"
+    case = with_any_arguments(subjects_in(shader(body, SPIRV, flags, "float", "1,1,1"))[0], 22)
+    built = compile_case(tools, case)
+    arguments = tuple(Argument(one, True) for one in case.arguments)
+    job = Job(Artifact(built.ptx, built.binary), case.kernel, case.launch, arguments, slots=case.slots)
+    assert "FaceForward" in built.ptx
+    assert [one.run(job).buffers[1].hex() for one in (vulkan, SpirvModel())] == [expected] * 2
