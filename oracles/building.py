@@ -73,7 +73,7 @@ def lowering(task: Task, release: int) -> Task:
 def verify(compiler: Compiler, case: Case) -> None:
     """Raises InvalidIR unless the compiler takes the case for valid IR."""
     ended = compiler.run(task_for(compiler, case, Codegen(case.target.default_arch))._replace(goal="verify"))
-    if diagnostics.rejects_input(ended):
+    if diagnostics.finds_invalid(ended):
         raise located_error(case.module, compiler.release, diagnostics.abridged(ended.errors))
     if ended.was_killed:
         raise UserError(f"{compiler.name} is killed from outside each time that it reads the IR")
@@ -143,6 +143,8 @@ def _failed(tools: Toolchain, case: Case, ended: Exit, stage: Stage, is_original
         if is_original:
             raise located_error(case.module, tools.release, errors)
         return Result.of(Symptom(Kind.ERROR, Stage.PASSES, COMPILER, "the passes leave IR that is not valid"), errors)
+    if is_original and diagnostics.BROKEN_MODULE in errors:
+        verify(tools.compiler, case)
     message, place, is_signal = diagnostics.of_compiler(ended)
     symptom = Symptom(Kind.SIGNAL if is_signal else Kind.ERROR, stage, COMPILER, message, place)
     # A backend may refuse, with any diagnostic, a shader that breaks the rule of one binding.

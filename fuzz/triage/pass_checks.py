@@ -21,7 +21,7 @@ from oracles.symptom import Stage
 from oracles.toolchain import Toolchain
 from oracles.verdict import Result, Verdict
 from warpsmith.backends.compiler import Task
-from warpsmith.backends.diagnostics import rejects_input
+from warpsmith.backends.diagnostics import finds_invalid
 from warpsmith.backends.process import Exit
 from warpsmith.backends.targets import Codegen
 from warpsmith.case import Case
@@ -122,7 +122,7 @@ class PassCheck:
         return False
 
     def _is_broken(self, ir: str) -> bool:
-        return rejects_input(self.tools.compiler.run(Task(ir, self.case.triple, self._backend.codegen, "verify")))
+        return finds_invalid(self.tools.compiler.run(Task(ir, self.case.triple, self._backend.codegen, "verify")))
 
     def _is_changed_by(self, passes: Collection[str]) -> bool:
         """One of them turns right IR into IR that is not, or merges a shader's bindings."""

@@ -23,7 +23,7 @@ from oracles.symptom import Stage
 from oracles.toolchain import Toolchain
 from oracles.verdict import Result, Verdict
 from warpsmith.backends.compiler import Task
-from warpsmith.backends.diagnostics import rejects_input
+from warpsmith.backends.diagnostics import finds_invalid
 from warpsmith.backends.engines import BROKEN_OUTPUT_STATUS
 from warpsmith.backends.process import Exit
 from warpsmith.backends.targets import DXIL
@@ -137,7 +137,7 @@ def _first_to_break(tools: Toolchain, task: Task, ended: Exit, is_suspect: bool 
     dumps = [dump for dump in dumps_in(ended.errors)[:-1] if dump.is_after and dump.ir]
 
     def is_broken(dump: Dump) -> bool:
-        return rejects_input(tools.compiler.run(Task(dump.ir, task.triple, task.codegen, "verify")))
+        return finds_invalid(tools.compiler.run(Task(dump.ir, task.triple, task.codegen, "verify")))
 
     first = bisect.bisect_left(dumps, True, key=is_broken)
     return Blame(dumps[first].name, "it leaves IR that is not valid") if first < len(dumps) else None

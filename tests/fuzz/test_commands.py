@@ -87,6 +87,12 @@ def test_functions_are_judged_through_a_wrapper_and_each_alone(warpsmith, save):
 @pytest.mark.parametrize(
     ("text", "flags", "message"),
     [
+        (  # With this flag the parser itself verifies, and aborts.
+            "define void @k(i8 %x, i1 %y) {\n  call i8 @llvm.cttz.i8(i8 %x, i1 %y)\n  ret void\n}\n"
+            '!llvm.module.flags = !{!0}\n!0 = !{i32 2, !"Debug Info Version", i32 3}\n',
+            [],
+            "line 2: LLVM 22 rejects it: immarg operand has non-immediate parameter",
+        ),
         (KERNEL.replace("mul", "mull"), [], "line 4: LLVM 22 rejects it: expected instruction opcode"),
         (
             KERNEL.replace("%x, 3", "%r, 3"),

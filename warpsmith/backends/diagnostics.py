@@ -11,6 +11,7 @@ from typing import NamedTuple
 from warpsmith.backends.process import Exit
 
 _BAD_INPUT = re.compile(r"<stdin>:\d+:\d+: error|input module (is broken|cannot be verified)")
+BROKEN_MODULE = "Broken module found"
 _WARNING = re.compile(r"^(?:\S+: )?(?:WARNING|warning): .*\n", re.MULTILINE)
 _MESSAGES = (
     r"Cannot select: (?:\w+: )?(?:(?P<type>\S+) = )?(?P<node>intrinsic \S+|[\w:]+)",
@@ -59,6 +60,11 @@ def abridged(text: str) -> str:
 def rejects_input(ended: Exit) -> bool:
     """Whether LLVM found the IR invalid before it compiled anything."""
     return _BAD_INPUT.search(ended.errors) is not None
+
+
+def finds_invalid(verified: Exit) -> bool:
+    """For a task that only verifies. The parser aborts on an invalid module with debug info, as a later check would."""
+    return rejects_input(verified) or BROKEN_MODULE in verified.errors
 
 
 def rejects_options(ended: Exit) -> bool:

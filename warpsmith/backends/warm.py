@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from warpsmith.backends.compiler import NO_BACKEND, Capabilities, Task
-from warpsmith.backends.diagnostics import rejects_input
+from warpsmith.backends.diagnostics import finds_invalid
 from warpsmith.backends.engines import ASK_AGAIN, Facts
 from warpsmith.backends.process import Exit, NoAnswer, Server, unless_killed
 from warpsmith.backends.targets import NVPTX, Codegen, Target
@@ -74,7 +74,7 @@ class Warm:
             return ended
         self._verifier = self._verifier or Warm("llvmlite", "llvmlite")
         verified = self._verifier.run(task._replace(goal="verify", codegen=Codegen()))
-        if task.goal == "verify" or rejects_input(verified):
+        if task.goal == "verify" or finds_invalid(verified):
             return verified
         return ended if task.is_valid else self._ask(task)
 
