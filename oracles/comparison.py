@@ -19,10 +19,10 @@ from oracles.verdict import Result, Verdict
 from warpsmith.backends.targets import Target
 from warpsmith.case import Case
 from warpsmith.ir.dialect import NEWEST
-from warpsmith.ir.handles import buffer_type
+from warpsmith.ir.handles import byte_buffer
 from warpsmith.ir.model import Parameter
 from warpsmith.ir.resources import handle_types
-from warpsmith.ir.types import I8, space_of
+from warpsmith.ir.types import space_of
 
 
 def _space(parameter: Parameter, target: Target) -> str:
@@ -59,7 +59,7 @@ def job_of(
     job = Job(artifact, case.kernel, case.launch, arguments, stack, steps, release=release, device=device)
     if not case.slots:
         return job
-    types, unused = handle_types(case.module), buffer_type(case.target.shader_prefix, I8, writable=True)
+    types, unused = handle_types(case.module), byte_buffer(case.target.shader_prefix)
     handles = tuple(types.get(slot.binding, unused) for slot in case.slots)
     return replace(job, slots=case.slots, handles=handles, barriers=expectation.barriers)
 

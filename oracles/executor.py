@@ -19,9 +19,9 @@ from warpsmith import limits
 from warpsmith.backends.targets import PtxVersion
 from warpsmith.case import Launch
 from warpsmith.ir.dialect import NEWEST
-from warpsmith.ir.handles import buffer_type
+from warpsmith.ir.handles import byte_buffer
 from warpsmith.ir.resources import Slot
-from warpsmith.ir.types import I8, HandleType
+from warpsmith.ir.types import HandleType
 
 
 @dataclass(frozen=True)
@@ -69,8 +69,7 @@ class Job:
         return self.artifact.text
 
     def bound(self, prefix: str) -> list[tuple[Slot, HandleType]]:
-        """A slot with no stated kind is a writable buffer of bytes."""
-        plain = itertools.repeat(buffer_type(prefix, I8, writable=True))
+        plain = itertools.repeat(byte_buffer(prefix))
         return list(zip(self.slots, itertools.chain(self.handles, plain), strict=False))
 
     @property

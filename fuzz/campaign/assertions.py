@@ -24,10 +24,8 @@ def with_assertion(case: Case, source: random.Random) -> Case:
     *earlier, last = entry.blocks
     if last.instructions[-1].op != "ret":
         return case
-    code, name = (
-        Snippet(set(edit.local_names(entry))),
-        edit.unused_name({one.name for one in case.module.symbols}, "fail"),
-    )
+    code = Snippet(set(edit.local_names(entry)))
+    name = edit.unused_name({one.name for one in case.module.symbols}, "fail")
     failing = Function(name, VOID, (), (Block("", (_call("llvm.trap"), never)),), attributes=("noinline", "noreturn"))
     thread = code.emit("call", I32, Symbol(PTR, case.target.thread_id))
     holds = code.emit("icmp", I1, thread, Constant(I32, case.launch.block), predicate="ne")

@@ -128,7 +128,7 @@ def _scoped_atomics(case: Case, profile: Profile, source: random.Random) -> Case
 
 def _fences(case: Case, profile: Profile, source: random.Random) -> Case:
     def fenced(one: Instruction) -> list[Instruction]:
-        scopes = source.choices(_scopes(case), k=source.randint(1, 4) if one.op == "ret" else 0)
+        scopes = source.choices(_scopes(case), k=source.randint(1, 4)) if one.op == "ret" else []
         return [*(Instruction("fence", ordering=_ordering("fence", scope, source)) for scope in scopes), one]
 
     return replace(case, module=edit.map_functions(case.module, lambda one: edit.map_instructions(one, fenced)))
@@ -181,7 +181,8 @@ def _bounds(case: Case, profile: Profile, source: random.Random) -> Case:
         added = (f'"nvvm.{name}"="{spell_shape(shape)}"' for name, shape in stated.items())
         entry = replace(entry, attributes=(*entry.attributes, *added))
     else:
-        sizes = ((name + "_" * ("_" in name), *one) for name in stated for one in zip(AXES, stated[name], strict=True))
+        stems = {"cluster_dim_" if name == "cluster_dim" else name: shape for name, shape in stated.items()}
+        sizes = ((stem, *one) for stem, shape in stems.items() for one in zip(AXES, shape, strict=True))
         added = (f'!"{name}{axis}", i32 {size}' for name, axis, size in sizes)
         entry = replace(entry, annotations=(*entry.annotations, *added))
     return with_function(case, entry)

@@ -8,22 +8,15 @@ from dataclasses import replace
 from fuzz.campaign.intrinsics import Intrinsics, call_of
 from fuzz.campaign.snippets import Snippet
 from fuzz.triage.cases import with_argument, with_function
-from generators.builder import is_integer, is_number
+from generators.builder import is_number
+from generators.families.nvvm import load_intrinsic
 from generators.numbers import expression
 from generators.tuning import TUNING
 from warpsmith.backends.targets import NVPTX, Target
 from warpsmith.case import Case
 from warpsmith.ir import edit
-from warpsmith.ir.model import (
-    Composite,
-    Constant,
-    Instruction,
-    Local,
-    Symbol,
-    Value,
-    Variable,
-    Verbatim,
-)
+from warpsmith.ir.model import Constant, Instruction, Local, Symbol, Value, Variable, Verbatim
+from warpsmith.ir.resources import name_variable
 from warpsmith.ir.types import (
     DOUBLE,
     FLOAT,
@@ -34,9 +27,7 @@ from warpsmith.ir.types import (
     I32,
     I64,
     PTR,
-    ArrayType,
     VectorType,
-    mangled,
     pointer,
     width,
 )
@@ -54,14 +45,12 @@ def _through_assembly(code: Snippet, value: Value, target: Target, source: rando
 
 
 def _name_asked(name: str, target: Target) -> Variable:
-    type_ = ArrayType(len(name) + 1, I8)
-    text = Composite(type_, tuple(Constant(I8, byte) for byte in f"{name}\0".encode()))
-    return Variable(f"asked{name}", type_, text, target.constant_space, constant=True, prefix=("private",))
+    return replace(name_variable(name), name=f"asked{name}", space=target.constant_space)
 
 
 def _by_query(code: Snippet, value: Value, name: Variable, source: random.Random) -> Value:
     """As libdevice chooses its code."""
-    text = expression("addrspacecast", PTR, Symbol(pointer(name.space), name.name))
+    text = expression("addrspacecast", PTR, name.address)
     answer = code.emit("call", I32, Symbol(PTR, source.choice(("__nvvm_reflect", "llvm.nvvm.reflect"))), text)
     is_above = code.emit("icmp", I1, answer, Constant(I32, source.choice((0, 800, 900))), predicate="ugt")
     return code.emit("select", value.type, is_above, value, code.bits_as(answer, value.type))
@@ -71,7 +60,7 @@ def _uniform_load(code: Snippet, address: Value, source: random.Random) -> Value
     """For the types that PTX has `ldu` for."""
     element, count = source.choice((I8, I16, I32, I64, HALF, FLOAT, DOUBLE)), source.choice((1, 2, 4))
     type_ = VectorType(count, element) if 1 < count <= 8 * _UNIFORM_BYTES // width(element) else element
-    name = f"llvm.nvvm.ldu.global.{'i' if is_integer(type_) else 'f'}.{mangled(type_)}.{mangled(address.type)}"
+    name = load_intrinsic("ldu", type_, address)
     return code.emit("call", type_, Symbol(PTR, name), address, Constant(I32, _UNIFORM_BYTES))
 
 

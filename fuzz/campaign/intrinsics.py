@@ -9,32 +9,18 @@ from functools import cache
 
 from fuzz.campaign.snippets import Snippet
 from generators.intrinsics import Intrinsic, intrinsics_of
-from oracles.judge import compile_case, judge
+from oracles.building import compile_case, validate_all
 from oracles.reference.semantics import INTRINSICS, intrinsic_name
 from oracles.toolchain import Toolchain
 from oracles.verdict import Verdict
 from warpsmith.backends.targets import Codegen, Target
 from warpsmith.case import Case, Launch
-from warpsmith.ir.model import (
-    Block,
-    Constant,
-    Function,
-    Instruction,
-    Module,
-    Parameter,
-    Symbol,
-    Value,
-)
-from warpsmith.ir.types import (
-    PTR,
-    VOID,
-    Type,
-)
+from warpsmith.ir.model import Block, Constant, Function, Instruction, Module, Parameter, Symbol, Value
+from warpsmith.ir.types import PTR, VOID, Type
 
 _MOST_DRAWS = 6
-_TOO_OLD = re.compile(
-    r"requires (\.target|PTX ISA)|not supported on \.target"
-)  # Says ptxas, where LLVM does not check.
+# What ptxas says where LLVM does not check the processor.
+_TOO_OLD = re.compile(r"requires (\.target|PTX ISA)|not supported on \.target")
 
 
 @cache
@@ -70,10 +56,15 @@ class Intrinsics:
         known = _modelled(case.target)
         keys = {self._key(one.callee, case) for one in case.module.instructions() if one.callee in known}
         for name, codegen in keys - set(self._has):
-            alone = _probe(known[name], case.target, codegen)
-            compiles = compile_case(self._tools, alone).verdict is Verdict.OK
-            self._has[name, codegen] = compiles and not _TOO_OLD.search(judge(self._tools, alone).signature)
+            self._has[name, codegen] = self._is_taken(_probe(known[name], case.target, codegen))
         return all(self._has[key] for key in keys)
+
+    def _is_taken(self, probe: Case) -> bool:
+        compiled = compile_case(self._tools, probe)
+        if compiled.verdict is not Verdict.OK:
+            return False
+        (validated,) = validate_all(self._tools, [probe], [compiled])
+        return not _TOO_OLD.search(validated.signature)
 
 
 def _probe(intrinsic: Intrinsic, target: Target, codegen: Codegen) -> Case:

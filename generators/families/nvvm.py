@@ -7,6 +7,7 @@ from generators.builder import Builder, is_integer
 from generators.family import Family
 from generators.numbers import number
 from warpsmith.backends.targets import NVPTX
+from warpsmith.ir.model import Value
 from warpsmith.ir.types import (
     BFLOAT,
     DOUBLE,
@@ -125,11 +126,16 @@ def narrowing(b: Builder) -> None:
     _call(b, f"{name}.{mode}{relu}", result, *[FLOAT] * length(result))
 
 
+def load_intrinsic(kind: str, type_: Type, address: Value) -> str:
+    """The name of an `ldg` or an `ldu`."""
+    return f"llvm.nvvm.{kind}.global.{'i' if is_integer(type_) else 'f'}.{mangled(type_)}.p{space_of(address.type)}"
+
+
 @FAMILY.feature(1)
 def read_only_load(b: Builder) -> None:
     """What `__ldg` becomes, for the types that CUDA has it for."""
     element, count = b.dice.choice((I32, I8, I16, I64, FLOAT, DOUBLE, HALF)), b.dice.choice((1, 1, 2, 4))
     type_ = VectorType(count, element) if 1 < count <= 16 // b.layout.size(element) else element
     address, align = regions.place(b, regions.buffer(b, type_, 2, writable=False))
-    name = f"llvm.nvvm.ldg.global.{'i' if is_integer(type_) else 'f'}.{mangled(type_)}.p{space_of(address.type)}"
+    name = load_intrinsic("ldg", type_, address)
     b.offer(b.call(name, type_, address, number(I32, min(align, b.layout.align(type_)))))

@@ -107,3 +107,8 @@ def stride_of(handle: HandleType, layout: Layout) -> int:
     if handle.view is View.CONSTANT:
         return 1
     return (layout.store_size if "spirv." in handle.text or handle.view is View.TYPED else layout.size)(handle.element)
+
+
+def byte_buffer(prefix: str) -> HandleType:
+    """What a slot is taken for if nothing says its kind."""
+    return buffer_type(prefix, I8, writable=True)

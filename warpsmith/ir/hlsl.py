@@ -133,8 +133,9 @@ def _is_typed(instruction: Instruction, pointees: dict[Value, Type | None]) -> b
 
 
 def foreign_instructions(module: Module, is_directx: bool = False) -> Iterator[Instruction]:
-    stored = {one.operands[1] for one in module.instructions() if one.op == "store"}
-    unbound = {one.address for one in module.variables if isinstance(one.type, HandleType)} - stored
+    unbound: set[Value] = {one.address for one in module.variables if isinstance(one.type, HandleType)}
+    if unbound:
+        unbound -= {one.operands[1] for one in module.instructions() if one.op == "store"}
     for function in module.functions:
         pointees: dict[Value, Type | None] = {variable.address: variable.type for variable in module.variables}
         pointees |= {one.result: _pointee(one) for one in function.instructions() if one.name}
