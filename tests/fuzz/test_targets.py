@@ -111,5 +111,7 @@ def test_the_doctor_names_each_targets_oracles(warpsmith, vulkan):
     (report,) = warpsmith("doctor", "--json").lines
     assert report["amdgpu"].startswith("backend, machine-verifier, emulator, passes, lowering; not gpu: ")
     assert f"vulkan on {vulkan.device}" in report["spirv"]
-    assert report["dxil"].startswith("bindings, passes; not backend: llvmlite has no DirectX backend")
-    assert "`warpsmith toolchains build dxil` builds it" in report["dxil"]
+    assert report["dxil"] == (
+        "bindings, passes; not backend: llvmlite has no DirectX backend"
+        "; `warpsmith toolchains build dxil` builds it; not dxil-rules: llvmlite has no DirectX backend; `warpsmith toolchains build dxil` builds it; not dxil-reader: llvmlite has no DirectX backend; `warpsmith toolchains build dxil` builds it"
+    )
