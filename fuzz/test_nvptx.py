@@ -1,4 +1,4 @@
-"""The NVPTX fuzz targets: one for each family of features, and one that mixes them."""
+"""The NVPTX fuzz targets: each family of features, their mix, the enumeration and mutants."""
 
 from __future__ import annotations
 
@@ -7,11 +7,11 @@ from collections.abc import Callable
 import pytest
 
 from generators.features import families
-from generators.recipe import MIXED
+from generators.recipe import ENUMERATED, MIXED, MUTATED
 
 TARGET = "nvptx"
 
 
-@pytest.mark.parametrize("family", [MIXED, *families()])
+@pytest.mark.parametrize("family", [MIXED, ENUMERATED, MUTATED, *families()])
 def test_kernels(family: str, fuzz: Callable[[str], None]) -> None:
     fuzz(family)

@@ -1,4 +1,4 @@
-"""The Vulkan SPIR-V fuzz targets: one for each family of features, and one that mixes them."""
+"""The Vulkan SPIR-V fuzz targets: each family of features, their mix, the enumeration and mutants."""
 
 from __future__ import annotations
 
@@ -7,12 +7,12 @@ from collections.abc import Callable
 import pytest
 
 from generators.features import families
-from generators.recipe import MIXED
+from generators.recipe import ENUMERATED, MIXED, MUTATED
 from warpsmith.backends.targets import target_named
 
 TARGET = "spirv"
 
 
-@pytest.mark.parametrize("family", [MIXED, *families(target_named(TARGET))])
+@pytest.mark.parametrize("family", [MIXED, ENUMERATED, MUTATED, *families(target_named(TARGET))])
 def test_kernels(family: str, fuzz: Callable[[str], None]) -> None:
     fuzz(family)

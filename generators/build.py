@@ -2,16 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import reduce
 
 import numpy as np
 
-from generators.builder import Builder
+from generators.builder import Builder, Feature
+from generators.calling import compile_only
+from generators.dice import Dice
+from generators.families.control import only_if
+from generators.intrinsics import Call
 from generators.kernel import NAME, Kernel
 from generators.mix import mix_for
 from generators.numbers import Rows
-from generators.recipe import Profile, Recipe
+from generators.palette import Palette
+from generators.recipe import ENUMERATED, HEADER_BYTES, Profile, Recipe
 from generators.shader import ShaderBuilder
 from oracles.reference import Expectation, Stop, interpret
 from oracles.reference.lanes import Array
@@ -21,7 +27,7 @@ from warpsmith.ir import edit
 from warpsmith.ir.constant_buffers import metadata_for
 from warpsmith.ir.hlsl import foreign_instructions
 from warpsmith.ir.model import SHADER_STAGE, SHADER_THREADS, Function, Instruction, Local, Module, Parameter
-from warpsmith.ir.types import I8, VOID, ArrayType
+from warpsmith.ir.types import I8, I32, VOID, ArrayType
 
 Steer = Callable[[Case], Case]  # Changes a draft's code, and keeps its list of arguments.
 _FREE_TRIES = 3  # How often threads may borrow another's inputs before the code is changed instead.
@@ -54,8 +60,9 @@ def draft(recipe: Recipe, profile: Profile, careful: Collection[int] = (), steer
     while profile.target.is_shader and (
         foreign := {one.record for one in foreign_instructions(built.case.module, profile.target is DXIL)}
     ):
-        # Only the first is skipped, because later ones may be foreign only for using its value.
-        built = _build(_without_record(built.recipe, min(foreign)), profile, careful)
+        # A later one may be foreign only for using the first one's value. Snippets do not use each other's.
+        skipped = foreign if recipe.family == ENUMERATED else [min(foreign)]
+        built = _build(reduce(_without_record, skipped, built.recipe), profile, careful)
     return replace(built, case=steer(built.case)) if steer else built
 
 
@@ -64,10 +71,33 @@ def _without_record(recipe: Recipe, record: int) -> Recipe:
 
 
 def _build(recipe: Recipe, profile: Profile, careful: Collection[int]) -> Draft:
-    palette, features = mix_for(recipe, profile)
-    kernel = Kernel(recipe, profile, palette, careful)
-    b = ShaderBuilder(kernel, features) if kernel.target.is_shader else Builder(kernel, features)
+    palette, features, launch = mix_for(recipe, profile)
+    kernel = Kernel(recipe, profile, palette, careful, launch)
+    b = _builder(kernel, features)
     b.build(len(recipe.records))
+    case, arguments = _finished(b)
+    return Draft(recipe, case, tuple(arguments), kernel.used)
+
+
+def case_of_calls(calls: Sequence[Call], profile: Profile, header: bytes = bytes(HEADER_BYTES)) -> Case:
+    """A kernel that is only to be compiled. No thread reaches the calls, so it is defined whatever they do.
+
+    The header chooses its options and its launch.
+    """
+    kernel = Kernel(Recipe(header, ()), profile, Palette(Dice(header), (), profile), ())
+    b = _builder(kernel, ())
+    with only_if(b, b.compare("ne", (b.fresh if b.target.is_shader else b.common)(I32, below=1), 0)):
+        for call in calls:
+            compile_only(b, call)
+    return _finished(b)[0]
+
+
+def _builder(kernel: Kernel, features: Sequence[Feature]) -> Builder:
+    return ShaderBuilder(kernel, features) if kernel.target.is_shader else Builder(kernel, features)
+
+
+def _finished(b: Builder) -> tuple[Case, list[Rows]]:
+    kernel = b.kernel
     b.close_scope()
     b.record = 0
     b.emit("ret", VOID)
@@ -81,7 +111,7 @@ def _build(recipe: Recipe, profile: Profile, careful: Collection[int]) -> Draft:
     slots = tuple(sorted(kernel.buffers.contents()))
     data = tuple(map(_as_bytes, arguments))
     case = Case(module, NAME, kernel.launch, data, kernel.codegen, kernel.target, slots, kernel.skips_lowering)
-    return Draft(recipe, case, tuple(arguments), kernel.used)
+    return case, arguments
 
 
 def _kernel_entry(b: Builder) -> tuple[Function, list[Rows]]:
@@ -104,7 +134,9 @@ def _kernel_entry(b: Builder) -> tuple[Function, list[Rows]]:
         padding = 0 if parameter.is_buffer else kernel.layout.size(parameter.byval or parameter.type) - data.shape[1]
         arguments.append(np.pad(data, ((0, 0), (0, padding))) if padding else data)
     parameters += b.parameters
-    return Function(NAME, VOID, tuple(parameters), b.blocks(), (kernel.target.convention,), kernel.bounds), arguments
+    entry = Function(NAME, VOID, tuple(parameters), b.blocks(), (kernel.target.convention,), kernel.bounds)
+    handles = ((at, kernel.handles[one.name]) for at, one in enumerate(parameters) if one.name in kernel.handles)
+    return replace(entry, annotations=tuple(f'!"{kind}", i32 {at}' for at, kind in handles)), arguments
 
 
 def _shader_entry(b: Builder) -> tuple[Function, list[Rows]]:

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from generators import numbers
 from generators.code import Code
@@ -114,7 +114,7 @@ class Builder(Code):
         self.parameters: list[Parameter] = []
         self.arguments: list[Value] = []  # What the caller passes for them.
         self.rows: dict[str, Local] = {}
-        self._once: dict[str, Local] = {}
+        self._once: dict[Hashable, Any] = {}
 
     def callee(self) -> Builder:
         """A builder for a new function, which this one will call."""
@@ -253,7 +253,11 @@ class Builder(Code):
 
     def common(self, type_: Type, below: int = 0) -> Value:
         """A new input that the compiler knows to be the same in every thread."""
-        data = self.kernel.data(self.dice, type_, 1, below)
+        return self.uniform_input(type_, self.kernel.data(self.dice, type_, 1, below))
+
+    def uniform_input(self, type_: Type, rows: Rows) -> Value:
+        """With the value of one of the rows."""
+        data = rows[self.dice.below(len(rows))][None] if len(rows) > 1 else rows
         if self.dice.chance(0.3) and len(self.kernel.arguments) < MOST_PARAMETERS and self.layout.size(type_) <= 64:
             return self.argument(type_, data)
         align = self.alignment(self.layout.align(type_))
@@ -317,26 +321,32 @@ class Builder(Code):
                 self.rows[name] = Local(self.target.buffer_pointer, name if is_whole else f"{name}.row")
         return self.rows[name]
 
+    def once(self, key: Hashable, make: Callable[[], T]) -> T:
+        """What was made for this key in this function. The caller sees to it that it dominates every use."""
+        if key not in self._once:
+            self._once[key] = make()
+        made: T = self._once[key]
+        return made
+
     def register(self, name: str, axis: int = 0) -> Local:
         """`name` is that of the intrinsic for x."""
-        name = along(name, axis)
-        if name not in self._once:
-            self._once[name] = self.call(name, I32, early=True)
-        return self._once[name]
+        return self.once(along(name, axis), lambda: self.call(along(name, axis), I32, early=True))
 
     def _extent(self, register: str, shape: Shape, axis: int) -> Value:
         return self.register(register, axis) if register else number(I32, shape[axis])
 
     def _linear(self, register: str, shape: Shape, sizes: str = "") -> Local:
         """The number that counts along x first, from the registers with the place and the size along each axis."""
-        if (key := f"linear {register}") not in self._once:
+
+        def counted() -> Local:
             *inner, outer = [axis for axis, size in enumerate(shape) if size > 1] or [0]
             index = self.register(register, outer)
             for axis in reversed(inner):
                 before = self.emit("mul", I32, index, self._extent(sizes, shape, axis), early=True)
                 index = self.emit("add", I32, before, self.register(register, axis), early=True)
-            self._once[key] = index
-        return self._once[key]
+            return index
+
+        return self.once(f"linear {register}", counted)
 
     def thread_in_block(self) -> Local:
         return self._linear(self.target.thread_id, self.kernel.launch.block_shape, self.target.block_size)
@@ -346,7 +356,8 @@ class Builder(Code):
         launch, target = self.kernel.launch, self.target
         if launch.grid == 1:
             return self.thread_in_block()
-        if "thread" not in self._once:
+
+        def counted() -> Local:
             block = self._linear(target.block_id, launch.grid_shape)
             size = (
                 self._extent(target.block_size, launch.block_shape, 0)
@@ -354,8 +365,9 @@ class Builder(Code):
                 else number(I32, launch.block)
             )
             before = self.emit("mul", I32, block, size, early=True)
-            self._once["thread"] = self.emit("add", I32, before, self.thread_in_block(), early=True)
-        return self._once["thread"]
+            return self.emit("add", I32, before, self.thread_in_block(), early=True)
+
+        return self.once("thread", counted)
 
     def output(self, size: int, align: int) -> Value:
         return self.offset(self.row("out"), self.kernel.outputs.reserve(size, align))

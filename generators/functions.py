@@ -13,7 +13,6 @@ from warpsmith.ir.types import PTR, VOID, IntType, Type
 _LINKAGES = ((), ("internal",), ("internal",), ("private",), ("weak_odr",), ("linkonce_odr",), ("internal", "fastcc"))
 # Names that IR allows, but that PTX forbids or reserves. LLVM has to respell them, and does so only for local symbols.
 _AWKWARD_NAMES = ("a.b", "with space", "0start", "$", "-", "a\\01b", "%r", "_", "param", "retval", "sm_", "$L__BB0_")
-_FIRST_TO_RESPELL = 19
 
 
 def callee(b: Builder) -> Builder:
@@ -44,7 +43,7 @@ def finish(inner: Builder, result: Value | None, name: str = "", variadic: bool 
     if kernel.target.is_shader:
         prefix, name = ("internal",), kernel.name("f")
     if not name:
-        is_local = prefix[:1] in (("internal",), ("private",)) and kernel.profile.release >= _FIRST_TO_RESPELL
+        is_local = prefix[:1] in (("internal",), ("private",)) and kernel.has("any-local-name")
         name = kernel.name(dice.choice(_AWKWARD_NAMES) if is_local and dice.chance(0.15) else "f")
     type_ = result.type if result else VOID
     if isinstance(type_, IntType) and type_.bits < 32 and dice.chance(0.4):

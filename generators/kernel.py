@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import itertools
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 
@@ -17,16 +17,16 @@ import numpy as np
 from generators import numbers
 from generators.buffers import Buffers
 from generators.dice import Dice
+from generators.intrinsics import Call
 from generators.numbers import UNWRITTEN, Rows
 from generators.palette import Palette
 from generators.recipe import Profile, Recipe
 from generators.tuning import TUNING, Tuning
 from warpsmith.backends.targets import NVPTX, Codegen, sm_number
 from warpsmith.case import Launch
-from warpsmith.ir.dialect import first_release
 from warpsmith.ir.layout import round_up
 from warpsmith.ir.model import Function, Variable
-from warpsmith.ir.types import FloatType, Type, scalar
+from warpsmith.ir.types import BFLOAT, FloatType, Type, scalar
 from warpsmith.shapes import Shape, spell_shape
 
 NAME = "k"
@@ -64,7 +64,9 @@ class Row:
 
 
 class Kernel:
-    def __init__(self, recipe: Recipe, profile: Profile, palette: Palette, careful: Collection[int]) -> None:
+    def __init__(
+        self, recipe: Recipe, profile: Profile, palette: Palette, careful: Collection[int], launch: Launch | None = None
+    ) -> None:
         dice = Dice(recipe.header)
         self.recipe, self.profile, self.palette, self.careful = recipe, profile, palette, careful
         self.target, self.layout = profile.target, profile.target.layout(profile.release)
@@ -72,11 +74,12 @@ class Kernel:
         self.codegen = _codegen(dice, profile, self.tuning)
         self.ptx = self.codegen.ptx or profile.ptx_versions[-1]
         self.sm = sm_number(self.codegen.arch) if self.target is NVPTX else 0
-        self.launch = Launch(*dice.choice(_LAUNCHES))
+        drawn = Launch(*dice.choice(_LAUNCHES))
+        self.launch = launch or drawn
         self._data_seed = bytes([dice.byte()])
         self.skips_lowering = not dice.chance(self.tuning.lowering_share)
         self.bounds: tuple[str, ...] = ()  # Attributes of the entry point.
-        if self.launch.threads > 1 and dice.chance(_SHAPED_SHARE):
+        if self.launch.threads > 1 and not launch and dice.chance(_SHAPED_SHARE):
             self.launch = Launch.of(dice.choice(_shapes(self.launch.grid)), dice.choice(_shapes(self.launch.block)))
             bound = dice.choice(("", "", "reqntid", "maxntid")) if self.target is NVPTX else ""
             self.bounds = (f'"nvvm.{bound}"="{spell_shape(self.launch.block_shape)}"',) if bound else ()
@@ -90,6 +93,7 @@ class Kernel:
         self.constant_buffers: list[list[Variable]] = []  # The variable that holds the handle, and the members.
         self.functions: list[Function] = []
         self.attributes: dict[str, str] = {}  # Of every function.
+        self.handles: dict[str, str] = {}  # The parameters that are images or samplers, with their kinds.
         self.shared_bytes = 0
         self.has_pressure = False  # Some code in it already needs more registers than there are.
         self.used: dict[int, str] = {}  # The feature that each record built.
@@ -99,7 +103,28 @@ class Kernel:
         return f"{prefix}{next(self._names)}"
 
     def has(self, operation: str) -> bool:
-        return first_release(operation) <= self.profile.release
+        return self.profile.support.has(operation)
+
+    @property
+    def floats(self) -> Sequence[Type]:
+        """Those that enumerated snippets may use. GlobalISel cannot tell bfloat from half, and refuses it."""
+        return [one for one in self.palette.all_floats if one != BFLOAT or not self.codegen.global_isel]
+
+    @property
+    def orders_accesses(self) -> bool:
+        """Whether loads and stores may have orderings, and whether there are fences and scopes."""
+        return self.has("ordered-accesses") and (self.target is not NVPTX or self.sm >= 70)
+
+    @property
+    def has_wide_atomics(self) -> bool:
+        return self.sm >= 90 and self.ptx >= (8, 3) and self.has("wide-atomics")
+
+    @property
+    def has_clusters(self) -> bool:
+        return self.sm >= 90
+
+    def takes(self, call: Call) -> bool:
+        return self.profile.support.takes(call, self.codegen)
 
     def data(self, dice: Dice, type_: Type, rows: int, below: int = 0) -> Rows:
         """Input values that depend on the record that asks for them, and not on its position."""

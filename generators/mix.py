@@ -8,24 +8,31 @@ from generators.builder import Feature
 from generators.dice import Dice
 from generators.features import CORE, FAMILIES, check_family, families, features_by_family, features_for
 from generators.palette import Palette
-from generators.recipe import MIXED, Profile, Recipe
+from generators.recipe import ENUMERATED, MIXED, Profile, Recipe
+from generators.snippets.sections import feature_for, section_of
 from warpsmith.backends.targets import Target
+from warpsmith.case import Launch
 
 _GUEST_SHARE = 0.1  # How often a family is in a kernel of another family.
 _FEATURE_SHARE = 0.75  # Of a chosen family's features that a kernel gets.
 _FAVOURED_SHARE = 0.3  # Of each feature that a recipe favours, against all the others.
 _ENTRIES_PER_FAMILY = 48
 _OWN_FAMILY_WEIGHT = 3  # Of the family that a recipe names, against any other.
+_WIDE_LAUNCH, _NARROW_LAUNCH = Launch(2, 128), Launch(1, 16)  # Of enumerated kernels.
 
 
 class Mix(NamedTuple):
     palette: Palette
     features: list[Feature]  # To draw from evenly, so each is repeated in proportion to its weight.
+    launch: Launch | None = None  # Unless the header chooses it.
 
 
 def mix_for(recipe: Recipe, profile: Profile) -> Mix:
     # The header's first half chooses the options and the launch. Starting after it lets the halves shrink apart.
     dice, target = Dice(recipe.header[len(recipe.header) // 2 :]), profile.target
+    if recipe.family == ENUMERATED:
+        is_wide = all(section_of(target, one).is_wide for one in recipe.records[:1])
+        return Mix(Palette(dice, (), profile), [feature_for(target)], _WIDE_LAUNCH if is_wide else _NARROW_LAUNCH)
     favoured = [feature for feature in features_for(target) if feature.name in recipe.favoured]
     chosen = _families(dice, recipe.family, target)
     chosen += dict.fromkeys(feature.family for feature in favoured if feature.family not in (CORE, *chosen))

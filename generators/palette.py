@@ -12,7 +12,6 @@ from warpsmith.ir.types import I1, I8, I16, I32, I64, ArrayType, StructType, Typ
 _ODD_WIDTHS = (24, 4, 2, 3, 5, 7, 12, 17, 31, 33, 40, 48, 56, 63)
 _WIDE_WIDTHS = (128, 128, 128, 256, 256, 65, 72, 96, 127, 129, 160, 192, 255)
 _FLOATS = (types.FLOAT, types.DOUBLE, types.HALF, types.BFLOAT)
-_FIRST_WITH_BFLOAT = 17
 _LENGTHS = (2, 2, 2, 4, 4, 4, 8, 8, 3, 3, 1, 16, 5, 6, 7)
 _LONG_LENGTHS = (9, 12, 17, 24, 32, 33, 64)
 _VECTOR_BITS = 2048  # Longer ones only make the compiler slow.
@@ -20,7 +19,7 @@ _VECTOR_BITS = 2048  # Longer ones only make the compiler slow.
 
 class Palette:
     def __init__(self, dice: Dice, families: Collection[str], profile: Profile) -> None:
-        self.all_floats = _FLOATS if profile.release >= _FIRST_WITH_BFLOAT else _FLOATS[:-1]
+        self.all_floats = _FLOATS if profile.support.has("bfloat") else _FLOATS[:-1]
         self.integers: list[Type] = [I32, *dice.some((I64, I8, I16, I64, I8, I16), 0.55), *dice.some((I1,), 0.3)]
         if "i1" in families:
             self.integers += [I1, I1]

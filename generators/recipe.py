@@ -9,8 +9,9 @@ from __future__ import annotations
 import hashlib
 import random
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
+from generators.support import Support
 from generators.tuning import DEFAULT_PIPELINES, TUNING
 from warpsmith.backends.targets import NVPTX, TARGETS, Codegen, PtxVersion, Target
 
@@ -18,6 +19,7 @@ HEADER_BYTES = 16
 RECORD_BYTES = 16
 MOST_RECORDS = 60
 MIXED = "mixed"
+ENUMERATED, MUTATED = "enumerated", "mutated"  # These stand in the place of a family.
 BATCH = 32  # Seeded recipes come in runs of this many with one architecture, so that ptxas can take them together.
 PIPELINES = {target.name: tuning.pipelines for target, tuning in TUNING.items()}
 
@@ -45,6 +47,8 @@ class Profile:
     pipelines: tuple[str, ...]
     widest: int  # Bits in an integer.
     isel: str | None
+    others: tuple[str, ...]  # More architectures, for enumerated kernels alone.
+    support: Support = field(compare=False)
 
     def __init__(
         self,
@@ -58,6 +62,8 @@ class Profile:
         pipelines: tuple[str, ...] = DEFAULT_PIPELINES,
         widest: int = 256,
         isel: str | None = None,
+        others: tuple[str, ...] = (),
+        support: Support | None = None,
     ) -> None:
         """Takes a target or its name, whose architectures are the default. Raises ValueError for another's option."""
         name = target if isinstance(target, str) else target.name
@@ -78,6 +84,8 @@ class Profile:
             pipelines=pipelines,
             widest=widest,
             isel=isel,
+            others=others,
+            support=support or Support(TARGETS[name], release),
         )
         self._check_options()
 
@@ -94,6 +102,10 @@ class Profile:
             raise ValueError(f"{target.name} has no choice of instruction selector, so `isel` must be None")
         if self.isel not in (None, "dag", "global"):
             raise ValueError(f"`isel` takes 'dag' or 'global', not {self.isel!r}")
+
+    def on(self, arch: str) -> Profile:
+        """For one architecture. One that it does not list gets the newest PTX."""
+        return replace(self, architectures={arch: self.architectures.get(arch, self.ptx_versions[-1])})
 
     @staticmethod
     def of(target: Target | str, release: int = 22) -> Profile:

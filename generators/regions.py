@@ -100,13 +100,13 @@ def define(b: Builder, type_: Type, initializer: Value, space: int, constant: bo
     return variable
 
 
-def shared_array(b: Builder, slot: Type) -> Variable | None:
+def shared_array(b: Builder, slot: Type, align: int = 0) -> Variable | None:
     """An array with one element for each thread of a block, or None if shared memory is full."""
     kernel, type_ = b.kernel, ArrayType(b.kernel.launch.block, slot)
     if kernel.shared_bytes + b.layout.size(type_) > _SHARED_BYTES:
         return None
     kernel.shared_bytes += round_up(b.layout.size(type_), MOST_ALIGNMENT)
-    return define(b, type_, Filler(type_, "undef"), b.target.shared_space)
+    return define(b, type_, Filler(type_, "undef"), b.target.shared_space, align=align)
 
 
 def shared(b: Builder, element: Type, count: int) -> Handle:

@@ -25,9 +25,7 @@ class ShaderBuilder(Builder):
         self._handles: dict[Resource, Local] = {}
 
     def register(self, name: str, axis: int = 0) -> Local:
-        if (key := f"{name} {axis}") not in self._once:
-            self._once[key] = self.call(name, I32, number(I32, axis), early=True)
-        return self._once[key]
+        return self.once((name, axis), lambda: self.call(name, I32, number(I32, axis), early=True))
 
     def thread(self) -> Local:
         if self.kernel.launch.grid > 1:
@@ -61,10 +59,8 @@ class ShaderBuilder(Builder):
         return self.binary("add", self.thread(), self.binary("mul", column, threads))
 
     def _index_in(self, column: int) -> Value:
-        if (key := f"column {column}") not in self._once:
-            start = number(I32, column * self.kernel.launch.threads)
-            self._once[key] = self.emit("add", I32, self.thread(), start, early=True)
-        return self._once[key]
+        start = number(I32, column * self.kernel.launch.threads)
+        return self.once(f"column {column}", lambda: self.emit("add", I32, self.thread(), start, early=True))
 
     def pointer_into(self, handle: Value, index: Value) -> Local:
         return self.call(f"{self.target.shader_prefix}.resource.getpointer", self.target.buffer_pointer, handle, index)

@@ -34,11 +34,15 @@ class Tuning:
     device_scope: str = ""  # The syncscope of all the threads on a device.
     barrier_scope: str = ""  # The syncscope of the fences around a barrier, where it orders no memory by itself.
     has_register_classes: bool = False  # Bindings that can be written are numbered apart from the others.
-    scopes: tuple[str, ...] = ()  # Every syncscope of its own, for mutants.
-    kernel_attributes: tuple[str, ...] = ()  # Likewise. None of them changes what a kernel computes.
+    scopes: tuple[str, ...] = ()  # Every syncscope of its own.
+    kernel_attributes: tuple[str, ...] = ()  # None of them changes what a kernel computes.
     by_value_attributes: tuple[str, ...] = ()  # Of a kernel's parameters.
     inline_moves: tuple[tuple[Type, str], ...] = ()  # Inline assembly that copies a value of that type.
     queries: tuple[str, ...] = ()  # The names that `__nvvm_reflect` is asked for.
+    # Beside the target's own architectures. Intrinsics are tried on them in this order, after its default.
+    other_architectures: tuple[str, ...] = ()
+    odd_widths: tuple[int, ...] = (24, 7, 48, 96)  # Of the integers that are enumerated beside the usual ones.
+    needed_passes: str = ""  # The least that the backend needs before it.
     triples: tuple[str, ...] = ()  # Those that kernels vary between. The empty one is the target's own.
 
 
@@ -48,6 +52,7 @@ TUNING: Mapping[Target, Tuning] = {
         pipeline_share=0.1,
         lowering_share=1 / 16,  # An executor runs the PTX, and so checks the lowering of the others.
         older_ptx_share=0.15,
+        other_architectures=("sm_100a", "sm_120a", "sm_60", "sm_90a", "sm_103a", "sm_70", "sm_52"),
         space_tests=tuple(f"llvm.nvvm.isspacep.{space}" for space in ("global", "shared", "local")),
         device_scope="device",
         scopes=("block", "cluster", "device"),
@@ -65,17 +70,20 @@ TUNING: Mapping[Target, Tuning] = {
         pipeline_share=0.25,
         lowering_share=1 / 4,
         global_isel_share=0.25,
+        other_architectures=("gfx1250", "gfx1030", "gfx908", "gfx900", "gfx803"),
         has_generic_variables=False,
         space_tests=("llvm.amdgcn.is.shared", "llvm.amdgcn.is.private"),
         device_scope="agent",
         scopes=("singlethread", "wavefront", "workgroup", "agent", "one-as", "workgroup-one-as", "agent-one-as"),
         barrier_scope="workgroup",
     ),
-    SPIRV: Tuning((*DEFAULT_PIPELINES, *_MERGING), pipeline_share=0.35),
+    SPIRV: Tuning((*DEFAULT_PIPELINES, *_MERGING), pipeline_share=0.35, odd_widths=(8, 12, 24, 48)),
     DXIL: Tuning(
         # DXIL has no calls, so clang inlines them at every level.
         (*DEFAULT_PIPELINES, "default<O0>", *(f"always-inline,function({passes})" for passes in _MERGING)),
         pipeline_share=1.0,
+        odd_widths=(),
+        needed_passes="default<O0>",
         has_register_classes=True,
         # 6.3 brings accesses of 64 bits, and 6.6 another way to make handles.
         triples=("", *(f"dxilv1.{minor}-unknown-shadermodel6.{minor}-compute" for minor in (3, 6, 8))),

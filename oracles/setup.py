@@ -10,6 +10,7 @@ from pathlib import Path
 
 from warpsmith.backends import catalog
 from warpsmith.backends.compiler import Compiler
+from warpsmith.backends.paired import with_library
 from warpsmith.backends.ptxas import Ptxas, installed_ptxas
 from warpsmith.errors import UserError
 
@@ -28,6 +29,7 @@ class Setup:
     executor: str = AUTO
     folder: Path | None = None  # A private folder through which the workers of one run share the GPUs.
     llc_args: tuple[str, ...] = ()
+    is_warm: bool = False  # An llc's library stands in for it, and the caller has llc confirm what that finds.
 
     @property
     def is_plain(self) -> bool:
@@ -44,7 +46,8 @@ class Unavailable(UserError):
 
 
 def open_compiler(setup: Setup) -> Compiler:
-    return catalog.open_compiler(setup.compiler, setup.opt, setup.llc_args)
+    compiler = catalog.open_compiler(setup.compiler, setup.opt, setup.llc_args)
+    return with_library(compiler) if setup.is_warm and setup.is_plain else compiler
 
 
 def open_ptxas(setup: Setup) -> Ptxas:

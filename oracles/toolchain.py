@@ -19,6 +19,7 @@ from oracles.validator import Validator
 from oracles.verdict import Result
 from warpsmith.backends import diagnostics
 from warpsmith.backends.compiler import Compiler, Task, has_assertions, identity
+from warpsmith.backends.paired import Paired
 from warpsmith.backends.targets import DEFAULT_TARGET, NO_PTX, Codegen, PtxVersion, Target
 from warpsmith.errors import UserError
 
@@ -84,6 +85,12 @@ class Toolchain(ToolchainAliases):
         """The same open tools, held to the kind of device that a failure was seen on."""
         twin = copy.copy(self)
         twin.device = device
+        return twin
+
+    def cold(self) -> Self:
+        """The same open tools, with llc itself where its library stands in for it."""
+        twin = copy.copy(self)
+        twin.compiler = self.compiler.llc if isinstance(self.compiler, Paired) else self.compiler
         return twin
 
     def with_compiler(self, name: str) -> Self:

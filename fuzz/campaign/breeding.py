@@ -9,8 +9,6 @@ from functools import cached_property, lru_cache
 
 from fuzz.campaign.decorations import decorated
 from fuzz.campaign.excerpts import excerpt
-from fuzz.campaign.insertions import with_insertions
-from fuzz.campaign.intrinsics import Intrinsics
 from fuzz.campaign.mutations import with_changes
 from fuzz.campaign.seeds import Seed
 from generators.recipe import HEADER_BYTES, MOST_RECORDS, RECORD_BYTES, Profile, Recipe
@@ -87,7 +85,7 @@ def _case_of(text: str, release: int) -> Case:
 
 class Breeder:
     def __init__(self, tools: Toolchain, profile: Profile, has_fixed_processor: bool) -> None:
-        self.intrinsics, self._tools, self._profile = Intrinsics(tools), tools, profile
+        self._tools, self._profile = tools, profile
         self._has_fixed_processor = has_fixed_processor
 
     @cached_property
@@ -100,6 +98,8 @@ class Breeder:
         return sorted(name for name in names if self._tools.accepts(Codegen(name)))
 
     def _on_later_processor(self, case: Case, source: random.Random) -> Case:
+        if case.codegen.arch not in self._profile.architectures:  # It may have what no other has.
+            return case
         later = [name for name in self._processors if sm_number(name) >= sm_number(case.codegen.arch)]
         return replace(case, codegen=replace(case.codegen, arch=source.choice(later), ptx=None)) if later else case
 
@@ -111,7 +111,6 @@ class Breeder:
             *[lambda one: excerpt(one, self._profile.release, source)] * at_aim,
             *[lambda one: replace(one, module=with_changes(one.module, source))] * at_aim,
             lambda one: self._on_later_processor(one, source),
-            *[lambda one: with_insertions(one, self.intrinsics, source)] * 2,
             *[lambda one: decorated(one, self._profile, source)] * 2,
         ]
         for change in sorted(set(source.choices(changes, k=source.randint(1, 3))), key=changes.index):

@@ -64,6 +64,8 @@ def failure_messages(campaign: Campaign) -> dict[str, list[str]]:
     if request.is_strict:
         probable = (one for one in store.report()["findings"] if one["certainty"] == Certainty.PROBABLE)
         messages[request.families[0]] += map(_of_probable, probable)
+    for family in set(messages) - set(request.families):  # That of the kernels from which mutation starts.
+        messages[request.families[0]] += messages.pop(family)
     return dict(messages)
 
 

@@ -65,7 +65,7 @@ def choose(
         favoured = source.choices(names, [weights.get(name, _MOST) for name in names], k=source.randint(1, 2))
     # One draw for the batch, so that ptxas takes it in one run.
     if arch := _boosted(random.Random(f"arch {seed} {index // BATCH}"), weights, "arch", profile.architectures):
-        profile = replace(profile, architectures={arch: profile.architectures[arch]})
+        profile = profile.on(arch)
     if profile.level is None and (level := _boosted(source, weights, "level", range(4))):
         profile = replace(profile, level=int(level))
     if profile.passes is None and (passes := _boosted(source, weights, "passes", profile.pipelines)):

@@ -18,9 +18,11 @@ from fuzz.triage.known import read_lists, shipped_lists
 from fuzz.triage.replay import replay
 from fuzz.triage.triage import Triage
 from generators.features import features_for
+from generators.probing import probed
 from generators.recipe import Profile
 from oracles.toolchain import Setup, Toolchain
 from warpsmith import __version__
+from warpsmith.backends.catalog import own_build
 from warpsmith.backends.compiler import identity
 from warpsmith.backends.targets import DEFAULT_TARGET, Target, target_named
 from warpsmith.errors import UserError
@@ -57,10 +59,17 @@ class Request:
     def target(self) -> Target:
         return target_named(self.flags.target or DEFAULT_TARGET.name)
 
+    @property
+    def has_coverage(self) -> bool:
+        build = own_build(self.setup.compiler)
+        return build is not None and build.has_coverage
+
     def open(self, folder: Path | None = None) -> Toolchain:
         """This machine's tools, with the baseline's as their `baseline`."""
         with ExitStack() as stack:
-            tools = stack.enter_context(Toolchain(replace(self.setup, folder=folder or self.setup.folder)))
+            tools = stack.enter_context(
+                Toolchain(replace(self.setup, folder=folder or self.setup.folder, is_warm=True))
+            )
             check_required(tools, [self.target], self.required)
             if self.baseline:
                 tools.baseline = Toolchain(replace(tools.setup, compiler=self.baseline, opt=None, llc_args=()))
@@ -155,6 +164,7 @@ class Plan:
             active = replay(tools.baseline, known.active, target).active if tools.baseline else known.active
             facts: dict[str, Any] = tools.describe(target) | {"compiler_identity": tools.identity, "seed": seed}
             facts |= {"target": target.name, "known_bugs": known.as_json()}
+            facts["guide"] = "edges" if request.has_coverage else "differences" if request.aim else "forms"
             executors = [executor.name for executor in tools.executors(target)]
             facts |= {"baseline": tools.baseline.describe(target)["compiler"]} if tools.baseline else {}
         if workers:
@@ -165,9 +175,15 @@ class Plan:
         profile = reduce(for_both, [theirs.profile for theirs in workers.values()], own.profile)
         return Plan(request, profile, seed, tuple(active), own.identities, facts)
 
+    @property
+    def guide(self) -> str:
+        """What makes a kernel worth mutating: new `edges` or `forms`, or `differences` from the baseline."""
+        return str(self.facts["guide"])
+
     def triage(self, folder: Path | None = None) -> Triage:
         """Opens a worker's own tools. Workers that are given the same folder share the GPUs."""
-        return Triage(self.request.open(folder), self.profile, list(self.known))
+        tools = self.request.open(folder)
+        return Triage(tools, probed(self.profile, tools), list(self.known))
 
 
 def _refuse_another(own: Survey, theirs: Survey, address: str, request: Request) -> None:

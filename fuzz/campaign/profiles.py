@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 from generators.recipe import PIPELINES, Profile
+from generators.tuning import TUNING
 from oracles.toolchain import Toolchain
 from warpsmith.backends.targets import DEFAULT_TARGET, Codegen, target_named
 from warpsmith.errors import UserError
@@ -26,9 +27,10 @@ def profile_for(tools: Toolchain, flags: Flags) -> Profile:
     pipelines = tuple(one for one in PIPELINES[target.name] if tools.accepts(Codegen(names[0], passes=one)))
     if not tools.has_backend(target) and not (pipelines if flags.passes is None else flags.passes):
         raise UserError(f"{tools.compiler.name} has no {target.title} backend, so there must be passes to test")
-    return Profile(
-        tools.release, target, architectures, versions, flags.ptx, flags.level, flags.passes, pipelines, isel=flags.isel
-    )
+    more = () if flags.arch or flags.ptx else TUNING[target].other_architectures
+    others = tuple(name for name in more if tools.accepts(Codegen(name)))
+    options = flags.ptx, flags.level, flags.passes, pipelines
+    return Profile(tools.release, target, architectures, versions, *options, isel=flags.isel, others=others)
 
 
 def for_both(first: Profile, second: Profile) -> Profile:
@@ -39,6 +41,8 @@ def for_both(first: Profile, second: Profile) -> Profile:
         architectures={name: ptx for name, ptx in first.architectures.items() if name in second.architectures},
         ptx_versions=tuple(version for version in first.ptx_versions if version in second.ptx_versions),
         pipelines=tuple(pipeline for pipeline in first.pipelines if pipeline in second.pipelines),
+        others=tuple(name for name in first.others if name in second.others),
+        support=min(first.support, second.support, key=lambda one: one.release),
         widest=first.widest if first.release == second.release else 128,
     )
     if not both.architectures or not both.ptx_versions:

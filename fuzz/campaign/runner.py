@@ -16,7 +16,7 @@ from typing import NamedTuple
 from fuzz.campaign.crew import Crew
 from fuzz.campaign.feedback import FINDING_REWARD
 from fuzz.campaign.plan import Plan
-from fuzz.campaign.seeds import Seed
+from fuzz.campaign.scheduling import FLOORS, FLOORS_AT_AIM, FLOORS_WITH_COVERAGE, Source
 from fuzz.campaign.store import PROBABLY_KNOWN, Store
 from fuzz.campaign.tally import count_reason
 from fuzz.campaign.tasks import Answer, Batch, Investigation, Lost, Results, Side, Task
@@ -30,8 +30,6 @@ from warpsmith.files import read_text
 _GRACE_SECONDS = 20  # For the failures that are in hand when the time is up.
 _COMMIT_SECONDS = 2.0  # Counts may be this much behind after a kill. Failures and findings never are.
 _RESERVED = 64 * BATCH  # Seeds are marked as used this many at a time, before any is handed out.
-_BRED_SHARE = 0.7  # Of the batches, once there are seeds. One takes about half the time of a generated batch.
-_BRED_SHARE_AT_AIM = 0.85
 _PARENTS = 4  # Of one batch.
 _ATTEMPTS = 3  # At a failure whose worker is lost each time.
 _MOST_FRUITLESS = 50  # Whole batches in a row without a new case, beyond one for each worker.
@@ -63,7 +61,7 @@ class Campaign:
         self.errors: dict[str, str] = {}  # Warpsmith's own, with the details of the first of each kind.
         self._corpus, self._has_feedback, self._batch = corpus, feedback, batch
         self._answers: queue.SimpleQueue[tuple[str | range, Answer | UserError]] = queue.SimpleQueue()
-        self._batches: set[range] = set()  # In flight.
+        self._batches: dict[range, Batch] = {}  # In flight.
         self._investigated: set[str] = set()  # Likewise, by the failure's name.
         self._attempts: Counter[str] = Counter()
         self._fruitless, self._is_urgent = 0, False
@@ -152,23 +150,43 @@ class Campaign:
         if indices.stop > store.progress.next_index:
             store.progress.next_index = indices.stop - indices.stop % BATCH + _RESERVED
             store.commit()
-        source = None
-        if self._corpus and not (self.plan.request.focus and indices.start // BATCH % 2):
-            path = random.Random(f"corpus {self.plan.seed} {indices.start}").choice(self._corpus)
+        weights = store.feedback.weights() if self._has_feedback else {}
+        self._batches[indices] = self._filled(Batch(indices, weights, dict(store.findings), reach=store.corpus.reach))
+        self._submit(indices, self._batches[indices])
+
+    def _filled(self, batch: Batch) -> Batch:
+        """With what its source of kernels needs."""
+        store, request, start = self.store, self.plan.request, batch.indices.start
+        if self._corpus and not (request.focus and start // BATCH % 2):
+            path = random.Random(f"corpus {self.plan.seed} {start}").choice(self._corpus)
             try:
-                source = read_text(path)
+                return replace(batch, source=read_text(path))
             except UserError as error:
                 raise UserError(f"{path}: {error}") from None
-        weights = store.feedback.weights() if self._has_feedback else {}
-        self._batches.add(indices)
-        batch = Batch(indices, weights, dict(store.findings), source, store.corpus.reach)
-        self._submit(indices, batch if source else replace(batch, parents=self._parents(indices)))
+        dice = random.Random(f"source {self.plan.seed} {start}")
+        source = store.scheduler.choose(self._floors(), dice)
+        if source is Source.MUTATION:
+            return replace(batch, parents=store.corpus.parents(dice, _PARENTS))
+        if source is Source.ENUMERATION:
+            return replace(batch, places=tuple(store.enumeration.take(request.target, len(batch.indices))))
+        return batch
 
-    def _parents(self, indices: range) -> tuple[Seed, ...]:
-        corpus, source = self.store.corpus, random.Random(f"parents {self.plan.seed} {indices.start}")
-        share = _BRED_SHARE_AT_AIM if any(one.tier for one in corpus.seeds) else _BRED_SHARE
-        is_bred = self._has_feedback and corpus.seeds and source.random() < share
-        return corpus.parents(source, _PARENTS) if is_bred else ()
+    def _floors(self) -> dict[Source, float]:
+        """Of the sources that this run may use, and that have something to give."""
+        store, request = self.store, self.plan.request
+        floors = FLOORS if self.plan.guide == "forms" else FLOORS_WITH_COVERAGE
+        floors = FLOORS_AT_AIM if any(one.tier for one in store.corpus.seeds) else floors
+        wanted = set(map(Source.of, request.families)) or {
+            Source.RANDOM,
+            Source.ENUMERATION,
+            *[Source.MUTATION] * self._has_feedback,
+        }
+        can_give = {
+            Source.RANDOM: True,
+            Source.ENUMERATION: not request.focus and store.enumeration.has_more(request.target),
+            Source.MUTATION: bool(store.corpus.seeds),
+        }
+        return {one: floor for one, floor in floors.items() if one in wanted and can_give[one]} or {Source.RANDOM: 1}
 
     def _record(self, key: str | range, answer: Answer | UserError) -> None:
         store, cases = self.store, self.store.tally.cases
@@ -187,26 +205,32 @@ class Campaign:
             else:
                 self._attempts[key] += 1
             return
-        self._batches.remove(key)
+        batch = self._batches.pop(key)
         if isinstance(answer, Results):
-            self._record_results(answer)
-        has_worked = store.tally.cases > cases or (isinstance(answer, Results) and answer.screened)
+            self._record_results(batch, answer)
+        has_worked = store.tally.cases > cases or (isinstance(answer, Results) and (answer.screened or batch.places))
         self._fruitless = 0 if has_worked else self._fruitless + len(key)
         if self._fruitless > BATCH * (_MOST_FRUITLESS + self.crew.size()):
             cause = f"{answer.reason} (see {store.out})" if isinstance(answer, Lost) else "the corpus gives no more"
             raise UserError(f"{self._fruitless} tries in a row gave no new case: {cause}")
 
-    def _record_results(self, results: Results) -> None:
-        store = self.store
+    def _record_results(self, batch: Batch, results: Results) -> None:
+        store, novel = self.store, 0
         for outcome in results.outcomes:
+            if self.cases_left <= 0:  # A place of the enumeration may have several kernels.
+                break
             is_novel = any(form not in store.tally.emitted for form in outcome.emitted)
+            novel += is_novel and not outcome.compile_only
             store.feedback.observe((*outcome.features, *outcome.settings), is_novel)
             store.tally.add(outcome)
             self.cases_by_family[outcome.family] += 1
         for side, (hits, failures) in results.explanations:
             self._count(side, hits, failures)
-        for seed, edges in results.seeds:
-            store.offer_seed(seed, edges)
+        kept = sum(store.offer_seed(seed, edges) and bool(seed.gain) for seed, edges in results.seeds)
+        source = Source.ENUMERATION if batch.places else Source.MUTATION if batch.parents else Source.RANDOM
+        store.scheduler.observe(source, max(novel, kept), len(batch.indices), results.work)
+        store.enumeration.settle(batch.places)
+        store.tally.left_out.update(results.left_out)
         store.tally.totals["screened"] += results.screened
         for text in results.doubtful:
             set_aside(store.out, "inconclusive", text)
@@ -227,6 +251,7 @@ class Campaign:
             finding, changed = file_discovery(store.folder_of(side), report.discovery, store.findings[side])
             if all(bug.name != finding for bug in store.findings[side]):
                 store.feedback.observe(report.arms, FINDING_REWARD, kernels=0)
+                store.scheduler.observe(Source.of(failure.family), FINDING_REWARD)
                 self.family_of[finding] = failure.family
             store.add_bugs(side, changed)
             hits = [*hits, Count(finding)]

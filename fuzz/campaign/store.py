@@ -18,6 +18,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from fuzz.campaign.feedback import Feedback
+from fuzz.campaign.scheduling import Scheduler
 from fuzz.campaign.seeds import Corpus, Reach, Seed
 from fuzz.campaign.summary import summary_lines
 from fuzz.campaign.tally import Tally
@@ -25,6 +26,7 @@ from fuzz.campaign.tasks import Findings, Side
 from fuzz.triage.bugs import Bug
 from fuzz.triage.folders import MALFORMED, PATTERNS, digest, remove_staging
 from fuzz.triage.triage import Failure
+from generators.enumeration.progress import Enumeration
 from generators.recipe import Recipe
 from oracles.verdict import Verdict
 from warpsmith.backends.targets import target_named
@@ -109,6 +111,8 @@ class Store:
         self.progress = Progress(**state.get("progress", {}))
         self.tally = Tally.restored(state.get("tally", {}))
         self.feedback = Feedback(**state.get("feedback", {}))
+        self.scheduler = Scheduler(**state.get("scheduler", {}))
+        self.enumeration = Enumeration(**state.get("enumeration", {}))
         self.findings: Findings = {side: [] for side in Side}
         for side, entry in database.execute("SELECT side, entry FROM bugs ORDER BY rowid"):
             self.findings[Side(side)].append(Bug.from_json(json.loads(entry), self.out))
@@ -135,6 +139,11 @@ class Store:
         return [bug for bug in self.findings[Side.FOUND] if not bug.variant_of and bug.name not in listed]
 
     @property
+    def has_edges(self) -> bool:
+        """Whether its kernels were kept for the code that they reached in LLVM."""
+        return bool(self.corpus.reach.compiled) and self.facts.get("guide") != "forms"
+
+    @property
     def has_probable_hits(self) -> bool:
         return any(count > 0 for count in self.tally.probable.values())
 
@@ -153,8 +162,12 @@ class Store:
         bugs, target = [*self.findings[Side.FOUND], *self.known], target_named(self.facts["target"])
         waiting = [str(self.out / UNMINIMIZED / name) for name in self.failures]
         own = {"out": str(self.out), "seconds": self.now.seconds, "unminimized": waiting}
-        if reach := self.corpus.reach.compiled:
-            edges = {"reached": reach.bit_count(), "compared": self.corpus.reach.compared.bit_count()}
+        own["enumeration"] = self.enumeration.as_json(target)
+        if self.has_edges:
+            edges = {
+                "reached": self.corpus.reach.compiled.bit_count(),
+                "compared": self.corpus.reach.compared.bit_count(),
+            }
             own["edges"] = edges | {"kept": len(self.corpus.seeds), "screened": self.tally.totals["screened"]}
         return self.facts | own | self.tally.as_json(target, bugs, self.findings[Side.FIXED], self.out / PROBABLY_KNOWN)
 
@@ -191,9 +204,10 @@ class Store:
             [(side, bug.name, json.dumps(bug.as_json(self.out))) for bug in entries],
         )
 
-    def offer_seed(self, seed: Seed, edges: int) -> None:
-        if self.corpus.admit(seed, edges):
+    def offer_seed(self, seed: Seed, edges: int) -> bool:
+        if is_admitted := self.corpus.admit(seed, edges):
             self._database.execute("INSERT INTO seeds VALUES (?)", (_encoded(seed),))
+        return is_admitted
 
     def add_failure(self, side: Side, failure: Failure) -> None:
         name = failure_name(side, failure)
@@ -211,6 +225,7 @@ class Store:
             self.history.append(now)
             self._database.execute("INSERT INTO history VALUES (?, ?, ?, ?)", now)
         self._put(progress=asdict(self.progress), tally=self.tally.saved(), feedback=asdict(self.feedback))
+        self._put(scheduler=asdict(self.scheduler), enumeration=asdict(self.enumeration))
         if self.corpus.seeds:
             self._put(reach=list(map(hex, self.corpus.reach)), tries=[seed.tries for seed in self.corpus.seeds])
         self._database.commit()

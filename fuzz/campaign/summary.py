@@ -81,6 +81,22 @@ def _oracles_line(report: Report) -> str:
     return "oracles that ran: " + (", ".join(f"{name} ({n})" for name, n in report["oracles"].items()) or "none")
 
 
+def _search_lines(report: Report) -> list[str]:
+    """Where the cases came from, and how far the enumeration is."""
+    sections = {name: one for name, one in report["enumeration"].items() if one["of"]}
+    line = f"  sources: {counted(report['sources'])}"
+    line += f"; left out, since the compiler lacks them: {len(report['left_out'])}" if report["left_out"] else ""
+    if not any(one["done"] for one in sections.values()):
+        return [line]
+    parts = (f"{name} {'all' if one['done'] == one['of'] else _percent(one)}" for name, one in sections.items())
+    return [line, f"  enumerated: {', '.join(parts)}"]
+
+
+def _percent(section: Mapping[str, int]) -> str:
+    """Rounded down, so that 100% is never said too early."""
+    return f"{1000 * section['done'] // section['of'] / 10:g}%"
+
+
 def _checked(report: Report, is_whole: bool) -> list[str]:
     reasons = list(report["reasons"].items())[: _MOST_LISTED if is_whole else 2]
     lines = [
@@ -88,6 +104,7 @@ def _checked(report: Report, is_whole: bool) -> list[str]:
         "  compiler: {compiler}; ptxas {ptxas}; executor: {executor}; seed {seed}".format_map(report),
         f"  {_oracles_line(report)}",
         f"  {_coverage_line(report['coverage'])}",
+        *_search_lines(report),
         f"  verdicts: {counted(report['verdicts'])}",
         *(f"    {count} {reason}" for reason, count in reasons),
     ]
@@ -139,6 +156,7 @@ def _names(report: Report) -> list[str]:
             f"{name} ({reason[:60]})" for name, reason in listed["unconfirmed"].items()
         ],
         "features that were not observed": [name for name, one in coverage["features"].items() if not one["observed"]],
+        "abilities and intrinsics that the compiler lacks on every processor tried": report["left_out"],
         "forms that the emulator lacks": coverage["forms_not_emulated"],
     }
     return [f"{title}: {', '.join(names)}" for title, names in rows.items() if names]

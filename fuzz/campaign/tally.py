@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any
 
+from fuzz.campaign.scheduling import Source
 from fuzz.triage.attribution import Certainty
 from fuzz.triage.bugs import Bug
 from fuzz.triage.folders import file_name
@@ -99,6 +100,8 @@ class Tally:
     executed_forms: Counter[str] = field(default_factory=Counter)
     totals: Counter[str] = field(default_factory=Counter)
     incidents: Counter[str] = field(default_factory=Counter)  # Work that was lost, and why.
+    sources: Counter[str] = field(default_factory=Counter)  # Cases, by where they came from.
+    left_out: Counter[str] = field(default_factory=Counter)  # What the compiler lacks.
 
     def __post_init__(self) -> None:
         self._seen = memoryview(bytearray(8 * _REMEMBERED)).cast("Q")
@@ -137,6 +140,7 @@ class Tally:
             return
         self._seen[outcome.identity % _REMEMBERED] = outcome.identity
         self.verdicts[outcome.verdict] += 1
+        self.sources[Source.of(outcome.family)] += 1
         self.totals.update(
             compiled=outcome.compiled, compile_only=outcome.compile_only, compiled_differently=outcome.differs
         )
@@ -174,6 +178,8 @@ class Tally:
             "compiled": self.totals["compiled"],
             "executed": self.executed,
             "executed_by": dict(self.executors),
+            "sources": dict(self.sources),
+            "left_out": sorted(self.left_out),
             "oracles": dict(self.oracles),
             "ptx_instructions": self.totals["ptx_instructions"],
             "verdicts": dict(self.verdicts.most_common()),

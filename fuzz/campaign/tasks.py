@@ -10,6 +10,7 @@ from fuzz.campaign.tally import Outcome
 from fuzz.triage.bugs import Bug
 from fuzz.triage.investigation import Report
 from fuzz.triage.triage import Explanation, Failure
+from generators.enumeration.kernels import Place
 
 
 class Side(StrEnum):
@@ -28,6 +29,7 @@ class Batch:
     source: str | None = None  # A file of the corpus, to mutate in place of generating.
     reach: Reach = field(default_factory=Reach)
     parents: tuple[Seed, ...] = ()  # Likewise, the seeds to breed from.
+    places: tuple[Place, ...] = ()  # Likewise, those of the enumeration.
 
 
 @dataclass(frozen=True)
@@ -44,6 +46,8 @@ class Results:
     doubtful: list[str] = field(default_factory=list)  # Mismatches that are not surely bugs.
     seeds: list[tuple[Seed, int]] = field(default_factory=list)  # Worth keeping, each with its edges.
     screened: int = 0  # Kernels that were only compiled, since they reached nothing of interest.
+    work: int = 0  # For the scheduler.
+    left_out: list[str] = field(default_factory=list)  # What probes have shown the compiler to lack.
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ import re
 import shutil
 import socket
 import tempfile
+import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import replace
@@ -17,19 +18,23 @@ from typing import NamedTuple
 
 from fuzz.campaign.breeding import Breeder, bred_recipe, halved_recipe
 from fuzz.campaign.corpus import Inputs, first_failing, mutants
+from fuzz.campaign.cutting import Judged, culprits
 from fuzz.campaign.feedback import choose
 from fuzz.campaign.plan import Contents, Plan, with_baseline
+from fuzz.campaign.scheduling import KERNEL_WORK, Source
 from fuzz.campaign.seeds import ON_TARGET, SMALL, Seed
 from fuzz.campaign.tally import Outcome
 from fuzz.campaign.tasks import Answer, Batch, Results, Side, Task
 from fuzz.triage.investigation import Investigator
 from fuzz.triage.minimize import drop_records, shrink_with_hypothesis
 from fuzz.triage.steering import Steering
-from fuzz.triage.triage import Triage
-from generators.build import Generated
-from generators.recipe import Profile, Recipe, seeded_recipe
-from oracles.judge import compile_case, judge, judge_compiled
+from fuzz.triage.triage import Explanation, Triage
+from generators.build import Generated, generate
+from generators.enumeration.kernels import kernels_at
+from generators.recipe import ENUMERATED, MIXED, MUTATED, Profile, Recipe, seeded_recipe
+from oracles.judge import compile_case, judge, judge_compiled, validate_all
 from oracles.reference import Expectation, Stop, interpret
+from oracles.targets import pipeline_for
 from oracles.verdict import Result, Verdict
 from warpsmith.case import Case
 from warpsmith.errors import InvalidIR, UserError
@@ -37,6 +42,8 @@ from warpsmith.errors import InvalidIR, UserError
 _RECIPE_SHARE = 0.2  # Of the mutants of a seed that has a recipe. The others are changes to its IR.
 _HALVED_SHARE = 0.4  # Of those of a large seed at the aim.
 _SAMPLED = 8
+_FORM_BITS = 1 << 15
+_ONLY_COMPILED = "it calls intrinsics that are only compiled and validated"
 _LEAST_FREE_BYTES = 4 << 20
 _ALLOCATIONS_PER_COLLECTION = 50_000
 
@@ -61,6 +68,12 @@ def _code(result: Result) -> str:
     return re.sub(r"//.*|\.version.*|\s", "", result.ptx) or result.verdict
 
 
+def _as_edges(case: Case, result: Result) -> int:
+    """A bit for each instruction form in the output, which stands in for the code that made it."""
+    forms = set(pipeline_for(case.target).language.forms(result.artifact))
+    return sum({1 << zlib.crc32(form.encode()) % _FORM_BITS for form in forms})
+
+
 class _Drawn(NamedTuple):
     case: Case
     expectation: Expectation | None
@@ -69,6 +82,9 @@ class _Drawn(NamedTuple):
     others: Sequence[Inputs] = ()  # A mutant with other arguments.
     is_mutant: bool = False  # Of a seed's IR.
     founder: int = 0
+    family: str = ""  # Where its recipe does not say where it came from.
+    profile: Profile | None = None  # Of an enumerated kernel.
+    is_only_compiled: bool = False
 
 
 class _Compiled(NamedTuple):
@@ -82,16 +98,17 @@ class _Compiled(NamedTuple):
 class Workbench:
     def __init__(self, plan: Plan, folder: Path) -> None:
         self._plan, triage = plan, plan.triage(folder)
+        self._profile = triage.profile
         self._tools, self._stack = triage.tools, ExitStack()
         self._sides = {
             Side.FOUND: Investigator(triage, shrink_with_hypothesis if plan.request.families else drop_records)
         }
         if older := triage.tools.baseline:
-            self._sides[Side.FIXED] = Investigator(Triage(older, plan.profile, []))
+            self._sides[Side.FIXED] = Investigator(Triage(older, triage.profile, []))
         for investigator in self._sides.values():
             self._stack.enter_context(investigator.triage.tools)
             self._stack.enter_context(closing(investigator))
-        self._breeder = Breeder(triage.tools, plan.profile, bool(plan.request.flags.arch or plan.request.flags.ptx))
+        self._breeder = Breeder(triage.tools, triage.profile, bool(plan.request.flags.arch or plan.request.flags.ptx))
         pairs = zip(with_baseline(triage.tools), plan.identities, strict=True)
         self._contents = [Contents(one.compiler.name, one.compiler.files(), expected) for one, expected in pairs]
 
@@ -117,11 +134,12 @@ class Workbench:
 
     def _recipe(self, index: int, batch: Batch) -> tuple[Recipe, Profile]:
         plan = self._plan
-        if families := plan.request.families:
+        if plan.request.families:
             from generators.drawing import drawn_recipe  # noqa: PLC0415 (Hypothesis is slow to import)
 
-            return drawn_recipe(plan.seed, index, families[index % len(families)]), plan.profile
-        return choose(plan.profile, plan.seed, index, batch.weights, plan.request.focus)
+            families = [one for one in plan.request.families if Source.of(one) is Source.RANDOM] or [MIXED]
+            return drawn_recipe(plan.seed, index, families[index % len(families)]), self._profile
+        return choose(self._profile, plan.seed, index, batch.weights, plan.request.focus)
 
     def _generated(self, recipe: Recipe, profile: Profile) -> _Drawn:
         triage = self._sides[Side.FOUND].triage
@@ -130,7 +148,7 @@ class Workbench:
         return _Drawn(generated.case, generated.expectation, generated, steering)
 
     def _bred(self, index: int, parent: Seed, parents: Sequence[Seed]) -> _Drawn:
-        source, profile = random.Random(f"bred {self._plan.seed} {index}"), self._plan.profile
+        source, profile = random.Random(f"bred {self._plan.seed} {index}"), self._profile
         if parent.recipe and parent.tier and parent.size > SMALL and source.random() < _HALVED_SHARE:
             return self._generated(halved_recipe(parent.recipe, source), profile)
         # A changed shader could easily be one that no front end emits.
@@ -140,21 +158,32 @@ class Workbench:
         steering = self._sides[Side.FOUND].triage.steering(seeded_recipe(self._plan.seed, index))
         return _Drawn(steering(self._breeder.mutant(parent, source)), None, is_mutant=True)
 
-    def _cases(self, batch: Batch) -> Iterator[_Drawn]:
+    def _enumerated(self, batch: Batch, answer: Results) -> Iterator[_Drawn]:
+        for index, place in zip(batch.indices, batch.places, strict=False):
+            kernels = kernels_at(place, self._plan.seed, self._profile)
+            answer.left_out += kernels.left_out
+            yield from (self._generated(*one)._replace(founder=index, profile=one[1]) for one in kernels.to_run)
+            yield from (_Drawn(case, None, family=ENUMERATED, is_only_compiled=True) for case in kernels.to_compile)
+
+    def _cases(self, batch: Batch, answer: Results) -> Iterator[_Drawn]:
+        if batch.places:
+            return self._enumerated(batch, answer)
         chosen = (self._recipe(index, batch) for index in batch.indices)
         if batch.source is not None:
-            return (_Drawn(*first, others=others) for first, *others in mutants(self._tools, batch.source, chosen))
+            return (
+                _Drawn(*first, others=others, family=MUTATED)
+                for first, *others in mutants(self._tools, batch.source, chosen)
+            )
         if batch.parents:
             pairs = zip(batch.indices, itertools.cycle(batch.parents))
-            return (self._bred(index, one, batch.parents)._replace(founder=one.founder) for index, one in pairs)
+            return (
+                self._bred(index, one, batch.parents)._replace(founder=one.founder, family=MUTATED)
+                for index, one in pairs
+            )
         return (self._generated(*one)._replace(founder=index) for index, one in zip(batch.indices, chosen, strict=True))
 
-    def _asks_too_much(self, drawn: _Drawn, result: Result) -> bool:
-        is_suspect = drawn.is_mutant and result.verdict in (Verdict.CRASH, Verdict.INVALID_OUTPUT)
-        return is_suspect and not self._breeder.intrinsics.are_all_there(drawn.case)
-
     def _compiled(self, drawn: _Drawn) -> _Compiled | None:
-        """None for a mutant of a seed that is not valid IR, or that calls what its processor lacks."""
+        """None for a mutant of a seed that is not valid IR."""
         tools, case, is_mutant = self._tools, drawn.case, drawn.is_mutant
         tools.compiler.take_edges()
         try:
@@ -163,9 +192,7 @@ class Workbench:
             if is_mutant:
                 return None
             raise
-        edges = tools.compiler.take_edges()
-        if self._asks_too_much(drawn, result):
-            return None
+        edges = _as_edges(case, result) if self._plan.guide == "forms" else tools.compiler.take_edges()
         differs = tools.baseline is not None and _code(compile_case(tools.baseline, case)) != _code(result)
         nearness = aim.nearness(edges, differs) if (aim := self._plan.request.aim) else 0.0
         return _Compiled(drawn, result, edges, differs, nearness)
@@ -174,7 +201,7 @@ class Workbench:
         """Running costs several compiles. Where the point is new code or a patch, only a sample of the rest runs."""
         if one.result.verdict is not Verdict.OK or one.nearness >= ON_TARGET or batch.reach.news(one.edges, True):
             return True
-        return not (batch.parents or self._plan.request.aim) or number % _SAMPLED == 0
+        return self._plan.guide == "forms" or not (batch.parents or self._plan.request.aim) or number % _SAMPLED == 0
 
     def _if_defined(self, one: _Compiled) -> _Compiled | None:
         """A mutant may break a promise that it has gained, and then even a crash is no bug."""
@@ -184,37 +211,70 @@ class Workbench:
             return None
         return one._replace(drawn=one.drawn._replace(expectation=known))
 
+    def _judged(self, kept: Sequence[_Compiled]) -> Iterator[tuple[_Compiled, Result]]:
+        to_run, others = ([one for one in kept if one.drawn.is_only_compiled is wanted] for wanted in (False, True))
+        cases = [(one.drawn.case, one.drawn.expectation) for one in to_run]
+        yield from zip(to_run, judge_compiled(self._tools, cases, [one.result for one in to_run]), strict=True)
+        validated = validate_all(self._tools, [one.drawn.case for one in others], [one.result for one in others])
+        for one, result in zip(others, validated, strict=True):
+            unrun = replace(result, verdict=Verdict.INCONCLUSIVE, signature=_ONLY_COMPILED, compile_only=True)
+            yield one, unrun if result.verdict is Verdict.OK else result
+
     def _batch(self, batch: Batch) -> Results:
-        compiled = list(filter(None, map(self._compiled, self._cases(batch))))
+        answer = Results()
+        compiled = list(filter(None, map(self._compiled, self._cases(batch, answer))))
         kept = [one for number, one in enumerate(compiled) if self._is_worth_running(one, number, batch)]
         kept = list(filter(None, map(self._if_defined, kept)))
-        cases = [(one.drawn.case, one.drawn.expectation) for one in kept]
-        answer = Results(screened=len(compiled) - len(kept))
-        for one, result in zip(kept, judge_compiled(self._tools, cases, [one.result for one in kept]), strict=True):
-            if self._asks_too_much(one.drawn, result):
-                continue
+        answer.screened = len(compiled) - len(kept)
+        answer.work = sum(KERNEL_WORK + one.drawn.case.size for one in (*compiled, *kept)) // 2
+        for one, result in self._judged(kept):
             self._note(one, result, answer)
-            is_compared = result.verdict in (Verdict.OK, Verdict.WRONG_CODE)
-            is_aimed = self._plan.request.aim and (one.nearness >= ON_TARGET or (is_compared and not one.edges))
-            if batch.reach.news(one.edges, is_compared) or is_aimed:
-                drawn, text = one.drawn, one.drawn.case.text(self._tools.release)
-                recipe = drawn.generated.recipe if drawn.generated else None
-                shows_much = _shows_much(result, drawn.expectation)
-                seed = Seed(text, recipe, is_compared, one.nearness, drawn.case.size, drawn.founder, shows_much)
+            if seed := self._as_seed(one, result, batch):
                 answer.seeds.append((seed, one.edges))
+        answer.left_out += self._profile.support.lacks()
         return answer
 
+    def _as_seed(self, one: _Compiled, result: Result, batch: Batch) -> Seed | None:
+        """Other bytes in an enumerated recipe could name a call that the processor lacks, so only its IR is kept."""
+        drawn, is_compared = one.drawn, result.verdict in (Verdict.OK, Verdict.WRONG_CODE)
+        recipe = drawn.generated.recipe if drawn.generated and not drawn.profile else None
+        if drawn.is_only_compiled or (drawn.case.target.is_shader and not recipe):
+            return None
+        if self._plan.guide == "forms" and result.verdict is not Verdict.OK:
+            return None
+        is_aimed = self._plan.request.aim and (one.nearness >= ON_TARGET or (is_compared and not one.edges))
+        if not batch.reach.news(one.edges, is_compared) and not is_aimed:
+            return None
+        text, shows_much = drawn.case.text(self._tools.release), _shows_much(result, drawn.expectation)
+        return Seed(text, recipe, is_compared, one.nearness, drawn.case.size, drawn.founder, shows_much)
+
+    def _failures(self, drawn: _Drawn, side: Side, case: Case, result: Result) -> Iterator[Explanation]:
+        triage, generated, profile = self._sides[side].triage, drawn.generated, drawn.profile
+        failing = [(case, result, generated.recipe if generated else None)]
+        if generated and profile and result.verdict is not Verdict.OK:
+
+            def judged(recipe: Recipe) -> Judged:
+                part = generate(recipe, profile, self._sides[Side.FOUND].triage.steering(recipe))
+                return part, judge(triage.tools.on(result.device), part.case, part.expectation)
+
+            failing = [(part.case, own, part.recipe) for part, own in culprits((generated, result), judged)]
+        for one in failing:
+            if one[1].verdict.is_finding:
+                hits, failures = triage.explain(*one)
+                family = drawn.family or (generated.recipe.family if generated else MIXED)
+                yield Explanation(hits, [replace(failure, family=family) for failure in failures])
+
     def _note(self, compiled: _Compiled, on_first: Result, answer: Results) -> None:
-        tools, (first, expectation, generated, steering, others, *_) = self._tools, compiled.drawn
-        failing = first_failing(tools, on_first, others) if on_first.verdict is Verdict.OK else None
-        case, result = failing or (first, on_first)
-        outcome = replace(Outcome.of_case(case, expectation, result), differs=compiled.differs)
+        tools, drawn = self._tools, compiled.drawn
+        failing = first_failing(tools, on_first, drawn.others) if on_first.verdict is Verdict.OK else None
+        case, result = failing or (drawn.case, on_first)
+        outcome = replace(Outcome.of_case(case, drawn.expectation, result), differs=compiled.differs)
         judged = {Side.FOUND: result}
         if tools.baseline and compiled.differs and result.verdict is Verdict.OK:
-            judged[Side.FIXED] = judge(tools.baseline.on(result.device), case, expectation)
+            judged[Side.FIXED] = judge(tools.baseline.on(result.device), case, drawn.expectation)
         for side, one in judged.items():
-            if one.verdict.is_finding:
-                recipe = generated.recipe if generated else None
-                answer.explanations.append((side, self._sides[side].triage.explain(case, one, recipe)))
-        answer.outcomes.append(outcome.with_origin(generated, steering) if generated and steering else outcome)
+            answer.explanations += [(side, found) for found in self._failures(drawn, side, case, one)]
+        if drawn.generated and drawn.steering:
+            outcome = outcome.with_origin(drawn.generated, drawn.steering)
+        answer.outcomes.append(replace(outcome, family=drawn.family or outcome.family))
         answer.doubtful += [case.text(tools.release)] if _is_doubtful(result) else []

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import json
 import sys
 from collections.abc import Iterator, Sequence
@@ -18,8 +19,8 @@ from fuzz.coverage.measuring import Meter
 from fuzz.coverage.page import render
 from fuzz.coverage.records import KINDS, FileCoverage, as_lcov, totals
 from fuzz.options import SEED, TOOLS, or_drawn
-from generators.build import generate
-from generators.recipe import seeded_recipe
+from generators.probing import probed
+from generators.stream import cases_from
 from oracles.reading import subjects_for
 from oracles.toolchain import Setup, Toolchain
 from warpsmith.backends.catalog import own_build
@@ -51,7 +52,7 @@ def coverage(
     stores = {path: read_store(path) for path in paths or () if has_held_a_campaign(path)}
     seeds = [seed for store in stores.values() for seed in store.corpus.seeds]
     for path, store in stores.items():
-        if not store.corpus.reach.compiled:
+        if not store.has_edges:
             raise UserError(
                 f"{path} kept no kernels, since it did not run on a build from `toolchains build --coverage`"
             )
@@ -83,8 +84,7 @@ def coverage(
 
 
 def _generated(tools: Toolchain, flags: Flags, seed: int, count: int) -> Iterator[Case]:
-    profile = profile_for(tools, flags)
-    return (generate(seeded_recipe(seed, index), profile).case for index in range(count))
+    return itertools.islice(cases_from(seed, probed(profile_for(tools, flags), tools)), count)
 
 
 def _read(tools: Toolchain, paths: Sequence[Path], flags: Flags) -> Iterator[Case]:

@@ -11,8 +11,8 @@ from typer import Option
 from fuzz.campaign.profiles import profile_for
 from fuzz.cli import options
 from fuzz.options import SEED, TOOLS, or_drawn
-from generators import build
-from generators.recipe import seeded_recipe
+from generators.probing import probed
+from generators.stream import cases_from
 from oracles.toolchain import Setup, Toolchain
 from warpsmith.errors import UserError
 from warpsmith.files import write_whole
@@ -32,16 +32,15 @@ def generate(
     """Write well-defined cases as .ll files, in the dialect of the compiler's release."""
     seed = or_drawn(seed)
     with Toolchain(setup.emulated()) as tools:
-        profile = profile_for(tools, flags)
-    for index in range(count):
-        path = out / f"case-{seed}-{index:06}.ll"
-        text = build.generate(seeded_recipe(seed, index), profile).case.text(profile.release)
-        try:
-            out.mkdir(parents=True, exist_ok=True)
-            write_whole(path, text)
-        except OSError as error:
-            raise UserError(f"cannot write {path}: {error.strerror}") from None
-        if as_json:
-            print(json.dumps({"file": str(path), "seed": seed}))
+        cases = cases_from(seed, probed(profile_for(tools, flags), tools))
+        for index, case in zip(range(count), cases, strict=False):
+            path = out / f"case-{seed}-{index:06}.ll"
+            try:
+                out.mkdir(parents=True, exist_ok=True)
+                write_whole(path, case.text(tools.release))
+            except OSError as error:
+                raise UserError(f"cannot write {path}: {error.strerror}") from None
+            if as_json:
+                print(json.dumps({"file": str(path), "seed": seed}))
     if not as_json:
         print(f"wrote {count} case{'' if count == 1 else 's'} from seed {seed} to {out}")

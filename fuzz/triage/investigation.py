@@ -70,7 +70,7 @@ class Investigator:
         triage, tools = self.triage, self.triage.tools.on(failure.device)
         case = with_any_arguments(saved_subject(failure.text), tools.release)
         # Alone, from its text, and with nothing carried over from generating it.
-        result = _failure_of(tools, case, failure.verdict)
+        result = _failure_of(tools.cold(), case, failure.verdict)
         if result is None or is_shared(tools, case, result):
             return Report(is_unconfirmed=result is None)
         if not failure.suspect and not failure.is_retry:  # Other failures may have been minimized since.
@@ -108,9 +108,9 @@ class Investigator:
         likewise = _judged(stand_in, case, result.verdict) if can_stand_in and is_other else result
         if can_stand_in and _alike(likewise, result):
             reduced, problem = self._shrunk(stand_in, case, generated, likewise)
-            if _alike(real := _judged(tools, problem.case, result.verdict), result):
+            if _alike(real := _judged(tools.cold(), problem.case, result.verdict), result):
                 return reduced, Problem(tools, problem.case, real)
-        return self._shrunk(tools, case, generated, result)
+        return self._shrunk(tools.cold(), case, generated, result)
 
     def _shrunk(
         self, tools: Toolchain, case: Case, generated: Generated | None, result: Result
@@ -177,7 +177,7 @@ class Investigator:
         files = {"repro.ll": case.text(tools.release)}
         if not kin or deserves_a_better_repro(kin[0], fingerprint):
             with tempfile.TemporaryDirectory(prefix="warpsmith-") as folder:
-                export(tools, case, result, failure.text, Path(folder), summary, minimized.blame)
+                export(tools.cold(), case, result, failure.text, Path(folder), summary, minimized.blame)
                 files = {path.name: path.read_text() for path in Path(folder).iterdir()}
         recorded_on = (tools.identity,) if tools.setup.is_plain else ()
         culprit = minimized.blame.culprit

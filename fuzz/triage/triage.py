@@ -70,9 +70,7 @@ def settings_of(case: Case) -> tuple[str, ...]:
 
 def pinned(profile: Profile, case: Case) -> Profile:
     """The profile under which a case's recipe gets the case's options, whatever chose them."""
-    arch, codegen = case.codegen.arch, case.codegen
-    architectures = {arch: profile.architectures[arch]} if arch in profile.architectures else profile.architectures
-    return replace(profile, architectures=architectures, level=codegen.level, passes=codegen.passes)
+    return replace(profile.on(case.codegen.arch), level=case.codegen.level, passes=case.codegen.passes)
 
 
 @dataclass

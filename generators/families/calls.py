@@ -16,7 +16,6 @@ from warpsmith.ir.model import CallAttributes, Composite, Function, Symbol, Valu
 from warpsmith.ir.types import DOUBLE, I32, I64, PTR, VOID, ArrayType, PointerType, Type, scalars_in
 
 FAMILY = Family("calls", KERNELS)
-_FIRST_WITH_VARIADICS = 19
 _MOST_PARAMETER_BYTES = 256
 
 
@@ -114,7 +113,7 @@ def _next_argument(b: Builder, cursor: Value, type_: Type) -> Value:
 
 @FAMILY.feature(1, targets=(NVPTX,))
 def variadic(b: Builder) -> None:
-    if b.kernel.profile.release < _FIRST_WITH_VARIADICS:
+    if not b.kernel.has("variadic-definitions"):
         direct(b)
         return
     # Only types that C's default promotions leave: the layout of others is the front end's business.

@@ -14,13 +14,12 @@ from warpsmith.ir.model import Value
 from warpsmith.ir.types import I16, I32, I64, ArrayType, Type, mangled
 
 FAMILY = Family("descriptors", (AMDGPU,), share=0.1)
-_FIRST_RELEASE = 22  # Earlier ones spell the intrinsic otherwise, or lack it.
 
 
 def _buffer(b: Builder, element: Type) -> Handle:
     """Other families do not get it, since it cannot be cast to another space."""
     kernel, count = b.kernel, regions.count_for(b, element)
-    if kernel.profile.release < _FIRST_RELEASE or len(kernel.arguments) >= MOST_PARAMETERS:
+    if not kernel.has("buffer-pointers") or len(kernel.arguments) >= MOST_PARAMETERS:
         return regions.buffer(b, element, count)
     whole = ArrayType(count, element)
     size, flags = b.layout.size(whole), RAW_FLAGS[kernel.codegen.arch.startswith("gfx1")]

@@ -31,7 +31,6 @@ PREDICATES = (
 CHECKABLE_FLAGS = ("nnan", "ninf", "nsz", "contract")  # These leave a result that can be compared.
 _UNARY = ("fabs", "sqrt", "floor", "ceil", "trunc", "rint", "nearbyint", "round", "roundeven")
 _MIN_MAX = ("minnum", "maxnum", "minimum", "maximum", "minimumnum", "maximumnum")
-_FIRST_WITH_FREXP, _FIRST_TO_CANONICALIZE = 19, 21
 _MODES = (
     "preserve-sign,preserve-sign",
     "preserve-sign,preserve-sign",
@@ -59,7 +58,7 @@ def _on_representation(b: Builder, value: Value) -> None:
     dice, type_ = b.dice, value.type
     exponents, way = shaped(type_, I32), dice.below(5)
     overloads = f"{mangled(type_)}.{mangled(exponents)}"
-    if way == 4 and b.kernel.profile.release >= _FIRST_TO_CANONICALIZE:
+    if way == 4 and b.kernel.has("canonicalize"):
         b.offer(b.intrinsic("llvm.canonicalize", value))
     elif way < 2:
         reach = dice.choice((16, 64, 512, 4096))
@@ -74,7 +73,7 @@ def _on_representation(b: Builder, value: Value) -> None:
 @FAMILY.feature(4)
 def unary(b: Builder) -> None:
     value = b.real()
-    if not b.target.is_shader and b.kernel.profile.release >= _FIRST_WITH_FREXP and b.dice.chance(0.25):
+    if not b.target.is_shader and b.kernel.has("frexp") and b.dice.chance(0.25):
         _on_representation(b, value)
     elif b.dice.chance(0.2):
         b.offer(b.emit("fneg", value.type, value, flags=fast_math(b)))

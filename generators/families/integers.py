@@ -13,13 +13,13 @@ FLAGS_OF_EVERY_RELEASE = {
     **dict.fromkeys(("add", "sub", "mul", "shl"), ("nuw", "nsw")),
     **dict.fromkeys(("udiv", "sdiv", "lshr", "ashr"), ("exact",)),
 }
-_FLAGS = {**FLAGS_OF_EVERY_RELEASE, "trunc": ("nuw", "nsw"), "or": ("disjoint",), "zext": ("nneg",)}
+FLAGS = {**FLAGS_OF_EVERY_RELEASE, "trunc": ("nuw", "nsw"), "or": ("disjoint",), "zext": ("nneg",)}
 _BINARY = ("umin", "umax", "smin", "smax", "uadd.sat", "sadd.sat", "usub.sat", "ssub.sat")
 
 
 def flags_for(b: Builder, op: str) -> tuple[str, ...]:
     """Flags at random. The reference drops those that fail in most threads."""
-    return b.dice.some(_FLAGS.get(op, ()), 0.2) if not b.careful else ()
+    return b.dice.some(FLAGS.get(op, ()), 0.2) if not b.careful else ()
 
 
 def shift_amount(b: Builder, value: Value) -> Value:

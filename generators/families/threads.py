@@ -29,24 +29,28 @@ from warpsmith.ir.types import (
 
 FAMILY = Family("threads", KERNELS)
 _COMMUTING = ("add", "sub", "and", "or", "xor", "min", "max", "umin", "umax")
-_INTEGER_OPERATIONS = (*_COMMUTING, "xchg", "nand", "uinc_wrap", "udec_wrap", "usub_cond", "usub_sat")
-_FLOAT_OPERATIONS = ("fadd", "fadd", "fsub", "fmin", "fmax", "xchg", "fminimum", "fmaximum")
+INTEGER_OPERATIONS = (*_COMMUTING, "xchg", "nand", "uinc_wrap", "udec_wrap", "usub_cond", "usub_sat")
+FLOAT_OPERATIONS = ("fadd", "fadd", "fsub", "fmin", "fmax", "xchg", "fminimum", "fmaximum")
 _ORDERINGS = ("monotonic", "seq_cst", "acquire", "release", "acq_rel")
 _REGISTERS = ("tid.x", "ctaid.x", "ntid.x", "nctaid.x", "laneid", "warpsize", "tid.y", "ntid.z", "ctaid.y")
 _MASKS = ("eq", "lt", "le", "gt", "ge")
-_FIRST_WITH_ORDERED_LOADS = 20  # And with fences and scopes.
-_FIRST_WITH_WIDE_ATOMICS = 22
 
 
-def _ordering(b: Builder, *allowed: str) -> str:
-    device = f'syncscope("{b.tuning.device_scope}") '
-    scope = b.dice.choice(("", "", device)) if b.kernel.profile.release >= _FIRST_WITH_ORDERED_LOADS else ""
-    return scope + b.dice.choice(allowed or _ORDERINGS)
+def scopes_of(b: Builder) -> list[str]:
+    """The syncscopes that this kernel may use. The system's has no name."""
+    own = b.tuning.scopes if b.kernel.orders_accesses else ()
+    return [one for one in ("", *own) if one != "cluster" or b.kernel.has_clusters]
+
+
+def _ordering(b: Builder, *allowed: str, is_private: bool = True) -> str:
+    """Memory that other threads use gets a scope that has them all."""
+    scopes = [one for one in scopes_of(b) if is_private or one in ("", b.tuning.device_scope)]
+    scope = b.dice.choice(scopes) if b.dice.chance(0.5) else ""
+    return (f'syncscope("{scope}") ' if scope else "") + b.dice.choice(allowed or _ORDERINGS)
 
 
 def _integer_type(b: Builder) -> Type:
-    has_wide = b.kernel.profile.release >= _FIRST_WITH_WIDE_ATOMICS and b.kernel.sm >= 90 and b.kernel.ptx >= (8, 3)
-    return b.dice.choice((I32, I64, I16, I8, I32, I64, I128 if has_wide else I32))
+    return b.dice.choice((I32, I64, I16, I8, I32, I64, I128 if b.kernel.has_wide_atomics else I32))
 
 
 def _own_cell(b: Builder, type_: Type) -> tuple[Value, int]:
@@ -71,7 +75,7 @@ def _barrier(b: Builder) -> None:
 @FAMILY.feature(4)
 def own_atomic(b: Builder) -> None:
     type_ = b.dice.choice(b.palette.all_floats) if b.dice.chance(0.25) else _integer_type(b)
-    operations = _FLOAT_OPERATIONS if isinstance(type_, FloatType) else _INTEGER_OPERATIONS
+    operations = FLOAT_OPERATIONS if isinstance(type_, FloatType) else INTEGER_OPERATIONS
     op = b.dice.choice([op for op in operations if b.kernel.has(op)])
     address, align = _own_cell(b, type_)
     old = b.emit("atomicrmw", type_, address, b.operand(type_), operation=op, ordering=_ordering(b), align=align)
@@ -96,7 +100,7 @@ def compare_exchange(b: Builder) -> None:
 def atomic_load_or_store(b: Builder) -> None:
     type_ = b.dice.choice((I32, I64, I16, I8, FLOAT, DOUBLE))
     address, align = _own_cell(b, type_)
-    ordered = b.kernel.profile.release >= _FIRST_WITH_ORDERED_LOADS
+    ordered = b.kernel.orders_accesses
     relaxed = ("monotonic", "unordered")
     for_store = (*relaxed, "release", "seq_cst") if ordered else relaxed
     for_load = (*relaxed, "acquire", "seq_cst") if ordered else relaxed
@@ -124,7 +128,7 @@ def contended_atomic(b: Builder) -> None:
             b.element(type_, cells, b.fresh(I32, 16)),
             value,
             operation=op,
-            ordering=_ordering(b),
+            ordering=_ordering(b, is_private=False),
             align=size,
         )
         return
@@ -132,7 +136,7 @@ def contended_atomic(b: Builder) -> None:
     b.store(b.operand(type_), own, size)
     _barrier(b)
     cell = b.element(type_, array.address, b.fresh(I32, kernel.launch.block))
-    b.emit("atomicrmw", type_, cell, value, operation=op, ordering=_ordering(b), align=size)
+    b.emit("atomicrmw", type_, cell, value, operation=op, ordering=_ordering(b, is_private=False), align=size)
     _barrier(b)
     b.offer(b.load(type_, own, size))
 

@@ -13,7 +13,6 @@ from warpsmith.ir.model import Value
 from warpsmith.ir.types import DOUBLE, FLOAT, HALF, I1, I16, I32, I64, mangled
 
 FAMILY = Family("waves", (AMDGPU,))
-_FIRST_WITH_ANY_TYPE, _FIRST_WITH_REDUCTIONS = 20, 22
 _ROW_CONTROLS = (*range(0x101, 0x110), *range(0x111, 0x120), *range(0x121, 0x130), 0x140, 0x141)
 
 
@@ -35,7 +34,7 @@ def _lanes(b: Builder) -> int:
 
 
 def _value(b: Builder) -> Value:
-    is_free = b.kernel.profile.release >= _FIRST_WITH_ANY_TYPE
+    is_free = b.kernel.has("lanes-of-any-type")
     type_ = b.dice.choice((I32, I32, I64, I16, FLOAT, DOUBLE, HALF)) if is_free else I32
     return b.fresh(type_) if b.careful else b.variable(type_)
 
@@ -43,7 +42,7 @@ def _value(b: Builder) -> Value:
 def _moved(b: Builder, name: str, *operands: Value) -> Value:
     """Older releases have these only for i32, and no suffix for it."""
     type_ = operands[0].type
-    suffix = f".{mangled(type_)}" if b.kernel.profile.release >= _FIRST_WITH_ANY_TYPE else ""
+    suffix = f".{mangled(type_)}" if b.kernel.has("lanes-of-any-type") else ""
     return b.call(f"llvm.amdgcn.{name}{suffix}", type_, *operands)
 
 
@@ -107,7 +106,7 @@ def dpp(b: Builder) -> Value:
 @FAMILY.feature(2)
 @_together
 def reduction(b: Builder) -> Value:
-    if b.kernel.profile.release < _FIRST_WITH_REDUCTIONS:
+    if not b.kernel.has("wave-reductions"):
         return _own_lane(b)
     op, type_ = b.dice.choice(("umin", "umax", "min", "max", "add", "and", "or", "xor")), b.dice.choice((I32, I64))
     value = b.common(type_) if b.dice.chance(0.3) else b.fresh(type_) if b.careful else b.variable(type_)

@@ -1,0 +1,127 @@
+"""The parts of the enumeration. Each is a numbered list of snippets, which records name."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache
+from typing import NamedTuple
+
+from generators.builder import Builder, Feature
+from generators.calling import call_with, is_modelled, parts_of
+from generators.intrinsics import Call, Operand, calls_of, intrinsics_of
+from generators.recipe import ENUMERATED, RECORD_BYTES
+from generators.snippets import accesses, edges
+from generators.snippets.chains import Chains, edge_input
+from generators.snippets.edges import Role
+from generators.snippets.operations import CORE, OPERATIONS
+from generators.tuning import TUNING
+from warpsmith.backends.targets import Target
+from warpsmith.ir.model import Value
+from warpsmith.ir.types import (
+    BFLOAT,
+    DOUBLE,
+    FLOAT,
+    HALF,
+    I1,
+    I8,
+    I16,
+    I32,
+    I64,
+    I128,
+    Type,
+    VectorType,
+    integer,
+    width,
+)
+
+_NUMBER_BYTES = 4
+_INTEGERS, _REALS = (I32, I64, I16), (FLOAT, HALF, DOUBLE)
+_PACKED = (VectorType(2, I16), VectorType(4, I8))
+_PACKED_REALS = (BFLOAT, VectorType(2, HALF), VectorType(2, BFLOAT), VectorType(2, FLOAT))
+_RARE_VECTORS = [VectorType(*one) for one in ((2, I8), (8, I8), (3, I16), (4, I16), (4, I32), (2, I64), (4, I1))]
+_RARE_VECTORS += [VectorType(*one) for one in ((4, HALF), (3, FLOAT), (2, DOUBLE))]
+_SHADER_VECTORS = (VectorType(2, I16), VectorType(3, I32), VectorType(2, HALF), VectorType(4, FLOAT))
+
+
+class Section(NamedTuple):
+    name: str
+    size: int  # In snippets.
+    per_kernel: int
+    weight: int  # Its part of the enumeration's kernels, until it is done.
+    build: Callable[[Builder, int], None] | None = None  # None for calls that are only compiled.
+    calls: Sequence[Call] = ()  # If its snippets are calls of intrinsics.
+    is_wide: bool = True  # Its kernels have many threads, for the inputs' sake.
+
+    @property
+    def kernels(self) -> int:
+        return -(-self.size // self.per_kernel)
+
+
+def _run_call(b: Builder, call: Call) -> None:
+    k = edges.place_in(b.dice, 32)
+
+    def operand(at: int, one: Operand) -> Value:
+        if at in call.fixed:
+            return edges.constant(b.dice, one.type, Role.ANY, b.dice.below(edges.CLASSES), k % width(one.type))
+        return edge_input(b, one.type, Role.ANY, at)
+
+    b.kernel.triple = call.intrinsic.triple or b.kernel.triple
+    for part in parts_of(b, call_with(b, call, operand)):
+        b.observe(part)
+
+
+def _of_chains(target: Target) -> list[Section]:
+    operations, core = ([one for one in table if one.is_hlsl or not target.is_shader] for table in (OPERATIONS, CORE))
+    usual: tuple[Type, ...] = (*_INTEGERS, *(_SHADER_VECTORS[:1] if target.is_shader else (I8, *_PACKED)))
+    reals: tuple[Type, ...] = (*_REALS, *(_SHADER_VECTORS[2:] if target.is_shader else _PACKED_REALS))
+    odd = tuple(map(integer, TUNING[target].odd_widths))
+    rare = (*odd, _SHADER_VECTORS[1]) if target.is_shader else (*odd, I1, I128, VectorType(2, I32), *_RARE_VECTORS)
+    chains = {
+        "operations": (Chains(operations, 1, (*usual, *reals, *rare)), 3),
+        "common pairs": (Chains(core, 2, (*usual, *_INTEGERS[:2] * 3, I16, *reals, *rare[:3]) * _DRAWS), 5),
+        "pairs": (Chains(operations, 2, (*usual, *reals)), 4),
+        "common triples": (Chains(core, 3, (*_INTEGERS, *_INTEGERS[:2], *usual[3:], *reals[:2])), 5),
+    }
+    return [Section(name, len(one), 32, weight, one.build) for name, (one, weight) in chains.items()]
+
+
+_DRAWS = 8  # How often each common pair comes, since its constants, flags and variants are drawn.
+
+
+def _of_accesses(name: str, listed: Sequence[accesses.Access]) -> Section:
+    return Section(name, len(listed), 16, 2, lambda b, index: accesses.build(b, listed[index]), is_wide=False)
+
+
+@cache
+def sections_of(target: Target) -> Mapping[str, Section]:
+    """A record names its section by its place here."""
+    sections = _of_chains(target)
+    calls = [call for one in intrinsics_of(target) for call in calls_of(one)]
+    run, compiled = ([call for call in calls if is_modelled(call.intrinsic) is wanted] for wanted in (True, False))
+    sections.append(Section("intrinsics", len(run), 32, 2, lambda b, index: _run_call(b, run[index]), run))
+    sections.append(Section("intrinsics that do not run", len(compiled), 64, 3, None, compiled))
+    if not target.is_shader:
+        sections.append(_of_accesses("accesses", list(accesses.plain_accesses(target))))
+        sections.append(_of_accesses("atomics", list(accesses.atomic_accesses(target))))
+    return {one.name: one for one in sections}
+
+
+def record_for(target: Target, section: Section, index: int, salt: bytes) -> bytes:
+    """The first three bytes are those that any record has, for its feature and its tag."""
+    start = bytes([0, 0, 0, list(sections_of(target)).index(section.name)]) + index.to_bytes(_NUMBER_BYTES, "little")
+    return (start + salt)[:RECORD_BYTES]
+
+
+def section_of(target: Target, record: bytes) -> Section:
+    sections = list(sections_of(target).values())
+    return sections[record[3] % len(sections)]
+
+
+def snippet(b: Builder) -> None:
+    section = section_of(b.target, bytes([0, 0, 0, b.dice.byte()]))
+    if section.build and section.size:
+        section.build(b, b.dice.bits(8 * _NUMBER_BYTES) % section.size)
+
+
+def feature_for(target: Target) -> Feature:
+    return Feature(f"{ENUMERATED}.snippet", ENUMERATED, 1, (target,), snippet)

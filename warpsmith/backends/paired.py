@@ -1,0 +1,50 @@
+"""An `llc` with the libLLVM that it is linked with. The library compiles a small kernel in a tenth of llc's time."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from warpsmith.backends.compiler import Capabilities, Compiler, Task
+from warpsmith.backends.llc import Llc
+from warpsmith.backends.process import Exit
+from warpsmith.backends.targets import Codegen, Target
+from warpsmith.backends.warm import Warm
+from warpsmith.errors import UserError
+
+
+class Paired:
+    """Every failure is llc's own, since it repeats each task that the library fails."""
+
+    def __init__(self, llc: Llc, files: list[Path]) -> None:
+        self.llc, self.library, self._files = llc, Warm(llc.name, "library", str(files[1])), files
+        self.name, self.version, self.release, self.takes_options = llc.name, llc.version, llc.release, True
+
+    def capabilities(self, target: Target) -> Capabilities:
+        return self.llc.capabilities(target)
+
+    def files(self) -> list[Path]:
+        return self._files
+
+    def check_passes(self, codegen: Codegen) -> None:
+        self.llc.check_passes(codegen)
+
+    def run(self, task: Task) -> Exit:
+        """A file's options may be llc's own, which the library would ignore. A hang is not waited for twice."""
+        if task.codegen.options or task.symbolize:
+            return self.llc.run(task)
+        ended = self.library.run(task)
+        return self.llc.run(task) if ended.status else ended
+
+    def take_edges(self) -> int:
+        return 0
+
+    def close(self) -> None:
+        self.library.close()
+
+
+def with_library(compiler: Compiler) -> Compiler:
+    """The same compiler if it is no llc, or has no library that loads."""
+    try:
+        return Paired(compiler, files) if isinstance(compiler, Llc) and (files := compiler.files())[1:] else compiler
+    except UserError:
+        return compiler
