@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from functools import reduce
 
@@ -27,7 +28,7 @@ from warpsmith.ir import edit
 from warpsmith.ir.constant_buffers import metadata_for
 from warpsmith.ir.hlsl import foreign_instructions
 from warpsmith.ir.model import SHADER_STAGE, SHADER_THREADS, Function, Instruction, Local, Module, Parameter
-from warpsmith.ir.types import I8, I32, VOID, ArrayType
+from warpsmith.ir.types import I1, I8, I32, VOID, ArrayType
 
 Steer = Callable[[Case], Case]  # Changes a draft's code, and keeps its list of arguments.
 _FREE_TRIES = 3  # How often threads may borrow another's inputs before the code is changed instead.
@@ -87,8 +88,10 @@ def case_of_calls(calls: Sequence[Call], profile: Profile, header: bytes = bytes
     kernel = Kernel(Recipe(header, ()), profile, Palette(Dice(header), (), profile), ())
     b = _builder(kernel, ())
     with only_if(b, b.compare("ne", (b.fresh if b.target.is_shader else b.common)(I32, below=1), 0)):
-        for call in calls:
-            compile_only(b, call)
+        results = [part for call in calls for part in compile_only(b, call)]
+        with only_if(b, b.fresh(I1)) if header[-1] % 2 else nullcontext():  # The compiler may move the calls there.
+            for part in results:
+                b.observe(part)
     return _finished(b)[0]
 
 
@@ -107,10 +110,14 @@ def _finished(b: Builder) -> tuple[Case, list[Rows]]:
         replace(one, attributes=one.attributes + shared) if shared else one for one in (*kernel.functions, entry)
     )
     variables = (*kernel.variables, *(resource.name for resource in kernel.buffers.resources))
-    module = Module(functions, variables, kernel.triple, others=metadata_for(kernel.constant_buffers))
+    module = Module(
+        functions, variables, kernel.triple, others=(*kernel.others, *metadata_for(kernel.constant_buffers))
+    )
     slots = tuple(sorted(kernel.buffers.contents()))
     data = tuple(map(_as_bytes, arguments))
     case = Case(module, NAME, kernel.launch, data, kernel.codegen, kernel.target, slots, kernel.skips_lowering)
+    for change, source in kernel.dressings.items():
+        case = change(case, kernel.profile, source)
     return case, arguments
 
 
@@ -136,7 +143,9 @@ def _kernel_entry(b: Builder) -> tuple[Function, list[Rows]]:
     parameters += b.parameters
     entry = Function(NAME, VOID, tuple(parameters), b.blocks(), (kernel.target.convention,), kernel.bounds)
     handles = ((at, kernel.handles[one.name]) for at, one in enumerate(parameters) if one.name in kernel.handles)
-    return replace(entry, annotations=tuple(f'!"{kind}", i32 {at}' for at, kind in handles)), arguments
+    return replace(
+        entry, annotations=(*kernel.annotations, *(f'!"{kind}", i32 {at}' for at, kind in handles))
+    ), arguments
 
 
 def _shader_entry(b: Builder) -> tuple[Function, list[Rows]]:

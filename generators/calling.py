@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from generators import regions
 from generators.builder import Builder
-from generators.intrinsics import Call, Intrinsic, Operand
+from generators.intrinsics import Call, Intrinsic, Operand, calls_of
 from generators.numbers import number, real
 from oracles.reference.semantics import INTRINSICS, intrinsic_name
 from warpsmith.backends.targets import GENERIC
@@ -27,13 +27,15 @@ from warpsmith.ir.types import (
 
 _MEMORY = ArrayType(1024, I8)
 _ALIGN = 128
+_MOST_DRAWS = 4
 _PARAMETER_KINDS = {"texture": "rdoimage", "surface": "wroimage", "sampler": "sampler"}
 
 
 def is_modelled(intrinsic: Intrinsic) -> bool:
     """Whether it only computes on numbers, and the reference knows what."""
     has_pointer = any(isinstance(one.type, PointerType) for one in (*intrinsic.operands, Operand(intrinsic.result)))
-    return intrinsic.is_pure and not has_pointer and intrinsic_name(intrinsic.name) in INTRINSICS
+    is_of_a_warp = "mma." in intrinsic.name
+    return intrinsic.is_pure and not has_pointer and not is_of_a_warp and intrinsic_name(intrinsic.name) in INTRINSICS
 
 
 def call_with(b: Builder, call: Call, operand: Callable[[int, Operand], Value]) -> Local:
@@ -44,6 +46,12 @@ def call_with(b: Builder, call: Call, operand: Callable[[int, Operand], Value]) 
         for at, one in enumerate(intrinsic.operands)
     ]
     return b.call(intrinsic.name, intrinsic.result, *operands)
+
+
+def taken_among(b: Builder, options: Sequence[Intrinsic]) -> Call | None:
+    """One that this kernel's processor has, if a few draws find it."""
+    drawn = (calls_of(b.dice.choice(options))[0] for _ in range(_MOST_DRAWS))
+    return next(filter(b.kernel.takes, drawn), None)
 
 
 def parts_of(b: Builder, value: Value) -> list[Value]:
@@ -84,8 +92,8 @@ def _number(b: Builder, type_: Type, at: int, is_uniform: bool) -> Value:
     return b.once((type_, at % 4, is_uniform), lambda: b.common(type_) if is_uniform else b.fresh(type_))
 
 
-def compile_only(b: Builder, call: Call) -> None:
-    """Operands are shared between calls. Those of a call with effects are uniform, as many have to be."""
+def compile_only(b: Builder, call: Call) -> list[Value]:
+    """Gives the results. Operands are shared between calls. With effects they are uniform, as many must be."""
 
     def operand(at: int, one: Operand) -> Value:
         type_ = one.type
@@ -99,5 +107,5 @@ def compile_only(b: Builder, call: Call) -> None:
         return _number(b, type_, at, is_uniform=not (call.intrinsic.is_pure or b.target.is_shader))
 
     b.kernel.triple = call.intrinsic.triple or b.kernel.triple
-    for part in parts_of(b, call_with(b, call, operand)):
-        b.observe(b.to_integer(part) if isinstance(part.type, PointerType) else part)
+    parts = parts_of(b, call_with(b, call, operand))
+    return [b.to_integer(part) if isinstance(part.type, PointerType) else part for part in parts]

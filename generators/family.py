@@ -20,6 +20,7 @@ class Family:
     name: str
     targets: tuple[Target, ...] = EVERY_TARGET
     share: float = USUAL_SHARE  # Of mixed kernels that have this family.
+    launches: tuple[tuple[int, int], ...] = ()  # If its features need one of these: blocks, and threads in each.
 
     def feature(self, weight: int, targets: tuple[Target, ...] | None = None) -> Callable[[Build], Feature]:
         """Makes a function a feature. Unless it names its `targets`, it is for those of the family."""

@@ -10,6 +10,7 @@ from generators.builder import Build, Feature
 from generators.families import (
     aggregates,
     allocas,
+    asynchrony,
     booleans,
     byval,
     calls,
@@ -17,10 +18,13 @@ from generators.families import (
     descriptors,
     floats,
     folds,
+    frontend,
     globals_,
     groups,
     handles,
     integers,
+    intrinsics,
+    matrices,
     memory,
     nvvm,
     operands,
@@ -71,6 +75,10 @@ _MODULES = (
     descriptors,
     views,
     groups,
+    intrinsics,
+    frontend,
+    matrices,
+    asynchrony,
 )
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from generators import regions
@@ -32,14 +32,16 @@ def lend(inner: Builder, handle: Handle) -> Handle:
     return regions.keep(inner, replace(handle, address=inner.imported(lambda caller: handle.address)))
 
 
-def finish(inner: Builder, result: Value | None, name: str = "", variadic: bool = False) -> Function:
+def finish(
+    inner: Builder, result: Value | None, name: str = "", variadic: bool = False, linkages: Sequence[Attributes] = ()
+) -> Function:
     """Ends the function and adds it to the module."""
     dice, kernel = inner.dice, inner.kernel
     returned = [result] if result else []
     inner.use(*returned)
     inner.close_scope()
     inner.emit("ret", VOID, *returned)
-    prefix: Attributes = dice.choice(_LINKAGES[:-1] if name or variadic else _LINKAGES)
+    prefix: Attributes = dice.choice(linkages or (_LINKAGES[:-1] if name or variadic else _LINKAGES))
     if kernel.target.is_shader:
         prefix, name = ("internal",), kernel.name("f")
     if not name:

@@ -7,6 +7,7 @@ row of the buffer `same`.
 from __future__ import annotations
 
 import itertools
+import random
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
@@ -17,6 +18,7 @@ import numpy as np
 from generators import numbers
 from generators.buffers import Buffers
 from generators.dice import Dice
+from generators.dressing import Change
 from generators.intrinsics import Call
 from generators.numbers import UNWRITTEN, Rows
 from generators.palette import Palette
@@ -25,7 +27,7 @@ from generators.tuning import TUNING, Tuning
 from warpsmith.backends.targets import NVPTX, Codegen, sm_number
 from warpsmith.case import Launch
 from warpsmith.ir.layout import round_up
-from warpsmith.ir.model import Function, Variable
+from warpsmith.ir.model import Function, Parameter, Variable
 from warpsmith.ir.types import BFLOAT, FloatType, Type, scalar
 from warpsmith.shapes import Shape, spell_shape
 
@@ -93,6 +95,9 @@ class Kernel:
         self.constant_buffers: list[list[Variable]] = []  # The variable that holds the handle, and the members.
         self.functions: list[Function] = []
         self.attributes: dict[str, str] = {}  # Of every function.
+        self.annotations: list[str] = []  # Of the entry point.
+        self.others: list[tuple[str, str]] = []  # Aliases.
+        self.dressings: dict[Change, random.Random] = {}  # For the finished case.
         self.handles: dict[str, str] = {}  # The parameters that are images or samplers, with their kinds.
         self.shared_bytes = 0
         self.has_pressure = False  # Some code in it already needs more registers than there are.
@@ -128,11 +133,20 @@ class Kernel:
 
     def data(self, dice: Dice, type_: Type, rows: int, below: int = 0) -> Rows:
         """Input values that depend on the record that asks for them, and not on its position."""
-        self._serials[dice.seed] += 1
-        key = b"%b%b%d" % (self._data_seed, dice.seed, self._serials[dice.seed])
         if not self.target.is_exact and isinstance(scalar(type_), FloatType):
-            return numbers.tame_inputs(key, type_, rows, below)
-        return numbers.inputs(key, type_, self.layout, rows, below)
+            return self.tame_data(dice, type_, rows, below)
+        return numbers.inputs(self._key(dice), type_, self.layout, rows, below)
+
+    def tame_data(self, dice: Dice, type_: Type, rows: int, below: int = 0) -> Rows:
+        return numbers.tame_inputs(self._key(dice), type_, rows, below)
+
+    def _key(self, dice: Dice) -> bytes:
+        self._serials[dice.seed] += 1
+        return b"%b%b%d" % (self._data_seed, dice.seed, self._serials[dice.seed])
+
+    def declare(self, name: str, result: Type, *parameters: Type) -> None:
+        if all(one.name != name for one in self.functions):
+            self.functions.append(Function(name, result, tuple(Parameter(one, "") for one in parameters)))
 
 
 @cache

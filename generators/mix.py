@@ -41,7 +41,9 @@ def mix_for(recipe: Recipe, profile: Profile) -> Mix:
     for family in (CORE, *chosen):
         weight = _OWN_FAMILY_WEIGHT if family == recipe.family else 1
         features += _entries(dice, family, target, weight * _ENTRIES_PER_FAMILY)
-    return Mix(palette, features + favoured * round(_FAVOURED_SHARE * len(features)))
+    launches = next((FAMILIES[name].launches for name in chosen if FAMILIES[name].launches), ())
+    launch = Launch(*dice.choice(launches)) if launches else None
+    return Mix(palette, features + favoured * round(_FAVOURED_SHARE * len(features)), launch)
 
 
 def _families(dice: Dice, own: str, target: Target) -> list[str]:

@@ -88,14 +88,17 @@ def buffer(b: Builder, element: Type, count: int, writable: bool = True) -> Hand
     return Handle(address, element, count, align, frozenset([b.target.global_space]), regions, not writable)
 
 
-def define(b: Builder, type_: Type, initializer: Value, space: int, constant: bool = False, align: int = 0) -> Variable:
+def define(
+    b: Builder, type_: Type, initializer: Value, space: int, constant: bool = False, align: int = 0, stem: str = "g"
+) -> Variable:
+    """One whose name has another stem is local to the module, since the target may be unable to spell that."""
     linkage = b.dice.choice(((), ("internal",), ("private",), ("internal",), ("weak_odr",)))
     if space == GENERIC and not b.tuning.has_generic_variables:
         space = b.target.global_space
-    if space == b.target.shared_space or b.target.is_shader:
+    if space == b.target.shared_space or b.target.is_shader or stem != "g":
         linkage = ("internal",)
     align = align or b.alignment(b.layout.align(type_))
-    variable = Variable(b.kernel.name("g"), type_, initializer, space, constant, align, linkage)
+    variable = Variable(b.kernel.name(stem), type_, initializer, space, constant, align, linkage)
     b.kernel.variables.append(variable)
     return variable
 
@@ -121,11 +124,11 @@ def shared(b: Builder, element: Type, count: int) -> Handle:
     return private(b, address, element, count, align, variable.space)
 
 
-def table(b: Builder, element: Type, count: int, space: int) -> Handle:
+def table(b: Builder, element: Type, count: int, space: int, stem: str = "g") -> Handle:
     """An initialized variable. Only a launch of one thread may write it."""
     whole = ArrayType(count, element) if count > 1 or b.dice.chance(0.2) else element
     constant = space == b.target.constant_space or b.dice.chance(0.2)
-    variable = define(b, whole, b.constant(whole), space, constant)
+    variable = define(b, whole, b.constant(whole), space, constant, stem=stem)
     handle = Handle(variable.address, element, count, variable.align, frozenset([space or b.target.global_space]))
     if constant or b.kernel.launch.threads > 1:
         return replace(handle, invariant=True)

@@ -6,7 +6,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from warpsmith.backends.targets import AMDGPU, DXIL, NVPTX, SPIRV, Target
-from warpsmith.ir.types import DOUBLE, FLOAT, I1, I16, I32, I64, Type
 
 DEFAULT_PIPELINES = ("default<O1>", "default<O2>", "default<O3>")
 # Parts of the default pipelines that move and merge accesses. Alone, they get code that is not simplified yet.
@@ -15,8 +14,6 @@ _MERGING = (
     "sroa,instcombine<no-verify-fixpoint>",
     "sroa,gvn,jump-threading",
 )
-_CONSTRAINTS: dict[str, tuple[Type, str]] = {"b": (I1, "pred"), "h": (I16, "b16"), "r": (I32, "b32"), "l": (I64, "b64")}
-_CONSTRAINTS |= {"c": _CONSTRAINTS["h"], "N": _CONSTRAINTS["l"], "f": (FLOAT, "b32"), "d": (DOUBLE, "b64")}
 _INFERRING = ("infer-address-spaces", "sroa,infer-address-spaces")
 
 
@@ -36,9 +33,6 @@ class Tuning:
     has_register_classes: bool = False  # Bindings that can be written are numbered apart from the others.
     scopes: tuple[str, ...] = ()  # Every syncscope of its own.
     kernel_attributes: tuple[str, ...] = ()  # None of them changes what a kernel computes.
-    by_value_attributes: tuple[str, ...] = ()  # Of a kernel's parameters.
-    inline_moves: tuple[tuple[Type, str], ...] = ()  # Inline assembly that copies a value of that type.
-    queries: tuple[str, ...] = ()  # The names that `__nvvm_reflect` is asked for.
     # Beside the target's own architectures. Intrinsics are tried on them in this order, after its default.
     other_architectures: tuple[str, ...] = ()
     odd_widths: tuple[int, ...] = (24, 7, 48, 96)  # Of the integers that are enumerated beside the usual ones.
@@ -56,13 +50,6 @@ TUNING: Mapping[Target, Tuning] = {
         space_tests=tuple(f"llvm.nvvm.isspacep.{space}" for space in ("global", "shared", "local")),
         device_scope="device",
         scopes=("block", "cluster", "device"),
-        by_value_attributes=('"nvvm.grid_constant"',),
-        inline_moves=tuple(
-            (type_, f'asm {effect}"mov.{name} $0, $1;", "={letter},{letter}"')
-            for letter, (type_, name) in _CONSTRAINTS.items()
-            for effect in ("", "sideeffect ")
-        ),
-        queries=("__CUDA_ARCH", "__CUDA_FTZ", "__CUDA_PREC_SQRT"),
         kernel_attributes=('"nvvm.maxnreg"="128"', '"nvvm.minctasm"="1"'),
     ),
     AMDGPU: Tuning(

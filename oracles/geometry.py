@@ -62,6 +62,13 @@ class Geometry:
         """The number of each thread's cluster."""
         return linear(self.cluster, self.cluster_count)
 
+    def blocks_by_rank(self) -> NDArray[Any]:
+        """For each cluster, the numbers of its blocks."""
+        ranks, clusters = self.rank_in_cluster(), self.clusters()
+        blocks = np.zeros((clusters.max() + 1, ranks.max() + 1), np.int64)
+        blocks[clusters, ranks] = self.blocks
+        return blocks
+
     def dimensions(self) -> int:
         """The fewest with which a host can ask for this launch."""
         return max(axis + 1 for axis in range(3) if not axis or self.thread_count(axis) > 1)

@@ -26,7 +26,8 @@ class Kind(StrEnum):
     MISALIGNED = "misaligned"
     WRONG_SPACE = "wrong address space"
     ENDLESS = "never ends"
-    LOST_ORDERING = "lost ordering"  # Of an atomic access or a fence. No run shows it, so there are no actual bytes.
+    LOST_ORDERING = "lost ordering"  # Of an atomic access or a fence.
+    LOST_CONVERGENCE = "lost convergence"
     FAULT = "fault"  # Any other fault or undefined behaviour.
     # The compiler fails.
     ERROR = "error"  # With a message.
@@ -38,6 +39,7 @@ class Kind(StrEnum):
     BROKEN_RULE = "broken rule"
 
 
+READ_OFF_THE_TEXT = (Kind.LOST_ORDERING, Kind.LOST_CONVERGENCE)  # No run shows these, so there are no actual bytes.
 AFTER = {Stage.PASSES: "after the passes", Stage.LOWERING: "after the backend's IR passes"}
 
 

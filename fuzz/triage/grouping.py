@@ -93,6 +93,8 @@ class Fingerprint:
             return True
         if is_one_pass and mine.verdict is Verdict.INVALID_OUTPUT:
             return True
+        if mine.verdict is Verdict.INVALID_OUTPUT and _kinds_of_intrinsics(self) & _kinds_of_intrinsics(other):
+            return True
         if is_one_pass and mine.is_one_check and not _DOES_MUCH.search(self.blamed or ""):
             return True
         return self.blamed == other.blamed and self.is_like(other)
@@ -110,3 +112,8 @@ class Fingerprint:
             tuple((name, has_it) for name, has_it in data.get("releases", ())),
             tuple(data.get("changes", ())),
         )
+
+
+def _kinds_of_intrinsics(fingerprint: Fingerprint) -> set[str]:
+    """Such as `nvvm.sust`. One table of a backend has all the intrinsics of a kind."""
+    return {match[0] for trait in fingerprint.traits if (match := re.search(r"\b(nvvm|amdgcn)\.\w+", trait))}

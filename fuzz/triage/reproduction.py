@@ -17,7 +17,7 @@ from oracles.comparison import job_of
 from oracles.judge import judge
 from oracles.reference import Stop, Undefined, interpret
 from oracles.refinement import changed_case, refine
-from oracles.symptom import Kind, Stage
+from oracles.symptom import READ_OFF_THE_TEXT, Stage
 from oracles.targets import pipeline_for
 from oracles.toolchain import Toolchain
 from oracles.validator import Check, Validator
@@ -81,7 +81,7 @@ class Reproduction:
     @property
     def shows_in_a_run(self) -> bool:
         """Wrong code does, but for a lost ordering, which is read from the output."""
-        return self.result.verdict is Verdict.WRONG_CODE and self.result.kind is not Kind.LOST_ORDERING
+        return self.result.verdict is Verdict.WRONG_CODE and self.result.kind not in READ_OFF_THE_TEXT
 
     @cached_property
     def checks(self) -> list[Check]:

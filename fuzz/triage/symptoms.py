@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import NamedTuple
 
-from oracles.symptom import HARDWARE_ONLY, Kind
+from oracles.symptom import HARDWARE_ONLY, READ_OFF_THE_TEXT, Kind
 from oracles.verdict import Result, Verdict
 
 Masks = tuple[tuple[str, str], ...]
@@ -63,9 +63,7 @@ class SymptomClass(NamedTuple):
             return SymptomClass(result.verdict, diagnostic=result.signature)
         if symptom.is_hardware_only:
             return SymptomClass(result.verdict, Category.HARDWARE_ONLY)
-        if symptom.kind in _BY_KIND or (
-            result.verdict is Verdict.WRONG_CODE and symptom.kind is not Kind.LOST_ORDERING
-        ):
+        if symptom.kind in _BY_KIND or (result.verdict is Verdict.WRONG_CODE and symptom.kind not in READ_OFF_THE_TEXT):
             return SymptomClass(result.verdict, _BY_KIND.get(symptom.kind, Category.WRONG_RESULT))
         if symptom.kind in (Kind.REJECTED, Kind.TOOL_CRASH):
             return SymptomClass(result.verdict, None, symptom.oracle, masked(symptom.diagnostic, _MASKS))

@@ -10,7 +10,7 @@ from oracles import host
 from oracles.executor import Executor
 from oracles.judge import judge, judge_all, wrong_bytes
 from oracles.reference import interpret
-from oracles.symptom import Kind, Stage, Symptom
+from oracles.symptom import READ_OFF_THE_TEXT, Kind, Stage, Symptom
 from oracles.toolchain import Toolchain
 from oracles.verdict import Result, Verdict
 from warpsmith.case import Case
@@ -65,7 +65,7 @@ def hear(tools: Toolchain, case: Case, result: Result, right_compilers: Sequence
     flaky = any(again.symptom != result.symptom for again in results[:reruns])
     by_level = {case.codegen.level: result, **dict(zip(others, results[reruns:], strict=True))}
     levels = {f"-O{level}": by_level[level].verdict for level in sorted(by_level)}
-    is_wrong = result.verdict is Verdict.WRONG_CODE and result.kind is not Kind.LOST_ORDERING
+    is_wrong = result.verdict is Verdict.WRONG_CODE and result.kind not in READ_OFF_THE_TEXT
     opinions = _executors_opinions(tools, case) if is_wrong and result.symptom.stage is Stage.RUN else {}
     host_jit = _host_opinion(case, result, tools.release) if is_wrong else NOT_RUN
     if result.verdict in (Verdict.CRASH, Verdict.HANG):

@@ -38,11 +38,12 @@ def _of_kernel(b: Builder) -> Handle:
     type_ = b.palette.aggregate(b.dice) if not b.dice.chance(0.1) else b.palette.leaf(b.dice)
     if len(b.kernel.arguments) > MOST_PARAMETERS:
         return regions.keep(b, regions.buffer(b, type_, 1))
-    align, readonly = b.alignment(b.layout.align(type_)), b.dice.chance(0.15)
+    align, readonly = b.alignment(b.layout.align(type_)), b.dice.chance(0.25)
     is_stated = align != b.layout.align(type_) or not b.dice.chance(0.3)
     attributes: Attributes = (f"align {align}",) if is_stated else ()
     if readonly:
-        attributes += ("readonly",)
+        is_in_place = b.kernel.ptx >= (7, 7) and b.dice.chance(0.5)  # As `__grid_constant__` asks.
+        attributes += ("readonly", *['"nvvm.grid_constant"'] * is_in_place)
     address = b.argument(PTR, b.kernel.data(b.dice, type_, 1), attributes, byval=type_)
     return _copy(b, address, type_, align, not readonly)
 

@@ -93,6 +93,8 @@ def _ruled_out(b: Builder) -> None:
         onward, never = b.new_label(), b.new_label()
         b.branch(holds, onward, never)
         b.start(never)
+        if b.dice.chance(0.5):  # As a failed assertion does.
+            b.call("llvm.trap", VOID)
         b.emit("unreachable", VOID)
         b.start(onward)
     b.offer(value)

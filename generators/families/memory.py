@@ -8,9 +8,28 @@ from generators.conversions import cast
 from generators.families.integers import flags_for
 from generators.family import KERNELS, Family
 from generators.numbers import number
+from warpsmith.backends.targets import GENERIC
 from warpsmith.ir.layout import common_alignment
 from warpsmith.ir.model import Value
-from warpsmith.ir.types import I8, I16, I32, I64, PTR, ArrayType, StructType, Type, VectorType, integer, shaped, width
+from warpsmith.ir.types import (
+    DOUBLE,
+    FLOAT,
+    I1,
+    I8,
+    I16,
+    I32,
+    I64,
+    PTR,
+    VOID,
+    ArrayType,
+    StructType,
+    Type,
+    VectorType,
+    integer,
+    mangled,
+    shaped,
+    width,
+)
 
 FAMILY = Family("memory", KERNELS)
 
@@ -205,3 +224,34 @@ def narrow_index(b: Builder) -> None:
         # Twice the size holds only for even indices. The repair of the kernel then finds inputs that give those.
         align = size * (2 if dice.chance(0.3) and not b.careful else 1)
         b.offer(b.load(element, b.element(element, base, index, flags=dice.some(("inbounds",), 0.4)), align))
+
+
+@FAMILY.feature(2)
+def masked(b: Builder) -> None:
+    """The elements that a mask chooses: in their places, packed together, or each at an address of its own."""
+    dice = b.dice
+    element, count = dice.choice((I32, I64, I16, I8, FLOAT, DOUBLE)), dice.choice((4, 8, 2, 3, 16))
+    type_ = VectorType(min(count, 256 // width(element)), element)
+    op = dice.choice(("load", "store", "load", "store", "gather", "scatter", "expandload", "compressstore"))
+    writes, mask = (
+        op.endswith(("store", "scatter")),
+        (b.constant if dice.chance(0.4) else b.variable)(shaped(type_, I1)),
+    )
+    handle = regions.buffer(b, type_, 1, writes) if dice.chance(0.5) else regions.anywhere(b, type_, writes)
+    address, align = regions.place(b, handle)
+    if op in ("gather", "scatter"):
+        indices = b.fresh(shaped(type_, I32), type_.count)
+        address, align = (
+            b.emit("getelementptr", shaped(type_, address.type), address, indices, subject=element),
+            min(align, width(element) // 8),
+        )
+    is_dense = op in ("expandload", "compressstore")
+    if is_dense:
+        address = b.to_space(address, GENERIC)
+    name = f"llvm.masked.{op}.{mangled(type_)}" + ("" if is_dense else f".{mangled(address.type)}")
+    operands = address, *[number(I32, min(align, 32))] * (not is_dense), mask
+    if writes:
+        b.call(name, VOID, b.operand(type_), *operands)
+        regions.touch(handle)
+    else:
+        b.offer(b.call(name, type_, *operands, b.operand(type_)))

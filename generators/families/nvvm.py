@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from generators import regions
 from generators.builder import Builder, is_integer
+from generators.calling import taken_among
 from generators.family import Family
+from generators.intrinsics import intrinsics_named
+from generators.kernel import MOST_PARAMETERS
 from generators.numbers import number
-from warpsmith.backends.targets import NVPTX
-from warpsmith.ir.model import Value
+from warpsmith.backends.targets import GENERIC, NVPTX
 from warpsmith.ir.types import (
-    BFLOAT,
     DOUBLE,
     FLOAT,
     HALF,
@@ -18,10 +19,11 @@ from warpsmith.ir.types import (
     I16,
     I32,
     I64,
+    VOID,
     Type,
     VectorType,
-    length,
     mangled,
+    pointer,
     space_of,
 )
 
@@ -30,9 +32,6 @@ _MODES = ("rn", "rz", "rm", "rp")
 _INTEGERS: dict[str, Type] = {"i": I32, "ui": I32, "ll": I64, "ull": I64, "s": I16, "us": I16}
 _FLOATS: dict[str, Type] = {"f": FLOAT, "d": DOUBLE}
 _ARITY = {"add": 2, "mul": 2, "div": 2, "fma": 3, "sqrt": 1, "rcp": 1}
-_NARROWINGS: dict[str, Type] = {"f2bf16": BFLOAT, "ff2bf16x2": VectorType(2, BFLOAT), "ff2f16x2": VectorType(2, HALF)}
-_FIRST_WITH_BFLOAT_RESULTS = 18
-_FIRST_WITH_OVERLOADED_FABS = 21
 _SIGNS = ("u.u", "u.s", "s.u", "s.s")
 # Name, result, operands, and the oldest PTX that has the instruction. An i1 operand must be a constant.
 _INTEGER_ROWS: list[tuple[str, Type, tuple[Type, ...], tuple[int, int]]] = [
@@ -105,10 +104,7 @@ def min_max_saturate(b: Builder) -> None:
 @FAMILY.feature(1)
 def whole_numbers_and_halves(b: Builder) -> None:
     (ftz, kind), way = _format(b), b.dice.below(4)
-    if way == 1 and b.kernel.sm >= 80 and b.kernel.profile.release >= _FIRST_WITH_OVERLOADED_FABS:
-        type_ = b.dice.choice((FLOAT,) if ftz else (FLOAT, DOUBLE, HALF, BFLOAT, *_NARROWINGS.values()))
-        _call(b, f"fabs{ftz}.{mangled(type_)}", type_, type_)
-    elif way < 2:
+    if way < 2:
         _call(b, f"{b.dice.choice(('floor', 'ceil', 'trunc', 'fabs'))}{ftz}.{kind}", _FLOATS[kind], _FLOATS[kind])
     elif way == 2:
         _call(b, f"d2i.{b.dice.choice(('lo', 'hi'))}", I32, DOUBLE)
@@ -117,25 +113,36 @@ def whole_numbers_and_halves(b: Builder) -> None:
 
 
 @FAMILY.feature(1)
-def narrowing(b: Builder) -> None:
-    if b.kernel.sm < 80 or b.kernel.profile.release < _FIRST_WITH_BFLOAT_RESULTS:
-        conversion(b)
-        return
-    name, result = b.dice.choice(list(_NARROWINGS.items()))
-    mode, relu = b.dice.choice(_MODES[:2]), ".relu" if b.dice.chance(0.4) else ""
-    _call(b, f"{name}.{mode}{relu}", result, *[FLOAT] * length(result))
-
-
-def load_intrinsic(kind: str, type_: Type, address: Value) -> str:
-    """The name of an `ldg` or an `ldu`."""
-    return f"llvm.nvvm.{kind}.global.{'i' if is_integer(type_) else 'f'}.{mangled(type_)}.p{space_of(address.type)}"
-
-
-@FAMILY.feature(1)
 def read_only_load(b: Builder) -> None:
     """What `__ldg` becomes, for the types that CUDA has it for."""
     element, count = b.dice.choice((I32, I8, I16, I64, FLOAT, DOUBLE, HALF)), b.dice.choice((1, 1, 2, 4))
     type_ = VectorType(count, element) if 1 < count <= 16 // b.layout.size(element) else element
     address, align = regions.place(b, regions.buffer(b, type_, 2, writable=False))
-    name = load_intrinsic("ldg", type_, address)
+    name = f"llvm.nvvm.ldg.global.{'i' if is_integer(type_) else 'f'}.{mangled(type_)}.p{space_of(address.type)}"
     b.offer(b.call(name, type_, address, number(I32, min(align, b.layout.align(type_)))))
+
+
+@FAMILY.feature(1)
+def uniform_load(b: Builder) -> None:
+    if len(b.kernel.arguments) >= MOST_PARAMETERS or not (
+        call := taken_among(b, intrinsics_named(NVPTX, r".*\.ldu\.global\.[if]\..*"))
+    ):
+        read_only_load(b)
+        return
+    type_, align = call.intrinsic.result, number(I32, 16)
+    address = b.argument(pointer(b.target.global_space), b.kernel.data(b.dice, type_, 1))
+    b.offer(b.call(call.intrinsic.name, type_, address, align))
+
+
+@FAMILY.feature(1)
+def space_test(b: Builder) -> None:
+    """Of which the passes may know the answer, or be told it."""
+    handle = regions.in_space(b, regions.some_handle(b), GENERIC)
+    spaces = {"global": b.target.global_space, "shared": b.target.shared_space, "local": b.target.local_space}
+    name = b.dice.choice((*spaces, "const"))
+    holds = b.call(f"llvm.nvvm.isspacep.{name}", I1, handle.address)
+    if handle.spaces == {spaces.get(name)} and not handle.movable and b.dice.chance(0.5):
+        b.call("llvm.assume", VOID, holds)
+    else:
+        b.offer(holds)
+    regions.access(b, handle)

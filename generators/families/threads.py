@@ -4,7 +4,9 @@ from __future__ import annotations
 
 from generators import regions
 from generators.builder import Builder, Handle
+from generators.calling import parts_of, taken_among
 from generators.family import KERNELS, Family
+from generators.intrinsics import intrinsics_named
 from generators.numbers import number
 from warpsmith.backends.targets import GENERIC, NVPTX
 from warpsmith.ir.layout import common_alignment
@@ -63,7 +65,7 @@ def _own_cell(b: Builder, type_: Type) -> tuple[Value, int]:
     return regions.place(b, regions.recast(b, handle) if b.dice.chance(0.4) else handle)[0], size
 
 
-def _barrier(b: Builder) -> None:
+def barrier(b: Builder) -> None:
     scope = b.tuning.barrier_scope
     if scope:
         b.emit("fence", VOID, ordering=f'syncscope("{scope}") release')
@@ -134,10 +136,10 @@ def contended_atomic(b: Builder) -> None:
         return
     own = b.element(type_, array.address, b.thread_in_block())
     b.store(b.operand(type_), own, size)
-    _barrier(b)
+    barrier(b)
     cell = b.element(type_, array.address, b.fresh(I32, kernel.launch.block))
     b.emit("atomicrmw", type_, cell, value, operation=op, ordering=_ordering(b, is_private=False), align=size)
-    _barrier(b)
+    barrier(b)
     b.offer(b.load(type_, own, size))
 
 
@@ -151,10 +153,10 @@ def exchange(b: Builder) -> None:
     base = b.to_space(array.address, GENERIC) if b.dice.chance(0.3) else array.address
     align = common_alignment(array.align, b.layout.size(value.type))
     b.store(value, b.element(value.type, base, b.thread_in_block()), align)
-    _barrier(b)
+    barrier(b)
     b.offer(b.load(value.type, b.element(value.type, base, b.index(b.kernel.launch.block)), align))
     if len(b.scopes) > 1:  # In a loop, the next store must wait for these loads.
-        _barrier(b)
+        barrier(b)
 
 
 def _whole_warps(b: Builder) -> Value | None:
@@ -199,6 +201,38 @@ def vote(b: Builder) -> None:
     else:
         op = b.dice.choice([op for op in _COMMUTING if op != "sub"])
         b.offer(b.call(f"llvm.nvvm.redux.sync.{op}", I32, b.fresh(I32) if b.careful else b.variable(I32), mask))
+
+
+@FAMILY.feature(1, targets=(NVPTX,))
+def other_collective(b: Builder) -> None:
+    """Those of the table that take a mask and a value, or that make a whole block meet."""
+    names = r"match\.all\.sync\..*|redux\.sync\.f.*|bar\.warp\.sync|barrier\.cta\.(sync|red\.\w+)(\.aligned)?\.all"
+    if not (mask := _whole_warps(b)) or not (
+        call := taken_among(b, intrinsics_named(NVPTX, rf"llvm\.nvvm\.({names})"))
+    ):
+        special_register(b)
+        return
+    name, result, types = call.intrinsic.name, call.intrinsic.result, [one.type for one in call.intrinsic.operands]
+    if "barrier" in name:
+        operands = [number(I32, b.dice.below(16)), *[b.condition() for _ in types[1:]]]
+    elif "redux" in name:
+        operands = [b.fresh(FLOAT), mask]
+    else:
+        operands = [mask, *[b.fresh(one, b.dice.between(1, 2)) for one in types[1:]]]
+    for part in parts_of(b, b.call(name, result, *operands)):
+        b.offer(part)
+
+
+@FAMILY.feature(1, targets=(NVPTX,))
+def scoped_atomic(b: Builder) -> None:
+    """What CUDA's `atomicAdd_block` and its kin become."""
+    options = intrinsics_named(NVPTX, r"llvm\.nvvm\.atomic\.(?!m(in|ax))\w+\.gen\..\.\w+\.(i|f(32|64)).*\.p0")
+    if not (call := taken_among(b, options)):
+        own_atomic(b)
+        return
+    intrinsic = call.intrinsic
+    address = b.to_space(_own_cell(b, intrinsic.result)[0], GENERIC)
+    b.offer(b.call(intrinsic.name, intrinsic.result, address, *[b.operand(one.type) for one in intrinsic.operands[1:]]))
 
 
 @FAMILY.feature(1, targets=(NVPTX,))

@@ -40,6 +40,7 @@ class AccessForm(NamedTuple):
     ordering: Ordering | None  # None for a weak access.
     is_noncoherent: bool
     has_policy: bool  # The last operand is a cache policy.
+    is_of_cluster: bool = False  # The shared address may be another block's.
 
     @property
     def size(self) -> int:
@@ -67,7 +68,7 @@ def access_form(form: str) -> AccessForm | None:
     scope = scope_named(found.get("scope", "gpu" if is_atomic else "sys"))
     ordering = None if semantics == "weak" else Ordering.of([semantics], scope)
     parts = found.get("space", ""), type_, int(found.get("count", 1)), found.get("operation", "")
-    return AccessForm(opcode, *parts, ordering, "nc" in found, "policy" in found)
+    return AccessForm(opcode, *parts, ordering, "nc" in found, "policy" in found, "shared::cluster" in words)
 
 
 @cache

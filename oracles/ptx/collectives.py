@@ -23,6 +23,7 @@ _FOR_THE_WARP = (
     "bar.warp",
     "call",
     "mma",
+    "wmma",
     "ldmatrix",
     "stmatrix",
     "movmatrix",
@@ -34,7 +35,7 @@ def patience(form: str) -> int:
     """How long threads wait for others before an instruction. Those at the lowest number run first."""
     if form.startswith(_FOR_THE_WARP):
         return 1
-    return 2 if form.startswith("bar") else 0
+    return 2 if form.startswith(("bar", "mbarrier.test_wait", "mbarrier.try_wait")) else 0
 
 
 def warps_of(threads: Threads) -> Words:

@@ -8,7 +8,7 @@ from collections.abc import Callable
 import numpy as np
 
 from oracles.emulation.stops import Divergence, Fault, Unsupported
-from oracles.ptx import comparison_forms, externals, integer_forms, matrices, movement  # noqa: F401 (for their tables)
+from oracles.ptx import comparison_forms, externals, integer_forms, matrices, mbarriers, movement, wmma  # noqa: F401
 from oracles.ptx.accesses import access_form
 from oracles.ptx.actions import Action, action_for
 from oracles.ptx.collectives import check_uniform, patience

@@ -19,7 +19,7 @@ TRANSPOSE = "movmatrix.sync.aligned.m8n8.trans.b16"
 _MMA = re.compile(
     r"mma\.sync\.aligned\.m(8|16)n8k(\d+)\.row\.col(\.satfinite)?(\.r[nzmp])?((?:\.\w+){4})(\.satfinite)?"
 )
-_BITS = {"s4": 4, "u4": 4, "s8": 8, "u8": 8, "f16": 16, "bf16": 16, "tf32": 32, "s32": 32, "f32": 32, "f64": 64}
+BITS = {"s4": 4, "u4": 4, "s8": 8, "u8": 8, "f16": 16, "bf16": 16, "tf32": 32, "s32": 32, "f32": 32, "f64": 64}
 _SUMS = {**dict.fromkeys(("s4", "u4", "s8", "u8"), ("s32",)), "f16": ("f16", "f32"), "f64": ("f64",)}
 _SUMS |= dict.fromkeys(("bf16", "tf32"), ("f32",))
 _GROUP, _IN_GROUP = np.divmod(np.arange(32), 4)
@@ -88,18 +88,18 @@ def product_form(form: str) -> Product | None:
 
 def _packed(type_: str) -> int:
     """Elements in a register."""
-    return max(1, 32 // _BITS[type_])
+    return max(1, 32 // BITS[type_])
 
 
-def _elements(registers: Sequence[Words], type_: str) -> list[Words]:
-    bits = _BITS[type_]
+def elements_in(registers: Sequence[Words], type_: str) -> list[Words]:
+    bits = BITS[type_]
     return [words >> at * bits & (1 << bits) - 1 for words in registers for at in range(_packed(type_))]
 
 
 def _factor(registers: Sequence[Words], type_: str, rows: int, depth: int) -> Words:
     """A, or the transpose of B. Registers go down by 8 rows first, and then to the right."""
     matrix, packed = np.zeros((len(registers[0]), rows, depth), np.uint64), _packed(type_)
-    for index, words in enumerate(_elements(registers, type_)):
+    for index, words in enumerate(elements_in(registers, type_)):
         right, down = divmod(index // packed, rows // 8)
         matrix[:, _GROUP + 8 * down, (_IN_GROUP + 4 * right) * packed + index % packed] = words
     return matrix
@@ -111,7 +111,7 @@ def _in_sum(index: int) -> tuple[slice, Words, Words]:
 
 
 def _integers(words: Words, type_: str) -> Words:
-    sign = 1 << _BITS[type_] - 1 if type_[0] == "s" else 0
+    sign = 1 << BITS[type_] - 1 if type_[0] == "s" else 0
     return (words.astype(np.int64) ^ sign) - sign
 
 
@@ -141,20 +141,24 @@ def _float_sums(form: Product, options: Options, a: Words, b: Words, c: Words) -
     return options.perturbed(words, ~is_exact, MASKS[form.d])
 
 
+def sums(form: Product, options: Options, a: Words, b: Words, c: Words) -> Words:
+    """D, from whole matrices."""
+    if form.d != "s32":
+        return _float_sums(form, options, a, b, c)
+    total = _integers(a, form.a) @ _integers(b, form.b) + _integers(c, form.c)
+    return words_of(np.clip(total, -(1 << 31), (1 << 31) - 1) if form.saturates else total) & MASKS["s32"]
+
+
 def multiply(
     form: Product, options: Options, a: Sequence[Words], b: Sequence[Words], c: Sequence[Words]
 ) -> list[Words]:
     """The registers of D."""
     left, right = _factor(a, form.a, form.rows, form.depth), _factor(b, form.b, 8, form.depth).swapaxes(1, 2)
     addend = np.zeros((len(left), form.rows, 8), np.uint64)
-    for index, words in enumerate(_elements(c, form.c)):
+    for index, words in enumerate(elements_in(c, form.c)):
         addend[_in_sum(index)] = words
-    if form.d == "s32":
-        total = _integers(left, form.a) @ _integers(right, form.b) + _integers(addend, form.c)
-        sums = words_of(np.clip(total, -(1 << 31), (1 << 31) - 1) if form.saturates else total) & MASKS["s32"]
-    else:
-        sums = _float_sums(form, options, left, right, addend)
-    elements = [sums[_in_sum(index)] for index in range(form.rows // 4)]
+    total = sums(form, options, left, right, addend)
+    elements = [total[_in_sum(index)] for index in range(form.rows // 4)]
     if form.d == "f16":
         return [low | high << 16 for low, high in zip(elements[::2], elements[1::2], strict=True)]
     return elements

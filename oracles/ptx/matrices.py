@@ -12,7 +12,7 @@ from oracles.ptx.movement import addresses_of, space_of, spread
 from oracles.ptx.threads import WARP, Threads, base_and_offset, elements
 
 
-def _check_whole_warps(threads: Threads) -> None:
+def check_whole_warps(threads: Threads) -> None:
     warps = warps_of(threads)
     if (np.bincount(warps, threads.alive)[warps[threads.lanes]] < WARP).any():
         raise Fault("only some threads of a warp reach a matrix instruction")
@@ -26,7 +26,7 @@ def _multiply(name: str) -> Action | None:
         return None
 
     def run(threads: Threads, *operands: str) -> None:
-        _check_whole_warps(threads)
+        check_whole_warps(threads)
         if tuple(len(elements(text)) for text in operands) != form.registers:
             raise Unsupported(f"{name} with these operands is not implemented")
         a, b, c = (
@@ -47,7 +47,7 @@ def _transfer(name: str) -> Action | None:
         return None
 
     def run(threads: Threads, first: str, second: str) -> None:
-        _check_whole_warps(threads)
+        check_whole_warps(threads)
         registers, (base, offset) = (
             (second, base_and_offset(first)) if form.stores else (first, base_and_offset(second))
         )
@@ -73,7 +73,7 @@ def _transfer(name: str) -> Action | None:
 @action(fragments.TRANSPOSE)
 def _transpose() -> Action:
     def run(threads: Threads, target: str, source: str) -> None:
-        _check_whole_warps(threads)
+        check_whole_warps(threads)
         held = threads.read(source, "b32")[threads.lanes].reshape(-1, WARP)
         low, high = (
             held[:, 4 * rows + columns // 2] >> 16 * (columns % 2).astype(np.uint64) & 0xFFFF

@@ -19,6 +19,8 @@ from warpsmith import limits
 from warpsmith.case import Launch
 
 WINDOWS = {"global": 0, "shared": 0x7A << 40, "local": 0x7B << 40, "const": 0x7C << 40, "param": 0x7D << 40}
+CLUSTER = "cluster"  # In the place of a space. Bits 32 to 39 of a shared address may name a block, counted from 1.
+BLOCK_BITS = 0xFF << 32
 _GLOBAL_BASE = 0x7F << 40
 _SLOT_BITS = 20
 _SLOTS = 1 << 32 - _SLOT_BITS
@@ -84,6 +86,7 @@ class Memory:
         self._blocks = self._lanes // launch.block
         self._slots = [Region("", _NOWHERE, 0, 0, 0)]
         self._used = _SLACK
+        self.is_distributed = False  # Some address names a block.
 
     def reserve(self, space: str, size: int, align: int) -> Region:
         lead = align if align < 1 << _SLOT_BITS else 0
@@ -138,7 +141,7 @@ class Memory:
         if slot >= len(self._slots) or high >= _NOWHERE:
             return NO_REACH
         region, signed = self._slots[slot], addresses.view(np.int64)
-        base = region.base_in(space)
+        base = region.base_in("shared" if space == CLUSTER else space)
         indices, least = signed + (region.start - base), base - low
         if region.space == "local":
             indices += region.stride * lanes
@@ -155,6 +158,12 @@ class Memory:
         A load or an atomic need only overlap an object, because LLVM widens them up to their alignment.
         """
         table, slots, signed = self.table, self.slots_of(addresses), addresses.view(np.int64)
+        blocks = self._blocks[lanes]
+        if self.is_distributed and space in ("", CLUSTER):
+            named = np.where(table.spaces[slots] == "shared", signed & BLOCK_BITS, 0)
+            named = np.where(named >> 32 > self._copies["shared"], 0, named)
+            signed, blocks = signed - named, np.where(named, (named >> 32) - 1, blocks)
+        space = "shared" if space == CLUSTER else space
         offsets = signed - table.bases[space][slots]
         least = size if kind == "store" else 1  # Bytes that must be inside.
         wrong = (offsets < least - size) | (offsets > table.sizes[slots] - least)
@@ -168,7 +177,7 @@ class Memory:
             wrong |= (strides != 0) & ((signed & 0xFFFFFFFF < stack[lanes].view(np.int64)) | (kind == "atomic"))
             indices += strides * lanes
         if space in ("", "shared"):
-            indices += table.block_strides[slots] * self._blocks[lanes]
+            indices += table.block_strides[slots] * blocks
         if wrong.any():
             at = int(wrong.argmax())
             raise self._fault(int(addresses[at]), int(slots[at]), space, size, kind)

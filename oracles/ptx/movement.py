@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 
 from oracles.emulation import ieee
-from oracles.emulation.stops import Fault
+from oracles.emulation.stops import Fault, Unsupported
 from oracles.ptx.accesses import ASYNC_COPY, HINTS, POLICY, AccessForm, access_form, fence_form
 from oracles.ptx.actions import Action, action
 from oracles.ptx.collectives import check_uniform
 from oracles.ptx.float_forms import finished
 from oracles.ptx.forms import MASKS, Words, lookup, value_of, words_of
-from oracles.ptx.memory import UNITS, WINDOWS
+from oracles.ptx.memory import BLOCK_BITS, CLUSTER, UNITS, WINDOWS
 from oracles.ptx.syntax import TYPE_BITS
 from oracles.ptx.threads import Threads, base_and_offset, elements
 
@@ -111,6 +111,7 @@ def _access(name: str) -> Action | None:
     """One thread runs at a time and memory is always up to date, so ordering, scope and caching change nothing."""
     if not (form := access_form(name)):
         return None
+    form = form._replace(space=CLUSTER) if form.is_of_cluster else form
     run = {"ld": _load, "ldu": _uniform_load, "st": _store, "atom": _atomic, "red": _atomic}[form.opcode](form)
     return (lambda threads, *operands: run(threads, *operands[:-1])) if form.has_policy else run
 
@@ -186,14 +187,16 @@ def _store(form: AccessForm) -> Action:
     return run
 
 
-@action("cvta(.to)?.(global|shared|local|const|param)(?:::(?:cta|cluster|entry))?.u64")
-def _convert_address(to_space: str, space: str) -> Action:
+@action("cvta(.to)?.(global|shared|local|const|param)(?:::(?:cta|entry)|(::cluster))?.u64")
+def _convert_address(to_space: str, space: str, of_cluster: str) -> Action:
+    bits = 40 if of_cluster else 32
+
     def run(threads: Threads, target: str, source: str) -> None:
         words = threads.read(source, "u64")
         words = words - WINDOWS[space] if to_space else words + WINDOWS[space]
         if space != "global":  # Outside its window, an address has no counterpart.
             words = threads.options.perturbed(
-                words, (words if to_space else words - WINDOWS[space]) >> 32 != 0, MASKS["b64"]
+                words, (words if to_space else words - WINDOWS[space]) >> bits != 0, MASKS["b64"]
             )
         threads.write(target, words)
 
@@ -206,6 +209,32 @@ def _is_in_space(space: str) -> Action:
         window = threads.read(source, "u64") >> 32 << 32
         others = [WINDOWS[name] for name in ("shared", "local", "const")]  # The param window lies in global space.
         threads.write(target, words_of(~np.isin(window, others) if space == "global" else window == WINDOWS[space]))
+
+    return run
+
+
+@action("mapa(?:.shared::cluster)?.u64")
+def _map_address() -> Action:
+    def run(threads: Threads, target: str, source: str, rank: str) -> None:
+        blocks, ranks = threads.geometry.blocks_by_rank(), threads.read(rank, "u32") * threads.mask
+        if threads.launch.grid >= BLOCK_BITS >> 32:
+            raise Unsupported("mapa in a grid of so many blocks is not implemented")
+        if (ranks >= blocks.shape[1]).any():
+            raise Fault("mapa of a block that the cluster lacks")
+        threads.memory.is_distributed = True
+        own = threads.read(source, "u64") & ~np.uint64(BLOCK_BITS)
+        named = np.where(blocks[threads.clusters, ranks] == threads.blocks, 0, blocks[threads.clusters, ranks] + 1)
+        threads.write(target, own | words_of(named) << 32)
+
+    return run
+
+
+@action("getctarank(?:.shared::cluster)?.u64")
+def _rank_of_address() -> Action:
+    def run(threads: Threads, target: str, source: str) -> None:
+        named = (threads.read(source, "u64") >> 32 & BLOCK_BITS >> 32).astype(np.int64)
+        blocks = np.where(named, named - 1, threads.blocks) % threads.launch.grid
+        threads.write(target, words_of(threads.geometry.rank_in_cluster()[blocks * threads.launch.block]))
 
     return run
 

@@ -41,7 +41,7 @@ def strong_accesses(program: Program) -> Iterator[StrongAccess]:
         strong = {at: form for at, form in enumerate(forms) if form and form.ordering}
         if not strong:
             continue
-        forward, backward = _edges(function)
+        forward, backward = edges_of(function)
         writes = {at for at, form in strong.items() if form.opcode != "ld"}
         for at, form in strong.items():
             assert form.ordering
@@ -50,7 +50,7 @@ def strong_accesses(program: Program) -> Iterator[StrongAccess]:
             yield StrongAccess(function.instructions[at], form, form.ordering, before, after)
 
 
-def _edges(function: Function) -> tuple[_Edges, _Edges]:
+def edges_of(function: Function) -> tuple[_Edges, _Edges]:
     """From each instruction to those that may come next, and back."""
     forward: _Edges = defaultdict(list)
     backward: _Edges = defaultdict(list)

@@ -25,6 +25,7 @@ _HEADER = re.compile(r"\s*\.(version|target|address_size)\s+([\w.]+)(?:\s*,\s*\w
 _FUNCTION = re.compile(
     rf"\s*(?:\.(?:visible|extern|weak)\s+)*\.(entry|func)\s*(?:\(([^)]*)\))?\s*({NAME})\s*(?:\(([^)]*)\))?([^{{;]*)([{{;])"
 )
+_ALIAS = re.compile(rf"\s*\.alias\s+({NAME})\s*,\s*({NAME})\s*;")
 _STATEMENT = re.compile(rf"[\s;]*+(?:([{{}}])|({NAME})\s*:(?!:)|(?:@\s*(!?\s*{NAME})\s+)?([.\w:]++)\s*+([^;]*+);)")
 _OPERAND = re.compile(r"(?:[^,{\[(]++|\{[^}]*\}|\[[^\]]*\]|\([^)]*\))+")
 _DECLARATOR = re.compile(rf"\s*({NAME})\s*(?:<(\d+)>)?((?:\s*\[\s*\w*\s*\])*)\s*")
@@ -183,10 +184,12 @@ def parse_statements(text: str) -> Function:
 
 def parse_ptx(text: str) -> Program:
     text = _IGNORED.sub(" ", text).rstrip()
-    program, at = Program(), 0
+    program, at, aliases = Program(), 0, {}
     while at < len(text):
         if match := _HEADER.match(text, at):
             program.header[match[1]], at = match[2], match.end()
+        elif match := _ALIAS.match(text, at):
+            aliases[match[1]], at = match[2], match.end()
         elif match := _FUNCTION.match(text, at):
             results, parameters = _listed(match[2]), _listed(match[4])
             function = Function(match[3], match[1] == "entry", parameters, results, match[5], match[6] == "{")
@@ -198,6 +201,7 @@ def parse_ptx(text: str) -> Program:
                 end = len(text)
             program.variables += _declarations(text[at:end])
             at = end + 1
+    program.functions |= {name: program.functions[own] for name, own in aliases.items() if own in program.functions}
     return program
 
 

@@ -19,6 +19,13 @@ _BYTES = np.arange(limits.VALUE_BYTES)
 _CELLS_AT_ONCE = 1 << 18
 
 
+def _note_strays(state: State, pointer: Lanes) -> None:
+    assert pointer.origin is not None
+    numbers, memory = pointer.origin >> SPACE_BITS, state.memory
+    is_remote = (memory.space[numbers] == state.target.shared_space) & (memory.owner[numbers] != state.blocks)
+    state.strayed = state.strayed | is_remote & state.mask
+
+
 def reach(
     state: State,
     instruction: Instruction,
@@ -37,6 +44,8 @@ def reach(
     own, running, epochs = where, state.running, state.epochs
     if len(running) < state.count:
         own, epochs, values = where[running], epochs[running], None if values is None else values[running]
+    if state.is_distributed:
+        _note_strays(state, pointer)
     if state.on_access:
         state.on_access(Access(own, running, epochs, kind, instruction, values))
     if values is not None:
@@ -50,6 +59,8 @@ def reach_block(
     """Like `reach`, for an access of any size. It gives only the first cell, and only for the running lanes."""
     running = state.running
     starts: Array = state.memory.locate(pointer, state.mask, size, align, space, kind.writes)[running]
+    if state.is_distributed:
+        _note_strays(state, pointer)
     if state.on_access:
         piece = _CELLS_AT_ONCE // len(running)
         for offset in range(0, size, piece):

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+
 import numpy as np
 
 from oracles.reference import cells, opencl
@@ -20,6 +22,7 @@ from warpsmith.ir.resources import Slot
 from warpsmith.ir.types import Type, VectorType, is_aggregate, scalar, space_of
 
 _MOST_ADDRESSES = 256  # Each takes a word for every lane.
+_ALIAS = re.compile(r"@([\w.$]+) = (?:\w+ )*alias .*, ptr @([\w.$]+)")  # Only those of functions are modelled.
 
 
 class Constants:
@@ -43,6 +46,12 @@ class Constants:
         for variable in module.variables:
             member = members.get(variable.name)
             self._objects[variable.name] = self._member(variable, member) if member else self._allocate(variable)
+        aliases = (match for _, text in module.others if (match := _ALIAS.fullmatch(text)))
+        self._objects |= {
+            one[1]: self._objects[one[2]]
+            for one in aliases
+            if one[2] in {function.name for function in self._functions.values()}
+        }
         for variable in module.variables:
             place = self._objects[variable.name]
             # Shared memory starts out unknown even with an initializer: LLVM drops a zero one, and rejects others.

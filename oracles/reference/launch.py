@@ -163,6 +163,8 @@ def _check_type(type_: Type, target: Target, layout: Layout, threads: int) -> No
 def run_kernel(state: State) -> None:
     """Runs a new state to its end."""
     start_kernel(state).run()
+    if state.strayed.any():
+        raise Undefined("a block may end while another uses its shared memory", state.strayed)
 
 
 def start_kernel(state: State) -> Machine:

@@ -109,8 +109,11 @@ def change_space(state: State, instruction: Instruction, pointer: Lanes) -> Lane
     if space in (GENERIC, target.generic_space):
         return result
     homes = target.one_memory if space in target.one_memory else (space,)
-    actual = state.memory.space[numbers]
-    return result.poisoned((numbers != 0) & np.logical_and.reduce([actual != home for home in homes]))
+    homes, actual = (target.shared_space,) if space == target.cluster_space else homes, state.memory.space[numbers]
+    is_elsewhere = np.logical_and.reduce([actual != home for home in homes])
+    if state.is_distributed and space == target.shared_space:
+        is_elsewhere |= state.memory.owner[numbers] != state.blocks
+    return result.poisoned((numbers != 0) & is_elsewhere)
 
 
 def change_space_of_object(state: State, instruction: Instruction, pointer: Lanes) -> Lanes:
@@ -243,6 +246,8 @@ def is_in(space: str) -> Semantics:
         inside = Lanes((spaces == getattr(state.target, space)).astype(np.uint64), None, pointer.poison)
         # A by-value argument may be left where it was passed, and a constant may be given a global address.
         movable = (state.memory.is_byval[numbers] != 0) | (spaces == state.target.constant_space)
+        if state.is_distributed:  # Another block's shared memory is not this one's.
+            movable |= (spaces == state.target.shared_space) & (state.memory.owner[numbers] != state.blocks)
         return inside.blurred(~state.memory.in_bounds(pointer) | movable, 1)
 
     return semantics

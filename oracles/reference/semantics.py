@@ -11,9 +11,12 @@ from oracles.reference import (
     amdgcn,
     approximations,
     atomics,
+    clusters,
     fast_math,
     integers,
     library,
+    masked,
+    mbarriers,
     nvvm,
     pointers,
     selection,
@@ -21,6 +24,7 @@ from oracles.reference import (
     shaders,
     stack,
     threads,
+    wmma,
 )
 from oracles.reference.lanes import Lanes
 from oracles.reference.state import Semantics, State
@@ -71,9 +75,14 @@ INTRINSICS: dict[str, Semantics] = (
     | access.INTRINSICS
     | atomics.INTRINSICS
     | stack.INTRINSICS
+    | masked.INTRINSICS
+    | clusters.INTRINSICS
+    | mbarriers.INTRINSICS
+    | wmma.INTRINSICS
     | {"llvm.assume": _assume, "llvm.trap": _trap, "llvm.nvvm.reflect": library.reflect}
 )
 PATIENCE = threads.PATIENCE | dict.fromkeys(amdgcn.BARRIERS | shaders.BARRIERS, threads.FOR_THE_BLOCK)
+PATIENCE |= dict.fromkeys(wmma.INTRINSICS, threads.FOR_THE_WARP) | dict.fromkeys(mbarriers.WAITS, threads.FOR_THE_BLOCK)
 
 
 @lru_cache(4096)

@@ -63,6 +63,7 @@ class Target:
     llc_arch: str = ""  # What llc compiles for with no -mcpu.
     generic_space: int = GENERIC  # Into which a pointer of any other space may be cast.
     first_of_selection: str = ""  # From this pass on, the IR has the selector's own intrinsics, which nothing models.
+    cluster_space: int | None = None  # The shared memory of all the blocks of a cluster.
     backend: str = ""  # Its folder in llvm/lib/Target.
 
     def layout(self, release: int) -> Layout:
@@ -81,7 +82,7 @@ class Target:
             self.constant_space,
             self.local_space,
         }
-        return named | {self.private_space or GENERIC}
+        return named | {self.private_space or GENERIC, self.cluster_space or GENERIC}
 
     @property
     def is_shader(self) -> bool:
@@ -121,6 +122,7 @@ NVPTX = Target(
     symbol_pattern=r"[a-zA-Z][\w$]*|[_$][\w$]+|llvm\..*",
     lowered_before={0: "safe-stack"},
     parameter_space=101,
+    cluster_space=7,
     thread_id="llvm.nvvm.read.ptx.sreg.tid.x",
     block_id="llvm.nvvm.read.ptx.sreg.ctaid.x",
     block_size="llvm.nvvm.read.ptx.sreg.ntid.x",

@@ -6,8 +6,10 @@ import itertools
 from dataclasses import replace
 
 from warpsmith.ir import edit
-from warpsmith.ir.model import Attributes, Function, Instruction, Module
+from warpsmith.ir.literals import spell_name
+from warpsmith.ir.model import Attributes, Block, Function, Instruction, Module, Parameter, Symbol, Variable, Verbatim
 from warpsmith.ir.references import only_what_is_used
+from warpsmith.ir.types import METADATA, PTR, VOID
 
 _ATTACHMENTS = ("!dbg ", "!DIAssignID ", "!heapallocsite ")
 _ON_INSTRUCTIONS = (*_ATTACHMENTS, "!llvm.loop ")  # A loop's hints hold its locations.
@@ -40,30 +42,74 @@ def without_debug_info(module: Module) -> Module:
     return only_what_is_used(stripped, *(symbol.name for symbol in module.symbols))
 
 
-def with_line_numbers(module: Module, kind: str) -> Module:
-    """Gives each instruction a line of its own. `kind` is an emission kind, such as `LineTablesOnly`."""
-    if module.others:
-        return module
-    nodes = [
-        f"distinct !DICompileUnit(language: DW_LANG_C_plus_plus, file: !1, emissionKind: {kind})",
-        '!DIFile(filename: "kernel.cu", directory: "/")',
-        '!{i32 2, !"Debug Info Version", i32 3}',
-        "!DISubroutineType(types: !{null})",
-    ]
+class _Nodes:
+    """The numbered metadata of a module's debug information."""
 
-    def located(function: Function) -> Function:
-        if not function.blocks:
-            return function
-        scope, lines = f"!{len(nodes)}", itertools.count(100 * len(nodes))
-        nodes.append(
-            f'distinct !DISubprogram(name: "f{len(nodes)}", file: !1, type: !3, spFlags: DISPFlagDefinition, unit: !0)'
+    UNIT, FILE, VERSION, SIGNATURE, TYPE = (f"!{at}" for at in range(5))
+
+    def __init__(self) -> None:
+        self.texts = [
+            "",
+            '!DIFile(filename: "kernel.cu", directory: "/")',
+            '!{i32 2, !"Debug Info Version", i32 3}',
+            "!DISubroutineType(types: !{null})",
+            '!DIBasicType(name: "int", size: 32, encoding: DW_ATE_signed)',
+        ]
+
+    def add(self, text: str) -> str:
+        self.texts.append(text)
+        return f"!{len(self.texts) - 1}"
+
+    def subprogram(self) -> str:
+        fields = f"file: {self.FILE}, type: {self.SIGNATURE}, spFlags: DISPFlagDefinition, unit: {self.UNIT}"
+        return self.add(f'distinct !DISubprogram(name: "f{len(self.texts)}", {fields})')
+
+    def variable(self, kind: str, scope: str, more: str = "") -> str:
+        return self.add(
+            f'{kind}(name: "v{len(self.texts)}", scope: {scope}, file: {self.FILE}, type: {self.TYPE}{more})'
         )
 
-        def placed(one: Instruction) -> list[Instruction]:
-            return [one._replace(metadata=(*one.metadata, f"!dbg !DILocation(line: {next(lines)}, scope: {scope})"))]
 
-        return replace(edit.map_instructions(function, placed), attributes=(*function.attributes, f"!dbg {scope}"))
+def _located(function: Function, nodes: _Nodes, has_variables: bool, has_inlined: bool) -> Function:
+    scope, lines = nodes.subprogram(), itertools.count(100 * len(nodes.texts))
+    inlined = f"{nodes.subprogram()}, inlinedAt: !DILocation(line: 1, scope: {scope})" if has_inlined else scope
 
-    module = edit.map_functions(module, located)
-    named = {"!llvm.dbg.cu": "!{!0}", "!llvm.module.flags": "!{!2}"} | {f"!{at}": text for at, text in enumerate(nodes)}
-    return replace(module, others=tuple((name, f"{name} = {text}") for name, text in named.items()))
+    def placed(one: Instruction, own: str = "") -> list[Instruction]:
+        line = next(lines)
+        place = f"!dbg !DILocation(line: {line}, scope: {own or (inlined if line % 4 > 1 else scope)})"
+        return [one._replace(metadata=(*one.metadata, place))]
+
+    def described(parameter: Parameter) -> Instruction:
+        words = (
+            f"{parameter.type} %{spell_name(parameter.name)}",
+            nodes.variable("!DILocalVariable", scope),
+            "!DIExpression()",
+        )
+        return Instruction("call", VOID, (Symbol(PTR, "llvm.dbg.value"), *(Verbatim(METADATA, one) for one in words)))
+
+    entry, *rest = edit.map_instructions(function, placed).blocks
+    values = [placed(described(one), scope)[0] for one in function.parameters[:2] if has_variables]
+    blocks = Block(entry.label, (*values, *entry.instructions)), *rest
+    return replace(function, blocks=blocks, attributes=(*function.attributes, f"!dbg {scope}"))
+
+
+def with_debug_nodes(module: Module, kind: str, has_inlined: bool = False) -> Module:
+    """Gives each instruction a line of its own. `kind` is an emission kind, and `FullDebug` describes variables too."""
+    if any(name.startswith("!") for name, _ in module.others):
+        return module
+    nodes, is_full, listed = _Nodes(), kind == "FullDebug", []
+
+    def described(variable: Variable) -> Variable:
+        if not is_full or variable.name.startswith("llvm."):
+            return variable
+        own = nodes.variable("distinct !DIGlobalVariable", nodes.UNIT, ", isLocal: true, isDefinition: true")
+        listed.append(nodes.add(f"!DIGlobalVariableExpression(var: {own}, expr: !DIExpression())"))
+        return replace(variable, suffix=(*variable.suffix, f"!dbg {listed[-1]}"))
+
+    module = replace(module, variables=tuple(map(described, module.variables)))
+    module = edit.map_functions(module, lambda one: _located(one, nodes, is_full, has_inlined) if one.blocks else one)
+    fields = f"file: {nodes.FILE}, emissionKind: {kind}, globals: !{{{', '.join(listed)}}}"
+    nodes.texts[0] = f"distinct !DICompileUnit(language: DW_LANG_C_plus_plus, {fields})"
+    named = {"!llvm.dbg.cu": f"!{{{nodes.UNIT}}}", "!llvm.module.flags": f"!{{{nodes.VERSION}}}"}
+    named |= {f"!{at}": text for at, text in enumerate(nodes.texts)}
+    return replace(module, others=module.others + tuple((name, f"{name} = {text}") for name, text in named.items()))

@@ -20,7 +20,7 @@ from fuzz.triage.reproduction import OPTIMIZED_IR, Reproduction
 from fuzz.triage.witnesses import NOT_RUN, Witnesses
 from oracles.bindings import is_forbidden
 from oracles.reference import Stop, interpret
-from oracles.symptom import Kind
+from oracles.symptom import READ_OFF_THE_TEXT, Kind
 from oracles.values import Place, Typed
 from oracles.verdict import Verdict
 from warpsmith.shapes import spell_shape
@@ -136,7 +136,7 @@ class Issue:
         output, symptom = shown.case.target.output, shown.result.symptom
         if is_forbidden(shown.case.module):
             return "a diagnostic, since an access in this shader may lead back to more than one binding"
-        if symptom and (shown.result.verdict is Verdict.INVALID_OUTPUT or symptom.kind is Kind.LOST_ORDERING):
+        if symptom and (shown.result.verdict is Verdict.INVALID_OUTPUT or symptom.kind in READ_OFF_THE_TEXT):
             validators = (
                 one for one in shown.tools.validators(shown.case.target, symptom.stage) if one.name == symptom.oracle
             )
@@ -208,7 +208,7 @@ class Issue:
         reruns = (
             "Reruns differ." if witnesses.flaky else f"{witnesses.reruns} reruns agree." if witnesses.reruns else ""
         )
-        if shown.result.kind is Kind.LOST_ORDERING:
+        if shown.result.kind in READ_OFF_THE_TEXT:
             return ["It was read from the output, and no run has shown it.", reruns]
         if shown.result.verdict is not Verdict.WRONG_CODE:
             oracle = shown.result.symptom.oracle if shown.result.symptom else ""

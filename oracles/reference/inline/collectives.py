@@ -170,7 +170,7 @@ def _cluster_barrier(op: str, relaxed: str) -> Handler:
         members = np.isin(state.clusters, state.clusters[state.running]) & state.alive
         if (members & ~(state.mask & lasting.has_arrived)).any():
             raise Indeterminate("only some threads of a cluster reach its barrier", state.mask)
-        lasting.has_arrived = lasting.has_arrived & ~state.mask
+        lasting.has_arrived, state.strayed = lasting.has_arrived & ~state.mask, state.strayed & ~state.mask
         state.order.wait(state.running, state.clusters)
 
     return run
