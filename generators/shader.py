@@ -10,10 +10,14 @@ from generators.buffers import Resource
 from generators.builder import Builder, Feature
 from generators.kernel import Kernel
 from generators.numbers import UNWRITTEN, Rows, number
-from warpsmith.ir.hlsl import is_plain
+from warpsmith.ir.hlsl import is_narrowed, is_plain
 from warpsmith.ir.model import Constant, Filler, Local, Value
 from warpsmith.ir.resources import binding_operands
-from warpsmith.ir.types import I1, I32, Type, VectorType, length, scalar, shaped
+from warpsmith.ir.types import I1, I32, I64, Type, VectorType, length, scalar, shaped, width
+
+
+def _holding(narrowed: Type) -> Type:
+    return I32 if width(narrowed) < 32 else I64
 
 
 class ShaderBuilder(Builder):
@@ -77,6 +81,9 @@ class ShaderBuilder(Builder):
         if element == I1:
             bits = np.unpackbits(data, axis=1, count=count, bitorder="little").astype(np.uint32, order="C")
             return self.compare("ne", self.input(shaped(type_, I32), bits.view(np.uint8)), 0)
+        if is_narrowed(type_):
+            wide = np.pad(data, ((0, 0), (0, self.layout.size(_holding(type_)) - data.shape[1])))
+            return self.emit("trunc", type_, self.input(_holding(type_), wide))
         if not is_plain(type_):
             return self.emit("freeze", type_, Filler(type_, "poison"))  # The record is about to be skipped.
         align = self.layout.align(element)
@@ -90,7 +97,9 @@ class ShaderBuilder(Builder):
 
     def observe(self, value: Value) -> None:
         type_ = value.type
-        if not is_plain(type_):
+        if is_narrowed(type_):
+            self.observe(self.resize(value, _holding(type_), self.dice.choice(("zext", "sext"))))
+        elif not is_plain(type_):
             self.use(value)
         elif isinstance(type_, VectorType):
             for at in range(type_.count):

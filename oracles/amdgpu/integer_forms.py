@@ -64,8 +64,9 @@ def _masked_distance(a: Words, b: Words, c: Words) -> Words:
     return sum((one * (byte != 0) for one, byte in zip(_distances(a, b, 8), _fields(b, 8), strict=True)), c)
 
 
-def _averaged(*words: Words) -> Words:
-    return _joined([a + b + (c & 1) >> 1 for a, b, c in zip(*[_fields(one, 8) for one in words], strict=True)], 8)
+def _averaged(first: Words, second: Words, rounding: Words) -> Words:
+    parts = zip(*[_fields(one, 8) for one in (first, second, rounding)], strict=True)
+    return _joined([a + b + (c & 1) >> 1 for a, b, c in parts], 8)
 
 
 _ON_WORDS: dict[str, Compute] = {

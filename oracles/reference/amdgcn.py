@@ -10,7 +10,7 @@ from collections.abc import Callable
 import numpy as np
 
 from oracles.geometry import Geometry, along_each_axis
-from oracles.reference import amdgcn_waves, buffer_pointers, cells, floats, pointers, threads
+from oracles.reference import amdgcn_packed, amdgcn_waves, buffer_pointers, cells, floats, pointers, threads
 from oracles.reference.integers import on_numbers
 from oracles.reference.lanes import Array, Lanes, each, ones
 from oracles.reference.state import Semantics, State
@@ -166,6 +166,7 @@ _ON_NUMBERS: dict[str, Semantics] = {
     **{name: threads.register(read) for name, read in _REGISTERS.items()},
     "s.barrier": _barrier,
     **amdgcn_waves.ON_NUMBERS,
+    **amdgcn_packed.ON_NUMBERS,
     "ubfe": _bit_field("u"),
     "sbfe": _bit_field("s"),
     "perm": on_numbers("u", lambda bits, *operands: each(_chosen_bytes, *operands)),

@@ -13,6 +13,7 @@ from oracles.reference import (
     atomics,
     clusters,
     fast_math,
+    hlsl,
     integers,
     library,
     masked,
@@ -69,7 +70,7 @@ INTRINSICS: dict[str, Semantics] = (
     | _on_plain_numbers(amdgcn.ON_NUMBERS)
     | amdgcn.ON_ADDRESSES
     | shaders.INTRINSICS
-    | _on_plain_numbers(shader_waves.INTRINSICS)
+    | _on_plain_numbers(shader_waves.INTRINSICS | hlsl.INTRINSICS)
     | pointers.INTRINSICS
     | selection.INTRINSICS
     | access.INTRINSICS

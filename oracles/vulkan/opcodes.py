@@ -40,6 +40,10 @@ _UNARY_CALLS = {
     "Sqrt": "sqrt",
     "BitReverse": "bitreverse",
     "BitCount": "ctpop",
+    "FindILsb": "spv.firstbitlow",
+    "FindSMsb": "spv.firstbitshigh",
+    "Fract": "spv.frac",
+    "IsInf": "spv.isinf",
     "Any": "vector.reduce.or",
     "All": "vector.reduce.and",
 }
@@ -69,6 +73,18 @@ TEMPLATES = {
     "SAbs": "{r} = call {t} @llvm.abs({0}, i1 false)",
     "Fma": "{r} = call {t} @llvm.fma({0}, {1}, {2})",
     "FindUMsb": "{r}.0 = call {t} @llvm.ctlz({0}, i1 false)\n{r}.1 = sub {t} {bits}, {r}.0\n{r} = sub {t} {r}.1, {one}",
+    "SSign": "{r} = call {t} @llvm.scmp({0}, {t} zeroinitializer)",
+    "FSign": "{r}.0 = call {signs} @llvm.spv.sign({0})\n{r} = sitofp {signs} {r}.0 to {t}",
+    "Step": "{r} = call {t} @llvm.spv.step({0}, {1})",
+    **{
+        f"{kind}Clamp": f"{{r}} = call {{t}} @llvm.spv.{own}clamp({{0}}, {{1}}, {{2}})"
+        for kind, own in zip("SUFN", "sunn", strict=True)
+    },
+    # LLVM has no intrinsic of its own for a field of bits.
+    **{
+        f"BitField{sign}Extract": f"{{r}} = call {{t}} @llvm.amdgcn.{sign.lower()}bfe({{0}}, {{1}}, {{2}})"
+        for sign in "SU"
+    },
     "VectorExtractDynamic": "{r} = extractelement {0}, {1}",
     "VectorInsertDynamic": "{r} = insertelement {0}, {1}, {2}",
     "Load": "{r} = load {t}, {0}, align 1",

@@ -273,6 +273,7 @@ class _Reader:
         fields = {f"v{at}": self._value(one) for at, one in enumerate(operands)}
         for key, number in (("one", 1), ("bits", types.width(type_))):
             fields[key] = f"splat ({type_.element} {number})" if isinstance(type_, VectorType) else str(number)
+        fields["signs"] = types.shaped(type_, types.I32).text
         typed = [self._typed(one) for one in operands if self._defined[one].op != "Label" and template]
         self._out += template.format(*typed, r=name and self._value(name), t=type_, **fields).split("\n")
 

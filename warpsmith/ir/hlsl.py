@@ -7,7 +7,18 @@ from collections.abc import Iterator
 from functools import lru_cache, reduce
 
 from warpsmith.ir.constant_buffers import ROW_BYTES
-from warpsmith.ir.model import Constant, Expression, Filler, Function, Instruction, Local, Module, Symbol, Value
+from warpsmith.ir.model import (
+    INTEGER_BINARY,
+    Constant,
+    Expression,
+    Filler,
+    Function,
+    Instruction,
+    Local,
+    Module,
+    Symbol,
+    Value,
+)
 from warpsmith.ir.types import (
     DOUBLE,
     FLOAT,
@@ -19,6 +30,7 @@ from warpsmith.ir.types import (
     VOID,
     ArrayType,
     HandleType,
+    IntType,
     PaddingType,
     StructType,
     Type,
@@ -36,6 +48,8 @@ _CONSTANT_SPACES = (2, 12)  # Of DirectX and of Vulkan.
 _SOURCES = ("call", "load", "phi", "atomicrmw", "cmpxchg")  # Of values that a compiler cannot foresee.
 _MOVES = ("select", "phi", "ret", "extractelement", "insertelement", "shufflevector")
 _ON_BOOLS = (*_MOVES, "and", "or", "xor", "zext", "uitofp", "br")  # For all else a bool is promoted.
+_ON_ANY_WIDTH = (*INTEGER_BINARY, "icmp", "select", "phi", "trunc", "zext", "sext", "uitofp", "sitofp")
+_INTEGER_INTRINSICS = re.compile(r"llvm\.([us]min|[us]max|abs)\.")
 _INTRINSICS = re.compile(
     r"llvm\.(dx|spv|[us]min|[us]max|abs|ctpop|bitreverse|fabs|sqrt|floor|ceil|trunc|roundeven|minnum|maxnum|fmuladd)\."
 )
@@ -67,8 +81,15 @@ def _is_known(type_: Type) -> bool:
     return type_ == VOID or is_address(type_) or is_plain(type_)
 
 
-def _is_emitted(instruction: Instruction) -> bool:
+def is_narrowed(type_: Type) -> bool:
+    """An integer of a width that HLSL lacks. Passes narrow arithmetic to such, and the SPIR-V backend takes them."""
+    return isinstance(type_, IntType) and type_.bits < 64 and type_ not in _SCALARS
+
+
+def _is_emitted(instruction: Instruction, is_directx: bool) -> bool:
     types = [instruction.type, instruction.subject or VOID, *(operand.type for operand in instruction.operands)]
+    if not is_directx and (instruction.op in _ON_ANY_WIDTH or _INTEGER_INTRINSICS.match(instruction.callee)):
+        types = [one for one in types if not is_narrowed(one)]
     if instruction.op == "freeze" or not all(map(_is_known, types)):
         return False
     if instruction.callee.startswith("llvm.") and not _INTRINSICS.match(instruction.callee):
@@ -142,7 +163,9 @@ def foreign_instructions(module: Module, is_directx: bool = False) -> Iterator[I
         for instruction in function.instructions():
             computed = [operand.instruction for operand in instruction.operands if isinstance(operand, Expression)]
             lacks_overload = instruction.callee.startswith(_NOT_FOR_DOUBLES) and scalar(instruction.type) == DOUBLE
-            is_native = all(_is_emitted(one) and _is_typed(one, pointees) for one in (instruction, *computed))
+            is_native = all(
+                _is_emitted(one, is_directx) and _is_typed(one, pointees) for one in (instruction, *computed)
+            )
             is_unbound = instruction.op == "load" and instruction.operands[0] in unbound
             if not is_native or is_unbound or (is_directx and lacks_overload):
                 yield instruction
