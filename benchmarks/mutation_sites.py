@@ -26,7 +26,7 @@ static bool mutated(int Number) {{
 
 def _both_ways(pairs: str) -> dict[str, str]:
     split = [pair.split("/") for pair in pairs.split()]
-    return {new: old for old, new in split} | {old: new for old, new in split}
+    return {new: old for old, new in split} | dict(split)
 
 
 _OPCODES = _both_ways(

@@ -107,6 +107,10 @@ def without_bounds(function: Function) -> Function:
     return replace(function, attributes=attributes, annotations=annotations)
 
 
+def has_bounds(function: Function) -> bool:
+    return any(map(_STATES_A_BOUND.search, (*function.attributes, *function.annotations)))
+
+
 def bounds_of(module: Module, function: Function) -> Bounds:
     if not function.attributes and not function.annotations:
         return Bounds()

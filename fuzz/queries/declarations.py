@@ -9,8 +9,10 @@ from fuzz.queries.elements import ATTRIBUTES, FUNCTION, FUNCTION_PARAMETER, FUNC
 from fuzz.queries.query import Site
 from generators.kernel import MOST_ALIGNMENT
 from generators.numbers import number
+from warpsmith.bounds import without_bounds
 from warpsmith.case import Case
 from warpsmith.ir import edit
+from warpsmith.ir.debug_info import without_debug_info
 from warpsmith.ir.layout import Layout
 from warpsmith.ir.model import (
     Block,
@@ -37,6 +39,7 @@ from warpsmith.ir.types import (
     is_address,
     scalar,
 )
+from warpsmith.shapes import SINGLE
 
 
 def some_constant(type_: Type) -> Value:
@@ -67,7 +70,13 @@ def without(case: Case, layout: Layout, sites: Sequence[Site], thorough: bool) -
     if dropped:
         case = _without_passing(case, dropped)
     for site in sources(FUNCTION):
-        case = _with_plain_function(case, site.element.function)
+        asked = {word for words in (site.line.words if site.line else ()) for word in words}
+        if "debug" in asked:
+            case = replace(case, module=without_debug_info(case.module))
+        elif asked & {"bounded", "oversized"} and case.launch.cluster_shape == SINGLE:
+            case = replace(case, module=edit.map_functions(case.module, without_bounds))
+        else:
+            case = _with_plain_function(case, site.element.function)
     return case
 
 

@@ -11,7 +11,9 @@ from fnmatch import fnmatchcase
 from functools import cached_property, lru_cache
 
 from oracles.reference.semantics import intrinsic_name
+from warpsmith import limits
 from warpsmith.backends.targets import spell_version
+from warpsmith.bounds import has_bounds
 from warpsmith.case import Case
 from warpsmith.ir.model import (
     CASTS,
@@ -30,6 +32,7 @@ from warpsmith.ir.model import (
     Symbol,
     Value,
     Variable,
+    launch_bound,
 )
 from warpsmith.ir.references import parts_of
 from warpsmith.ir.types import VOID, ArrayType, FunctionType, Type, is_address, scalars_in, space_of, width
@@ -53,7 +56,7 @@ WORDS = (
     *("fmaximum", "fminimum", "uinc_wrap", "udec_wrap", "usub_cond", "usub_sat"),
     *("atomic", "unordered", "monotonic", "acquire", "release", "acq_rel", "seq_cst"),
     *("annotated", "invariant.load", "unaligned", "aligned", "indirect", "variadic", "array", "single", "byval"),
-    *("read-only", "denormal", "numbered", "kernel", "uniform", "dynamic", "called"),
+    *("read-only", "denormal", "numbered", "kernel", "uniform", "dynamic", "called", "bounded", "oversized", "debug"),
 )
 _DIVERGENT = FUNCTION_PARAMETER, "call", "atomicrmw", "cmpxchg"
 _DIVERGENT_INTRINSICS = tuple(f"llvm.amdgcn.{name}" for name in ("workitem", "mbcnt", "ds.", "update.dpp", "writelane"))
@@ -116,6 +119,8 @@ class Element:
             return {*source.attributes, "byval" if source.byval else "", "aligned" if is_aligned else ""}
         is_denormal = any("denormal" in text for text in source.attributes)
         holds = {"denormal": is_denormal, "numbered": source.name[:1].isdigit(), "kernel": source.is_kernel}
+        holds |= {"bounded": has_bounds(source), "oversized": launch_bound(source, "maxntid") > limits.BLOCK_THREADS}
+        holds["debug"] = any(text.startswith("!dbg") for text in source.attributes)
         return {*source.prefix, *(word for word in holds if holds[word])}
 
 

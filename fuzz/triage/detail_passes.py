@@ -20,10 +20,12 @@ from warpsmith.case import Case
 from warpsmith.errors import InvalidIR
 from warpsmith.ir import edit
 from warpsmith.ir.constant_buffers import listed_in, without_buffer
+from warpsmith.ir.debug_info import has_debug_info, with_debug_nodes, without_debug_info
 from warpsmith.ir.literals import spell_name
 from warpsmith.ir.model import KERNEL_CONVENTIONS, Attributes, CallAttributes, Constant, Function, Instruction, Symbol
 from warpsmith.ir.parser import parse_module
 from warpsmith.ir.printer import print_module
+from warpsmith.ir.references import only_what_is_used
 from warpsmith.ir.resources import Binding, Slot, binding_of, makes_handle
 from warpsmith.ir.types import I32, PTR
 
@@ -120,6 +122,16 @@ def drop_attributes(problem: Problem) -> None:
     # The printer declares intrinsics itself, without attributes.
     functions = tuple(one for one in module.functions if not one.name.startswith("llvm."))
     problem.attempt(replace(problem.case, module=replace(module, functions=functions, others=())), False)
+
+
+def plainest_debug_info(problem: Problem) -> None:
+    """None; or else the least of its kind, which describes only the symbols that are left."""
+    case = problem.case
+    if has_debug_info(case.module):
+        bare = only_what_is_used(without_debug_info(case.module), case.kernel)
+        bare = replace(bare, others=tuple(one for one in bare.others if one[0][0] != "!"))
+        modules = (bare, *(with_debug_nodes(bare, kind) for kind in ("LineTablesOnly", "FullDebug")))
+        any(problem.attempt(replace(case, module=module), False) for module in modules)
 
 
 def drop_constant_buffers(problem: Problem) -> None:

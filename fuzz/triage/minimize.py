@@ -16,6 +16,7 @@ from oracles.verdict import Result, Verdict
 _HYPOTHESIS_SECONDS = 5.0  # By then it has deleted the records that it can; the passes go on from there.
 _EVERY_ROUND: list[Callable[[Problem], None]] = [
     detail_passes.default_options,
+    detail_passes.plainest_debug_info,
     launch_passes.keep_one_thread,
     launch_passes.shrink_launch,
     value_passes.return_first_wrong_value,

@@ -12,8 +12,8 @@ from typing import TypeVar
 from fuzz.triage.cases import sound
 from oracles.bindings import is_forbidden
 from oracles.judge import build_all, compile_case, is_shared, run_built, validate_all
-from oracles.reference import Expectation, Stop, interpret
-from oracles.symptom import Kind
+from oracles.reference import Expectation, Indeterminate, Stop, interpret
+from oracles.symptom import READ_OFF_THE_TEXT, Kind
 from oracles.toolchain import Toolchain
 from oracles.verdict import Result, Verdict
 from warpsmith import limits
@@ -131,6 +131,20 @@ class Problem:
         except Stop:
             return None
 
+    def _needs_no_run(self, case: Case) -> bool:
+        """A failure that no run shows may get to a call of an intrinsic that the reference does not model."""
+        if (
+            (self.result.verdict is Verdict.WRONG_CODE
+            and self.result.kind not in READ_OFF_THE_TEXT)
+            or self.result.ir_stage
+        ):
+            return False
+        try:
+            interpret(case, self.tools.release, most_steps=self._most_steps)
+        except Stop as stop:
+            return isinstance(stop, Indeterminate) and stop.reason.startswith("the intrinsic")
+        return False
+
     def attempt(self, case: Case, surely_valid: bool = True, any_size: bool = False) -> bool:
         """Takes a candidate if it is smaller, is the same failure and, if the original was, is defined."""
         if time.monotonic() > self._deadline:
@@ -155,7 +169,7 @@ class Problem:
             elif not surely_valid:  # The reference takes verified IR only.
                 compiled = _compiled(self.tools, case, self.result)
             expectation = self._expectation(case) if self.is_defined else None
-            if self.is_defined and expectation is None:
+            if self.is_defined and expectation is None and not self._needs_no_run(case):
                 return False
             result = fails_alike(self.tools, case, self.result, expectation, compiled)
         except InvalidIR:

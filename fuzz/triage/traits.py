@@ -13,9 +13,10 @@ from enum import IntEnum
 from typing import NamedTuple
 
 from fuzz.queries.elements import FUNCTION, KERNEL_PARAMETER, Element, Index
+from warpsmith import limits
 from warpsmith.case import Case
 from warpsmith.ir.dialect import NEWEST
-from warpsmith.ir.model import Composite, Expression, Function, Instruction, Local, Parameter, Variable
+from warpsmith.ir.model import Composite, Expression, Function, Instruction, Local, Parameter, Variable, launch_bound
 from warpsmith.ir.references import parts_of
 from warpsmith.ir.types import (
     VOID,
@@ -99,6 +100,10 @@ def _of_variable(variable: Variable) -> tuple[Rank, str]:
 
 
 def _of_function(function: Function) -> Iterator[tuple[Rank, str]]:
+    if launch_bound(function, "maxntid") > limits.BLOCK_THREADS:
+        yield Rank.OPERATION, "oversized launch bounds"
+    if any(text.startswith("!dbg") for text in function.attributes):
+        yield Rank.OPERATION, "debug info"
     if any("denormal" in text for text in function.attributes):
         yield Rank.OPERATION, "denormal mode"
     if not re.fullmatch(r"[a-zA-Z_]\w*", function.name):

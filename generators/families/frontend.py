@@ -166,9 +166,9 @@ def alias(b: Builder) -> None:
     if not b.kernel.has("aliases"):
         calls.direct(b)
         return
-    inner = functions.callee(b)
-    inner.body()
-    function = functions.finish(inner, inner.anything(), b.kernel.name("f"), linkages=((), ("internal",)))
+    inner = b.callee()
+    result = inner.binary("xor", inner.imported(lambda caller: caller.variable(I32)), inner.constant(I32))
+    function = functions.finish(inner, result, b.kernel.name("f"), linkages=((), ("internal",)))
     name, linkage = b.kernel.name("f"), b.dice.choice(("", "internal "))
     b.kernel.others.append((f"@{name}", f"@{name} = {linkage}alias {function.type}, ptr @{function.name}"))
     b.offer(functions.invoke(b, function, inner.arguments, Symbol(PTR, name)))

@@ -12,6 +12,7 @@ from typing import Self
 from oracles.artifact import Artifact
 from oracles.setup import Setup, open_ptxas
 from oracles.validator import Check, Validator
+from oracles.validators.live_assembly import live_assembly
 from oracles.verdict import Result, Verdict
 from warpsmith.backends import diagnostics
 from warpsmith.backends.process import Exit
@@ -49,7 +50,7 @@ class PtxasValidator(Validator):
         numbers = dict.fromkeys(map(int, re.findall(r", line (\d+);", result.detail)))
         quoted = [f"line {number}: {lines[number - 1].strip()}\n" for number in numbers if number <= len(lines)]
         detail = result.detail + "".join(quoted)
-        if diagnostics.is_declared_limit(ended):
+        if diagnostics.is_declared_limit(ended) or _asks_too_much(case, result.detail, lines):
             return Result(Verdict.UNSUPPORTED, result.signature, detail)
         return replace(result, detail=detail)
 
@@ -73,6 +74,18 @@ def _with_externs(case: Case, artifact: Artifact) -> str:
     declared = {one.name for one in case.module.functions if not one.blocks}
     prototype = re.compile(r"^\.func\s*(?:\([^)]*\))?\s*([\w$]+)", re.MULTILINE)
     return prototype.sub(lambda match: f".extern {match[0]}" if match[1] in declared else match[0], artifact.text)
+
+
+def _asks_too_much(case: Case, complaints: str, lines: Sequence[str]) -> bool:
+    """Whether each complaint is that the case's own inline assembly needs a newer processor or version."""
+    found = re.findall(r", line (\d+); error\s*: (.*)", complaints)
+    rejected = [
+        (lines[int(number) - 1].split() or [""])[0].rstrip(";") for number, _ in found if int(number) <= len(lines)
+    ]
+    if not rejected or not all(re.search(r"requires (\.target|PTX ISA)", complaint) for _, complaint in found):
+        return False
+    texts = " ".join(live_assembly(case))
+    return all(opcode in texts for opcode in rejected)
 
 
 def _unspellable_export(case: Case) -> str | None:
