@@ -11,9 +11,6 @@ from generators.enumeration.progress import Enumeration
 from generators.recipe import Profile, seeded_recipe
 from warpsmith.case import Case
 
-_PERIOD = 5
-_ENUMERATED = (2, 4)  # The places in each period.
-
 
 def _enumerated(seed: int, profile: Profile) -> Iterator[Case]:
     progress = Enumeration()
@@ -28,5 +25,5 @@ def cases_from(seed: int, profile: Profile) -> Iterator[Case]:
     """It does not end."""
     enumerated, indices = _enumerated(seed, profile), itertools.count()
     for turn in itertools.count():
-        case = next(enumerated, None) if turn % _PERIOD in _ENUMERATED else None
+        case = next(enumerated, None) if turn % 2 else None
         yield case or generate(seeded_recipe(seed, next(indices)), profile).case

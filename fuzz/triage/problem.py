@@ -134,10 +134,8 @@ class Problem:
     def _needs_no_run(self, case: Case) -> bool:
         """A failure that no run shows may get to a call of an intrinsic that the reference does not model."""
         if (
-            (self.result.verdict is Verdict.WRONG_CODE
-            and self.result.kind not in READ_OFF_THE_TEXT)
-            or self.result.ir_stage
-        ):
+            self.result.verdict is Verdict.WRONG_CODE and self.result.kind not in READ_OFF_THE_TEXT
+        ) or self.result.ir_stage:
             return False
         try:
             interpret(case, self.tools.release, most_steps=self._most_steps)

@@ -18,7 +18,7 @@ from warpsmith.ir.model import Local, Value
 from warpsmith.ir.types import FLOAT, HALF, I1, I32, Type, integer, scalar, shaped, width
 
 _SLOTS, _SEEDS = 3, 8  # Inputs of one type in a kernel, and different sets of them.
-_DRESSED_SHARE = 0.3
+_DRESSED_SHARE, _FOLDED_SHARE = 0.3, 0.03
 
 
 class Wiring(Enum):
@@ -127,6 +127,8 @@ class _Snippet:
         self._b, self._type, self._steps = b, type_, steps
         self._k = edges.place_in(b.dice, width(type_))
         self._dress = b.dice.between(1, 4) if len(steps) > 1 and b.dice.chance(_DRESSED_SHARE) else 0
+        self._favourite = b.dice.below(edges.CLASSES if b.dice.chance(0.5) else edges.IDENTITIES)
+        self._shared_flags = b.dice.chance(0.2)  # Folds want theirs on every operation.
         self._slot = 0
         self._earlier: list[Value] = []
         self._uses: list[Use] = []  # Of the steps so far.
@@ -134,7 +136,8 @@ class _Snippet:
     def build(self) -> None:
         """A chain ends early at an operation that does not exist for its type."""
         first = self._steps[0]
-        value = start = self._variable(self._type, first.operation.roles[first.position])
+        role, is_folded = first.operation.roles[first.position], self._b.dice.chance(_FOLDED_SHARE)
+        value = start = self._constant(self._type, role) if is_folded else self._variable(self._type, role)
         for step in self._steps:
             use = Use(self._operands(step, value, is_input=value is start), self._flags(step), self._k)
             self._uses.append(use)
@@ -149,8 +152,18 @@ class _Snippet:
         dice, flags = self._b.dice, step.operation.flags
         if self._b.careful:
             return ()
-        drawn = dice.some(flags[: len(floats.CHECKABLE_FLAGS)], 0.5) if dice.chance(0.3) else ()
-        return drawn if step.flags is None else step.flags
+        if step.flags is not None:
+            return step.flags
+        checkable = flags[: len(floats.CHECKABLE_FLAGS)]
+        if self._shared_flags:
+            return checkable if step.operation.takes is Kind.REAL else checkable[self._k % 2 :][:1]
+        return dice.some(checkable, 0.5) if dice.chance(0.2) else ()
+
+    def _constant(self, type_: Type, role: Role, kind: int | None = None) -> Value:
+        """Many folds want two constants alike."""
+        dice = self._b.dice
+        drawn = self._favourite if dice.chance(0.5) else dice.below(edges.CLASSES)
+        return edges.constant(dice, type_, role, drawn if kind is None else kind, self._k)
 
     def _variable(self, type_: Type, role: Role) -> Value:
         self._slot += 1
@@ -206,7 +219,7 @@ class _Snippet:
     def _other(self, type_: Type, role: Role, wiring: Wiring, kind: int | None, taken: Sequence[Value]) -> Value:
         dice = self._b.dice
         if wiring is Wiring.CONSTANT:
-            return edges.constant(dice, type_, role, dice.below(edges.CLASSES) if kind is None else kind, self._k)
+            return self._constant(type_, role, kind)
         if wiring is Wiring.REUSED:
             options = [one for one in self._earlier if one.type == type_ and one not in taken]
             if options := options or [one for one in taken if one.type == type_]:

@@ -54,6 +54,7 @@ _AMOUNTS: list[Callable[[int, int], int]] = [
 ]
 _REALS = (0.0, -0.0, 1.0, -1.0, 2.0, -2.0, 0.5, 3.0, 0.1, 256.0, np.inf, -np.inf, np.nan, -0.5)
 CLASSES = len(_INTEGERS) + 2  # The last two are for any constant.
+IDENTITIES = 4  # The first classes, which most laws are about.
 
 
 def place_in(dice: Dice, bits: int) -> int:

@@ -309,7 +309,7 @@ def _branched(b: Builder, use: Use) -> Value | None:
 _WIDTHS: dict[str, Callable[[int], Type]] = {type_.text: _to(type_) for type_ in (I8, I16, I32, I64)}
 _NARROWER = {"half": lambda bits: integer(max(bits // 2, 1)), **{name: _WIDTHS[name] for name in ("i8", "i16", "i32")}}
 _WIDER = {"double": lambda bits: integer(2 * bits), **{name: _WIDTHS[name] for name in ("i32", "i64")}}
-_MIN_MAX = ("minnum", "maxnum", "minimum", "maximum", "minimumnum", "maximumnum")
+MIN_MAX = ("minnum", "maxnum", "minimum", "maximum", "minimumnum", "maximumnum")
 _ROUNDINGS = ("floor", "ceil", "trunc", "roundeven", "rint", "nearbyint", "round")
 _ARMS = (Role.ANY, Role.ARM, Role.ARM)
 
@@ -378,7 +378,7 @@ OPERATIONS: list[Operation] = [
     *(_real(name, _ONE, _intrinsic(name), hlsl=name not in _ROUNDINGS[4:]) for name in ("fabs", "sqrt", *_ROUNDINGS)),
     *(_real(name, _ONE, _approximate(name), hlsl=False)._replace(flags=()) for name in ("sin", "cos", "exp2")),
     _real("canonicalize", _ONE, _intrinsic("canonicalize"), hlsl=False)._replace(needs="canonicalize"),
-    *(_real(name, _TWO, _intrinsic(name), commutes=True, hlsl=name in _MIN_MAX[:2]) for name in _MIN_MAX),
+    *(_real(name, _TWO, _intrinsic(name), commutes=True, hlsl=name in MIN_MAX[:2]) for name in MIN_MAX),
     _real("copysign", _TWO, _intrinsic("copysign"), hlsl=False),
     *(_real(name, _THREE, _intrinsic(name), hlsl=name != "fma") for name in ("fma", "fmuladd")),
     *(_real(f"fpext {type_}", _ONE, _cast("fpext", _to(type_))) for type_ in (FLOAT, DOUBLE)),
@@ -409,54 +409,4 @@ OPERATIONS: list[Operation] = [
         for name, make in (("select", _chosen), ("branch", _branched))
         for kind in (_INTEGER, _REAL)
     ),
-]
-
-
-def _any_of(name: str, takes: Kind, *names: str) -> Operation:
-    """One that draws among those whose names start with one of these words."""
-    options = [one for one in OPERATIONS if one.takes is takes and one.name.startswith(names)]
-
-    def make(b: Builder, use: Use) -> Value | None:
-        first = b.dice.below(len(options))
-        usable = (
-            one
-            for one in options[first:] + options[:first]
-            if b.kernel.has(one.needs) and (one.is_hlsl or not b.target.is_shader)
-        )
-        return next(filter(None, (one.make(b, use) for one in usable)), None)
-
-    return options[0]._replace(name=name, make=make, needs="")
-
-
-def _named(takes: Kind, *names: str) -> list[Operation]:
-    return [one for one in OPERATIONS if one.takes is takes and one.name in names]
-
-
-# Those that most folds are about.
-CORE: list[Operation] = [
-    *_named(
-        _INTEGER,
-        "add",
-        "sub",
-        "mul",
-        "and",
-        "or",
-        "xor",
-        "shl",
-        "lshr",
-        "ashr",
-        "select",
-        "not",
-        "negate",
-        "in place ashr",
-    ),
-    *[_any_of(name, _INTEGER, f"{name} ") for name in ("trunc", "zext", "sext", "icmp")] * 2,
-    _any_of("equality", _INTEGER, "icmp eq", "icmp ne"),
-    _any_of("extreme", _INTEGER, "smin", "smax", "umin", "umax"),
-    _any_of("division", _INTEGER, *DIVISIONS)._replace(flags=()),
-    *_named(_REAL, "fadd", "fsub", "fmul", "fdiv", "fma", "fneg", "fabs", "select", "copysign"),
-    *[_any_of(name, _REAL, f"{name} ") for name in ("fpext", "fptrunc", "fcmp")] * 2,
-    _any_of("extreme", _REAL, *_MIN_MAX),
-    *_named(_TRUTH, "and", "or", "xor", "not", "select", "select"),
-    *[_any_of(name, _TRUTH, f"{name} ") for name in ("zext", "sext")] * 2,
 ]

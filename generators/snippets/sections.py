@@ -13,7 +13,8 @@ from generators.recipe import ENUMERATED, RECORD_BYTES
 from generators.snippets import accesses, edges
 from generators.snippets.chains import Chains, edge_input
 from generators.snippets.edges import Role
-from generators.snippets.operations import CORE, OPERATIONS
+from generators.snippets.operations import OPERATIONS, Kind, Operation
+from generators.snippets.selections import ALGEBRAS, CORE
 from generators.tuning import TUNING
 from warpsmith.backends.targets import Target
 from warpsmith.ir.model import Value
@@ -35,6 +36,7 @@ from warpsmith.ir.types import (
 )
 
 _NUMBER_BYTES = 4
+_DRAWS = 8  # How often a dense section has each chain, since constants, flags and variants are drawn.
 _INTEGERS, _REALS = (I32, I64, I16), (FLOAT, HALF, DOUBLE)
 _PACKED = (VectorType(2, I16), VectorType(4, I8))
 _PACKED_REALS = (BFLOAT, VectorType(2, HALF), VectorType(2, BFLOAT), VectorType(2, FLOAT))
@@ -71,7 +73,10 @@ def _run_call(b: Builder, call: Call) -> None:
 
 
 def _of_chains(target: Target) -> list[Section]:
-    operations, core = ([one for one in table if one.is_hlsl or not target.is_shader] for table in (OPERATIONS, CORE))
+    def own(table: Sequence[Operation]) -> list[Operation]:
+        return [one for one in table if one.is_hlsl or not target.is_shader]
+
+    operations, core = own(OPERATIONS), own(CORE)
     usual: tuple[Type, ...] = (*_INTEGERS, *(_SHADER_VECTORS[:1] if target.is_shader else (I8, *_PACKED)))
     reals: tuple[Type, ...] = (*_REALS, *(_SHADER_VECTORS[2:] if target.is_shader else _PACKED_REALS))
     odd = tuple(map(integer, TUNING[target].odd_widths))
@@ -80,12 +85,12 @@ def _of_chains(target: Target) -> list[Section]:
         "operations": (Chains(operations, 1, (*usual, *reals, *rare)), 3),
         "common pairs": (Chains(core, 2, (*usual, *_INTEGERS[:2] * 3, I16, *reals, *rare[:3]) * _DRAWS), 5),
         "pairs": (Chains(operations, 2, (*usual, *reals)), 4),
-        "common triples": (Chains(core, 3, (*_INTEGERS, *_INTEGERS[:2], *usual[3:], *reals[:2])), 5),
+        "common triples": (Chains(core, 3, (*_INTEGERS, *_INTEGERS[:2], *usual[3:], *reals[:2])), 2),
     }
-    return [Section(name, len(one), 32, weight, one.build) for name, (one, weight) in chains.items()]
-
-
-_DRAWS = 8  # How often each common pair comes, since its constants, flags and variants are drawn.
+    for name, table in ALGEBRAS.items():
+        types = (FLOAT, *reals[:4]) if table[0].takes is Kind.REAL else (I32, I64, *usual)
+        chains[f"triples of {name}"] = Chains(own(table), 3, types * _DRAWS), 1
+    return [Section(name, len(one), 48, weight, one.build) for name, (one, weight) in chains.items()]
 
 
 def _of_accesses(name: str, listed: Sequence[accesses.Access]) -> Section:

@@ -175,5 +175,28 @@ def _fma(state: State, instruction: Instruction, *values: Lanes) -> Lanes:
     return fma(state, instruction, *values)
 
 
+def _or_simpler(whole: Operation) -> Operation:
+    """With `contract`, a factor of 1 or -1 leaves a sum that may be fused again, and an addend of 0 a product."""
+
+    def semantics(state: State, instruction: Instruction, *values: Lanes) -> Lanes:
+        result, type_ = whole(state, instruction, *values), format_of(instruction.type)
+        if not has_flag(instruction, "contract"):
+            return result
+        *factors, addend = (softfloat.to_numbers(value.bits, type_) for value in values)
+        typed = instruction.operands[-3:]
+        if ((addend == 0) | ~state.mask).all(axis=-1).any():
+            product = _multiply(state, instruction._replace(op="fmul", operands=typed[:2]), *values[:2])
+            result = pick((addend == 0) & intervals.is_bounded(product), product, result)
+        for at, factor in enumerate(factors):
+            for unit, op in ((1, "fadd"), (-1, "fsub")):
+                if ((factor == unit) | ~state.mask).all(axis=-1).any():
+                    terms = typed[2], typed[1 - at]
+                    total = _fused_sum(state, instruction._replace(op=op, operands=terms), values[2], values[1 - at])
+                    return pick(factor == unit, total, result)
+        return result
+
+    return semantics
+
+
 INSTRUCTIONS: dict[str, Semantics] = {"fadd": _add, "fsub": _add, "fmul": _multiply}
-INTRINSICS: dict[str, Semantics] = {"llvm.fma": _fma, "llvm.fmuladd": _fmuladd}
+INTRINSICS: dict[str, Semantics] = {"llvm.fma": _or_simpler(_fma), "llvm.fmuladd": _or_simpler(_fmuladd)}

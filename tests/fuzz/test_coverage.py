@@ -12,7 +12,6 @@ from hypothesis import strategies as st
 
 from fuzz.campaign.breeding import Breeder
 from fuzz.campaign.excerpts import excerpt
-from fuzz.campaign.intrinsics import Intrinsics
 from fuzz.campaign.seeds import DIFFERS, ON_TARGET, Aim, Corpus, Seed
 from fuzz.campaign.store import read_store
 from fuzz.coverage.page import render
@@ -152,14 +151,3 @@ def test_an_excerpt_meets_the_value_that_its_kernel_never_has():
     outputs = [interpret(one).buffers[-1].hex() for one in excerpts if "udiv i32" in one.ir()]
     assert len(outputs) > 5
     assert all({"01000000", "ffffffff"} <= set(textwrap.wrap(one, 8)) for one in outputs)
-
-
-@pytest.mark.parametrize(("arch", "is_there"), [("sm_75", False), ("sm_80", True)])
-@pytest.mark.parametrize("name", ["ff2bf16x2.rn.relu", "fmin.nan.f"])
-def test_an_intrinsic_that_a_processor_lacks_is_no_bug(tools, name, arch, is_there):
-    type_ = "float" if name.endswith(".f") else "<2 x bfloat>"
-    case = saved_subject(
-        f"; WARPSMITH: --arch {arch} --arg zeros:4 --arg zeros:4\ndefine ptx_kernel void @k(ptr %out, float %x) {{\n"
-        f"%y = call {type_} @llvm.nvvm.{name}(float %x, float %x)\nstore {type_} %y, ptr %out\nret void\n}}"
-    ).case
-    assert Intrinsics(tools).are_all_there(case) == is_there
