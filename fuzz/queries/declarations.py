@@ -12,7 +12,7 @@ from generators.numbers import number
 from warpsmith.bounds import without_bounds
 from warpsmith.case import Case
 from warpsmith.ir import edit
-from warpsmith.ir.debug_info import without_debug_info
+from warpsmith.ir.debug_info import has_debug_info, without_debug_info, without_stale_values
 from warpsmith.ir.layout import Layout
 from warpsmith.ir.model import (
     Block,
@@ -77,6 +77,8 @@ def without(case: Case, layout: Layout, sites: Sequence[Site], thorough: bool) -
             case = replace(case, module=edit.map_functions(case.module, without_bounds))
         else:
             case = _with_plain_function(case, site.element.function)
+    if has_debug_info(case.module):
+        case = replace(case, module=edit.map_functions(case.module, without_stale_values))
     return case
 
 

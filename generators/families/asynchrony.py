@@ -18,7 +18,7 @@ from warpsmith.ir.model import Filler, Value
 from warpsmith.ir.types import I32, I64, VOID, VectorType, space_of
 from warpsmith.shapes import SINGLE
 
-FAMILY = Family("asynchrony", (NVPTX,), share=0.08, launches=((2, 32), (4, 16), (2, 2), (1, 64), (2, 1)))
+FAMILY = Family("asynchrony", (NVPTX,), share=0.12, launches=((2, 32), (4, 16), (2, 2), (1, 64), (2, 1)))
 
 
 def _one_of(b: Builder, pattern: str) -> Intrinsic | None:

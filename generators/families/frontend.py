@@ -170,7 +170,7 @@ def alias(b: Builder) -> None:
     result = inner.binary("xor", inner.imported(lambda caller: caller.variable(I32)), inner.constant(I32))
     function = functions.finish(inner, result, b.kernel.name("f"), linkages=((), ("internal",)))
     name, linkage = b.kernel.name("f"), b.dice.choice(("", "internal "))
-    b.kernel.others.append((f"@{name}", f"@{name} = {linkage}alias {function.type}, ptr @{function.name}"))
+    b.kernel.others.append((f"@{name}", f"@{name} = {linkage}alias i32(i32), ptr @{function.name}"))
     b.offer(functions.invoke(b, function, inner.arguments, Symbol(PTR, name)))
 
 

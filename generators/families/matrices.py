@@ -32,7 +32,7 @@ from warpsmith.ir.types import (
     space_of,
 )
 
-FAMILY = Family("matrices", (NVPTX,), share=0.06, launches=((1, 32), (1, 64), (2, 32)))
+FAMILY = Family("matrices", (NVPTX,), share=0.12, launches=((1, 32), (1, 64), (2, 32)))
 _WARP, _ALIGN = 32, 32
 _ELEMENTS: dict[str, Type] = {"f16": HALF, "bf16": BFLOAT, "tf32": FLOAT, "f32": FLOAT, "f64": DOUBLE}
 _ELEMENTS |= {"s8": I8, "u8": I8, "s32": I32}

@@ -64,8 +64,8 @@ def test_coverage_tells_what_ran_from_what_did_not(counting_directx, warpsmith, 
     assert 0.2 < report["reached"]["lines"]["reached"] / report["reached"]["lines"]["total"] < 0.8
     files = {one.path.name: one for one in read_lcov((tmp_path / report["lcov"]).read_text())}
     calls = {one.name: one.count for one in files["DXILIntrinsicExpansion.cpp"].functions}
-    assert calls["expandRadiansIntrinsic"] == 0 < calls["expansionIntrinsics"]
-    assert "expandRadiansIntrinsic" in (tmp_path / report["page"]).read_text()
+    assert calls["expandCrossIntrinsic"] == 0 < calls["expansionIntrinsics"]
+    assert "expandCrossIntrinsic" in (tmp_path / report["page"]).read_text()
 
 
 def test_a_crash_loses_no_counts(counting_directx, warpsmith):

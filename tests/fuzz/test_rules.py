@@ -27,16 +27,18 @@ def test_every_operation_with_semantics_has_a_rule():
 
 @pytest.mark.parametrize("target", TARGETS.values(), ids=lambda target: target.name)
 def test_every_generated_operation_has_a_rule(target):
+    """Debug intrinsics compute nothing, and the LangRef does not describe them."""
     operations = set()
     for index, feature in enumerate(features_for(target)):
         recipe = replace(seeded_recipe(5, index), favoured=(feature.name,))
-        operations.update(map(operation_of, draft(recipe, Profile.of(target)).case.module.instructions()))
+        instructions = draft(recipe, Profile.of(target)).case.module.instructions()
+        operations.update(operation_of(one) for one in instructions if not one.callee.startswith("llvm.dbg."))
     assert {"phi", "br", "add"} < operations
     assert without_a_rule(operations) == []
 
 
 def test_each_rule_is_short_and_links_to_its_own_section():
-    topics = {named.BYVAL, named.INITIALIZER, named.VECTOR_LAYOUT, named.ALIGNMENT, named.ARGUMENTS}
+    topics = {named.BYVAL, named.INITIALIZER, named.VECTOR_LAYOUT, named.ALIGNMENT, named.ARGUMENTS, named.ASSEMBLY}
     assert topics < rules().keys()
     for name, text, link in rules().values():
         assert text.count(". ") <= 1, name

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from generators.build import generate
 from generators.recipe import Profile, seeded_recipe
 from generators.strategies import cases
+from generators.support import Support
 from oracles.judge import judge
 from oracles.verdict import Verdict
 from warpsmith.backends.targets import AMDGPU, DXIL, NVPTX, OPENCL, SPIRV, TARGETS
@@ -51,6 +52,7 @@ def test_a_target_can_be_named(target):
 def test_fields_are_taken_in_their_order():
     given = {"release": 21, "target": NVPTX, "architectures": {"sm_90a": (8, 0)}, "ptx_versions": ((8, 0),)}
     given |= {"ptx": (8, 0), "level": 3, "passes": "sroa", "pipelines": ("gvn",), "widest": 128, "isel": None}
+    given |= {"others": ("sm_120a",), "support": Support(NVPTX, 20)}
     assert [field.name for field in fields(Profile)] == list(given)
     assert vars(Profile(*given.values())) == given
 

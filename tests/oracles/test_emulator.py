@@ -121,7 +121,13 @@ def test_faults(body, fault):
 
 
 @pytest.mark.parametrize(
-    "body", ["getctarank.u64 %r, %out;", "ld.frob.u32 %r, [%out];", "mov.u32 %r, %frob;", "wgmma.fence.sync.aligned;"]
+    "body",
+    [
+        "createpolicy.fractional.L2::evict_last.b64 %r;",
+        "ld.frob.u32 %r, [%out];",
+        "mov.u32 %r, %frob;",
+        "wgmma.fence.sync.aligned;",
+    ],
 )
 def test_what_it_lacks_is_never_guessed(body):
     assert "not implemented" in run(body).obstacle

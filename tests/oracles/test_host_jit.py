@@ -12,10 +12,12 @@ from oracles.host import run_on_host
 from oracles.judge import wrong_bytes
 
 PROFILE = Profile(release=21)  # Whose data layout agrees with the host's.
-# What the host lacks or does another way: GPU intrinsics, its own va_list, library calls for 16-bit floats
-# and wide conversions, and globals with packed vectors or odd integers, which every backend gets wrong alike.
+# What the host lacks or does another way: GPU intrinsics and assembly, its own va_list, library calls for 16-bit floats
+# and for wide conversions and funnel shifts, and globals with packed vectors or odd integers, which every backend gets
+# wrong alike.
 NOT_FOR_THE_HOST = re.compile(
-    r"nvvm|va_start|half|bfloat|imumnum|atomic|cmpxchg|denormal|\\01|^@.*(ptrtoint|x i(?!(8|16|32|64)\b))|itofp|fpto.i.sat",
+    r"nvvm| asm |va_start|half|bfloat|imumnum|atomic|cmpxchg|denormal|\\01|^@.*(ptrtoint|x i(?!(8|16|32|64)\b))|itofp|fpto.i.sat"
+    r"|fsh.\.i(129|1[3-9]\d|2\d\d)",
     re.MULTILINE,
 )
 

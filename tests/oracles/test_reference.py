@@ -176,6 +176,15 @@ def test_fusing_has_two_right_answers():
         assert sorted(variant[0].hex() for variant in expectation.variants) == ["00000000", "00008033"]
 
 
+def test_a_contracted_fma_by_one_may_fuse_as_a_sum():
+    expectation = expect(
+        "%m = fmul contract bfloat 0xRC2E6, 0xR3F81;"
+        "%f = call contract bfloat @llvm.fma.bf16(bfloat %m, bfloat 1.0, bfloat 0xR42FF);"
+        "%h = bitcast bfloat %f to i16; %r = zext i16 %h to i32"
+    )
+    assert sorted(variant[0].hex() for variant in expectation.variants) == ["38410000", "3a410000"]
+
+
 SLOT = "%a = alloca [8 x i8], align 4; store i32 1, ptr %a; %p = getelementptr i8, ptr %a, i64 4; store i32 1, ptr %p;"
 
 

@@ -42,6 +42,18 @@ def without_debug_info(module: Module) -> Module:
     return only_what_is_used(stripped, *(symbol.name for symbol in module.symbols))
 
 
+def without_stale_values(function: Function) -> Function:
+    """A description names its value in text that edits do not follow, so it goes when the value has gone."""
+    names = [one.name for one in function.parameters] + [one.name for one in function.instructions()]
+    defined = {f"%{spell_name(name)}" for name in names if name}
+
+    def is_stale(one: Instruction) -> bool:
+        name = one.callee == "llvm.dbg.value" and getattr(one.operands[1], "text", "").rpartition(" ")[2]
+        return bool(name and name.startswith("%") and name not in defined)
+
+    return edit.map_instructions(function, lambda one: [] if is_stale(one) else [one])
+
+
 class _Nodes:
     """The numbered metadata of a module's debug information."""
 

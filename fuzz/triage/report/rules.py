@@ -14,6 +14,7 @@ from warpsmith.ir.types import VOID
 LANGREF = "https://llvm.org/docs/LangRef.html"
 BYVAL, INITIALIZER, VECTOR_LAYOUT = "byval argument", "global initializer", "vector layout"
 ALIGNMENT, ARGUMENTS = "access alignment", "argument passing"
+ASSEMBLY = "inline assembly"
 
 
 class Rule(NamedTuple):
@@ -35,7 +36,7 @@ def is_assembly(instruction: Instruction) -> bool:
 def operation_of(instruction: Instruction) -> str:
     """An opcode, or an intrinsic without its types. It is the name of its rule, if the LangRef has one."""
     if is_assembly(instruction):
-        return "asm"
+        return ASSEMBLY
     return intrinsic_name(instruction.callee) if instruction.callee.startswith("llvm.") else instruction.op
 
 
