@@ -34,7 +34,8 @@ class Enumeration:
         return places
 
     def settle(self, places: Sequence[Place]) -> None:
-        self.owed = [one for one in self.owed if one not in places]
+        done = set(places)
+        self.owed = [one for one in self.owed if one not in done]
 
     def has_more(self, target: Target) -> bool:
         sections = sections_of(target).values()

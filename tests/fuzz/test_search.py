@@ -1,0 +1,62 @@
+"""How a campaign divides its work between its sources, and cuts an enumerated kernel down."""
+
+import random
+from collections import Counter
+from types import SimpleNamespace
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from fuzz.campaign.cutting import culprits
+from fuzz.campaign.scheduling import FLOORS, Scheduler, Source
+from generators.recipe import Recipe
+from oracles.verdict import Result, Verdict
+
+
+@given(st.lists(st.tuples(st.sampled_from(Source), st.floats(0, 99), st.integers(0, 32), st.integers(0, 10**6))))
+def test_no_source_falls_below_its_floor(history):
+    scheduler = Scheduler()
+    for one in history:
+        scheduler.observe(*one)
+    shares = scheduler.shares(FLOORS)
+    assert sum(shares.values()) == pytest.approx(1)
+    assert all(shares[one] >= floor for one, floor in FLOORS.items())
+
+
+def test_work_follows_what_has_lately_paid_whatever_a_kernel_costs():
+    scheduler, dice, costs = Scheduler(), random.Random(1), dict(zip(Source, (100, 700, 50), strict=True))
+    for paying in (Source.MUTATION, Source.ENUMERATION):
+        work = Counter()
+        for turn in range(6000):
+            source = scheduler.choose(FLOORS, dice)
+            scheduler.observe(source, costs[source] * (source is paying), 32, 32 * costs[source])
+            work[source] += costs[source] * (turn > 3000)
+        assert work[paying] / work.total() == pytest.approx(FLOORS[paying] + 1 - sum(FLOORS.values()), abs=0.06)
+
+
+def cut(verdict_of):
+    def judged(recipe):
+        return SimpleNamespace(recipe=recipe), Result(verdict_of(set(range(16)) - recipe.skipped))
+
+    found = culprits(judged(Recipe(b"", (b"",) * 16)), judged)
+    return [(set(range(16)) - one.recipe.skipped, result.verdict) for one, result in found]
+
+
+@given(st.sets(st.integers(0, 15), min_size=1), st.sets(st.integers(0, 15)))
+def test_a_crash_in_one_snippet_hides_no_wrong_code_in_another(crashing, wrong):
+    found = cut(lambda live: Verdict.CRASH if live & crashing else Verdict.WRONG_CODE if live & wrong else Verdict.OK)
+    expected = dict.fromkeys(wrong, Verdict.WRONG_CODE) | dict.fromkeys(crashing, Verdict.CRASH)
+    assert {live.pop(): verdict for live, verdict in found if len(live) == 1} == expected
+
+
+def test_snippets_that_fail_only_together_stay_together():
+    assert cut(lambda live: Verdict.CRASH if {8, 11} <= live else Verdict.OK) == [({8, 9, 10, 11}, Verdict.CRASH)]
+
+
+def test_a_campaign_uses_every_source_and_goes_on_with_its_enumeration(warpsmith):
+    command = ("run", "--out=out", "--jobs=1", "--executor=emulator", "--seed=1", "--json")
+    first, second = (warpsmith(*command, f"--count={count}").lines[-1] for count in (100, 130))
+    assert set(first["sources"]) == set(Source)
+    before, after = (sum(one["done"] for one in report["enumeration"].values()) for report in (first, second))
+    assert 0 < before < after

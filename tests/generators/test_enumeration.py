@@ -1,0 +1,122 @@
+"""The enumeration has each snippet once, resumes where it stopped, and builds kernels that are defined."""
+
+import itertools
+import json
+from dataclasses import asdict
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from fuzz.campaign.profiles import profile_for
+from generators.build import generate
+from generators.enumeration.kernels import Place, kernels_at
+from generators.enumeration.progress import Enumeration
+from generators.intrinsics import Call, calls_of, intrinsics_named, intrinsics_of
+from generators.probing import probed
+from generators.recipe import Profile
+from generators.snippets.chains import Chains
+from generators.snippets.edges import Role, inputs
+from generators.snippets.operations import OPERATIONS
+from generators.snippets.sections import sections_of
+from generators.stream import cases_from
+from generators.support import Answer, abilities
+from oracles.judge import verify
+from oracles.toolchain import Setup, Toolchain
+from warpsmith.backends.targets import AMDGPU, NVPTX, SPIRV, TARGETS, Codegen
+from warpsmith.flags import Flags
+from warpsmith.ir.types import FLOAT, I32
+
+
+def test_chains_have_every_pair_of_operations_that_fit_once_for_each_wiring():
+    chains = Chains(OPERATIONS, 2, (I32,))
+    listed = [tuple(chains.at(index)[1]) for index in range(len(chains))]
+    assert len(set(listed)) == len(listed)
+    pairs = {(first.operation, second.operation) for first, second in listed}
+    fitting = (pair for pair in itertools.product(OPERATIONS, repeat=2) if pair[0].gives is pair[1].takes)
+    assert pairs == {pair for pair in fitting if pair[0].takes.name == "INTEGER"}
+
+
+@given(st.integers(0, 99))
+def test_the_kernels_of_a_section_have_each_of_its_snippets_once(seed):
+    section = sections_of(NVPTX)["atomics"]
+    recipes = (kernels_at(Place("atomics", at), seed, Profile()).to_run[0][0] for at in range(section.kernels))
+    numbers = [int.from_bytes(record[4:8], "little") for recipe in recipes for record in recipe.records]
+    assert sorted(numbers) == list(range(section.size))
+
+
+def test_the_first_two_inputs_meet_in_every_pair_of_corners():
+    first, second = (inputs(FLOAT, Role.ANY, slot, 128, 0).view("<u4").ravel().tolist() for slot in (0, 1))
+    corners = (0, 1 << 31, 0x7F800000, 0xFF800000, 0x7FC00000, 1)
+    assert set(itertools.product(corners, repeat=2)) <= set(zip(first, second, strict=True))
+
+
+def test_a_resumed_enumeration_repeats_only_what_had_not_come_back():
+    before = Enumeration()
+    done, lost = before.take(NVPTX, 3), before.take(NVPTX, 2)
+    before.settle(done)
+    counts = before.as_json(NVPTX)
+    assert sum(one["done"] for one in counts.values()) == 3 * sections_of(NVPTX)[done[0].section].per_kernel
+    after = Enumeration(**json.loads(json.dumps(asdict(before))))
+    assert after.take(NVPTX, 8) == lost
+    later = [place for _ in range(50) for place in after.take(NVPTX, 4)]
+    assert len({*done, *lost, *later}) == len(done) + len(lost) + len(later)
+
+
+def test_the_enumeration_ends():
+    progress = Enumeration()
+    while progress.has_more(SPIRV):
+        progress.settle(progress.take(SPIRV, 50_000))
+    assert all(one["done"] == one["of"] for one in progress.as_json(SPIRV).values())
+    assert progress.take(SPIRV, 1) == []
+
+
+@pytest.mark.parametrize("target", [NVPTX, AMDGPU], ids=lambda target: target.name)
+def test_each_section_builds_valid_kernels_whose_outputs_are_mostly_known(target, tools):
+    profile = probed(profile_for(tools, Flags(target=target.name)), tools)
+    for name, section in sections_of(target).items():
+        kernels = kernels_at(Place(name, 0), 1, profile)
+        built = [generate(*one) for one in kernels.to_run]
+        for case in (*(one.case for one in built), *kernels.to_compile):
+            verify(tools.compiler, case)
+        assert bool(built) == bool(section.build) != bool(kernels.to_compile), name
+        assert sum(one.expectation.written - 2 * one.expectation.unknown for one in built) >= 0, name
+
+
+def test_the_stream_is_seeded_and_has_both_kinds_of_kernel():
+    first, again = ([case.text() for case in itertools.islice(cases_from(4, Profile()), 6)] for _ in range(2))
+    assert first == again
+    assert min(text.count("store") for text in first[1::2]) > 20
+
+
+@pytest.mark.parametrize("target", TARGETS.values(), ids=lambda target: target.name)
+def test_every_intrinsic_has_a_call_with_its_immediates(target):
+    for intrinsic in intrinsics_of(target):
+        allowed = [one.constants for one in intrinsic.operands if one.constants]
+        for call in filter(lambda call: not call.loads_handle, calls := calls_of(intrinsic)):
+            assert all(value in among for value, among in zip(call.immediates, allowed, strict=True))
+        assert calls
+
+
+@pytest.mark.parametrize(("arch", "answer"), [("sm_75", Answer.REFUSED), ("sm_80", Answer.TAKEN)])
+@pytest.mark.parametrize("name", ["ff2bf16x2.rn.relu", "fmin.nan.f"])
+def test_an_intrinsic_that_a_processor_lacks_is_no_bug(tools, name, arch, answer):
+    (intrinsic,) = intrinsics_named(NVPTX, f"llvm.nvvm.{name}")
+    assert probed(Profile(), tools).support.answers([Call(intrinsic)], Codegen(arch)) == [answer]
+
+
+def test_a_probe_tells_a_broken_intrinsic_from_one_that_is_lacking(tools, llc):
+    broken, newer = (Call(intrinsics_named(NVPTX, f"llvm.nvvm.{name}")[0]) for name in ("lg2.approx.d", "bmsk.wrap"))
+    assert probed(Profile(), tools).support.answers([broken], Codegen("sm_80")) == [Answer.BROKEN]
+    with Toolchain(Setup(llc(16), executor="emulator")) as old:
+        (answer,) = probed(Profile(16), old).support.answers([newer], Codegen("sm_80"))
+        assert answer in (Answer.ABSENT, Answer.REFUSED)
+
+
+@pytest.mark.parametrize("release", [16, 19, 22])
+def test_probes_find_at_least_what_is_assumed_without_a_compiler(release, llc):
+    with Toolchain(Setup(llc(release), executor="emulator")) as tools:
+        support = probed(profile_for(tools, Flags()), tools).support
+        own = {name: one for name, one in abilities().items() if Codegen(one.arch or "sm_80").target is NVPTX}
+        assert {name for name in own if own[name].since <= release} <= {name for name in own if support.has(name)}
+        assert ("frexp" in support.lacks()) == (release == 16)
