@@ -1,10 +1,11 @@
-"""The latitude that `reassoc`, `arcp`, `afn` and `!fpmath` leave in operations that are otherwise exact."""
+"""The latitude that fast-math flags and `!fpmath` leave in operations that are otherwise exact, beyond fusing."""
 
 from __future__ import annotations
 
 import re
 import struct
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
@@ -13,8 +14,8 @@ from oracles.reference.approximations import is_moderate, ulp
 from oracles.reference.floats import has_flag
 from oracles.reference.lanes import Array, Lanes, ones
 from oracles.reference.state import Semantics, State
-from warpsmith.ir.model import Instruction
-from warpsmith.ir.types import FloatType
+from warpsmith.ir.model import Instruction, Value
+from warpsmith.ir.types import FloatType, scalar
 
 # The LangRef bounds none of these flags. A rewritten operation gets this many ulps of its largest term, and
 # an approximated one at least the relative error of hardware that works from the upper word of a double.
@@ -66,7 +67,33 @@ def _relaxed(semantics: Semantics, terms: Callable[..., Array] | None = None) ->
     return relaxed
 
 
-_INSTRUCTIONS, _INTRINSICS = floats.INSTRUCTIONS | fusion.INSTRUCTIONS, floats.INTRINSICS | fusion.INTRINSICS
+def _unrounded(state: State, instruction: Instruction, operand: Value, value: Lanes) -> Lanes:
+    """A 16-bit operation is done in float, and so extends its operands too."""
+    type_, is_contracted = (
+        scalar(operand.type),
+        (state.frame.function.name, getattr(operand, "name", "")) in state.contracted,
+    )
+    if not (is_contracted and isinstance(type_, FloatType) and (type_.bits == 16 or instruction.op == "fpext")):
+        return value
+    return intervals.widened(value, type_, np.ones(value.bits.shape, bool), ulp(type_, intervals.size(value, type_)))
+
+
+def _contracting(semantics: Semantics) -> Semantics:
+    """With these three flags, an extension may undo the rounding of a result that has `contract`."""
+
+    def contracting(state: State, instruction: Instruction, *values: Lanes) -> Any:
+        if instruction.flags and all(has_flag(instruction, flag) for flag in ("contract", "nnan", "ninf")):
+            pairs = zip(instruction.operands[-len(values) :], values, strict=True)
+            values = tuple(_unrounded(state, instruction, *pair) for pair in pairs)
+        return semantics(state, instruction, *values)
+
+    return contracting
+
+
+_INSTRUCTIONS, _INTRINSICS = (
+    {name: _contracting(semantics) for name, semantics in table.items()}
+    for table in (floats.INSTRUCTIONS | fusion.INSTRUCTIONS, floats.INTRINSICS | fusion.INTRINSICS)
+)
 INSTRUCTIONS: dict[str, Semantics] = _INSTRUCTIONS | {
     **{op: _relaxed(_INSTRUCTIONS[op], np.add) for op in ("fadd", "fsub")},
     **{op: _relaxed(_INSTRUCTIONS[op]) for op in ("fmul", "fdiv", "fptrunc")},

@@ -97,6 +97,12 @@ class State:
         self.broken_flags: set[tuple[str, str]] = set()
 
     @cached_property
+    def contracted(self) -> set[tuple[str, str]]:
+        """The results that have `contract`, each with its function."""
+        every = ((function.name, one) for function in self.case.module.functions for one in function.instructions())
+        return {(name, one.name) for name, one in every if one.name and {"contract", "fast"}.intersection(one.flags)}
+
+    @cached_property
     def clusters(self) -> Array:
         """The number of each lane's cluster."""
         return self.geometry.clusters()

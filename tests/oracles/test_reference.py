@@ -185,6 +185,15 @@ def test_a_contracted_fma_by_one_may_fuse_as_a_sum():
     assert sorted(variant[0].hex() for variant in expectation.variants) == ["38410000", "3a410000"]
 
 
+@pytest.mark.parametrize(
+    ("first", "second", "expected"),
+    [("contract", "contract nnan ninf", "??c00000"), ("contract", "contract", "02c00000"), ("", "contract nnan ninf", "02c00000")],
+)  # fmt: skip
+def test_contraction_may_leave_out_the_rounding_between_two_operations_on_halves(first, second, expected):
+    body = f"%q = fdiv {first} half -2.0, 0xH3BFF; %f = fdiv {second} half %q, 0xH3BFF; store half %f, ptr %out"
+    assert expect(body).buffers[0].hex() == expected
+
+
 SLOT = "%a = alloca [8 x i8], align 4; store i32 1, ptr %a; %p = getelementptr i8, ptr %a, i64 4; store i32 1, ptr %p;"
 
 
