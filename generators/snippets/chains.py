@@ -12,13 +12,13 @@ from generators.families import floats
 from generators.numbers import number
 from generators.snippets import edges
 from generators.snippets.edges import Role
-from generators.snippets.operations import Kind, Operation, Use
+from generators.snippets.operations import POLYNOMIAL, Kind, Operation, Use, relative_of
 from warpsmith.backends.targets import AMDGPU
 from warpsmith.ir.model import Local, Value
-from warpsmith.ir.types import FLOAT, HALF, I1, I32, Type, integer, scalar, shaped, width
+from warpsmith.ir.types import DOUBLE, FLOAT, HALF, I1, I32, Type, integer, scalar, shaped, width
 
 _SLOTS, _SEEDS = 3, 8  # Inputs of one type in a kernel, and different sets of them.
-_DRESSED_SHARE, _FOLDED_SHARE = 0.3, 0.03
+_DRESSED_SHARE, _FOLDED_SHARE, _RELATIVE_SHARE = 0.3, 0.03, 0.2
 
 
 class Wiring(Enum):
@@ -127,8 +127,10 @@ class _Snippet:
         self._b, self._type, self._steps = b, type_, steps
         self._k = edges.place_in(b.dice, width(type_))
         self._dress = b.dice.between(1, 4) if len(steps) > 1 and b.dice.chance(_DRESSED_SHARE) else 0
-        self._favourite = b.dice.below(edges.CLASSES if b.dice.chance(0.5) else edges.IDENTITIES)
-        self._shared_flags = b.dice.chance(0.2)  # Folds want theirs on every operation.
+        self._favourite = b.dice.below(edges.CLASSES)
+        self._has_identities = b.dice.chance(0.35)  # Its constants are all of those that most laws are about.
+        self._shared_flags = b.dice.chance(0.5 if is_real(type_) else 0.25)  # Folds want theirs on every operation.
+        self._reassociates = b.target.is_exact and scalar(type_) in (FLOAT, DOUBLE) and b.dice.chance(0.4)
         self._slot = 0
         self._earlier: list[Value] = []
         self._uses: list[Use] = []  # Of the steps so far.
@@ -145,8 +147,16 @@ class _Snippet:
             if not (result := step.operation.make(self._b, use)):
                 break
             value = result
+            self._observe_relative(step.operation, use)
         if value is not start:
             self._b.observe(value)
+
+    def _observe_relative(self, operation: Operation, use: Use) -> None:
+        """A compiler looks for one that it can compute along with this operation."""
+        if (other := relative_of(operation)) and self._b.dice.chance(_RELATIVE_SHARE):
+            is_usable = other.is_hlsl or not self._b.target.is_shader
+            if is_usable and (value := other.make(self._b, use._replace(flags=()))):
+                self._b.observe(value)
 
     def _flags(self, step: Step) -> tuple[str, ...]:
         dice, flags = self._b.dice, step.operation.flags
@@ -156,13 +166,16 @@ class _Snippet:
             return step.flags
         checkable = flags[: len(floats.CHECKABLE_FLAGS)]
         if self._shared_flags:
-            return checkable if step.operation.takes is Kind.REAL else checkable[self._k % 2 :][:1]
+            if step.operation.takes is Kind.REAL:
+                return (*checkable, *("reassoc",) * (self._reassociates and step.operation.name in POLYNOMIAL))
+            return checkable[self._k % 2 :][:1]
         return dice.some(checkable, 0.5) if dice.chance(0.2) else ()
 
     def _constant(self, type_: Type, role: Role, kind: int | None = None) -> Value:
         """Many folds want two constants alike."""
         dice = self._b.dice
-        drawn = self._favourite if dice.chance(0.5) else dice.below(edges.CLASSES)
+        drawn = self._favourite if dice.chance(0.4) else dice.below(edges.CLASSES)
+        drawn = dice.below(edges.IDENTITIES) if self._has_identities else drawn
         return edges.constant(dice, type_, role, drawn if kind is None else kind, self._k)
 
     def _variable(self, type_: Type, role: Role) -> Value:

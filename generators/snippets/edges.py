@@ -52,9 +52,9 @@ _AMOUNTS: list[Callable[[int, int], int]] = [
     lambda bits, k: bits - 1,
     lambda bits, k: 1,
 ]
-_REALS = (0.0, -0.0, 1.0, -1.0, 2.0, -2.0, 0.5, 3.0, 0.1, 256.0, np.inf, -np.inf, np.nan, -0.5)
+_REALS = (0.0, 1.0, -1.0, -0.0, 2.0, -2.0, 0.5, 3.0, 0.1, 256.0, np.inf, -np.inf, np.nan, -0.5)
 CLASSES = len(_INTEGERS) + 2  # The last two are for any constant.
-IDENTITIES = 4  # The first classes, which most laws are about.
+IDENTITIES = 3  # The first classes, which most laws are about.
 
 
 def place_in(dice: Dice, bits: int) -> int:

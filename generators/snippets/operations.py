@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from enum import Enum, auto
+from functools import cache
 from typing import NamedTuple
 
 from generators.builder import PREDICATES, Builder
@@ -310,6 +311,7 @@ _WIDTHS: dict[str, Callable[[int], Type]] = {type_.text: _to(type_) for type_ in
 _NARROWER = {"half": lambda bits: integer(max(bits // 2, 1)), **{name: _WIDTHS[name] for name in ("i8", "i16", "i32")}}
 _WIDER = {"double": lambda bits: integer(2 * bits), **{name: _WIDTHS[name] for name in ("i32", "i64")}}
 MIN_MAX = ("minnum", "maxnum", "minimum", "maximum", "minimumnum", "maximumnum")
+POLYNOMIAL = ("fadd", "fsub", "fmul", "fma", "fmuladd")
 _ROUNDINGS = ("floor", "ceil", "trunc", "roundeven", "rint", "nearbyint", "round")
 _ARMS = (Role.ANY, Role.ARM, Role.ARM)
 
@@ -410,3 +412,16 @@ OPERATIONS: list[Operation] = [
         for kind in (_INTEGER, _REAL)
     ),
 ]
+
+# Operations on the same operands that one instruction or one expansion can give together.
+_RELATIVES = [("udiv", "urem"), ("sdiv", "srem"), ("mul", "high product zext"), ("sub", "icmp ult"), ("smin", "smax")]
+
+
+@cache
+def _relatives() -> dict[str, Operation]:
+    named = {one.name: one for one in OPERATIONS if one.takes is _INTEGER}
+    return {name: named[other] for pair in _RELATIVES for name, other in (pair, pair[::-1])}
+
+
+def relative_of(operation: Operation) -> Operation | None:
+    return _relatives().get(operation.name)

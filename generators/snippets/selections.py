@@ -2,9 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 from generators.builder import Builder
+from generators.numbers import number
+from generators.snippets.edges import Role
 from generators.snippets.operations import MIN_MAX, OPERATIONS, Kind, Operation, Use
 from warpsmith.ir.model import DIVISIONS, Value
+from warpsmith.ir.types import width
 
 _INTEGER, _REAL, _TRUTH = Kind
 
@@ -29,6 +34,40 @@ def _named(takes: Kind, names: str) -> list[Operation]:
     return [one for one in OPERATIONS if one.takes is takes and one.name in names.split(", ")]
 
 
+def _with(name: str, constant: Callable[[int, int], int] | None, is_first: bool = False) -> Operation:
+    """An operation whose other operand is a constant of the width and the snippet's place, or else the same value."""
+    (operation,) = _named(_INTEGER, name)
+
+    def make(b: Builder, use: Use) -> Value | None:
+        (value,) = use.operands
+        bits = width(value.type)
+        other = number(value.type, constant(bits, use.k % bits)) if constant else value
+        return operation.make(b, use._replace(operands=(other, value) if is_first else (value, other)))
+
+    return operation._replace(roles=(Role.AMOUNT if is_first else Role.ANY,), make=make)
+
+
+def _choice(name: str, arm: Callable[[Builder, Use], Value]) -> Operation:
+    """A select between a value and what an operation leaves alone, or makes of that value."""
+
+    def make(b: Builder, use: Use) -> Value:
+        value, condition = use.operands
+        arms = value, arm(b, use)
+        return b.select(condition, *arms[:: b.dice.choice((1, -1))])
+
+    return Operation(name, _INTEGER, _INTEGER, (Role.ANY, Role.CONDITION), make, commutes=True)
+
+
+# Operations with the one constant that makes them an idiom.
+_DOUBLED, _STEPS = _with("add", None), [_with("add", lambda bits, k: 1), _with("add", lambda bits, k: -1)]
+_SIGNS = [_with(op, lambda bits, k: bits - 1) for op in ("lshr", "ashr")]
+_ONE_BIT, _POWER = _with("and", lambda bits, k: 1 << k), _with("shl", lambda bits, k: 1, is_first=True)
+_LOW_BIT = _with("and", lambda bits, k: 1)
+_ZERO_TESTS = [_with(f"icmp {one}", lambda bits, k: 0) for one in ("eq", "ne")]
+_SIGN_TESTS = [_with("icmp slt", lambda bits, k: 0), _with("icmp sgt", lambda bits, k: -1)]
+_OR_IDENTITY = _choice("or identity", lambda b, use: number(use.operands[0].type, b.dice.choice((0, 0, 1, -1))))
+_OR_NEGATED = _choice("or negated", lambda b, use: b.binary("sub", number(use.operands[0].type, 0), use.operands[0]))
+
 _CASTS = [_any_of(name, _INTEGER, f"{name} ") for name in ("trunc", "zext", "sext")]
 _REAL_CASTS = [_any_of(name, _REAL, f"{name} ") for name in ("fpext", "fptrunc")]
 _TRUTH_CASTS = [_any_of(name, _TRUTH, f"{name} ") for name in ("zext", "sext")]
@@ -36,6 +75,7 @@ _ICMP, _FCMP = _any_of("icmp", _INTEGER, "icmp "), _any_of("fcmp", _REAL, "fcmp 
 _EQUALITY = _any_of("equality", _INTEGER, "icmp eq", "icmp ne")
 _EXTREME = _any_of("extreme", _INTEGER, "smin", "smax", "umin", "umax")
 _DIVISION = _any_of("division", _INTEGER, *DIVISIONS)._replace(flags=())
+_DIVISIONS = _named(_INTEGER, ", ".join(DIVISIONS))
 _SHIFTS = _named(_INTEGER, "shl, lshr, ashr")
 _LOGIC = _named(_INTEGER, "and, or, xor, not")
 _CHOICES = [one for one in _named(_TRUTH, "and, or, not, select") if one.gives is not _REAL]
@@ -58,11 +98,23 @@ CORE: list[Operation] = [
 
 # Sets of operations that laws of algebra relate. A fold over three operations mostly stays inside one.
 ALGEBRAS: dict[str, list[Operation]] = {
-    "sums": _named(_INTEGER, "add, sub, mul, shl, not, negate"),
+    "sums": [*_named(_INTEGER, "add, sub, mul, shl, not, negate"), *_STEPS],
+    "signs": [
+        *_SIGNS,
+        *_SIGN_TESTS,
+        *_CHOICES[3:],
+        *_TRUTH_CASTS,
+        *_named(_INTEGER, "add, sub, xor, or, not"),
+        _DOUBLED,
+    ],
+    "choices": [_OR_IDENTITY, _OR_NEGATED, *_named(_INTEGER, "add, sub, mul"), *_STEPS],
     "logic": [*_LOGIC, *_named(_INTEGER, "bitreverse, bswap, rotate fshl")],
     "shifts": [*_SHIFTS, *_CASTS, *_named(_INTEGER, "and, or, add")],
     "orders": [_ICMP, _EQUALITY, *_CHOICES, *_TRUTH_CASTS, *_named(_INTEGER, "sub, negate")],
-    "tests of bits": [_EQUALITY, _TRUTH_CASTS[0], *_LOGIC, *_named(_INTEGER, "lshr, ctpop, ctlz False, fshl")],
-    "quotients": [_DIVISION, _EQUALITY, *_named(_INTEGER, "shl, lshr, mul, high product zext, high product sext")],
+    "tests of bits": [
+        *(*_ZERO_TESTS, _TRUTH_CASTS[0], _ONE_BIT, _LOW_BIT, _POWER, *_LOGIC),
+        *_named(_INTEGER, "lshr, ctpop, ctlz False, rotate fshl"),
+    ],
+    "quotients": [*_DIVISIONS, _ZERO_TESTS[0], _POWER, *_named(_INTEGER, "lshr, high product zext")],
     "float sums": [*_named(_REAL, "fadd, fsub, fmul, fma, fneg"), _REAL_CASTS[0]],
 }

@@ -58,6 +58,8 @@ def _relaxed(semantics: Semantics, terms: Callable[..., Array] | None = None) ->
         scale = terms(*sizes) if terms else own
         # Another order could overflow or underflow near the ends of the range.
         is_safe = np.all([is_moderate(size, type_) for size in (*sizes, own, scale)], axis=0) & state.target.is_exact
+        if has_flag(instruction, "reassoc") and type_.bits > 16:  # So that no product of three leaves the range.
+            is_safe &= np.all([abs(np.frexp(size)[1]) <= type_.bias // 4 for size in sizes], axis=0)
         if not terms:
             is_safe &= (own != 0) | np.any([size == 0 for size in sizes], axis=0)
         result = intervals.widened(result, type_, is_safe, np.where(scale == 0, 0, allowed * ulp(type_, scale)))

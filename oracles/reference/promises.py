@@ -12,7 +12,20 @@ from dataclasses import replace
 
 from oracles.reference import inline
 from oracles.reference.calls import CONVENTION
-from warpsmith.ir.model import Attributes, Block, CallAttributes, Function, Instruction, Module, Parameter, Verbatim
+from oracles.reference.floats import has_flag
+from warpsmith.ir.model import (
+    Attributes,
+    Block,
+    CallAttributes,
+    Function,
+    Instruction,
+    Local,
+    Module,
+    Parameter,
+    Value,
+    Verbatim,
+)
+from warpsmith.ir.types import DOUBLE, FLOAT, scalar
 
 _HARMLESS = re.compile(
     r"""(byval|byref|sret|elementtype|alignstack|section|addrspace|comdat|personality)\b.*
@@ -29,6 +42,27 @@ _HARMLESS = re.compile(
 _CHECKED_ON_KERNELS = re.compile(r"noalias|readonly|align \d+")  # Each buffer is an aligned object of its own.
 _CHECKED_IF_ALIASED = re.compile(r"readonly|align \d+")
 _FAST_WITHOUT_REASSOC = ("nnan", "ninf", "nsz", "arcp", "contract", "afn")
+_HIGHEST_DEGREE = 4  # With more factors, another order could overflow although each term is moderate.
+
+
+def _small_polynomials(function: Function) -> set[str]:
+    """The results that `reassoc` arithmetic alone makes from inputs. Their intervals hold every order."""
+    degrees: dict[Value, int] = {one.value: 1 for one in function.parameters}
+    found = set()
+    for one in function.instructions():
+        is_fused = one.callee.startswith(("llvm.fma.", "llvm.fmuladd."))
+        if not (one.name and scalar(one.type) in (FLOAT, DOUBLE)):
+            continue
+        own = [
+            degrees.get(operand, _HIGHEST_DEGREE + 1) if isinstance(operand, Local) else 1 for operand in one.operands
+        ]
+        if one.op in ("load", "fneg"):
+            degrees[one.result] = 1 if one.op == "load" else own[0]
+        elif has_flag(one, "reassoc") and (is_fused or one.op in ("fadd", "fsub", "fmul")):
+            degree = max(own[1] + own[2], own[3]) if is_fused else sum(own) if one.op == "fmul" else max(own)
+            degrees[one.result] = degree
+            found |= {one.name} if degree <= _HIGHEST_DEGREE else set()
+    return found
 
 
 def without_promises(module: Module, aliased: Collection[str] = ()) -> tuple[Module, list[str]]:
@@ -47,7 +81,7 @@ def without_promises(module: Module, aliased: Collection[str] = ()) -> tuple[Mod
     def alignment_if(is_checked: bool) -> re.Pattern[str] | None:
         return re.compile(r"align \d+") if is_checked else None
 
-    def kept_flags(instruction: Instruction) -> tuple[str, ...]:
+    def kept_flags(instruction: Instruction, bounded: Collection[str]) -> tuple[str, ...]:
         flags = [
             one
             for flag in instruction.flags
@@ -55,7 +89,8 @@ def without_promises(module: Module, aliased: Collection[str] = ()) -> tuple[Mod
         ]
         # The LangRef puts no bound on reassoc. That a tail call leaves the stack alone is checked only for a function.
         is_built_in = instruction.callee.startswith("llvm.") or inline.assembly_of(instruction)
-        unchecked = {"reassoc", "tail", "musttail"} if is_built_in else {"reassoc"}
+        unchecked = {"tail", "musttail"} if is_built_in else set()
+        unchecked |= set() if instruction.name in bounded else {"reassoc"}
         dropped.update(unchecked.intersection(flags))
         return tuple(flag for flag in flags if flag not in unchecked)
 
@@ -71,13 +106,13 @@ def without_promises(module: Module, aliased: Collection[str] = ()) -> tuple[Mod
             attributes = attributes._replace(function=("convergent", *attributes.function))
         return call._replace(operands=(callee, *call.operands[1:]), attributes=attributes)
 
-    def without(instruction: Instruction) -> Instruction:
+    def without(instruction: Instruction, bounded: Collection[str]) -> Instruction:
         instruction = pinned(instruction) if inline.assembly_of(instruction) else instruction
         result, arguments, function = instruction.attributes
         is_copy = instruction.callee.startswith("llvm.mem")
         kept = (keep(one, alignment_if(is_copy or any(text.startswith("byval") for text in one))) for one in arguments)
         return instruction._replace(
-            flags=kept_flags(instruction),
+            flags=kept_flags(instruction, bounded),
             metadata=keep(instruction.metadata),
             attributes=CallAttributes(keep(result), tuple(kept), keep(function)),
         )
@@ -91,7 +126,10 @@ def without_promises(module: Module, aliased: Collection[str] = ()) -> tuple[Mod
         if function.name.startswith("llvm."):  # LLVM decides an intrinsic's attributes itself.
             return function
         parameters = tuple(stripped_parameter(one, function.is_kernel) for one in function.parameters)
-        blocks = tuple(Block(block.label, tuple(map(without, block.instructions))) for block in function.blocks)
+        bounded = _small_polynomials(function)
+        blocks = tuple(
+            Block(block.label, tuple(without(one, bounded) for one in block.instructions)) for block in function.blocks
+        )
         prefix, attributes = keep(function.prefix), keep(function.attributes)
         return replace(function, parameters=parameters, blocks=blocks, prefix=prefix, attributes=attributes)
 

@@ -8,6 +8,7 @@ import pytest
 from generators.numbers import boundaries
 from oracles.buffers import Buffer, rank
 from oracles.reference import Indeterminate, interpret, softfloat
+from oracles.reference.promises import without_promises
 from oracles.values import read_typed
 from warpsmith.backends.targets import AMDGPU, NVPTX
 from warpsmith.case import Case, Launch
@@ -227,3 +228,19 @@ def test_on_amdgpu_only_the_sign_of_a_nan_changes(operation, expected):
     body = f"%r = {operation}; store float %r, ptr %out"
     assert run(body, bytes(4), target=AMDGPU).buffers[0].hex() == expected
     assert run(body, bytes(4)).buffers[0].hex() == "????????"
+
+
+@pytest.mark.parametrize(
+    ("body", "kept"),
+    [
+        ("%a = fmul reassoc float %x, 3.0; %b = fadd fast float %a, %x", 2),
+        ("%a = fmul float %x, 3.0; %b = fadd reassoc float %a, %x", 0),
+        ("%a = fdiv reassoc float %x, 3.0; %b = fadd reassoc float %a, %x", 0),
+        ("%a = fmul reassoc float %x, %x; %b = fmul reassoc float %a, %a; %c = fmul reassoc float %b, %x", 2),
+    ],
+)
+def test_reassoc_is_believed_only_on_small_polynomials_of_inputs(body, kept):
+    module, _ = without_promises(
+        parse_module(f"define void @f(float %x) {{\n{body.replace(';', chr(10))}\nret void\n}}")
+    )
+    assert sum("reassoc" in one.flags for one in module.instructions()) == kept
