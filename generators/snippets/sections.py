@@ -36,7 +36,7 @@ from warpsmith.ir.types import (
 )
 
 _NUMBER_BYTES = 4
-_OF_CHAINS, _OF_ALGEBRA = 48, 96  # Snippets in a kernel. The algebras seldom meet a known bug, which spoils it.
+_OF_ALL, _OF_FEW = 48, 96  # Snippets in a kernel. A selection of operations seldom has one that fails and spoils it.
 _DRAWS = 8  # How often a dense section has each chain, since constants, flags and variants are drawn.
 _INTEGERS, _REALS = (I32, I64, I16), (FLOAT, HALF, DOUBLE)
 _PACKED = (VectorType(2, I16), VectorType(4, I8))
@@ -90,9 +90,9 @@ def _of_chains(target: Target) -> list[Section]:
     }
     for name, table in ALGEBRAS.items():
         types = (FLOAT, *reals[:4]) if table[0].takes is Kind.REAL else (I32, I64, *usual)
-        chains[f"triples of {name}"] = Chains(own(table), 3, types * _DRAWS), 2
+        chains[f"triples of {name}"] = Chains(own(table), 3, types * _DRAWS), 1 if name == "quotients" else 2
     return [
-        Section(name, len(one), _OF_ALGEBRA if name.startswith("triples") else _OF_CHAINS, weight, one.build)
+        Section(name, len(one), _OF_ALL if name in ("operations", "pairs") else _OF_FEW, weight, one.build)
         for name, (one, weight) in chains.items()
     ]
 

@@ -50,14 +50,14 @@ def _small_polynomials(function: Function) -> set[str]:
     degrees: dict[Value, int] = {one.value: 1 for one in function.parameters}
     found = set()
     for one in function.instructions():
-        is_fused = one.callee.startswith(("llvm.fma.", "llvm.fmuladd."))
         if not (one.name and scalar(one.type) in (FLOAT, DOUBLE)):
             continue
-        own = [
-            degrees.get(operand, _HIGHEST_DEGREE + 1) if isinstance(operand, Local) else 1 for operand in one.operands
-        ]
-        if one.op in ("load", "fneg"):
-            degrees[one.result] = 1 if one.op == "load" else own[0]
+        own = [degrees.get(part, _HIGHEST_DEGREE + 1) if isinstance(part, Local) else 1 for part in one.operands]
+        is_fused = one.callee.startswith(("llvm.fma.", "llvm.fmuladd."))
+        if one.op == "fneg":
+            degrees[one.result] = own[0]
+        elif one.op in ("load", "fpext", "extractelement") or one.callee.startswith("llvm.fabs."):
+            degrees[one.result] = 1
         elif has_flag(one, "reassoc") and (is_fused or one.op in ("fadd", "fsub", "fmul")):
             degree = max(own[1] + own[2], own[3]) if is_fused else sum(own) if one.op == "fmul" else max(own)
             degrees[one.result] = degree

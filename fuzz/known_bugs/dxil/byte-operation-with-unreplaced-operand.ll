@@ -1,0 +1,24 @@
+; WARPSMITH: -O2 --passes 'default<O2>' --grid 1 --block 1
+; WARPSMITH: --arg hex:0300
+; WARPSMITH: --arg zeros:2
+
+target datalayout = "e-m:e-p:32:32-i1:32-i8:8-i16:16-i32:32-i64:64-f16:16-f32:32-f64:64-n8:16:32:64-v48:16:16-v96:32:32-v192:64:64"
+target triple = "dxilv1.2-unknown-shadermodel6.2-compute"
+
+@g = private constant [3 x i8] c"r0\00"
+@g1 = private constant [3 x i8] c"r1\00"
+
+define void @k() "hlsl.shader"="compute" "hlsl.numthreads"="1,1,1" {
+  %handle = call target("dx.RawBuffer", i16, 0, 0) @llvm.dx.resource.handlefrombinding(i32 0, i32 0, i32 1, i32 0, ptr @g)
+  %handle1 = call target("dx.RawBuffer", i16, 1, 0) @llvm.dx.resource.handlefrombinding(i32 0, i32 1, i32 1, i32 0, ptr @g1)
+  %getpointer = call ptr @llvm.dx.resource.getpointer(target("dx.RawBuffer", i16, 0, 0) %handle, i32 0)
+  %load = load i16, ptr %getpointer, align 2
+  %udiv = udiv i16 1, %load
+  %srem = srem i16 1, %load
+  %icmp = icmp ult i16 %load, 2
+  %select = select i1 %icmp, i16 3, i16 %srem
+  %urem = urem i16 %udiv, %select
+  %getpointer1 = call ptr @llvm.dx.resource.getpointer(target("dx.RawBuffer", i16, 1, 0) %handle1, i32 0)
+  store i16 %urem, ptr %getpointer1, align 2
+  ret void
+}
