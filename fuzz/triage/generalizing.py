@@ -69,7 +69,11 @@ def _line(element: Element, detail: _Detail, name: str = "", fed_by: tuple[tuple
     source, all_words = element.source, element.words()
     wanted = {*_DEFINING, *WORDS} - {"aligned", "array", "read-only"} if detail is _Detail.EXACT else _DEFINING
     if isinstance(source, Instruction):
-        wanted = {*wanted, source.operation} - {source.predicate, *source.ordering.split(), ""}
+        wanted = {*wanted, source.operation if detail is _Detail.EXACT else ""} - {
+            source.predicate,
+            *source.ordering.split(),
+            "",
+        }
     operands = dict(fed_by)
     is_conversion = re.search(r"fp|trunc$|ext$|bitcast|reduce|overflow", element.op)
     if element.operands and element.op != GLOBAL and (element.op in _TYPED_BY_OPERAND or is_conversion):

@@ -36,7 +36,9 @@ _MASKS = (
     (r'"__u?(div|mod)\w*', '"__divide'),
     (r"(?<=['f])(min|max)", "extreme"),
 )
-_NAMES_ITS_CAUSE = re.compile(r"Cannot select|(Feature|Illegal modifier|Modifier) |\[VUID|.*requires capability")
+_NAMES_ITS_CAUSE = re.compile(
+    r"Cannot select|(Feature|Illegal modifier|Modifier) |\[VUID|.*(requires capability|loses its ordering|is moved under)"
+)
 _SAYS_LITTLE = re.compile(r"Parsing error|(cast|isa)<\w*>")
 _ASSERTED = re.compile("Assertion|UNREACHABLE executed|instruction is not legal|register class have different sizes")
 _A_CHECK = re.compile(r"Assertion|\.cpp$")

@@ -15,6 +15,7 @@ from generators.recipe import Profile
 from generators.strategies import recipes
 from oracles.symptom import Kind, Stage, Symptom
 from oracles.verdict import Result
+from warpsmith.backends.targets import SPIRV
 from warpsmith.source import subjects_in
 
 
@@ -217,3 +218,19 @@ def test_one_change_in_the_output_is_one_bug_whatever_the_operations():
     xor, negation = (Fingerprint.of(case, WRONG, None) for case in (binary("xor"), binary("fsub", "float")))
     assert replace(xor, changes=("or bN", "xor bN")).is_same_bug(replace(negation, changes=("xor bN",)))
     assert not replace(xor, changes=("cvt sN",)).is_same_bug(replace(xor, changes=("cvt rz",)))
+
+
+def test_a_lost_ordering_is_one_bug_whatever_the_operation():
+    lost = wrong(Kind.LOST_ORDERING, "atomicrmw loses its ordering or its scope")
+    first, second, third = (kernel(f"%r = atomicrmw {op} ptr %out, i32 1 acquire") for op in ("add", "xor", "min"))
+    assert are_one((first, lost), (second, lost))
+    assert [has(third, query_of(first, first, 22, loose)) for loose in (False, True)] == [False, True]
+
+
+def test_a_shaders_odd_widths_are_grouped_by_whether_their_sign_matters():
+    def shader(op):
+        case = computing("i32", f"%n = trunc i32 %x to i12\n%m = {op} i12 %n, 3\n%r = zext i12 %m to i32")
+        return replace(case, target=SPIRV), WRONG
+
+    pairs = ("add", "shl"), ("ashr", "sdiv"), ("add", "sdiv")
+    assert [are_one(*map(shader, pair)) for pair in pairs] == [True, True, False]
