@@ -18,6 +18,7 @@ from fuzz.triage.folders import Discovery, deserves_a_better_repro
 from fuzz.triage.generalizing import query_of
 from fuzz.triage.grouping import summary_of
 from fuzz.triage.minimize import Shrinker, drop_records, minimize
+from fuzz.triage.output import with_output
 from fuzz.triage.peers import Opinion
 from fuzz.triage.problem import Problem, fails_alike, still_hangs
 from fuzz.triage.symptoms import SymptomClass, Symptoms
@@ -174,7 +175,8 @@ class Investigator:
             return Report([Count(kin[0].finding)])
         shared = set(fingerprint.traits).intersection(*(bug.fingerprint.traits for bug in kin if bug.fingerprint))
         query = query_of(case, original, tools.release, len(kin) >= _NARROW_QUERIES, shared)
-        files = {"repro.ll": case.text(tools.release)}
+        case, result = with_output(tools.cold(), case, result)
+        fingerprint, files = replace(fingerprint, size=case.size), {"repro.ll": case.text(tools.release)}
         if not kin or deserves_a_better_repro(kin[0], fingerprint):
             with tempfile.TemporaryDirectory(prefix="warpsmith-") as folder:
                 export(tools.cold(), case, result, failure.text, Path(folder), summary, minimized.blame)

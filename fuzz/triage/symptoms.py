@@ -37,7 +37,8 @@ _MASKS = (
     (r"(?<=['f])(min|max)", "extreme"),
 )
 _NAMES_ITS_CAUSE = re.compile(
-    r"Cannot select|(Feature|Illegal modifier|Modifier) |\[VUID|.*(requires capability|loses its ordering|is moved under)"
+    r"Cannot select|(Feature|Illegal modifier|Modifier) |\[VUID"
+    r"|.*(requires capability|loses its ordering|is moved under)"
 )
 _SAYS_LITTLE = re.compile(r"Parsing error|(cast|isa)<\w*>")
 _ASSERTED = re.compile("Assertion|UNREACHABLE executed|instruction is not legal|register class have different sizes")
