@@ -17,6 +17,7 @@ from fuzz.campaign.crew import Crew
 from fuzz.campaign.feedback import FINDING_REWARD
 from fuzz.campaign.plan import Plan
 from fuzz.campaign.scheduling import FLOORS, FLOORS_AT_AIM, FLOORS_WITH_COVERAGE, Source
+from fuzz.campaign.slow_failures import SlowFailures
 from fuzz.campaign.store import PROBABLY_KNOWN, Store
 from fuzz.campaign.tally import count_reason
 from fuzz.campaign.tasks import Answer, Batch, Investigation, Lost, Results, Side, Task
@@ -64,6 +65,7 @@ class Campaign:
         self._batches: dict[range, Batch] = {}  # In flight.
         self._investigated: set[str] = set()  # Likewise, by the failure's name.
         self._attempts: Counter[str] = Counter()
+        self._slow = SlowFailures()
         self._fruitless, self._is_urgent = 0, False
         request, progress = plan.request, store.progress
         flags = asdict(request.flags) | {"target": request.target.name, "llc-arg": request.setup.llc_args}
@@ -129,13 +131,16 @@ class Campaign:
         while len(self._batches) + len(self._investigated) < self.crew.size() and not self._is_out_of_grace():
             room = min(self._batch - self._next_index % self._batch, self.cases_left - sum(map(len, self._batches)))
             can_fuzz = room > 0 and self.seconds_left > 0
-            busy, waiting = {store.failures[name][1].signature for name in self._investigated}, self._waiting()
+            is_pressed = can_fuzz and bool(self.budget.seconds)
+            busy = {store.failures[name][1].signature for name in self._investigated}
+            waiting = self._slow.due(self._waiting()) if is_pressed else self._waiting()
             # One that is like a failure in hand is probably explained once that is minimized.
             unlike = [name for name in waiting if store.failures[name][1].signature not in busy]
             can_wait = can_fuzz and len(waiting) <= self.crew.size()
             if names := unlike or ([] if can_wait else waiting):
                 self._investigated.add(names[0])
-                self._submit(names[0], Investigation(*store.failures[names[0]], dict(store.findings)))
+                is_hurried = not self._slow.begins(names[0]) and is_pressed
+                self._submit(names[0], Investigation(*store.failures[names[0]], dict(store.findings), is_hurried))
             elif can_fuzz:
                 self._submit_batch(int(room))
             else:
@@ -200,7 +205,10 @@ class Campaign:
                 self.errors.setdefault(answer.reason, f"{answer.reason}\n{answer.details}")
         if isinstance(key, str):
             self._investigated.remove(key)
-            if isinstance(answer, Report):
+            self._slow.ends(key)
+            if isinstance(answer, Report) and answer.is_put_off:
+                self._slow.put_off(key)
+            elif isinstance(answer, Report):
                 self._record_report(key, answer)
             else:
                 self._attempts[key] += 1

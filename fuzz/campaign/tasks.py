@@ -37,6 +37,7 @@ class Investigation:
     side: Side
     failure: Failure
     findings: Findings
+    is_hurried: bool = False  # It is put off if each step of minimizing would be slow.
 
 
 @dataclass

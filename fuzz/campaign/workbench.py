@@ -120,7 +120,9 @@ class Workbench:
             listed = self._plan.known if side is Side.FOUND else ()
             investigator.triage.bugs = [*listed, *task.findings[side]]
         try:
-            return self._batch(task) if isinstance(task, Batch) else self._sides[task.side].investigate(task.failure)
+            if isinstance(task, Batch):
+                return self._batch(task)
+            return self._sides[task.side].investigate(task.failure, task.is_hurried)
         finally:
             self._check_surroundings()
 

@@ -95,7 +95,8 @@ class Fingerprint:
             return True
         if mine.verdict is Verdict.INVALID_OUTPUT and _kinds_of_intrinsics(self) & _kinds_of_intrinsics(other):
             return True
-        if is_one_pass and mine.is_one_check and not _DOES_MUCH.search(self.blamed or ""):
+        is_one_place = mine.is_one_check or mine.category is Category.SIGNAL
+        if is_one_pass and is_one_place and not _DOES_MUCH.search(self.blamed or ""):
             return True
         return self.blamed == other.blamed and self.is_like(other)
 

@@ -47,6 +47,7 @@ class Report:
     sample: str = ""  # The minimized case, if the first hit is only probable.
     arms: tuple[str, ...] = ()  # The features and settings that the discovery needs.
     is_unconfirmed: bool = False  # It did not fail again.
+    is_put_off: bool = False  # Nothing was done, since minimizing it would be slow.
 
 
 @dataclass
@@ -67,7 +68,7 @@ class Investigator:
         if library := self.__dict__.pop("_library", None):
             library.close()
 
-    def investigate(self, failure: Failure) -> Report:
+    def investigate(self, failure: Failure, is_hurried: bool = False) -> Report:
         triage, tools = self.triage, self.triage.tools.on(failure.device)
         case = with_any_arguments(saved_subject(failure.text), tools.release)
         # Alone, from its text, and with nothing carried over from generating it.
@@ -81,7 +82,9 @@ class Investigator:
         generated = self._rebuilt(failure.recipe, case) if failure.recipe else None
         if generated and generated.case.text(tools.release) != failure.text:  # It is steered in another way by now.
             generated = None
-        reduced, problem = self._minimized(generated.case if generated else case, generated, result)
+        if not (shrunk := self._minimized(generated.case if generated else case, generated, result, is_hurried)):
+            return Report(is_put_off=True)
+        reduced, problem = shrunk
         if problem.case.size > _MOST_INSTRUCTIONS and not _failure_of(tools, problem.case, result.verdict):
             return Report(is_unconfirmed=True)  # It depends on the compiler's past, which is why it did not shrink.
         minimized = Failing(tools, problem.case, problem.result, problem.case.size <= _MOST_INSTRUCTIONS)
@@ -96,11 +99,15 @@ class Investigator:
     def _rebuilt(self, recipe: Recipe, like: Case) -> Generated:
         return generate(recipe, pinned(self.triage.profile, like), self.triage.steering(recipe))
 
-    def _minimized(self, case: Case, generated: Generated | None, result: Result) -> tuple[Generated | None, Problem]:
-        """Shrinks with quicker tools, and has the real ones confirm the result.
+    def _minimized(
+        self, case: Case, generated: Generated | None, result: Result, is_hurried: bool
+    ) -> tuple[Generated | None, Problem] | None:
+        """Shrinks with quicker tools, and has the real ones confirm the result. None if it is hurried and they cannot.
 
         Each fault on a GPU costs a context, and each start of llc or ptxas more than a small kernel does.
         """
+        if is_hurried and result.verdict is Verdict.HANG:
+            return None
         tools = self.triage.tools.on(result.device)
         stand_in = (self._library or tools).emulated()
         stand_in.validates_wrong_code = False
@@ -111,7 +118,7 @@ class Investigator:
             reduced, problem = self._shrunk(stand_in, case, generated, likewise)
             if _alike(real := _judged(tools.cold(), problem.case, result.verdict), result):
                 return reduced, Problem(tools, problem.case, real)
-        return self._shrunk(tools.cold(), case, generated, result)
+        return None if is_hurried and is_other else self._shrunk(tools.cold(), case, generated, result)
 
     def _shrunk(
         self, tools: Toolchain, case: Case, generated: Generated | None, result: Result

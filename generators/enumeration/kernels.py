@@ -11,14 +11,15 @@ from typing import NamedTuple
 
 from generators.build import case_of_calls
 from generators.intrinsics import Call, company_of
-from generators.recipe import BATCH, ENUMERATED, HEADER_BYTES, RECORD_BYTES, Profile, Recipe
+from generators.recipe import ENUMERATED, HEADER_BYTES, RECORD_BYTES, Profile, Recipe
 from generators.snippets.sections import Section, record_for, sections_of
 from generators.support import Answer
 from generators.tuning import TUNING
 from warpsmith.backends.targets import Codegen
 from warpsmith.case import Case
 
-_OTHER_SHARE = 0.12  # Of the batches, those on a processor that random kernels leave out.
+RUN = 4  # Kernels in a row of one section and one processor. With more, a short campaign would meet few of either.
+_OTHER_SHARE = 0.12  # Of the runs, those on a processor that random kernels leave out.
 
 
 class Place(NamedTuple):
@@ -87,9 +88,9 @@ def kernels_at(place: Place, seed: int, profile: Profile) -> Kernels:
     """A place among the intrinsics may have several, or none."""
     section = sections_of(profile.target)[place.section]
     source = random.Random(f"{seed} {section.name} {place.kernel}")
-    for_batch = random.Random(f"arch {seed} {section.name} {place.kernel // BATCH}")
-    has_other = profile.others and for_batch.random() < _OTHER_SHARE
-    arch = for_batch.choice(profile.others if has_other else list(profile.architectures))
+    for_run = random.Random(f"arch {seed} {section.name} {place.kernel // RUN}")
+    has_other = profile.others and for_run.random() < _OTHER_SHARE
+    arch = for_run.choice(profile.others if has_other else list(profile.architectures))
     indices = _indices(section, place.kernel, seed)
     if section.calls:  # As they are probed.
         isel = profile.isel or ("dag" if TUNING[profile.target].global_isel_share and not section.build else None)

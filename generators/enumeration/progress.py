@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from generators.enumeration.kernels import Place
+from generators.enumeration.kernels import RUN, Place
 from generators.snippets.sections import sections_of
 from warpsmith.backends.targets import Target
 
@@ -20,10 +20,16 @@ class Enumeration:
         self._again = list(self.owed)
 
     def take(self, target: Target, most: int) -> list[Place]:
-        """First what an earlier run left unfinished. Then places of the section that is furthest behind its share."""
+        """First what an earlier run left unfinished. Then the sections that are furthest behind their shares."""
         if self._again:
             places, self._again = self._again[:most], self._again[most:]
             return places
+        places = []
+        while len(places) < most and (more := self._next(target, min(most - len(places), RUN))):
+            places += more
+        return places
+
+    def _next(self, target: Target, most: int) -> list[Place]:
         left = [one for one in sections_of(target).values() if self.taken.get(one.name, 0) < one.kernels]
         if not left:
             return []

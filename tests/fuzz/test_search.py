@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 from fuzz.campaign.cutting import culprits
 from fuzz.campaign.scheduling import FLOORS, Scheduler, Source
+from fuzz.campaign.slow_failures import SlowFailures
 from generators.recipe import Recipe
 from oracles.verdict import Result, Verdict
 
@@ -60,3 +61,22 @@ def test_a_campaign_uses_every_source_and_goes_on_with_its_enumeration(warpsmith
     assert set(first["sources"]) == set(Source)
     before, after = (sum(one["done"] for one in report["enumeration"].values()) for report in (first, second))
     assert 0 < before < after
+
+
+def test_slow_failures_get_their_share_of_the_time_and_do_not_pile_up():
+    now = [0.0]
+    slow = SlowFailures(lambda: now[0])
+    assert not slow.begins("first")
+    for name in ("first", "second"):
+        slow.put_off(name)
+    assert slow.begins("first")
+    assert slow.due(["second", "quick"]) == ["quick"]
+    now[0] = 60
+    slow.ends("first")
+    assert slow.due(["second", "quick"]) == ["quick"]
+    many = list(map(str, range(60)))
+    for name in many:
+        slow.put_off(name)
+    assert slow.due(many) == many
+    now[0] = 400
+    assert slow.due(["second", "quick"]) == ["second", "quick"]
