@@ -21,7 +21,7 @@ from fuzz.campaign.crew import cores
 from fuzz.campaign.profiles import profile_for
 from generators.probing import probed
 from generators.stream import cases_from
-from oracles.judge import compile_case, judge_compiled
+from oracles.judge import compile_case, judge, judge_compiled
 from oracles.reference import interpret
 from oracles.toolchain import Setup, Toolchain
 from oracles.verdict import Verdict
@@ -33,6 +33,7 @@ from warpsmith.case import Case
 from warpsmith.flags import Flags
 
 _NONE = -1
+_MOST_CHANGES = 100  # A mutant that so many changed outputs have not shown is given up, and survives.
 _SECONDS = 3.0  # Many mutants make the combiner go round for ever.
 
 
@@ -54,7 +55,8 @@ class Trial:
         reached = np.flatnonzero(self._board[4:]).tolist()
         self.reached.update(reached)
         changed = {}
-        for number in self.alive.intersection(reached) if plain.verdict is Verdict.OK else ():
+        tried = (number for number in self.alive.intersection(reached) if self.changed[number] < _MOST_CHANGES)
+        for number in tried if plain.verdict is Verdict.OK else ():
             self._switch(number)
             if (result := compile_case(self._tools, case, _SECONDS)).ptx != plain.ptx:
                 changed[number] = result
@@ -63,10 +65,18 @@ class Trial:
         if changed:
             cases = [(case, interpret(case, self._tools.release))] * (1 + len(changed))
             first, *results = judge_compiled(self._tools, cases, [plain, *changed.values()])
-            for number, result in zip(changed, results, strict=True):
-                if first.verdict is Verdict.OK and result.verdict.is_finding:
+            for number, result in zip(changed, results, strict=True) if first.verdict is Verdict.OK else ():
+                verdict = self._judged(number, case) if result.verdict is Verdict.INCONCLUSIVE else result.verdict
+                if verdict.is_finding:
                     self.alive.remove(number)
-                    self.caught[number] = result.verdict
+                    self.caught[number] = verdict
+
+    def _judged(self, number: int, case: Case) -> Verdict:
+        """The judge may compile a kernel again, such as without its promises, and the mutant must be on for that."""
+        self._switch(number)
+        verdict = judge(self._tools, case).verdict
+        self._switch(_NONE)
+        return verdict
 
 
 def _report(trial: Trial, sites: Sequence[Site], chosen: Sequence[int]) -> None:
