@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable, Sequence
 
 _SHARE = 1 / 6  # Of the run so far.
+_LIKELY_SECONDS = 60  # For the next one.
 _MOST_WAITING = 50
 
 
@@ -22,7 +23,7 @@ class SlowFailures:
 
     def due(self, waiting: Sequence[str]) -> list[str]:
         quick = [name for name in waiting if name not in self._names]
-        has_time = not self._begun and self._spent <= _SHARE * (self._clock() - self._origin)
+        has_time = not self._begun and self._spent + _LIKELY_SECONDS <= _SHARE * (self._clock() - self._origin)
         return list(waiting) if has_time or len(waiting) - len(quick) > _MOST_WAITING else quick
 
     def begins(self, name: str) -> bool:

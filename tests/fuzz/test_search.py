@@ -69,14 +69,17 @@ def test_slow_failures_get_their_share_of_the_time_and_do_not_pile_up():
     assert not slow.begins("first")
     for name in ("first", "second"):
         slow.put_off(name)
+    assert slow.due(["first", "quick"]) == ["quick"]
+    now[0] = 400
+    assert slow.due(["first", "quick"]) == ["first", "quick"]
     assert slow.begins("first")
     assert slow.due(["second", "quick"]) == ["quick"]
-    now[0] = 60
+    now[0] = 460
     slow.ends("first")
     assert slow.due(["second", "quick"]) == ["quick"]
     many = list(map(str, range(60)))
     for name in many:
         slow.put_off(name)
     assert slow.due(many) == many
-    now[0] = 400
+    now[0] = 800
     assert slow.due(["second", "quick"]) == ["second", "quick"]
