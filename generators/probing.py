@@ -58,7 +58,7 @@ class Probed(Support):
         self._answers: dict[tuple[Call, Codegen], Answer] = {}
 
     def has(self, name: str) -> bool:
-        if name not in abilities() or self.target.is_shader:
+        if name not in abilities() or not abilities()[name].code or self.target.is_shader:
             return super().has(name)
         if name not in self._abilities:
             self._abilities[name] = all(self._has(one, name) for one in (self._tools, self._tools.baseline) if one)

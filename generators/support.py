@@ -24,7 +24,7 @@ class Answer(Enum):
 class Ability(NamedTuple):
     """Something that not every compiler has."""
 
-    code: str  # A probe: the body of a kernel that has the pointer `%p`.
+    code: str = ""  # A probe: the body of a kernel that has the pointer `%p`. Without one, the release decides.
     since: int = 0  # The release that is taken to have it if there is nothing to ask.
     symbols: str = ""  # What the probe needs beside its kernel.
     arch: str = ""

@@ -74,6 +74,8 @@ class Control:
         frame = Frame(function, threads.stack, reserved=own + (threads.frame.held if threads.depth else 0))
         self._check_limits(frame)
         for one, value in zip(function.parameters, inputs, strict=False):
+            if one.is_array and not one.size:
+                raise Unsupported("a parameter of no stated size is not implemented")
             if one.space == "param" and value.ndim == 2 and value.shape[1] != one.size:
                 raise Fault(f"a call passes {value.shape[1]} bytes for a parameter of {one.size}")
             (frame.parameters if one.space == "param" else frame.registers)[one.name] = _as(one, value)

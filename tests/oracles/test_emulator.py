@@ -133,6 +133,11 @@ def test_what_it_lacks_is_never_guessed(body):
     assert "not implemented" in run(body).obstacle
 
 
+def test_a_parameter_of_no_stated_size_is_no_fault():
+    ran = run("{ .param .b8 rest[16]; call.uni f, (rest); }", ".func f(.param .b8 more[]) { ret; }")
+    assert (bool(ran.fault), "not implemented" in ran.obstacle) == (False, True)
+
+
 def test_a_non_coherent_load_may_miss_the_launch_s_own_store():
     body = "st.global.u32 [%out], 1; ld.global.nc.u32 %r, [%out]; add.u32 %r, %r, 2; st.global.u32 [%out], %r;"
     assert run(body).buffers[0].hex() == "??000000"
