@@ -18,7 +18,7 @@ _FEATURE_SHARE = 0.75  # Of a chosen family's features that a kernel gets.
 _FAVOURED_SHARE = 0.3  # Of each feature that a recipe favours, against all the others.
 _ENTRIES_PER_FAMILY = 48
 _OWN_FAMILY_WEIGHT = 3  # Of the family that a recipe names, against any other.
-_WIDE_LAUNCH, _NARROW_LAUNCH = Launch(2, 128), Launch(1, 16)  # Of enumerated kernels.
+_ENUMERATED_BLOCK = 128
 
 
 class Mix(NamedTuple):
@@ -31,8 +31,9 @@ def mix_for(recipe: Recipe, profile: Profile) -> Mix:
     # The header's first half chooses the options and the launch. Starting after it lets the halves shrink apart.
     dice, target = Dice(recipe.header[len(recipe.header) // 2 :]), profile.target
     if recipe.family == ENUMERATED:
-        is_wide = all(section_of(target, one).is_wide for one in recipe.records[:1])
-        return Mix(Palette(dice, (), profile), [feature_for(target)], _WIDE_LAUNCH if is_wide else _NARROW_LAUNCH)
+        threads = section_of(target, recipe.records[0]).threads if recipe.records else 1
+        block = min(threads, _ENUMERATED_BLOCK)
+        return Mix(Palette(dice, (), profile), [feature_for(target)], Launch(threads // block, block))
     favoured = [feature for feature in features_for(target) if feature.name in recipe.favoured]
     chosen = _families(dice, recipe.family, target)
     chosen += dict.fromkeys(feature.family for feature in favoured if feature.family not in (CORE, *chosen))

@@ -36,6 +36,7 @@ class Tuning:
     # Beside the target's own architectures. Intrinsics are tried on them in this order, after its default.
     other_architectures: tuple[str, ...] = ()
     odd_widths: tuple[int, ...] = (24, 7, 48, 96)  # Of the integers that are enumerated beside the usual ones.
+    tree_weight: int = 3  # Of the enumeration's trees, against about 35 for its other sections.
     needed_passes: str = ""  # The least that the backend needs before it.
     triples: tuple[str, ...] = ()  # Those that kernels vary between. The empty one is the target's own.
 
@@ -57,6 +58,7 @@ TUNING: Mapping[Target, Tuning] = {
         pipeline_share=0.25,
         lowering_share=1 / 4,
         global_isel_share=0.25,
+        tree_weight=24,  # It selects whole trees as one instruction.
         other_architectures=("gfx1250", "gfx1030", "gfx908", "gfx900", "gfx803"),
         has_generic_variables=False,
         space_tests=("llvm.amdgcn.is.shared", "llvm.amdgcn.is.private"),

@@ -25,7 +25,7 @@ class Source(StrEnum):
 
 
 # The shares that no source loses. The rest goes by yield.
-FLOORS = {Source.RANDOM: 0.4, Source.ENUMERATION: 0.25, Source.MUTATION: 0.05}
+FLOORS = {Source.RANDOM: 0.3, Source.ENUMERATION: 0.4, Source.MUTATION: 0.05}
 FLOORS_WITH_COVERAGE = {Source.RANDOM: 0.2, Source.ENUMERATION: 0.15, Source.MUTATION: 0.35}
 FLOORS_AT_AIM = {Source.RANDOM: 0.1, Source.ENUMERATION: 0.1, Source.MUTATION: 0.7}
 

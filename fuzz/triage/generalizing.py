@@ -19,7 +19,7 @@ _DEFAULT_LEVEL = 2
 _TYPED_BY_OPERAND = ("store", "icmp", "fcmp", "br", "switch")
 # These say what an element is. Other words may be only how the minimizer left it.
 _DEFINING = {*ATTRIBUTES, "byval", "denormal", "numbered", "indirect", "single", "atomic", "volatile", "unaligned"}
-_DEFINING |= {"bounded", "oversized", "debug"}
+_DEFINING |= {"bounded", "oversized", "debug", "dynamic"}
 
 
 class _Detail(IntEnum):

@@ -16,7 +16,7 @@ from fuzz.queries.elements import FUNCTION, KERNEL_PARAMETER, Element, Index
 from warpsmith import limits
 from warpsmith.case import Case
 from warpsmith.ir.dialect import NEWEST
-from warpsmith.ir.model import Composite, Expression, Function, Instruction, Local, Parameter, Variable, launch_bound
+from warpsmith.ir.model import Composite, Expression, Function, Instruction, Parameter, Variable, launch_bound
 from warpsmith.ir.references import parts_of
 from warpsmith.ir.types import (
     VOID,
@@ -133,8 +133,6 @@ def _subject(instruction: Instruction) -> Type:
 
 def _of_instruction(instruction: Instruction, name: str) -> tuple[Rank, str]:
     subject = _subject(instruction)
-    if name == "alloca" and any(isinstance(operand, Local) for operand in instruction.operands):
-        return Rank.OPERATION, "dynamic alloca"
     if name == "call" and not instruction.callee:
         return Rank.OPERATION, "indirect call"
     if name == "getelementptr" and instruction.flags:
@@ -176,6 +174,8 @@ def _of_element(element: Element, is_shader: bool) -> Iterator[tuple[Rank, str]]
     source = element.source
     if isinstance(source, Variable):
         yield _of_variable(source)
+    elif element.op == "alloca" and "dynamic" in element.words():
+        yield Rank.OPERATION, "dynamic alloca"
     elif isinstance(source, Instruction) and is_shader and _has_odd_width(source):
         is_signed = source.predicate.startswith("s") or element.op.removeprefix("llvm.") in _SIGNED
         yield Rank.OPERATION, _SIGNED_ODD if is_signed else _ODD

@@ -44,7 +44,10 @@ def _narrowed(b: Builder, value: Value, bits: int) -> Value:
 
 
 def _field(b: Builder, word: Value) -> Value:
-    """A byte or a half of it, from any place."""
+    """A byte or a half of it, from any place. It may be taken in a narrower type, and extended."""
+    if width(word.type) > 16 and b.dice.chance(0.25):
+        narrow = b.resize(word, shaped(word.type, integer(width(word.type) // 2)))
+        return b.resize(_field(b, narrow), word.type, b.dice.choice(("zext", "sext")))
     size = b.dice.choice((8, 16, 8))
     start = size * b.dice.below(max(width(word.type) // size, 1))
     return _narrowed(b, b.binary(b.dice.choice(("lshr", "ashr")), word, start) if start else word, size)

@@ -10,7 +10,7 @@ from generators.builder import Builder, Feature
 from generators.calling import call_with, is_modelled, parts_of
 from generators.intrinsics import Call, Operand, calls_of, intrinsics_of
 from generators.recipe import ENUMERATED, RECORD_BYTES
-from generators.snippets import accesses, edges
+from generators.snippets import accesses, edges, trees
 from generators.snippets.chains import Chains, edge_input
 from generators.snippets.edges import Role
 from generators.snippets.operations import OPERATIONS, Kind, Operation
@@ -53,7 +53,7 @@ class Section(NamedTuple):
     weight: int  # Its part of the enumeration's kernels, until it is done.
     build: Callable[[Builder, int], None] | None = None  # None for calls that are only compiled.
     calls: Sequence[Call] = ()  # If its snippets are calls of intrinsics.
-    is_wide: bool = True  # Its kernels have many threads, for the inputs' sake.
+    threads: int = 256  # Of its kernels. Edge inputs need many.
 
     @property
     def kernels(self) -> int:
@@ -98,7 +98,7 @@ def _of_chains(target: Target) -> list[Section]:
 
 
 def _of_accesses(name: str, listed: Sequence[accesses.Access]) -> Section:
-    return Section(name, len(listed), 16, 2, lambda b, index: accesses.build(b, listed[index]), is_wide=False)
+    return Section(name, len(listed), 16, 2, lambda b, index: accesses.build(b, listed[index]), threads=16)
 
 
 @cache
@@ -112,6 +112,8 @@ def sections_of(target: Target) -> Mapping[str, Section]:
     if not target.is_shader:
         sections.append(_of_accesses("accesses", list(accesses.plain_accesses(target))))
         sections.append(_of_accesses("atomics", list(accesses.atomic_accesses(target))))
+    size = len(trees.entries(target)) * trees.DRAWS
+    sections.append(Section("trees", size, _OF_ALL, TUNING[target].tree_weight, trees.build, threads=64))
     return {one.name: one for one in sections}
 
 

@@ -146,6 +146,16 @@ def _unfused(state: State, instruction: Instruction, *values: Lanes) -> Lanes:
     return floats.result_of(state, instruction, product + c.numbers, [*operands, a._replace(opaque=tiny)])
 
 
+def _with_clusters(semantics: Semantics) -> Semantics:
+    """On a processor that has none, LLVM gives poison."""
+
+    def where_there_are_any(state: State, instruction: Instruction) -> Lanes:
+        value: Lanes = semantics(state, instruction)
+        return value.blurred(np.array(not state.case.codegen.arch.startswith("gfx125")), ones(32))
+
+    return where_there_are_any
+
+
 _OF_THE_LAUNCH = along_each_axis(
     {
         "workitem.id": Geometry.thread,
@@ -201,5 +211,6 @@ OF_THE_LAUNCH = {f"llvm.amdgcn.{name}": read for name, read in _OF_THE_LAUNCH.it
 )
 ON_NUMBERS = {f"llvm.amdgcn.{name}": semantics for name, semantics in _ON_NUMBERS.items()}
 ON_NUMBERS |= {name: threads.of_launch(read) for name, read in OF_THE_LAUNCH.items()}
+ON_NUMBERS |= {name: _with_clusters(semantics) for name, semantics in ON_NUMBERS.items() if ".cluster." in name}
 ON_ADDRESSES = {f"llvm.amdgcn.{name}": semantics for name, semantics in _ON_ADDRESSES.items()}
 BARRIERS = {"llvm.amdgcn.s.barrier"}

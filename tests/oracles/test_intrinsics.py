@@ -1,5 +1,7 @@
 """Masked accesses, mbarriers and the intrinsics of AMDGPU and HLSL, against values worked out from their manuals."""
 
+from dataclasses import replace
+
 import pytest
 
 from oracles.judge import judge
@@ -100,3 +102,9 @@ def test_an_mbarrier_that_is_misused_gives_no_answer(case, stop, reason):
 def test_intrinsics_on_the_parts_of_words(call, expected):
     case = kernel(f"%r = call i32 @llvm.{call}; store i32 %r, ptr %out", target=AMDGPU)
     assert interpret(case).buffers[0].hex() == expected.to_bytes(4, "little").hex()
+
+
+@pytest.mark.parametrize(("arch", "expected"), [("gfx90a", "????????"), ("gfx1250", "00000000")])
+def test_a_cluster_has_a_number_only_where_there_are_clusters(arch, expected):
+    case = kernel("%r = call i32 @llvm.amdgcn.cluster.id.x(); store i32 %r, ptr %out", target=AMDGPU)
+    assert interpret(replace(case, codegen=Codegen(arch))).buffers[0].hex() == expected
