@@ -79,6 +79,8 @@ class Probed(Support):
         return result.verdict is Verdict.OK or (result.verdict.is_finding and tools.release >= RELEASE)
 
     def answers(self, calls: Sequence[Call], codegen: Codegen) -> list[Answer]:
+        if not self._tools.has_backend(self.target):
+            return super().answers(calls, codegen)
         machine = Codegen(codegen.arch, codegen.ptx, passes=TUNING[self.target].needed_passes)
         if new := [call for call in dict.fromkeys(calls) if (call, machine) not in self._answers]:
             cases = [replace(case_of_calls([call], self._profile), codegen=machine) for call in new]

@@ -23,7 +23,7 @@ from generators.stream import cases_from
 from generators.support import Answer, abilities
 from oracles.judge import verify
 from oracles.toolchain import Setup, Toolchain
-from warpsmith.backends.targets import AMDGPU, NVPTX, SPIRV, TARGETS, Codegen
+from warpsmith.backends.targets import AMDGPU, DXIL, NVPTX, SPIRV, TARGETS, Codegen
 from warpsmith.flags import Flags
 from warpsmith.ir.types import FLOAT, I32
 
@@ -120,3 +120,8 @@ def test_probes_find_at_least_what_is_assumed_without_a_compiler(release, llc):
         own = {name: one for name, one in abilities().items() if Codegen(one.arch or "sm_80").target is NVPTX}
         assert {name for name in own if own[name].since <= release} <= {name for name in own if support.has(name)}
         assert ("frexp" in support.lacks()) == (release == 16)
+
+
+def test_a_compiler_without_the_backend_is_not_probed(tools):
+    support = probed(profile_for(tools, Flags(target="dxil")), tools).support
+    assert not support.takes(Call(intrinsics_named(DXIL, "llvm.dx.saturate.f32")[0]), Codegen(DXIL.default_arch))
