@@ -66,7 +66,7 @@ TUNING: Mapping[Target, Tuning] = {
         scopes=("singlethread", "wavefront", "workgroup", "agent", "one-as", "workgroup-one-as", "agent-one-as"),
         barrier_scope="workgroup",
     ),
-    SPIRV: Tuning((*DEFAULT_PIPELINES, *_MERGING), pipeline_share=0.35, odd_widths=(8, 12, 24, 48)),
+    SPIRV: Tuning((*DEFAULT_PIPELINES, *_MERGING), pipeline_share=0.35, odd_widths=(8, 12, 1, 24, 48)),
     DXIL: Tuning(
         # DXIL has no calls, so clang inlines them at every level.
         (*DEFAULT_PIPELINES, "default<O0>", *(f"always-inline,function({passes})" for passes in _MERGING)),

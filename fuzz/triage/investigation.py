@@ -33,7 +33,7 @@ from warpsmith.case import Case
 from warpsmith.errors import UserError
 from warpsmith.source import saved_subject
 
-_SHRINK_SECONDS = 60.0
+_SHRINK_SECONDS, _HURRIED_SECONDS = 60.0, 20.0
 _NARROW_QUERIES = 2  # A bug that has this many and is met again gets loose ones.
 _REJUDGINGS = 3
 _MOST_INSTRUCTIONS = 30  # A larger kernel has run out of time, and may have any shape by chance.
@@ -47,7 +47,7 @@ class Report:
     sample: str = ""  # The minimized case, if the first hit is only probable.
     arms: tuple[str, ...] = ()  # The features and settings that the discovery needs.
     is_unconfirmed: bool = False  # It did not fail again.
-    is_put_off: bool = False  # Nothing was done, since minimizing it would be slow.
+    is_put_off: bool = False  # Minimizing it is slow, and was given up for now.
 
 
 @dataclass
@@ -115,16 +115,21 @@ class Investigator:
         can_stand_in = stand_in.accepts(case.codegen)
         likewise = _judged(stand_in, case, result.verdict) if can_stand_in and is_other else result
         if can_stand_in and _alike(likewise, result):
-            reduced, problem = self._shrunk(stand_in, case, generated, likewise)
+            deadline = time.monotonic() + (_HURRIED_SECONDS if is_hurried else _SHRINK_SECONDS)
+            reduced, problem = self._shrunk(stand_in, case, generated, likewise, deadline)
+            if is_hurried and time.monotonic() > deadline:
+                return None
             if _alike(real := _judged(tools.cold(), problem.case, result.verdict), result):
                 return reduced, Problem(tools, problem.case, real)
-        return None if is_hurried and is_other else self._shrunk(tools.cold(), case, generated, result)
+        if is_hurried and is_other:
+            return None
+        return self._shrunk(tools.cold(), case, generated, result, time.monotonic() + _SHRINK_SECONDS)
 
     def _shrunk(
-        self, tools: Toolchain, case: Case, generated: Generated | None, result: Result
+        self, tools: Toolchain, case: Case, generated: Generated | None, result: Result, deadline: float
     ) -> tuple[Generated | None, Problem]:
         """First by whole records, which gives the first of the two, and then by passes over the IR."""
-        deadline, start, like = time.monotonic() + _SHRINK_SECONDS, Index(case, tools.release), result
+        start, like = Index(case, tools.release), result
         bugs = [bug for bug in self.triage.bugs if bug.explains(result)]
         absent = [shape for bug in bugs for shape in bug.avoided if not shape.sites(start)]
         stays_new = self._new_to_this_build(case, result)

@@ -34,10 +34,10 @@ _MASKS = (
     (r"\bb?f(16|32|64)\b", "fN"),
     (r'"__(fix|float)\w*', '"__convert'),
     (r'"__u?(div|mod)\w*', '"__divide'),
-    (r"(?<=['f])(min|max)", "extreme"),
+    (r"(?<=['f])(min|max)|(?<=G_)[SU](MIN|MAX)", "extreme"),
 )
 _NAMES_ITS_CAUSE = re.compile(
-    r"Cannot select|(Feature|Illegal modifier|Modifier) |\[VUID"
+    r"Cannot select|unable to legalize|(Feature|Illegal modifier|Modifier) |\[VUID"
     r"|.*(requires capability|loses its ordering|is moved under)"
 )
 _SAYS_LITTLE = re.compile(r"Parsing error|(cast|isa)<\w*>")

@@ -36,8 +36,8 @@ _REGULAR = (8, 16, 32, 64)
 _PLUMBING = ("br", "call", "getelementptr", "addrspacecast", "zext", "sext", "extractvalue", "extractelement", "alloca")
 _ENTRANCES = re.compile(r"resource\.(handlefrombinding|getpointer)|sreg\.n?(tid|ctaid)|(thread|group|workitem)\.id")
 _NAMED_BY_OPERAND = ("store", "icmp", "fcmp", "sitofp", "uitofp")
-_SIGNED = ("sext", "ashr", "sdiv", "srem", "sitofp", "smin", "smax", "abs")
-_ODD, _SIGNED_ODD = "odd-width integer", "signed odd-width integer"
+_SIGNED = ("ashr", "sdiv", "srem", "sitofp", "smin", "smax", "abs")
+_ODD, _SIGNED_ODD, _EXTENDED_ODD = (f"{kind}odd-width integer" for kind in ("", "signed ", "sign-extended "))
 _LONG_ARRAY = r"\[\d\d+ x"
 
 
@@ -178,7 +178,7 @@ def _of_element(element: Element, is_shader: bool) -> Iterator[tuple[Rank, str]]
         yield Rank.OPERATION, "dynamic alloca"
     elif isinstance(source, Instruction) and is_shader and _has_odd_width(source):
         is_signed = source.predicate.startswith("s") or element.op.removeprefix("llvm.") in _SIGNED
-        yield Rank.OPERATION, _SIGNED_ODD if is_signed else _ODD
+        yield Rank.OPERATION, _EXTENDED_ODD if element.op == "sext" else _SIGNED_ODD if is_signed else _ODD
     elif isinstance(source, Instruction):
         yield from [] if source.op == "ret" else [_of_instruction(source, element.op.removeprefix("llvm."))]
     else:
@@ -190,7 +190,7 @@ def _of_element(element: Element, is_shader: bool) -> Iterator[tuple[Rank, str]]
 def best_traits(index: Index) -> list[Trait]:
     is_shader = index.case.target.is_shader
     traits = [Trait(rank, words.strip(), one) for one in index.elements for rank, words in _of_element(one, is_shader)]
-    if any(trait.words == _SIGNED_ODD for trait in traits):  # The others then only make its operands.
+    if any(trait.words in (_SIGNED_ODD, _EXTENDED_ODD) for trait in traits):  # The others then only make its operands.
         traits = [trait for trait in traits if trait.words != _ODD]
     best = min((trait.rank for trait in traits), default=None)
     return [trait for trait in traits if trait.rank == best]

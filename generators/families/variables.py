@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from generators import functions, regions
 from generators.builder import Builder
-from generators.families.control import only_if
+from generators.families.control import diamond, only_if
 from generators.family import SHADERS, Family
-from warpsmith.backends.targets import GENERIC
+from warpsmith.backends.targets import GENERIC, SPIRV
 from warpsmith.ir.model import Value
-from warpsmith.ir.types import VOID, ArrayType, Type
+from warpsmith.ir.types import VOID, ArrayType, StructType, Type
 
 FAMILY = Family("variables", SHADERS)
 
@@ -76,3 +76,34 @@ def group_shared(b: Builder) -> None:
 @FAMILY.feature(2)
 def helper(b: Builder) -> None:
     functions.call_with(b, lambda inner: inner.offer(inner.fresh(inner.palette.leaf(inner.dice))))
+
+
+def _chosen(b: Builder, first: Value, second: Value) -> Value:
+    condition = b.condition()
+    return (
+        b.select(condition, first, second)
+        if b.dice.chance(0.5)
+        else diamond(b, condition, lambda: first, lambda: second)
+    )
+
+
+@FAMILY.feature(2, targets=(SPIRV,))
+def chosen_aggregate(b: Builder) -> None:
+    """As a `?:` on structs or arrays. Each is a constant, or has one member that is not."""
+    element = b.palette.leaf(b.dice)
+    type_ = b.dice.choice((StructType([element, b.palette.leaf(b.dice)]), ArrayType(2, element)))
+    arms = [b.constant(type_) for _ in range(2)]
+    arms = [
+        b.emit("insertvalue", type_, one, b.variable(element), indices=(0,)) if b.dice.chance(0.3) else one
+        for one in arms
+    ]
+    b.offer(b.emit("extractvalue", element, _chosen(b, *arms), indices=(0,)))
+
+
+@FAMILY.feature(2, targets=(SPIRV,))
+def chosen_element(b: Builder) -> None:
+    """As passes merge the loads of two arms. They write the address of a first element as that of its array."""
+    array = _array(b)
+    address = _static(b, array, constant=False)
+    arms = [address if b.dice.chance(0.4) else b.element(array, address, 0, b.index(array.count)) for _ in range(2)]
+    b.offer(b.load(array.element, _chosen(b, *arms), b.layout.align(array.element)))

@@ -88,7 +88,10 @@ def is_narrowed(type_: Type) -> bool:
 
 def _is_emitted(instruction: Instruction, is_directx: bool) -> bool:
     types = [instruction.type, instruction.subject or VOID, *(operand.type for operand in instruction.operands)]
-    if not is_directx and (instruction.op in _ON_ANY_WIDTH or _INTEGER_INTRINSICS.match(instruction.callee)):
+    has_any_width = not is_directx and (
+        instruction.op in _ON_ANY_WIDTH or _INTEGER_INTRINSICS.match(instruction.callee)
+    )
+    if has_any_width:
         types = [one for one in types if not is_narrowed(one)]
     if instruction.op == "freeze" or not all(map(_is_known, types)):
         return False
@@ -103,7 +106,7 @@ def _is_emitted(instruction: Instruction, is_directx: bool) -> bool:
     if instruction.op == "bitcast":
         return length(instruction.type) == length(instruction.operands[0].type)
     inputs = instruction.operands[1:] if instruction.op == "call" else instruction.operands
-    takes_bool = bool(inputs) and scalar(inputs[0].type) == I1
+    takes_bool = bool(inputs) and scalar(inputs[0].type) == I1 and not (has_any_width and inputs[0].type == I1)
     is_own_call = instruction.op == "call" and (
         not instruction.callee.startswith("llvm.") or ".wave." in instruction.callee
     )
