@@ -50,8 +50,11 @@ def _swizzle(state: State, instruction: Instruction, value: Lanes, pattern: Lane
 
 
 def _write_lane(state: State, instruction: Instruction, value: Lanes, which: Lanes, old: Lanes) -> Lanes:
-    size = wave_size(state)
-    return pick(state.certain(which, "a lane") % size == state.threads % size, value, old)
+    size, lane = wave_size(state), state.certain(which, "a lane")
+    first = state.lanes - state.threads % size
+    if any(state.among_running(one != one[first]) is not None for one in (lane, *np.atleast_2d(value.bits))):
+        state.loose = instruction.callee  # Both must be uniform.
+    return pick(lane % size == state.threads % size, value, old)
 
 
 def _row_source(control: int, own: Array) -> Array:

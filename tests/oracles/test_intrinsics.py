@@ -108,3 +108,19 @@ def test_intrinsics_on_the_parts_of_words(call, expected):
 def test_a_cluster_has_a_number_only_where_there_are_clusters(arch, expected):
     case = kernel("%r = call i32 @llvm.amdgcn.cluster.id.x(); store i32 %r, ptr %out", target=AMDGPU)
     assert interpret(replace(case, codegen=Codegen(arch))).buffers[0].hex() == expected
+
+
+@pytest.mark.parametrize(("value", "verdict"), [("7", Verdict.OK), ("%t", Verdict.INCONCLUSIVE)])
+def test_writelane_wants_a_uniform_value(tools, value, verdict):
+    text = f"""target triple = "amdgcn-amd-amdhsa"
+    define amdgpu_kernel void @k(ptr addrspace(1) %out) {{
+      %t = call i32 @llvm.amdgcn.workitem.id.x()
+      %r = call i32 @llvm.amdgcn.writelane.i32(i32 {value}, i32 3, i32 0)
+      %p = getelementptr i32, ptr addrspace(1) %out, i32 %t
+      store i32 %r, ptr addrspace(1) %p
+      ret void
+    }}"""
+    assert (
+        judge(tools, Case(parse_module(text), "k", Launch(1, 4), (bytes(16),), Codegen("gfx90a"), AMDGPU)).verdict
+        is verdict
+    )
