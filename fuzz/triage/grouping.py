@@ -12,7 +12,9 @@ from oracles.verdict import Result, Verdict
 from warpsmith.case import Case
 
 _SHOWS_THE_RESULT = re.compile(r"(?!volatile|atomic|unaligned).* store")
-_DOES_MUCH = re.compile(r"isel|select|legaliz|instcombine|printer")  # In these, many bugs meet one check.
+_DOES_MUCH = re.compile(
+    r"isel|select|(?<!pre)(?<!post)legaliz|instcombine|printer"
+)  # In these, many bugs meet one check.
 # Operations that differ only in sign or direction, and that backends therefore handle in one place.
 _TWINS: Masks = (
     (r"fpto[us]i(\.sat)?", "fptoi"),

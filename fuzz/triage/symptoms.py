@@ -42,7 +42,7 @@ _NAMES_ITS_CAUSE = re.compile(
 )
 _SAYS_LITTLE = re.compile(r"Parsing error|(cast|isa)<\w*>")
 _ASSERTED = re.compile("Assertion|UNREACHABLE executed|instruction is not legal|register class have different sizes")
-_A_CHECK = re.compile(r"Assertion|\.cpp$")
+_A_CHECK = re.compile(r"Assertion|Bad machine code|\.cpp$")
 
 
 def masked(text: str, masks: Masks) -> str:

@@ -130,7 +130,9 @@ def three_operands(b: Builder) -> None:
             ("add", *_SATURATING),
         )
     )
-    b.offer(_tree(b, [b.operand(type_), b.operand(type_), b.variable(type_)], ops, 4))
+    leaves = [b.constant(type_) if b.dice.chance(0.3) else b.operand(type_) for _ in range(2)]
+    result = _tree(b, [*leaves, b.variable(type_)], ops, 4)
+    b.offer(b.resize(result, shaped(type_, b.dice.choice((I16, I8, I32)))) if b.dice.chance(0.3) else result)
 
 
 @FAMILY.feature(2)
@@ -170,9 +172,18 @@ def intrinsic(b: Builder) -> None:
         b.offer(b.call(f"llvm.amdgcn.{dice.choice('us')}bfe.i32", I32, word, start, number(I32, length)))
 
 
+def _negated(b: Builder, value: Value) -> Value:
+    """In any of the ways that people write it. Only the first is a change of the sign bit and no more."""
+    way = b.dice.below(6)
+    if way < 3:
+        return b.emit("fneg", value.type, value)
+    op, constant = (("fsub", 0.0), ("fsub", -0.0), ("fmul", -1.0))[way - 3]
+    return b.binary(op, real(value.type, constant), value)
+
+
 def _modified(b: Builder, value: Value) -> Value:
     value = b.intrinsic("llvm.fabs", value) if b.dice.chance(0.25) else value
-    return b.emit("fneg", value.type, value) if b.dice.chance(0.3) else value
+    return _negated(b, value) if b.dice.chance(0.3) else value
 
 
 def _float_leaf(b: Builder, type_: Type) -> Value:

@@ -18,6 +18,7 @@ from oracles.reference.waves import (
     wave_size,
 )
 from warpsmith.ir.model import Instruction
+from warpsmith.ir.types import width
 
 
 def _count_below(first: int) -> Semantics:
@@ -52,9 +53,9 @@ def _swizzle(state: State, instruction: Instruction, value: Lanes, pattern: Lane
 def _write_lane(state: State, instruction: Instruction, value: Lanes, which: Lanes, old: Lanes) -> Lanes:
     size, lane = wave_size(state), state.certain(which, "a lane")
     first = state.lanes - state.threads % size
-    if any(state.among_running(one != one[first]) is not None for one in (lane, *np.atleast_2d(value.bits))):
-        state.loose = instruction.callee  # Both must be uniform.
-    return pick(lane % size == state.threads % size, value, old)
+    varies = any(state.among_running(one != one[first]) is not None for one in (lane, *np.atleast_2d(value.bits)))
+    written = pick(lane % size == state.threads % size, value, old)
+    return written.blurred(np.array(varies), ones(width(instruction.type)))  # Both must be uniform.
 
 
 def _row_source(control: int, own: Array) -> Array:

@@ -80,6 +80,9 @@ def are_one(first, second):
         ((binary("xor", "i16"), WRONG), (binary("xor", "i24"), wrong(Kind.FAULT, "load out of bounds"))),
         ((cast("fptoui", "float", "i1"), WRONG), (cast("fptosi", "double", "i1"), WRONG)),
         ((guarded("shl"), WRONG), (guarded("lshr"), WRONG)),
+        tuple(
+            (binary(op), crash("Bad machine code: a size"), "amdgpu-prelegalizer-combiner") for op in ("add", "udiv")
+        ),
         ((binary("add"), crash("unable to legalize: G_SMIN")), (binary("sub"), crash("unable to legalize: G_UMAX"))),
         ((binary("add"), signal("SIGSEGV"), "postrapseudos"), (binary("udiv"), signal("SIGSEGV"), "postrapseudos")),
         ((cast("uitofp", "i65", "float"), LIBRARY), (cast("sitofp", "i128", "double"), LIBRARY)),

@@ -110,8 +110,8 @@ def test_a_cluster_has_a_number_only_where_there_are_clusters(arch, expected):
     assert interpret(replace(case, codegen=Codegen(arch))).buffers[0].hex() == expected
 
 
-@pytest.mark.parametrize(("value", "verdict"), [("7", Verdict.OK), ("%t", Verdict.INCONCLUSIVE)])
-def test_writelane_wants_a_uniform_value(tools, value, verdict):
+@pytest.mark.parametrize(("value", "expected"), [("7", "07000000"), ("%t", "????????")])
+def test_writelane_wants_a_uniform_value(value, expected):
     text = f"""target triple = "amdgcn-amd-amdhsa"
     define amdgpu_kernel void @k(ptr addrspace(1) %out) {{
       %t = call i32 @llvm.amdgcn.workitem.id.x()
@@ -120,7 +120,5 @@ def test_writelane_wants_a_uniform_value(tools, value, verdict):
       store i32 %r, ptr addrspace(1) %p
       ret void
     }}"""
-    assert (
-        judge(tools, Case(parse_module(text), "k", Launch(1, 4), (bytes(16),), Codegen("gfx90a"), AMDGPU)).verdict
-        is verdict
-    )
+    case = Case(parse_module(text), "k", Launch(1, 4), (bytes(16),), Codegen("gfx90a"), AMDGPU)
+    assert interpret(case).buffers[0].hex()[24:] == expected
