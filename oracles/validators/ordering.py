@@ -49,7 +49,9 @@ class _Need(NamedTuple):
     def is_like(self, access: StrongAccess) -> bool:
         form = access.form
         if self.op in ("load", "store"):
-            return form.opcode == ("ld" if self.op == "load" else "st") and form.size * form.length == self.size
+            is_plain = form.opcode == ("ld" if self.op == "load" else "st")
+            is_update = form.operation == "cas" or (form.operation, self.op) == ("exch", "store")  # As for 128 bits.
+            return (is_plain or is_update) and form.size * form.length == self.size
         return form.operation in ("cas", _OPERATIONS.get(self.operation, self.operation)) and form.size >= self.size
 
 

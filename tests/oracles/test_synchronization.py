@@ -202,3 +202,12 @@ def test_stores_of_one_value_do_not_race_while_nothing_reads_it(body, expected):
 def test_an_ordering_is_asked_for_only_as_wide_as_the_gpu_has_it(tools, arch, type_, verdict):
     case = kernel(f"%r = cmpxchg ptr %out, {type_} 0, {type_} 1 acquire acquire", Launch())
     assert judge(tools, replace(case, codegen=Codegen(arch))).verdict == verdict
+
+
+@pytest.mark.parametrize(
+    "access",
+    ["%v = load atomic i128, ptr %data acquire, align 16", "store atomic i128 1, ptr %data release, align 16"],
+)
+def test_an_update_may_stand_for_an_atomic_load_or_store(tools, access):
+    result = judge(tools, kernel(access, Launch()))
+    assert (result.verdict, "ordering" in result.oracles) == (Verdict.OK, True)
