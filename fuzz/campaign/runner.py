@@ -31,6 +31,7 @@ from warpsmith.files import read_text
 _GRACE_SECONDS = 20  # For the failures that are in hand when the time is up.
 _COMMIT_SECONDS = 2.0  # Counts may be this much behind after a kill. Failures and findings never are.
 _RESERVED = 64 * BATCH  # Seeds are marked as used this many at a time, before any is handed out.
+_PLACES = 8  # Of one batch. An enumerated kernel is several times as large as a random one.
 _PARENTS = 4  # Of one batch.
 _ATTEMPTS = 3  # At a failure whose worker is lost each time.
 _MOST_FRUITLESS = 50  # Whole batches in a row without a new case, beyond one for each worker.
@@ -173,7 +174,8 @@ class Campaign:
         if source is Source.MUTATION:
             return replace(batch, parents=store.corpus.parents(dice, _PARENTS))
         if source is Source.ENUMERATION:
-            return replace(batch, places=tuple(store.enumeration.take(request.target, len(batch.indices))))
+            count = min(len(batch.indices), _PLACES)
+            return replace(batch, places=tuple(store.enumeration.take(request.target, count)))
         return batch
 
     def _floors(self) -> dict[Source, float]:

@@ -14,14 +14,15 @@ from fuzz.triage.known import SHIPPED, add_to_list, read_list, read_lists, shipp
 from fuzz.triage.problem import HANG_SECONDS
 from fuzz.triage.replay import replay
 from fuzz.triage.symptoms import Symptoms
-from oracles.reference import interpret
+from oracles.reference import Indeterminate, interpret
 from oracles.subject import with_any_arguments
 from oracles.symptom import Kind, Stage, Symptom
-from oracles.verdict import Result
+from oracles.verdict import Result, Verdict
 from warpsmith.backends.process import Exit
 from warpsmith.errors import UserError
 from warpsmith.source import read_subjects, saved_subject
 
+ONLY_COMPILED = ("llvm.nvvm.st.bulk", "llvm.nvvm.sust")
 BUGS = {bug.name: bug for bug in read_list()}
 
 
@@ -35,7 +36,12 @@ def test_a_listed_repro_is_small_defined_and_has_its_shape(bug):
     assert case.size <= 20
     assert bug.matching(Index(case, 22))
     supplied = with_any_arguments(read_subjects(bug.repro)[0], 22)  # With a value for what it only declares.
-    assert len(interpret(supplied, 22).buffers) == len(supplied.arguments)
+    unmodelled = [one.callee for one in case.module.instructions() if one.callee.startswith(ONLY_COMPILED)]
+    if unmodelled and bug.verdict is not Verdict.WRONG_CODE:
+        with pytest.raises(Indeterminate, match=f"the intrinsic {unmodelled[0]} is not modelled"):
+            interpret(supplied, 22)
+    else:
+        assert len(interpret(supplied, 22).buffers) == len(supplied.arguments)
 
 
 def test_every_repro_is_listed():
@@ -177,8 +183,9 @@ def test_promoting_to_a_list_of_format_1_keeps_its_entries(tmp_path):
 
 
 def test_an_entry_whose_symptom_says_little_names_its_pass():
-    """Apart from one that overruns a buffer, and those that only NVVM or a GPU shows."""
+    """Apart from one that overruns a buffer, one that crashes in no pass, and those that only NVVM or a GPU shows."""
     vague = [bug for bug in read_lists(shipped_lists()) if bug.symptoms.names and not bug.needs_gpu]
     assert {bug.name for bug in vague if not bug.passes and bug.found_on not in ("nvvm", "triton")} == {
-        "global-packed-vector"
+        "global-packed-vector",
+        "vector-member-at-offset-zero",
     }

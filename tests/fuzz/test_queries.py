@@ -305,3 +305,16 @@ def test_an_ordered_atomic_keeps_its_scope_when_it_is_relaxed():
     atomic = 'atomicrmw add ptr %p, i32 1 syncscope("block")'
     text = f"define ptx_kernel void @k(ptr %p) {{\n %old = {atomic} acq_rel\n ret void\n}}"
     assert f"{atomic} monotonic" in replaced("atomicrmw add acq_rel|seq_cst", subjects_in(text)[0].case).ir()
+
+
+def test_a_result_that_is_taken_away_takes_its_range_along(tools):
+    text = """define i95 @f() { ret i95 1 }
+    define ptx_kernel void @k(ptr %out) {
+      %r = call range(i95 0, 200) i95 @f()
+      store i95 %r, ptr %out
+      ret void
+    }"""
+    index = Index(subjects_in(text.replace("{ ret i95 1 }", "{\nret i95 1\n}"))[0].case, 22)
+    changed = without(index.case, index.layout, Query("function.result -> i65..").sites(index))
+    verify(tools.compiler, changed)
+    assert "call void @f()" in changed.ir()

@@ -14,6 +14,7 @@ from generators.build import draft, generate
 from generators.drawing import shrink_recipe
 from generators.features import families, features_for
 from generators.mix import mix_for
+from generators.probing import probed
 from generators.recipe import Profile, seeded_recipe
 from generators.strategies import recipes
 from oracles.judge import compile_case, run_built, verify
@@ -129,8 +130,9 @@ def changes_an_output(generated, record):
 def test_a_family_is_generated_survives_to_the_ptx_and_reaches_an_output(family, tools):
     unseen = {feature.name for feature in features_for(NVPTX) if feature.family == family}
     survives = reaches = False
+    profile = probed(Profile(passes=""), tools)
     for index in range(150):
-        generated = generate(seeded_recipe(9, index, family), Profile(passes=""))
+        generated = generate(seeded_recipe(9, index, family), profile)
         built = compile_case(tools, generated.case)
         if (
             built.verdict is Verdict.OK

@@ -123,7 +123,7 @@ def test_faults(body, fault):
 @pytest.mark.parametrize(
     "body",
     [
-        "createpolicy.fractional.L2::evict_last.b64 %r;",
+        "tcgen05.fence::before_thread_sync;",
         "ld.frob.u32 %r, [%out];",
         "mov.u32 %r, %frob;",
         "wgmma.fence.sync.aligned;",

@@ -102,7 +102,7 @@ def _is_emitted(instruction: Instruction, is_directx: bool) -> bool:
     if instruction.op in ("trunc", "fptoui", "fptosi") and scalar(instruction.type) == I1:
         return scalar(instruction.operands[0].type) == I32
     if instruction.op == "extractvalue":
-        return isinstance(instruction.operands[0], Local)
+        return isinstance(instruction.operands[0], Local) or not is_directx
     if instruction.op == "bitcast":
         return length(instruction.type) == length(instruction.operands[0].type)
     inputs = instruction.operands[1:] if instruction.op == "call" else instruction.operands
