@@ -108,6 +108,11 @@ def _kind_of(type_: Type) -> Kind:
     return Kind.REAL if is_real(type_) else Kind.INTEGER
 
 
+def has_uniform_inputs(b: Builder) -> bool:
+    """As one kernel in four does on AMDGPU, which has other instructions for them."""
+    return b.target is AMDGPU and b.kernel.recipe.header[-2] % 4 == 1
+
+
 def edge_input(b: Builder, type_: Type, role: Role, slot: int) -> Value:
     """Snippets share their inputs, except in the kernels where each has its own loads for folds to work on."""
     kernel, style = b.kernel, b.kernel.recipe.header[-2]
@@ -116,7 +121,7 @@ def edge_input(b: Builder, type_: Type, role: Role, slot: int) -> Value:
         if is_real(type_) and not b.target.is_exact:
             return b.fresh(type_)
         data = edges.inputs(type_, role, slot, kernel.launch.threads, style // 4 % _SEEDS)
-        return b.input(type_, data) if style % 4 != 1 or b.target is not AMDGPU else b.uniform_input(type_, data)
+        return b.uniform_input(type_, data) if has_uniform_inputs(b) else b.input(type_, data)
 
     is_shared = style % 4 > (b.target is AMDGPU)
     return b.once((type_, role, slot, 0 if is_shared else b.record), load)

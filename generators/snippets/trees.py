@@ -8,7 +8,8 @@ from functools import cache
 from generators.builder import Builder, Feature
 from generators.families import folds, operands
 from generators.features import features_by_family
-from warpsmith.backends.targets import AMDGPU, Target
+from generators.snippets.chains import has_uniform_inputs
+from warpsmith.backends.targets import Target
 
 DRAWS = 1000  # Of each entry.
 
@@ -22,6 +23,5 @@ def entries(target: Target) -> list[Feature]:
 
 def build(b: Builder, index: int) -> None:
     """In a scope of its own, so that no snippet uses another."""
-    is_scalar = b.target is AMDGPU and b.kernel.recipe.header[-2] % 4 == 1
-    with b.scope(uniform=True), b.scalar_code() if is_scalar else nullcontext():
+    with b.scope(uniform=True), b.scalar_code() if has_uniform_inputs(b) else nullcontext():
         entries(b.target)[index % len(entries(b.target))](b)

@@ -15,6 +15,7 @@ from oracles.reference.waves import (
     note_if_split,
     read_lane,
     reduction,
+    varies_in_a_wave,
     wave_size,
 )
 from warpsmith.ir.model import Instruction
@@ -52,8 +53,7 @@ def _swizzle(state: State, instruction: Instruction, value: Lanes, pattern: Lane
 
 def _write_lane(state: State, instruction: Instruction, value: Lanes, which: Lanes, old: Lanes) -> Lanes:
     size, lane = wave_size(state), state.certain(which, "a lane")
-    first = state.lanes - state.threads % size
-    varies = any(state.among_running(one != one[first]) is not None for one in (lane, *np.atleast_2d(value.bits)))
+    varies = varies_in_a_wave(state, lane, *np.atleast_2d(value.bits))
     written = pick(lane % size == state.threads % size, value, old)
     return written.blurred(np.array(varies), ones(width(instruction.type)))  # Both must be uniform.
 

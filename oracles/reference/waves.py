@@ -31,11 +31,17 @@ def lanes_of_wave(state: State) -> tuple[Array, Array]:
     return lanes, exists & state.mask[lanes]
 
 
+def varies_in_a_wave(state: State, *numbers: Array) -> bool:
+    """Whether a running lane has another of these than the first lane of its wave."""
+    first = state.lanes - state.threads % wave_size(state)
+    return any(state.among_running(one != one[first]) is not None for one in numbers)
+
+
 def note_if_split(state: State, instruction: Instruction, *uniform: Array) -> None:
     """Lanes may reconverge otherwise than here, and an operand that must be uniform is taken from any of them."""
     first = state.lanes - state.threads % wave_size(state)
     is_split = np.isin(first[~state.mask], first[state.running]).any()
-    if is_split or any(state.among_running(one != one[first]) is not None for one in uniform):
+    if is_split or varies_in_a_wave(state, *uniform):
         state.loose = instruction.callee
 
 

@@ -44,8 +44,7 @@ def without_debug_info(module: Module) -> Module:
 
 def without_stale_values(function: Function) -> Function:
     """A description names its value in text that edits do not follow, so it goes when the value has gone."""
-    names = [one.name for one in function.parameters] + [one.name for one in function.instructions()]
-    defined = {f"%{spell_name(name)}" for name in names if name}
+    defined = {f"%{spell_name(name)}" for name in edit.local_names(function) if name}
 
     def is_stale(one: Instruction) -> bool:
         name = one.callee == "llvm.dbg.value" and getattr(one.operands[1], "text", "").rpartition(" ")[2]
