@@ -9,7 +9,7 @@ define void @k() "hlsl.numthreads"="1,1,1" "hlsl.shader"="compute" {
   %handle = call target("dx.RawBuffer", i32, 0, 0) @llvm.dx.resource.handlefrombinding(i32 0, i32 0, i32 1, i32 0, ptr @g)
   %getpointer = call ptr @llvm.dx.resource.getpointer(target("dx.RawBuffer", i32, 0, 0) %handle, i32 0)
   %load = load <2 x i16>, ptr %getpointer, align 4
-  %extractelement = extractelement <2 x i16> %load, i64 4
+  %extractelement = extractelement <2 x i16> %load, i64 4000000000
   ret void
 }
 
