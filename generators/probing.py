@@ -28,7 +28,7 @@ _INVALID = Result(Verdict.UNSUPPORTED, "LLVM does not have this IR")
 def _built(tools: Toolchain, cases: Sequence[Case]) -> list[Result]:
     def compiled(case: Case) -> Result:
         try:
-            return compile_case(tools, case)
+            return compile_case(tools.quick(), case)
         except InvalidIR:
             return _INVALID
 

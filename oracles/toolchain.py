@@ -6,7 +6,7 @@ import copy
 from collections.abc import Callable
 from contextlib import ExitStack, closing
 from dataclasses import replace
-from functools import cached_property
+from functools import cache
 from typing import Self
 
 from oracles.aliases import UNUSED_TOOLS, ToolchainAliases
@@ -45,6 +45,9 @@ class Toolchain(ToolchainAliases):
         self.last_outline: tuple[object, Result] | None = None  # A cache of `build_all`.
         self._option_errors: dict[tuple[Compiler, Codegen], str] = {}
         self._versions: dict[Target, list[PtxVersion]] = {}
+        self._identity = cache(lambda compiler: identity(compiler.files()))  # Twins share these.
+        self._has_assertions = cache(lambda compiler: has_assertions(compiler.files()))
+        self._others: dict[Setup, tuple[Compiler, dict[Target, list[PtxVersion]]]] = {}
         with ExitStack() as stack:
             self.compiler = stack.enter_context(closing(open_compiler(self.setup)))
             self.ptxas = open_ptxas(self.setup)
@@ -64,13 +67,13 @@ class Toolchain(ToolchainAliases):
     def release(self) -> int:
         return self.compiler.release
 
-    @cached_property
+    @property
     def identity(self) -> str:
-        return identity(self.compiler.files())
+        return self._identity(self.compiler)
 
-    @cached_property
+    @property
     def has_assertions(self) -> bool:
-        return has_assertions(self.compiler.files())
+        return self._has_assertions(self.compiler)
 
     def using(self, executor: str) -> Self:
         """The same open tools, with another executor."""
@@ -93,13 +96,19 @@ class Toolchain(ToolchainAliases):
         twin.compiler = self.compiler.llc if isinstance(self.compiler, Paired) else self.compiler
         return twin
 
-    def with_compiler(self, name: str) -> Self:
-        """Another compiler with the same validators and executors. It is closed with these tools."""
+    def quick(self) -> Self:
+        """The same open tools, where llc does not repeat what its library fails. For steps that report nothing."""
         twin = copy.copy(self)
-        for cached in ("identity", "has_assertions"):
-            vars(twin).pop(cached, None)
-        twin.setup, twin.baseline = replace(self.setup, compiler=name, opt=None, llc_args=()), None
-        twin.compiler, twin._versions = self._stack.enter_context(closing(open_compiler(twin.setup))), {}
+        twin.compiler = self.compiler.unconfirmed if isinstance(self.compiler, Paired) else self.compiler
+        return twin
+
+    def with_compiler(self, name: str, llc_args: tuple[str, ...] = ()) -> Self:
+        """Another compiler with the same validators and executors. It is opened once, and closed with these tools."""
+        twin = copy.copy(self)
+        twin.setup, twin.baseline = replace(self.setup, compiler=name, opt=None, llc_args=llc_args), None
+        if twin.setup not in self._others:
+            self._others[twin.setup] = self._stack.enter_context(closing(open_compiler(twin.setup))), {}
+        twin.compiler, twin._versions = self._others[twin.setup]
         return twin
 
     def executors(self, target: Target) -> list[Executor]:

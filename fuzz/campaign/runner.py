@@ -175,7 +175,7 @@ class Campaign:
             return replace(batch, parents=store.corpus.parents(dice, _PARENTS))
         if source is Source.ENUMERATION:
             count = min(len(batch.indices), _PLACES)
-            return replace(batch, places=tuple(store.enumeration.take(request.target, count)))
+            return replace(batch, places=tuple(store.enumeration.take(request.target, count, by_cost=True)))
         return batch
 
     def _floors(self) -> dict[Source, float]:

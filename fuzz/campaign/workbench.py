@@ -254,12 +254,16 @@ class Workbench:
         triage, generated, profile = self._sides[side].triage, drawn.generated, drawn.profile
         failing = [(case, result, generated.recipe if generated else None)]
         if generated and profile and result.verdict is not Verdict.OK:
+            tools = triage.tools.on(result.device)
 
             def judged(recipe: Recipe) -> Judged:
                 part = generate(recipe, profile, self._sides[Side.FOUND].triage.steering(recipe))
-                return part, judge(triage.tools.on(result.device), part.case, part.expectation)
+                return part, judge(tools.quick(), part.case, part.expectation)
 
-            failing = [(part.case, own, part.recipe) for part, own in culprits((generated, result), judged)]
+            failing = [
+                (part.case, judge(tools, part.case) if own.verdict is Verdict.CRASH else own, part.recipe)
+                for part, own in culprits((generated, result), judged)
+            ]
         for one in failing:
             if one[1].verdict.is_finding:
                 hits, failures = triage.explain(*one)

@@ -106,7 +106,7 @@ class Peers:
         if name == tools.compiler.name and tools.setup.is_plain:
             return None
         try:
-            peer = tools.with_compiler(name)
+            peer = tools.with_compiler(name).quick()
         except UserError:
             return None
         own, theirs = ({path.resolve() for path in one.compiler.files()} for one in (tools, peer))

@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from itertools import groupby
 from typing import NamedTuple
@@ -99,13 +98,12 @@ def each_compiler(setup: Setup, names: Iterable[str] = ()) -> Iterator[tuple[str
     return ((name, replace(setup, compiler=name)) for name in names or installed_compilers())
 
 
-def _built(tools: Toolchain, setup: Setup, case: Case) -> tuple[Toolchain | None, Result]:
+def _built(tools: Toolchain, name: str, case: Case) -> tuple[Toolchain | None, Result]:
     """Only starts tools and waits for them, so several can be under way at once."""
     try:
-        other = Toolchain(setup)
+        other = tools.with_compiler(name, tools.setup.llc_args).quick()
     except UserError as error:
         return None, Result(Verdict.UNSUPPORTED, str(error))
-    other.roster = tools.roster  # Its executors and validators are open already.
     try:
         if not other.has_backend(case.target) and tools.has_backend(case.target):
             return other, Result(Verdict.UNSUPPORTED, f"it has no {case.target.title} backend")
@@ -127,28 +125,24 @@ def history(tools: Toolchain, case: Case, result: Result) -> History:
     if result.is_hardware_only:
         return History(own, excuse=f"its {case.target.output} is right on the model of the ISA")
     tools = tools.emulated()
-    setups = dict(each_compiler(replace(tools.setup.emulated(), opt=None)))
-    setups.pop(tools.compiler.name, None)
+    names = [name for name in installed_compilers() if name != tools.compiler.name]
     # llvmlite is slow to start, and is usually a release that is there as an llc too.
-    found = [setup for name, setup in setups.items() if name != Setup.compiler or len(setups) == 1]
-    if not found:
+    names = [name for name in names if name != Setup.compiler or len(names) == 1]
+    if not names:
         return History(own, excuse="no other release is installed")
-    with ExitStack() as stack:
-        with ThreadPoolExecutor(_MOST_AT_ONCE) as pool:
-            built = list(pool.map(lambda setup: _built(tools, setup, case), found))
-        for other, _ in built:
-            stack.callback(other.close if other else lambda: None)
-        results = [compiled for _, compiled in built]
-        if result.verdict is not Verdict.HANG and tools.has_backend(case.target):
-            results = validate_all(tools, [case] * len(results), results)
-        if result.verdict is Verdict.WRONG_CODE or result.ir_stage:
-            results = [
-                _ran(other, case, one, result) if other and one.verdict is Verdict.OK else one
-                for (other, _), one in zip(built, results, strict=True)
-            ]
+    with ThreadPoolExecutor(_MOST_AT_ONCE) as pool:
+        built = list(pool.map(lambda name: _built(tools, name, case), names))
+    results = [compiled for _, compiled in built]
+    if result.verdict is not Verdict.HANG and tools.has_backend(case.target):
+        results = validate_all(tools, [case] * len(results), results)
+    if result.verdict is Verdict.WRONG_CODE or result.ir_stage:
+        results = [
+            _ran(other, case, one, result) if other and one.verdict is Verdict.OK else one
+            for (other, _), one in zip(built, results, strict=True)
+        ]
     opinions = [
-        Opinion(other.release if other else _number_in(setup.compiler), setup.compiler, one.verdict, _message(one))
-        for setup, (other, _), one in zip(found, built, results, strict=True)
+        Opinion(other.release if other else _number_in(name), name, one.verdict, _message(one))
+        for name, (other, _), one in zip(names, built, results, strict=True)
     ]
     opinions = [one for one in opinions if one.release]
     return History(own, tuple(opinions), "no other starts with these options")

@@ -6,8 +6,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from generators.enumeration.kernels import RUN, Place
-from generators.snippets.sections import sections_of
+from generators.snippets.sections import Section, sections_of
 from warpsmith.backends.targets import Target
+
+_PROBED_COST = 4  # Of a kernel of intrinsics, in other kernels. Each call is first compiled alone.
 
 
 @dataclass
@@ -19,21 +21,28 @@ class Enumeration:
         self.owed = [Place(*one) for one in self.owed]
         self._again = list(self.owed)
 
-    def take(self, target: Target, most: int) -> list[Place]:
-        """First what an earlier run left unfinished. Then the sections that are furthest behind their shares."""
+    def take(self, target: Target, most: int, by_cost: bool = False) -> list[Place]:
+        """First what an earlier run left unfinished. Then the sections that are furthest behind their shares.
+
+        Those are shares of the kernels, or `by_cost` of the work.
+        """
         if self._again:
             places, self._again = self._again[:most], self._again[most:]
             return places
         places = []
-        while len(places) < most and (more := self._next(target, min(most - len(places), RUN))):
+        while len(places) < most and (more := self._next(target, min(most - len(places), RUN), by_cost)):
             places += more
         return places
 
-    def _next(self, target: Target, most: int) -> list[Place]:
+    def _next(self, target: Target, most: int, by_cost: bool) -> list[Place]:
         left = [one for one in sections_of(target).values() if self.taken.get(one.name, 0) < one.kernels]
         if not left:
             return []
-        section = min(left, key=lambda one: (self.taken.get(one.name, 0) + 1) / one.weight)
+
+        def progress(one: Section) -> float:
+            return (self.taken.get(one.name, 0) + 1) * (_PROBED_COST if by_cost and one.calls else 1) / one.weight
+
+        section = min(left, key=progress)
         first = self.taken.get(section.name, 0)
         self.taken[section.name] = min(first + most, section.kernels)
         self.owed += (places := [Place(section.name, at) for at in range(first, self.taken[section.name])])

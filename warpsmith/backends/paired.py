@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import copy
+from functools import cached_property
 from pathlib import Path
 
 from warpsmith.backends.compiler import Capabilities, Compiler, Task
@@ -18,6 +20,14 @@ class Paired:
     def __init__(self, llc: Llc, files: list[Path]) -> None:
         self.llc, self.library, self._files = llc, Warm(llc.name, "library", str(files[1])), files
         self.name, self.version, self.release, self.takes_options = llc.name, llc.version, llc.release, True
+        self._confirms = True
+
+    @cached_property
+    def unconfirmed(self) -> Paired:
+        """The same pair, where a failure in the library is taken for llc's."""
+        twin = copy.copy(self)
+        twin._confirms = False
+        return twin
 
     def capabilities(self, target: Target) -> Capabilities:
         return self.llc.capabilities(target)
@@ -33,7 +43,7 @@ class Paired:
         if task.codegen.options or task.symbolize:
             return self.llc.run(task)
         ended = self.library.run(task)
-        return self.llc.run(task) if ended.status else ended
+        return self.llc.run(task) if ended.status and self._confirms else ended
 
     def take_edges(self) -> int:
         return 0

@@ -23,6 +23,8 @@ from typing import IO, Any
 from warpsmith import limits
 from warpsmith.errors import UserError
 
+# glibc would otherwise give memory back after each kernel, and the next would fault it in again.
+_KEPT_HEAP = {"MALLOC_TRIM_THRESHOLD_": str(32 << 20), "MALLOC_MMAP_THRESHOLD_": str(4 << 20)}
 _LOOK_SECONDS = 0.5  # Between two looks at a child's memory, each of which reads all of /proc.
 _TRANSFER_SECONDS = 60  # For one message to pass, so that a stopped child cannot block its parent for good.
 _CHUNK = 1 << 16
@@ -285,7 +287,7 @@ def python_child(module: str, **defaults: str) -> tuple[list[str], dict[str, str
     """The command and environment that run one of our modules, installed or not. Users can override `defaults`."""
     root = str(Path(__file__).resolve().parents[2])
     path = os.pathsep.join(filter(None, [os.environ.get("PYTHONPATH"), root]))
-    environment = {name: os.environ.get(name, value) for name, value in defaults.items()}
+    environment = {name: os.environ.get(name, value) for name, value in (_KEPT_HEAP | defaults).items()}
     return [sys.executable, "-P", "-m", module], environment | {"PYTHONPATH": path, "OPENBLAS_NUM_THREADS": "1"}
 
 
