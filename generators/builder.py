@@ -111,6 +111,7 @@ class Builder(Code):
         self.uniform = caller is None  # Every thread of the launch gets here together.
         self.scopes = [Scope()]
         self.is_scalar = False  # New inputs are the same in every thread.
+        self.novelty = 0.3  # How often an operand is not a value that is in scope already.
         self.parameters: list[Parameter] = []
         self.arguments: list[Value] = []  # What the caller passes for them.
         self.rows: dict[str, Local] = {}
@@ -226,9 +227,9 @@ class Builder(Code):
     def variable(self, type_: Type) -> Value:
         """A value of the type that is not a constant: one in scope, a converted one, or a new input."""
         found = self.find(type_.__eq__)
-        if found and not self.dice.chance(0.3):
+        if found and not self.dice.chance(self.novelty):
             return found
-        if self.dice.chance(0.3) and (other := self.find(lambda _: True)):
+        if self.dice.chance(min(0.3, 1 - self.novelty)) and (other := self.find(lambda _: True)):
             return convert(self, self.dice, other, type_) or self.fresh(type_)
         return self.fresh(type_)
 

@@ -7,9 +7,10 @@ from dataclasses import replace
 
 from generators import regions
 from generators.builder import Builder, Handle
-from warpsmith.ir.model import Attributes, CallAttributes, Function, Local, Symbol, Value
-from warpsmith.ir.types import PTR, VOID, IntType, Type
+from warpsmith.ir.model import Attributes, CallAttributes, Composite, Function, Local, Symbol, Value
+from warpsmith.ir.types import PTR, VOID, ArrayType, IntType, Type
 
+_INDIRECT_SHARE = 0.2
 _LINKAGES = ((), ("internal",), ("internal",), ("private",), ("weak_odr",), ("linkonce_odr",), ("internal", "fastcc"))
 # Names that IR allows, but that PTX forbids or reserves. LLVM has to respell them, and does so only for local symbols.
 _AWKWARD_NAMES = ("a.b", "with space", "0start", "$", "-", "a\\01b", "%r", "_", "param", "retval", "sm_", "$L__BB0_")
@@ -72,12 +73,21 @@ def invoke(b: Builder, function: Function, arguments: list[Value], through: Valu
     return b.emit("call", function.result, target, *arguments, subject=signature, attributes=attributes_for(function))
 
 
+def from_table(b: Builder, options: Sequence[Function]) -> Value:
+    """The address of one of them, which the compiler cannot tell."""
+    type_, space = ArrayType(len(options), PTR), b.dice.choice((b.target.global_space, b.target.constant_space))
+    table = regions.define(b, type_, Composite(type_, tuple(Symbol(PTR, one.name) for one in options)), space, align=8)
+    return b.load(PTR, b.element(PTR, table.address, b.index(len(options))), 8)
+
+
 def call_with(b: Builder, fill: Callable[[Builder], None]) -> None:
     """Calls a new function, whose body starts with what `fill` builds."""
     inner = callee(b)
     fill(inner)
     inner.body()
     result = None if not inner.unused and b.dice.chance(0.5) else inner.anything()
-    returned = invoke(b, finish(inner, result), inner.arguments)
+    is_indirect = not b.target.is_shader and b.dice.chance(_INDIRECT_SHARE)
+    function = finish(inner, result, b.kernel.name("f") if is_indirect else "")
+    returned = invoke(b, function, inner.arguments, from_table(b, [function] * 2) if is_indirect else None)
     if result:
         b.offer(returned)

@@ -131,6 +131,7 @@ def _styles(type_: Type, below: int) -> tuple[Rows, Rows]:
         return fixed, free
     fixed[_STYLES // 2 :], free[_STYLES // 2 :] = 0, 0xFF
     if isinstance(type_, FloatType):  # Mostly near 1, so that sums round and cancel.
+        fixed[: _STYLES // 16] = table[np.resize([0, len(table) // 2 - 1], _STYLES // 16)]  # Zeros, of both signs.
         near = slice(_STYLES * 5 // 8, None)
         fixed[near, -1] = 0x40
         free[near, -1] = 0x80 | (0x0F if bits == 16 and type_.fraction > 7 else 0x01 if bits < 64 else 0)

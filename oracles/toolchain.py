@@ -6,7 +6,6 @@ import copy
 from collections.abc import Callable
 from contextlib import ExitStack, closing
 from dataclasses import replace
-from functools import cache
 from typing import Self
 
 from oracles.aliases import UNUSED_TOOLS, ToolchainAliases
@@ -45,8 +44,8 @@ class Toolchain(ToolchainAliases):
         self.last_outline: tuple[object, Result] | None = None  # A cache of `build_all`.
         self._option_errors: dict[tuple[Compiler, Codegen], str] = {}
         self._versions: dict[Target, list[PtxVersion]] = {}
-        self._identity = cache(lambda compiler: identity(compiler.files()))  # Twins share these.
-        self._has_assertions = cache(lambda compiler: has_assertions(compiler.files()))
+        self._identities: dict[Compiler, str] = {}
+        self._assertions: dict[Compiler, bool] = {}
         self._others: dict[Setup, tuple[Compiler, dict[Target, list[PtxVersion]]]] = {}
         with ExitStack() as stack:
             self.compiler = stack.enter_context(closing(open_compiler(self.setup)))
@@ -69,11 +68,15 @@ class Toolchain(ToolchainAliases):
 
     @property
     def identity(self) -> str:
-        return self._identity(self.compiler)
+        if self.compiler not in self._identities:
+            self._identities[self.compiler] = identity(self.compiler.files())
+        return self._identities[self.compiler]
 
     @property
     def has_assertions(self) -> bool:
-        return self._has_assertions(self.compiler)
+        if self.compiler not in self._assertions:
+            self._assertions[self.compiler] = has_assertions(self.compiler.files())
+        return self._assertions[self.compiler]
 
     def using(self, executor: str) -> Self:
         """The same open tools, with another executor."""

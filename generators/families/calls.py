@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from generators import functions, regions
+from generators import functions
 from generators.builder import Builder, Scope
 from generators.conversions import convert
 from generators.families.control import diamond
@@ -12,8 +12,8 @@ from generators.family import KERNELS, Family
 from generators.kernel import MOST_PARAMETERS
 from generators.numbers import number
 from warpsmith.backends.targets import NVPTX
-from warpsmith.ir.model import CallAttributes, Composite, Function, Symbol, Value
-from warpsmith.ir.types import DOUBLE, I32, I64, PTR, VOID, ArrayType, PointerType, Type, scalars_in
+from warpsmith.ir.model import CallAttributes, Function, Symbol, Value
+from warpsmith.ir.types import DOUBLE, I32, I64, PTR, VOID, PointerType, Type, scalars_in
 
 FAMILY = Family("calls", KERNELS)
 _MOST_PARAMETER_BYTES = 256
@@ -63,14 +63,11 @@ def indirect(b: Builder) -> None:
     inner = functions.callee(b)
     inner.body()
     function = functions.finish(inner, inner.anything(), b.kernel.name("f"))
-    addresses = tuple(Symbol(PTR, one.name) for one in (function, _sibling(b, function)))
+    options = function, _sibling(b, function)
     if b.dice.chance(0.4):
-        type_ = ArrayType(2, PTR)
-        space = b.dice.choice((b.target.global_space, b.target.constant_space))
-        table = regions.define(b, type_, Composite(type_, addresses), space, align=8)
-        target: Value = b.load(PTR, b.element(PTR, table.address, b.index(2)), 8)
+        target = functions.from_table(b, options)
     else:
-        target = b.select(b.condition(), *addresses)
+        target = b.select(b.condition(), *(Symbol(PTR, one.name) for one in options))
     b.offer(functions.invoke(b, function, inner.arguments, target))
 
 

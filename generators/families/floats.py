@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from generators.builder import Builder
 from generators.conversions import cast
+from generators.dice import Dice
 from generators.family import KERNELS, Family
 from generators.numbers import number
 from warpsmith.ir.model import Value
@@ -187,8 +188,12 @@ def reused_operands(b: Builder) -> None:
     b.offer(cast(b, dice, _signed(b, terms[-1]), value.type) or terms[-1])
 
 
+def set_denormal_mode(b: Builder, dice: Dice) -> None:
+    key = dice.choice(('"denormal-fp-math-f32"', '"denormal-fp-math"'))
+    b.kernel.attributes[key] = f'"{dice.choice(_MODES)}"'
+
+
 @FAMILY.feature(1, targets=KERNELS)
 def denormal_mode(b: Builder) -> None:
-    key = b.dice.choice(('"denormal-fp-math-f32"', '"denormal-fp-math"'))
-    b.kernel.attributes[key] = f'"{b.dice.choice(_MODES)}"'
+    set_denormal_mode(b, b.dice)
     b.dice.choice((arithmetic, min_max_copysign, unary, comparison, change_format, multiply_add, to_integer))(b)

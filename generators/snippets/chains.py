@@ -18,6 +18,7 @@ from warpsmith.ir.model import Local, Value
 from warpsmith.ir.types import DOUBLE, FLOAT, HALF, I1, I32, Type, integer, scalar, shaped, width
 
 _SLOTS, _SEEDS = 3, 8  # Inputs of one type in a kernel, and different sets of them.
+_SECOND_USE_SHARE = 0.15  # Of the snippets. A fold must leave alone what the values on its way are still needed for.
 _DRESSED_SHARE, _FOLDED_SHARE, _RELATIVE_SHARE = 0.3, 0.03, 0.2
 
 
@@ -145,7 +146,10 @@ class _Snippet:
         first = self._steps[0]
         role, is_folded = first.operation.roles[first.position], self._b.dice.chance(_FOLDED_SHARE)
         value = start = self._constant(self._type, role) if is_folded else self._variable(self._type, role)
+        has_second_uses = self._b.dice.chance(_SECOND_USE_SHARE)
         for step in self._steps:
+            if has_second_uses and value is not start:
+                self._b.observe(value)
             use = Use(self._operands(step, value, is_input=value is start), self._flags(step), self._k)
             self._uses.append(use)
             self._earlier += [one for one in use.operands if isinstance(one, Local)]

@@ -8,6 +8,8 @@ from typing import NamedTuple
 
 from generators.builder import Builder, Feature
 from generators.calling import call_with, is_modelled, parts_of
+from generators.dice import Dice
+from generators.families import floats
 from generators.intrinsics import Call, Operand, calls_of, intrinsics_of
 from generators.recipe import ENUMERATED, RECORD_BYTES
 from generators.snippets import accesses, edges, trees
@@ -37,6 +39,7 @@ from warpsmith.ir.types import (
 
 _NUMBER_BYTES = 4
 _OF_ALL, _OF_FEW = 48, 96  # Snippets in a kernel. A selection of operations seldom has one that fails and spoils it.
+_DENORMAL_SHARE = 0.25  # Of the kernels. A backend has other patterns for each mode.
 _DRAWS = 8  # How often a dense section has each chain, since constants, flags and variants are drawn.
 _INTEGERS, _REALS = (I32, I64, I16), (FLOAT, HALF, DOUBLE)
 _PACKED = (VectorType(2, I16), VectorType(4, I8))
@@ -90,7 +93,10 @@ def _of_chains(target: Target) -> list[Section]:
     }
     for name, table in ALGEBRAS.items():
         types = (FLOAT, *reals[:4]) if table[0].takes is Kind.REAL else (I32, I64, *usual)
-        chains[f"triples of {name}"] = Chains(own(table), 3, types * _DRAWS), 1 if name == "quotients" else 2
+        chains[f"triples of {name}"] = (
+            Chains(own(table), 3, types * _DRAWS),
+            1 if name in ("quotients", "float signs") else 2,
+        )
     return [
         Section(name, len(one), _OF_ALL if name in ("operations", "pairs") else _OF_FEW, weight, one.build)
         for name, (one, weight) in chains.items()
@@ -130,6 +136,9 @@ def section_of(target: Target, record: bytes) -> Section:
 
 def snippet(b: Builder) -> None:
     section = section_of(b.target, bytes([0, 0, 0, b.dice.byte()]))
+    of_kernel = Dice(b.kernel.recipe.header[-4:-2])
+    if of_kernel.chance(_DENORMAL_SHARE) and not b.target.is_shader:
+        floats.set_denormal_mode(b, of_kernel)
     if section.build and section.size:
         section.build(b, b.dice.bits(8 * _NUMBER_BYTES) % section.size)
 

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from generators.builder import Builder
-from generators.numbers import number
+from generators.numbers import number, real
 from generators.snippets.edges import Role
 from generators.snippets.operations import MIN_MAX, OPERATIONS, Kind, Operation, Use
 from warpsmith.ir.model import DIVISIONS, Value
-from warpsmith.ir.types import width
+from warpsmith.ir.types import I1, shaped, width
 
 _INTEGER, _REAL, _TRUTH = Kind
 
@@ -80,6 +80,19 @@ _SHIFTS = _named(_INTEGER, "shl, lshr, ashr")
 _LOGIC = _named(_INTEGER, "and, or, xor, not")
 _CHOICES = [one for one in _named(_TRUTH, "and, or, not, select") if one.gives is not _REAL]
 
+
+def _by_sign(b: Builder, use: Use) -> Value:
+    """A select between a value and its negation, by the sign of the running value or of that value itself."""
+    tested, other = use.operands
+    chosen, zero = b.dice.choice((tested, other, other)), real(tested.type, b.dice.choice((0.0, 0.0, -0.0)))
+    predicate = b.dice.choice("ou") + b.dice.choice(("lt", "gt", "le", "ge"))
+    test = b.emit("fcmp", shaped(tested.type, I1), tested, zero, predicate=predicate, flags=use.flags)
+    arms = chosen, b.emit("fneg", chosen.type, chosen)
+    return b.emit("select", chosen.type, test, *arms[:: b.dice.choice((1, -1))], flags=use.flags)
+
+
+_BY_SIGN = _named(_REAL, "copysign")[0]._replace(name="by sign", make=_by_sign, is_hlsl=True)
+
 # Those that most folds are about.
 CORE: list[Operation] = [
     *_named(_INTEGER, "add, sub, mul, select, negate, in place ashr"),
@@ -117,4 +130,5 @@ ALGEBRAS: dict[str, list[Operation]] = {
     ],
     "quotients": [*_DIVISIONS, _ZERO_TESTS[0], _POWER, *_named(_INTEGER, "lshr, high product zext")],
     "float sums": [*_named(_REAL, "fadd, fsub, fmul, fma, fneg"), _REAL_CASTS[0]],
+    "float signs": [*_named(_REAL, "fmul, fsub, fdiv, fneg, fabs, copysign"), *[_BY_SIGN] * 2],
 }

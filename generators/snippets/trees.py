@@ -12,6 +12,7 @@ from generators.snippets.chains import has_uniform_inputs
 from warpsmith.backends.targets import Target
 
 DRAWS = 1000  # Of each entry.
+_NOVELTY = 0.9  # A tree whose leaves are all one value is folded away before it is selected.
 
 
 @cache
@@ -23,5 +24,6 @@ def entries(target: Target) -> list[Feature]:
 
 def build(b: Builder, index: int) -> None:
     """In a scope of its own, so that no snippet uses another."""
+    b.novelty = _NOVELTY
     with b.scope(uniform=True), b.scalar_code() if has_uniform_inputs(b) else nullcontext():
         entries(b.target)[index % len(entries(b.target))](b)
