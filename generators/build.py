@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
@@ -31,6 +32,7 @@ from warpsmith.ir.model import SHADER_STAGE, SHADER_THREADS, Function, Instructi
 from warpsmith.ir.types import I1, I8, I32, VOID, ArrayType
 
 Steer = Callable[[Case], Case]  # Changes a draft's code, and keeps its list of arguments.
+_MOST_SINGLE_REPAIRS = 3  # Of an enumerated kernel. After that, its snippets are tried one by one.
 _FREE_TRIES = 3  # How often threads may borrow another's inputs before the code is changed instead.
 
 
@@ -164,7 +166,8 @@ def generate(recipe: Recipe, profile: Profile | None = None, steer: Steer | None
     """The defined case for a recipe."""
     profile = profile or Profile()
     careful: set[int] = set()
-    current, tries = draft(recipe, profile, steer=steer), _FREE_TRIES
+    free_tries = 0 if recipe.family == ENUMERATED else _FREE_TRIES  # Other snippets need every thread's edge inputs.
+    current, tries = draft(recipe, profile, steer=steer), free_tries
     while True:
         try:
             expectation = interpret(current.case, profile.release, lenient=True, equal_stores=False)
@@ -175,12 +178,27 @@ def generate(recipe: Recipe, profile: Profile | None = None, steer: Steer | None
             record = stop.instruction.record if stop.instruction else 0
             if record and record not in careful:
                 careful.add(record)
+                if recipe.family == ENUMERATED and len(careful) == _MOST_SINGLE_REPAIRS:
+                    careful |= _undefined_snippets(recipe, profile, steer, record)
             else:  # Guarding did not help, or nothing in particular is to blame.
                 recipe = _without_record(recipe, record or max(current.features))
-            current, tries = draft(recipe, profile, careful, steer), _FREE_TRIES
+            current, tries = draft(recipe, profile, careful, steer), free_tries
         else:
             case = without_flags(current.case, expectation.broken_flags)
             return Generated(current.recipe, case, expectation, current)
+
+
+def _undefined_snippets(recipe: Recipe, profile: Profile, steer: Steer | None, after: int) -> set[int]:
+    """Those of the later records that are undefined alone. A run of the whole kernel would show only the first."""
+    everything, found = frozenset(range(len(recipe.records))), set()
+    for at in sorted(everything - recipe.skipped):
+        if at >= after:
+            alone = draft(replace(recipe, skipped=everything - {at}), profile, steer=copy.copy(steer))
+            try:
+                interpret(alone.case, profile.release, lenient=True, equal_stores=False)
+            except Stop:
+                found.add(at + 1)
+    return found
 
 
 def _with_borrowed_inputs(current: Draft, failing: Array | None) -> Draft | None:

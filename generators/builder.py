@@ -140,6 +140,12 @@ class Builder(Code):
                 chosen.build(self)
         self.dice, self.tag, self.record = resume
 
+    @contextmanager
+    def rolling(self, dice: Dice) -> Iterator[None]:
+        resume, self.dice = self.dice, dice
+        yield
+        self.dice = resume
+
     def body(self, most: int = 3) -> None:
         """Builds a few of the next records, as the inside of a branch, a loop or a function."""
         count = self.dice.below(most + 1)

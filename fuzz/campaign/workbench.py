@@ -42,6 +42,7 @@ from warpsmith.errors import InvalidIR, UserError
 _RECIPE_SHARE = 0.2  # Of the mutants of a seed that has a recipe. The others are changes to its IR.
 _HALVED_SHARE = 0.4  # Of those of a large seed at the aim.
 _SAMPLED = 8
+_FIRST_SECONDS = 5.0  # For a compile. One that takes longer gets the full time when it is investigated.
 _FORM_BITS = 1 << 15
 _ONLY_COMPILED = "it calls intrinsics that are only compiled and validated"
 _LEAST_FREE_BYTES = 4 << 20
@@ -189,7 +190,7 @@ class Workbench:
         tools, case, is_mutant = self._tools, drawn.case, drawn.is_mutant
         tools.compiler.take_edges()
         try:
-            result = compile_case(tools, case, is_valid=drawn.expectation is not None)
+            result = compile_case(tools, case, _FIRST_SECONDS, is_valid=drawn.expectation is not None)
         except InvalidIR:
             if is_mutant:
                 return None

@@ -70,9 +70,11 @@ class Investigator:
 
     def investigate(self, failure: Failure, is_hurried: bool = False) -> Report:
         triage, tools = self.triage, self.triage.tools.on(failure.device)
+        if is_hurried and failure.verdict is Verdict.HANG:
+            return Report(is_put_off=True)
         case = with_any_arguments(saved_subject(failure.text), tools.release)
-        # Alone, from its text, and with nothing carried over from generating it.
-        result = _failure_of(tools.cold(), case, failure.verdict)
+        # Alone, from its text, with the full time, and with nothing carried over from generating it.
+        result = _failure_of(tools.cold(), case)
         if result is None or is_shared(tools, case, result):
             return Report(is_unconfirmed=result is None)
         if not failure.suspect and not failure.is_retry:  # Other failures may have been minimized since.
@@ -85,7 +87,7 @@ class Investigator:
         if not (shrunk := self._minimized(generated.case if generated else case, generated, result, is_hurried)):
             return Report(is_put_off=True)
         reduced, problem = shrunk
-        if problem.case.size > _MOST_INSTRUCTIONS and not _failure_of(tools, problem.case, result.verdict):
+        if problem.case.size > _MOST_INSTRUCTIONS and not _fails_again(tools, problem.case, result.verdict):
             return Report(is_unconfirmed=True)  # It depends on the compiler's past, which is why it did not shrink.
         minimized = Failing(tools, problem.case, problem.result, problem.case.size <= _MOST_INSTRUCTIONS)
         report = self._classified(failure, reduced.case if reduced else case, minimized)
@@ -205,9 +207,13 @@ def _judged(tools: Toolchain, case: Case, earlier: Verdict) -> Result:
     return (earlier is Verdict.HANG and still_hangs(tools, case)) or judge(tools, case)
 
 
-def _failure_of(tools: Toolchain, case: Case, earlier: Verdict) -> Result | None:
-    results = (_judged(tools, case, earlier) for _ in range(_REJUDGINGS))
+def _failure_of(tools: Toolchain, case: Case) -> Result | None:
+    results = (judge(tools, case) for _ in range(_REJUDGINGS))
     return next((one for one in results if one.verdict.is_finding), None)
+
+
+def _fails_again(tools: Toolchain, case: Case, earlier: Verdict) -> bool:
+    return bool((earlier is Verdict.HANG and still_hangs(tools, case)) or _failure_of(tools, case))
 
 
 def _alike(first: Result, second: Result) -> bool:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 from dataclasses import replace
 
 from fuzz.triage.cases import is_sized, with_argument, with_function, with_instruction
@@ -13,7 +14,9 @@ from warpsmith.backends.targets import GENERIC
 from warpsmith.ir import edit
 from warpsmith.ir.model import Block, Instruction, Value
 from warpsmith.ir.references import parts_of
-from warpsmith.ir.types import I8, PointerType
+from warpsmith.ir.types import I8, FloatType, IntType, PointerType, scalar
+
+_PLAINEST: dict[type, tuple[str, ...]] = {IntType: ("add", "xor"), FloatType: ("fadd", "fmul")}
 
 
 def replace_variables(problem: Problem) -> None:
@@ -52,9 +55,17 @@ def only_read_a_variable(problem: Problem) -> None:
             return
 
 
+def _plain_forms(call: Instruction) -> Iterator[Instruction]:
+    """First the instruction that does the same as a saturating intrinsic on values in range."""
+    operands = call.operands[1:]
+    if match := re.match(r"llvm\.(?:(fpto[us]i)|[us](add|sub|shl))\.sat\.", call.callee):
+        yield Instruction(match[1] or match[2], call.type, operands, call.name, serial=call.serial)
+    if call.callee.startswith("llvm.") and len(operands) > 1 and all(one.type == call.type for one in operands):
+        for op in _PLAINEST.get(type(scalar(call.type)), ()):
+            yield Instruction(op, call.type, operands[:2], call.name, serial=call.serial)
+
+
 def replace_intrinsics(problem: Problem) -> None:
-    """Replaces a saturating intrinsic with the instruction that does the same on values in range."""
+    """An intrinsic that only carries a wrong value on becomes an instruction, which every release has."""
     for call in problem.case.module.instructions():
-        if match := re.match(r"llvm\.(?:(fpto[us]i)|[us](add|sub|shl))\.sat\.", call.callee):
-            plain = Instruction(match[1] or match[2], call.type, call.operands[1:], call.name, serial=call.serial)
-            problem.attempt(with_instruction(problem.case, plain))
+        any(problem.attempt(with_instruction(problem.case, plain)) for plain in _plain_forms(call))

@@ -8,8 +8,9 @@ from functools import cache
 from typing import NamedTuple
 
 from generators.builder import PREDICATES, Builder, is_real
+from generators.dice import Dice
 from generators.families import floats
-from generators.numbers import number
+from generators.numbers import noise, number
 from generators.snippets import edges
 from generators.snippets.edges import Role
 from generators.snippets.operations import POLYNOMIAL, Kind, Operation, Use, relative_of
@@ -17,6 +18,7 @@ from warpsmith.backends.targets import AMDGPU
 from warpsmith.ir.model import Local, Value
 from warpsmith.ir.types import DOUBLE, FLOAT, HALF, I1, I32, Type, integer, scalar, shaped, width
 
+_LOAD_BYTES = 16
 _SLOTS, _SEEDS = 3, 8  # Inputs of one type in a kernel, and different sets of them.
 _SECOND_USE_SHARE = 0.15  # Of the snippets. A fold must leave alone what the values on its way are still needed for.
 _DRESSED_SHARE, _FOLDED_SHARE, _RELATIVE_SHARE = 0.3, 0.03, 0.2
@@ -117,15 +119,20 @@ def has_uniform_inputs(b: Builder) -> bool:
 def edge_input(b: Builder, type_: Type, role: Role, slot: int) -> Value:
     """Snippets share their inputs, except in the kernels where each has its own loads for folds to work on."""
     kernel, style = b.kernel, b.kernel.recipe.header[-2]
+    key = type_.text, role.name, slot, 0 if style % 4 > (b.target is AMDGPU) else b.record
 
     def load() -> Value:
+        """With dice of its own, so that a snippet is the same whether or not an earlier one has loaded this."""
+        with b.rolling(Dice(noise(kernel.recipe.header + repr(key).encode(), 1, _LOAD_BYTES).tobytes())):
+            return loaded()
+
+    def loaded() -> Value:
         if is_real(type_) and not b.target.is_exact:
             return b.fresh(type_)
         data = edges.inputs(type_, role, slot, kernel.launch.threads, style // 4 % _SEEDS)
         return b.uniform_input(type_, data) if has_uniform_inputs(b) else b.input(type_, data)
 
-    is_shared = style % 4 > (b.target is AMDGPU)
-    return b.once((type_, role, slot, 0 if is_shared else b.record), load)
+    return b.once(key, load)
 
 
 class _Snippet:
@@ -211,6 +218,8 @@ class _Snippet:
     def _fitted(self, value: Value, role: Role) -> Value:
         """A computed value, as an operand that may not be just anything."""
         b, bits = self._b, width(value.type)
+        if role is Role.DIVISOR and b.careful:  # It may be poison, or not fixed.
+            return self._variable(value.type, role)
         if role is Role.DIVISOR:
             return b.select(b.compare("ult", b.binary("add", value, 1), 2), number(value.type, 3), value)
         return (
