@@ -16,7 +16,7 @@ from typing import NamedTuple
 from fuzz.campaign.crew import Crew
 from fuzz.campaign.feedback import FINDING_REWARD
 from fuzz.campaign.plan import Plan
-from fuzz.campaign.scheduling import FLOORS, FLOORS_AT_AIM, FLOORS_WITH_COVERAGE, Source
+from fuzz.campaign.scheduling import FLOORS, FLOORS_AT_AIM, FLOORS_WITH_COVERAGE, Source, triage_work
 from fuzz.campaign.slow_failures import SlowFailures
 from fuzz.campaign.store import PROBABLY_KNOWN, Store
 from fuzz.campaign.tally import count_reason
@@ -208,6 +208,8 @@ class Campaign:
         if isinstance(key, str):
             self._investigated.remove(key)
             self._slow.ends(key)
+            if isinstance(answer, Report) and answer.size:
+                store.scheduler.observe(Source.of(store.failures[key][1].family), 0, work=triage_work(answer.size))
             if isinstance(answer, Report) and answer.is_put_off:
                 self._slow.put_off(key)
             elif isinstance(answer, Report):

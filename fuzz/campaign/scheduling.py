@@ -9,7 +9,8 @@ from enum import StrEnum
 
 from generators.recipe import ENUMERATED, MUTATED
 
-KERNEL_WORK = 50  # What a kernel costs beside its instructions, in instructions. A clock would make runs differ.
+KERNEL_WORK = 150  # What a kernel costs beside its instructions, in instructions. A clock would make runs differ.
+_TRIAGE_WORK, _TRIES = 4_000, 60  # A finding's export, and how many times minimizing goes over each instruction.
 _HALF_LIFE = 500_000  # Of work.
 _LEAST_WORK = 2_000  # A source counts as having done this much more, so that luck does not decide.
 
@@ -25,9 +26,14 @@ class Source(StrEnum):
 
 
 # The shares that no source loses. The rest goes by yield.
-FLOORS = {Source.RANDOM: 0.3, Source.ENUMERATION: 0.4, Source.MUTATION: 0.05}
+FLOORS = {Source.RANDOM: 0.4, Source.ENUMERATION: 0.4, Source.MUTATION: 0.05}
 FLOORS_WITH_COVERAGE = {Source.RANDOM: 0.2, Source.ENUMERATION: 0.15, Source.MUTATION: 0.35}
 FLOORS_AT_AIM = {Source.RANDOM: 0.1, Source.ENUMERATION: 0.1, Source.MUTATION: 0.7}
+
+
+def triage_work(size: int) -> int:
+    """Of minimizing a kernel of so many instructions. It counts against its source, which could else use up a run."""
+    return _TRIAGE_WORK + _TRIES * size
 
 
 @dataclass

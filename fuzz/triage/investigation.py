@@ -33,7 +33,7 @@ from warpsmith.case import Case
 from warpsmith.errors import UserError
 from warpsmith.source import saved_subject
 
-_SHRINK_SECONDS, _HURRIED_SECONDS = 60.0, 20.0
+_SHRINK_SECONDS, _HURRIED_SECONDS = 60.0, 10.0
 _NARROW_QUERIES = 2  # A bug that has this many and is met again gets loose ones.
 _REJUDGINGS = 3
 _MOST_INSTRUCTIONS = 30  # A larger kernel has run out of time, and may have any shape by chance.
@@ -47,6 +47,7 @@ class Report:
     sample: str = ""  # The minimized case, if the first hit is only probable.
     arms: tuple[str, ...] = ()  # The features and settings that the discovery needs.
     is_unconfirmed: bool = False  # It did not fail again.
+    size: int = 0  # Of the kernel, if it came to minimizing.
     is_put_off: bool = False  # Minimizing it is slow, and was given up for now.
 
 
@@ -85,13 +86,14 @@ class Investigator:
         if generated and generated.case.text(tools.release) != failure.text:  # It is steered in another way by now.
             generated = None
         if not (shrunk := self._minimized(generated.case if generated else case, generated, result, is_hurried)):
-            return Report(is_put_off=True)
+            return Report(size=case.size, is_put_off=True)
         reduced, problem = shrunk
         if problem.case.size > _MOST_INSTRUCTIONS and not _fails_again(tools, problem.case, result.verdict):
             return Report(is_unconfirmed=True)  # It depends on the compiler's past, which is why it did not shrink.
         minimized = Failing(tools, problem.case, problem.result, problem.case.size <= _MOST_INSTRUCTIONS)
         report = self._classified(failure, reduced.case if reduced else case, minimized)
         features = set(reduced.draft.features.values()) if reduced else set()
+        report.size = case.size
         report.arms = (*sorted(features), *set(settings_of(case)) & set(settings_of(problem.case)))
         if report.discovery and not failure.is_retry and not report.discovery.query.sites(Index(case, tools.release)):
             # Minimizing slipped to another bug, and next time will not.

@@ -18,7 +18,7 @@ from warpsmith.ir.model import Constant, Function, Value
 from warpsmith.links import Link
 from warpsmith.shapes import AXES, Shape, is_flat, shape_of
 
-_MOST_THREADS_TRIED = 64
+_FIRST_TRIED, _MOST_THREADS_TRIED = 4, 64
 _SIZES = (1, 2, 4, 32)
 
 
@@ -52,10 +52,14 @@ def keep_one_thread(problem: Problem) -> None:
     likely = [offset * threads // size for offset, size in _wrong_offsets(problem)]
     if case.target.is_shader:  # Its buffers have the threads' elements side by side.
         likely = [offset // size % threads for offset, _ in _wrong_offsets(problem)[:1] for size in (4, 2, 8)]
-    tries = _MOST_THREADS_TRIED if problem.result.executor and problem.result.kind is not Kind.WRONG_BYTES else 4
-    for thread in dict.fromkeys([*likely, *range(min(threads, tries))]):
-        if problem.attempt(_as_thread(case, thread)):
-            return
+    any(problem.attempt(_as_thread(case, one)) for one in dict.fromkeys([*likely, *range(min(threads, _FIRST_TRIED))]))
+
+
+def keep_any_thread(problem: Problem) -> None:
+    """A fault does not say whose it is. Trying each thread is slow, so it waits until the kernel is small."""
+    case, result = problem.case, problem.result
+    if case.launch.threads > 1 and result.executor and result.kind is not Kind.WRONG_BYTES:
+        any(problem.attempt(_as_thread(case, one)) for one in range(min(case.launch.threads, _MOST_THREADS_TRIED)))
 
 
 def _resized(shape: Shape, axis: int, size: int) -> Shape:

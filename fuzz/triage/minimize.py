@@ -31,6 +31,7 @@ _EVERY_ROUND: list[Callable[[Problem], None]] = [
 ]
 _WHEN_STUCK: list[Callable[[Problem], None]] = [
     detail_passes.apply_pipeline,
+    launch_passes.keep_any_thread,
     launch_passes.drop_links,
     value_passes.replace_with_thread_id,
     value_passes.replace_with_one,
