@@ -149,7 +149,7 @@ def _failed(tools: Toolchain, case: Case, ended: Exit, stage: Stage, is_original
     symptom = Symptom(Kind.SIGNAL if is_signal else Kind.ERROR, stage, COMPILER, message, place)
     # A backend may refuse, with any diagnostic, a shader that breaks the rule of one binding.
     is_refusal = stage is Stage.BACKEND and diagnostics.is_diagnostic(ended) and bindings.is_forbidden(case.module)
-    if is_refusal or diagnostics.is_declared_limit(ended, case.target.name):
+    if is_refusal or diagnostics.is_declared_limit(ended, case.target.name, case.ir(tools.release)):
         return Result(Verdict.UNSUPPORTED, symptom.signature, errors)
     return Result.of(symptom, errors)
 

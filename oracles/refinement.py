@@ -133,13 +133,14 @@ class _Doubt(Exception):
 
 def is_poison_sure(case: Case, release: int) -> bool:
     """The reference calls a value poison if it cannot show otherwise. That is no ground for blaming a pass."""
+    runs: list[State] = []
     try:
-        interpret(case, release, watcher=_watch)
+        interpret(case, release, watcher=_watch, prepare=runs.append)
     except _Doubt:
         return False
     except Stop:
         pass
-    return True
+    return not any(run.has_feared_poison for run in runs)
 
 
 def _leaves(value: Datum) -> list[Lanes]:

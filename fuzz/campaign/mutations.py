@@ -6,6 +6,7 @@ import random
 import re
 from collections.abc import Callable
 
+from fuzz.queries.type_patterns import parts_in
 from fuzz.triage.retyping import Retyping
 from generators import numbers
 from generators.builder import PREDICATES, is_integer, is_number
@@ -195,6 +196,9 @@ def with_another_type(module: Module, source: random.Random) -> Module:
     found: list[Type] = [type_ for type_ in used if isinstance(type_, VectorType)]
     found += [one for type_ in used for one in scalars_in(type_) if isinstance(one, IntType | FloatType)]
     fixed = {one.type for call in module.instructions() if _is_fixed(call) for one in (call, *call.operands)}
+    fixed |= {part for type_ in fixed for part in parts_in(type_)}
+    lengths = {one.count for one in fixed if isinstance(one, VectorType)}  # All vectors of a length change together.
+    fixed |= {one for one in found if isinstance(one, VectorType) and one.count in lengths}
     if not (found := [type_ for type_ in found if type_ not in fixed]):
         return module
     old = source.choice(found)

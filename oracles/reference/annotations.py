@@ -20,6 +20,7 @@ def _outside(state: State, value: Lanes, text: str, bits: int) -> Array | None:
     for low, high in zip(bounds[::2], bounds[1::2], strict=False):
         state.check_time()
         inside = either(inside, value.bits - low & ones(bits) < high - low & ones(bits))
+    state.has_feared_poison |= inside is not None and state.among_running(value.vague) is not None
     return None if inside is None else either(~inside, value.vague)
 
 

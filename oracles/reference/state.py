@@ -80,6 +80,7 @@ class State:
         self.segments: dict[str, Array] = {}  # Each lane's objects that the runtime provides, once they are asked for.
         self.order = Order()
         self.loose = ""  # An intrinsic whose result was one of several that are right.
+        self.has_feared_poison = False  # A value that is not fixed was taken to be outside its `range`.
         # By cell, of contended float sums: their terms' unit, magnitude, count and error.
         self.sums: dict[int, tuple[float, float, int, float]] = {}
         # Those taken: function, source, target. An entry block's source is "".

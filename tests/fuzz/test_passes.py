@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pytest
 
-from fuzz.campaign.mutations import mutated
+from fuzz.campaign.mutations import mutated, with_another_type
 from fuzz.triage import detail_passes, structure_passes, symbol_passes, type_passes, value_passes
 from fuzz.triage.problem import Problem
 from fuzz.triage.retyping import Retyping
@@ -115,3 +115,13 @@ def test_a_mutated_atomic_access_stays_atomic():
     texts = [mutated(module, random.Random(seed)) for seed in range(100)]
     assert any("volatile" in text for text in texts)
     assert all("load atomic" in text for text in texts)
+
+
+def test_a_mutant_keeps_the_types_of_a_target_s_intrinsic():
+    module = case_of(
+        "%x = load <2 x bfloat>, ptr %p\n%n = load <2 x i8>, ptr %p\n%m = load i64, ptr %p\n"
+        "%y = call <2 x bfloat> @llvm.nvvm.fmax.bf16x2(<2 x bfloat> %x, <2 x bfloat> %x)"
+    ).module
+    texts = {print_module(with_another_type(module, random.Random(seed))) for seed in range(60)}
+    assert len(texts) > 3
+    assert all("call <2 x bfloat> @llvm.nvvm.fmax.bf16x2" in text for text in texts)

@@ -169,3 +169,14 @@ def test_an_opt_that_goes_wrong(edit, verdict, signature, llc, script):
 def test_a_backend_that_goes_wrong_before_instruction_selection(llc, script):
     result = judged(Setup(script("llc", f'{SWAP} | {llc(19)} "$@"'), executor="emulator"), passes="")
     assert (result.verdict, result.signature) == ("wrong-code", "wrong bytes after the backend's IR passes")
+
+
+@pytest.mark.parametrize(("bit", "verdict"), [("and i32 %u, 1", "ok"), ("and i32 %x, 2", "wrong-code")])
+def test_a_parameter_s_range_is_broken_only_by_a_value_that_is_known(bit, verdict):
+    def text(attribute):
+        body = f"{UNKNOWN}; %r = {bit}; call void @f(i32 %r, ptr %out)"
+        return f"{kernel(body)}\ndefine void @f(i32 {attribute} %r, ptr %out) {{\n{STORE}\nret void\n}}"
+
+    case = with_any_arguments(subjects_in(text(""))[0], 22)
+    result = refine(case, interpret(case, 22), text("range(i32 0, 2)"), 22, Stage.PASSES)
+    assert result.verdict.is_finding == (verdict == "wrong-code")

@@ -93,3 +93,9 @@ def test_a_library_s_options_do_not_reach_the_next_task(tools):
     first = answers[:3]
     assert len({answer.output for answer in first}) == 3
     assert answers == first * 2 + [first[0], first[0], first[1], first[1]]
+
+
+@pytest.mark.parametrize(("ir", "declared"), [("fadd fp128 %a, %b", True), ("udiv i128 %a, %b", False)])
+def test_a_missing_library_call_is_no_excuse_for_integers(ir, declared):
+    ended = Exit(1, errors="LLVM ERROR: unsupported libcall legalization")
+    assert diagnostics.is_declared_limit(ended, "amdgpu", ir) == declared

@@ -127,11 +127,13 @@ def of_spirv_val(ended: Exit) -> Diagnostic:
 
 
 @cache
-def _declared_limits(target: str) -> list[str]:
+def _declared_limits(target: str) -> list[dict[str, str]]:
     text = resources.files(__package__).joinpath("declared_limits.toml").read_text()
-    return [entry["message"] for entry in tomllib.loads(text)["limit"] if entry.get("target", target) == target]
+    return [entry for entry in tomllib.loads(text)["limit"] if entry.get("target", target) == target]
 
 
-def is_declared_limit(ended: Exit, target: str = "nvptx") -> bool:
+def is_declared_limit(ended: Exit, target: str = "nvptx", ir: str = "") -> bool:
     errors = abridged(ended.errors)
-    return any(re.search(pattern, errors) for pattern in _declared_limits(target))
+    return any(
+        re.search(one["message"], errors) and re.search(one.get("ir", ""), ir) for one in _declared_limits(target)
+    )
