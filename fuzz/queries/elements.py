@@ -12,7 +12,8 @@ from functools import cached_property, lru_cache
 
 from oracles.reference.semantics import intrinsic_name
 from warpsmith import limits
-from warpsmith.backends.targets import spell_version
+from warpsmith.backends.catalog import LLVMLITE_RELEASE
+from warpsmith.backends.targets import NVPTX, spell_version
 from warpsmith.bounds import has_bounds
 from warpsmith.case import Case
 from warpsmith.ir.model import (
@@ -115,13 +116,20 @@ class Element:
         if isinstance(source, Variable):
             return {f"addrspace({source.space})", f"align({source.align})", "read-only" if source.constant else ""}
         if isinstance(source, Parameter):
-            is_aligned = any(text.startswith("align ") for text in source.attributes)
-            return {*source.attributes, "byval" if source.byval else "", "aligned" if is_aligned else ""}
+            return _words_of_parameter(source)
         is_denormal = any("denormal" in text for text in source.attributes)
         holds = {"denormal": is_denormal, "numbered": source.name[:1].isdigit(), "kernel": source.is_kernel}
         holds |= {"bounded": has_bounds(source), "oversized": launch_bound(source, "maxntid") > limits.BLOCK_THREADS}
         holds["debug"] = any(text.startswith("!dbg") for text in source.attributes)
         return {*source.prefix, *(word for word in holds if holds[word])}
+
+
+def _words_of_parameter(parameter: Parameter) -> set[str]:
+    """Only NVPTX has `byval`."""
+    stated = [int(text.removeprefix("align ")) for text in parameter.attributes if text.startswith("align ")]
+    is_unaligned = parameter.byval and stated and stated[0] < NVPTX.layout(LLVMLITE_RELEASE).align(parameter.byval)
+    holds = {"byval": parameter.byval, "aligned": stated, "unaligned": is_unaligned}
+    return {*parameter.attributes, *(word for word in holds if holds[word])}
 
 
 def _words_of(instruction: Instruction) -> set[str]:
