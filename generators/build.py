@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import copy
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from functools import reduce
@@ -179,7 +179,9 @@ def generate(recipe: Recipe, profile: Profile | None = None, steer: Steer | None
             if record and record not in careful:
                 careful.add(record)
                 if recipe.family == ENUMERATED and len(careful) == _MOST_SINGLE_REPAIRS:
-                    careful |= _undefined_snippets(recipe, profile, steer, record)
+                    careful |= _undefined_snippets(recipe, profile, steer, range(record + 1, len(recipe.records) + 1))
+                    hopeless = _undefined_snippets(recipe, profile, steer, careful, careful)
+                    recipe = reduce(_without_record, hopeless, recipe)
             else:  # Guarding did not help, or nothing in particular is to blame.
                 recipe = _without_record(recipe, record or max(current.features))
             current, tries = draft(recipe, profile, careful, steer), free_tries
@@ -188,16 +190,17 @@ def generate(recipe: Recipe, profile: Profile | None = None, steer: Steer | None
             return Generated(current.recipe, case, expectation, current)
 
 
-def _undefined_snippets(recipe: Recipe, profile: Profile, steer: Steer | None, after: int) -> set[int]:
-    """Those of the later records that are undefined alone. A run of the whole kernel would show only the first."""
+def _undefined_snippets(
+    recipe: Recipe, profile: Profile, steer: Steer | None, records: Iterable[int], careful: Collection[int] = ()
+) -> set[int]:
+    """Those of the records that are undefined alone. A run of the whole kernel would show only the first."""
     everything, found = frozenset(range(len(recipe.records))), set()
-    for at in sorted(everything - recipe.skipped):
-        if at >= after:
-            alone = draft(replace(recipe, skipped=everything - {at}), profile, steer=copy.copy(steer))
-            try:
-                interpret(alone.case, profile.release, lenient=True, equal_stores=False)
-            except Stop:
-                found.add(at + 1)
+    for record in (one for one in records if one - 1 not in recipe.skipped):
+        alone = draft(replace(recipe, skipped=everything - {record - 1}), profile, careful, copy.copy(steer))
+        try:
+            interpret(alone.case, profile.release, lenient=True, equal_stores=False)
+        except Stop:
+            found.add(record)
     return found
 
 

@@ -20,7 +20,7 @@ from warpsmith.ir.types import DOUBLE, FLOAT, HALF, I1, I32, Type, integer, scal
 
 _LOAD_BYTES = 16
 _SLOTS, _SEEDS = 3, 8  # Inputs of one type in a kernel, and different sets of them.
-_SECOND_USE_SHARE = 0.15  # Of the snippets. A fold must leave alone what the values on its way are still needed for.
+_SECOND_USE_SHARE = 0.2  # Of the snippets. A fold must leave alone what the values on its way are still needed for.
 _DRESSED_SHARE, _FOLDED_SHARE, _RELATIVE_SHARE = 0.3, 0.03, 0.2
 
 
