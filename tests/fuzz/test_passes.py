@@ -1,6 +1,7 @@
 """What single passes of the minimizer and the mutator propose, with no compiler to judge it."""
 
 import random
+import re
 from dataclasses import replace
 
 import pytest
@@ -125,3 +126,9 @@ def test_a_mutant_keeps_the_types_of_a_target_s_intrinsic():
     texts = {print_module(with_another_type(module, random.Random(seed))) for seed in range(60)}
     assert len(texts) > 3
     assert all("call <2 x bfloat> @llvm.nvvm.fmax.bf16x2" in text for text in texts)
+
+
+def test_an_intrinsic_may_become_plain_arithmetic(tools):
+    case = case_of("%x = load half, ptr %p\n%y = call half @llvm.maximum.f16(half %x, half 0.0)\nstore half %y, ptr %p")
+    proposed = proposed_by(symbol_passes.replace_intrinsics, tools, case)
+    assert [re.findall(r"%y = (\w+) half %x", text) for text in proposed] == [["fadd"], ["fmul"]]

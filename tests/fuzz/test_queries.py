@@ -318,3 +318,17 @@ def test_a_result_that_is_taken_away_takes_its_range_along(tools):
     changed = without(index.case, index.layout, Query("function.result -> i65..").sites(index))
     verify(tools.compiler, changed)
     assert "call void @f()" in changed.ir()
+
+
+@pytest.mark.parametrize(
+    ("parameter", "is_unaligned"),
+    [
+        ("byval(i64) align 4", True),
+        ("byval(<4 x i32>) align 8", True),
+        ("byval(i64) align 8", False),
+        ("align 1", False),
+    ],
+)
+def test_a_byval_parameter_may_be_unaligned(parameter, is_unaligned):
+    case = subjects_in(f"define ptx_kernel void @k(ptr {parameter} %p) {{\nret void\n}}")[0].case
+    assert bool(Query("kernel.parameter unaligned").sites(Index(case, 22))) == is_unaligned

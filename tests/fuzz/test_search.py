@@ -9,9 +9,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fuzz.campaign.cutting import culprits
-from fuzz.campaign.scheduling import FLOORS, Scheduler, Source
+from fuzz.campaign.scheduling import FLOORS, Scheduler, Source, triage_work
 from fuzz.campaign.slow_failures import SlowFailures
-from generators.recipe import Recipe
+from fuzz.campaign.store import read_store
+from fuzz.triage.investigation import Investigator, Report
+from fuzz.triage.triage import Failure, Triage
+from generators.recipe import Profile, Recipe
 from oracles.verdict import Result, Verdict
 
 
@@ -83,3 +86,18 @@ def test_slow_failures_get_their_share_of_the_time_and_do_not_pile_up():
     assert slow.due(many) == many
     now[0] = 800
     assert slow.due(["second", "quick"]) == ["second", "quick"]
+
+
+def test_a_compile_that_is_only_slow_is_no_finding(tools, monkeypatch):
+    monkeypatch.setattr("fuzz.triage.problem.HANG_SECONDS", 0)
+    text = "define ptx_kernel void @k(ptr %out) {\nstore i32 1, ptr %out\nret void\n}"
+    investigator, failure = Investigator(Triage(tools, Profile(), [])), Failure(text, Verdict.HANG, "")
+    assert investigator.investigate(failure, is_hurried=True) == Report(is_put_off=True)
+    assert investigator.investigate(failure) == Report(is_unconfirmed=True)
+
+
+def test_minimizing_counts_against_the_source_of_the_failure(warpsmith, tmp_path):
+    command = ("run", "--out=out", "--jobs=1", "--executor=emulator", "--seed=1", "--json", "--no-known")
+    report = warpsmith(*command, "--count=6").lines[-1]
+    assert report["findings"]
+    assert read_store(tmp_path / "out").scheduler.work[Source.RANDOM] > len(report["findings"]) * triage_work(0)

@@ -2,14 +2,14 @@
 
 import itertools
 import json
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from fuzz.campaign.profiles import profile_for
-from generators.build import generate
+from generators.build import draft, generate
 from generators.enumeration.kernels import Place, kernels_at
 from generators.enumeration.progress import Enumeration
 from generators.intrinsics import Call, calls_of, intrinsics_named, intrinsics_of
@@ -22,9 +22,11 @@ from generators.snippets.sections import sections_of
 from generators.stream import cases_from
 from generators.support import Answer, abilities
 from oracles.judge import verify
+from oracles.reference import interpret
 from oracles.toolchain import Setup, Toolchain
 from warpsmith.backends.targets import AMDGPU, DXIL, NVPTX, SPIRV, TARGETS, Codegen
 from warpsmith.flags import Flags
+from warpsmith.ir.model import Constant
 from warpsmith.ir.types import FLOAT, I32
 
 
@@ -125,3 +127,44 @@ def test_probes_find_at_least_what_is_assumed_without_a_compiler(release, llc):
 def test_a_compiler_without_the_backend_is_not_probed(tools):
     support = probed(profile_for(tools, Flags(target="dxil")), tools).support
     assert not support.takes(Call(intrinsics_named(DXIL, "llvm.dx.saturate.f32")[0]), Codegen(DXIL.default_arch))
+
+
+def one_kernel(section, target=NVPTX):
+    return kernels_at(Place(section, 0), 1, Profile(target=target)).to_run[0]
+
+
+def test_a_snippet_is_the_same_alone_as_among_others():
+    def code(built, record):
+        own = (one for one in built.case.module.instructions() if one.record == record)
+        kept = (one for one in own if one.op not in ("load", "store", "getelementptr", "call"))
+        return [(one.op, one.type, [two for two in one.operands if isinstance(two, Constant)]) for one in kept]
+
+    recipe, profile = one_kernel("triples of sums")
+    recipe = replace(recipe, header=recipe.header[:-2] + bytes([3, 0]))  # Its snippets share their inputs.
+    whole, everything = draft(recipe, profile), frozenset(range(len(recipe.records)))
+    for at in range(20, 40):
+        assert code(draft(replace(recipe, skipped=everything - {at}), profile), at + 1) == code(whole, at + 1) != []
+
+
+def test_many_undefined_snippets_are_repaired_together(monkeypatch):
+    sizes = []
+
+    def counted(case, *arguments, **options):
+        sizes.append(case.size)
+        return interpret(case, *arguments, **options)
+
+    monkeypatch.setattr("generators.build.interpret", counted)
+    generated = generate(*one_kernel("triples of quotients", SPIRV))
+    assert len(generated.draft.features) > 80
+    assert 1 < sum(size > generated.case.size // 2 for size in sizes) < 8
+
+
+def test_some_kernels_have_a_denormal_mode():
+    recipes = (kernels_at(Place("operations", at), 1, Profile()).to_run[0] for at in range(24))
+    assert 0 < sum("denormal-fp-math" in draft(*one).case.ir() for one in recipes) < 16
+
+
+def test_a_campaign_takes_fewer_of_the_kernels_that_need_probes():
+    by_kernels, by_cost = (Enumeration().take(NVPTX, 600, by_cost) for by_cost in (False, True))
+    fewer, more = (sum(one.section.startswith("intrinsics") for one in places) for places in (by_cost, by_kernels))
+    assert 0 < fewer < more / 2

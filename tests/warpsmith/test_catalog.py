@@ -17,8 +17,9 @@ from oracles.subject import judge_subject
 from oracles.toolchain import Setup, Toolchain
 from warpsmith.backends import releases
 from warpsmith.backends.catalog import installed_compilers, open_compiler
-from warpsmith.backends.compiler import identity
+from warpsmith.backends.compiler import Task, identity
 from warpsmith.backends.engines.triton import with_noinline
+from warpsmith.backends.targets import NVPTX, Codegen
 from warpsmith.errors import InvalidIR, UserError
 from warpsmith.flags import Flags
 from warpsmith.source import read_subjects, subjects_in
@@ -138,3 +139,14 @@ def test_nvvm_compiles_alike_whatever_came_before():
         before = [compile_case(tools, case).ptx for case in cases]
         compile_case(tools, subjects_in(TWICE, Flags(arch="sm_100", level=0))[0].case)
         assert [compile_case(tools, case).ptx for case in cases] == before
+
+
+def test_another_compiler_is_opened_once_and_its_library_answers_alone(llc):
+    with Toolchain(Setup(is_warm=True).emulated()) as tools:
+        other = tools.with_compiler(llc(22))
+        assert tools.emulated().with_compiler(llc(22)).compiler is other.compiler
+        task = Task("not IR", NVPTX.triple, Codegen())
+        confirmed, quick = (one.compiler.run(task) for one in (other, other.quick()))
+        assert confirmed.status == quick.status == 1
+        assert "llc" in confirmed.errors
+        assert "llc" not in quick.errors
