@@ -92,6 +92,21 @@ def _multiply(state: State, instruction: Instruction, *values: Lanes) -> Lanes:
     return intervals.widened(result, type_, is_loose, np.where(is_zero, 0, error + math.ulp(0)))
 
 
+def _divide(state: State, instruction: Instruction, dividend: Lanes, divisor: Lanes) -> Lanes:
+    """By a power of two it is a product, which may be fused as any other."""
+    result: Lanes = floats.INSTRUCTIONS["fdiv"](state, instruction, dividend, divisor)
+    if not has_flag(instruction, "contract"):
+        return result
+    type_ = format_of(instruction.type)
+    y, least = softfloat.to_numbers(divisor.bits, type_), floats.smallest_normal(type_)
+    is_product = (abs(np.frexp(y)[0]) == 0.5) & (abs(y) >= least) & (abs(y) <= 1 / least)
+    is_product &= True if divisor.unknown is None else divisor.unknown == 0
+    if not is_product.any():
+        return result
+    factor = Lanes(softfloat.to_bits(1 / np.where(is_product, y, 1), type_), poison=divisor.poison)
+    return pick(is_product, _multiply(state, instruction._replace(op="fmul"), dividend, factor), result)
+
+
 def _fusions(state: State, type_: FloatType, term: Array, other: Array, unfused: Array) -> Iterator[Array]:
     """The sums that fusing could give, where `term` has the value of an earlier `fmul contract`."""
     for where, (product, x, y) in _matches(state, "fmul", type_, term):
@@ -198,5 +213,5 @@ def _or_simpler(whole: Operation) -> Operation:
     return semantics
 
 
-INSTRUCTIONS: dict[str, Semantics] = {"fadd": _add, "fsub": _add, "fmul": _multiply}
+INSTRUCTIONS: dict[str, Semantics] = {"fadd": _add, "fsub": _add, "fmul": _multiply, "fdiv": _divide}
 INTRINSICS: dict[str, Semantics] = {"llvm.fma": _or_simpler(_fma), "llvm.fmuladd": _or_simpler(_fmuladd)}

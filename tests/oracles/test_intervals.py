@@ -244,3 +244,9 @@ def test_reassoc_is_believed_only_on_small_polynomials_of_inputs(body, kept):
         parse_module(f"define void @f(float %x) {{\n{body.replace(';', chr(10))}\nret void\n}}")
     )
     assert sum("reassoc" in one.flags for one in module.instructions()) == kept
+
+
+@pytest.mark.parametrize(("flag", "expected"), [("contract", (-(2.0**-149), 0)), ("", (-(2.0**-149),) * 2)])
+def test_contract_lets_a_division_by_a_power_of_two_be_fused(flag, expected):
+    least = "0x36A0000000000000"
+    assert ends(f"%q = fdiv {flag} float {least}, 2.0; %r = fsub contract float %q, {least}") == expected
