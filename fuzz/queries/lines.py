@@ -29,10 +29,20 @@ _PLACES: dict[str, Callable[[Element, Element], bool]] = {
     "then": lambda element, last: element.position > last.position,
     "elsewhere": lambda element, last: element.block != last.block,
 }
+
+
+def _has_zero(value: Value) -> bool:
+    """Of any type, with no bit set. A vector has if one of its elements is."""
+    if isinstance(value, Composite):
+        return any(map(_has_zero, value.elements))
+    return value.bits == 0 if isinstance(value, Constant) else _is_filled(value, "zeroinitializer")
+
+
 _KINDS: dict[str, Callable[[Value], bool]] = {
     "constant": lambda value: not isinstance(value, Local),
     "variable": lambda value: isinstance(value, Local),
     "null": _is_null,
+    "zero": _has_zero,
     "poison": lambda value: _is_filled(value, "poison", "undef"),
     "expression": lambda value: isinstance(value, Expression),
     "sum": lambda value: isinstance(value, Expression) and value.instruction.op in ("add", "sub"),

@@ -332,3 +332,11 @@ def test_a_result_that_is_taken_away_takes_its_range_along(tools):
 def test_a_byval_parameter_may_be_unaligned(parameter, is_unaligned):
     case = subjects_in(f"define ptx_kernel void @k(ptr {parameter} %p) {{\nret void\n}}")[0].case
     assert bool(Query("kernel.parameter unaligned").sites(Index(case, 22))) == is_unaligned
+
+
+@pytest.mark.parametrize(
+    ("operand", "is_zero"), [("float 0.0", True), ("float -0.0", False), ("<2 x half> <half 1.0, half 0.0>", True)]
+)
+def test_zero_is_the_positive_one_in_any_element(operand, is_zero):
+    case = subjects_in(f"define ptx_kernel void @k() {{\n%x = fneg {operand}\nret void\n}}")[0].case
+    assert bool(Query("fneg zero").sites(Index(case, 22))) == is_zero
