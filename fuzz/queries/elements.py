@@ -6,6 +6,7 @@ import itertools
 import re
 from collections import defaultdict
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from functools import cached_property, lru_cache
@@ -16,6 +17,7 @@ from warpsmith.backends.catalog import LLVMLITE_RELEASE
 from warpsmith.backends.targets import NVPTX, spell_version
 from warpsmith.bounds import has_bounds
 from warpsmith.case import Case
+from warpsmith.ir.layout import Unsized
 from warpsmith.ir.model import (
     CASTS,
     FAST_MATH,
@@ -127,8 +129,10 @@ class Element:
 def _words_of_parameter(parameter: Parameter) -> set[str]:
     """Only NVPTX has `byval`."""
     stated = [int(text.removeprefix("align ")) for text in parameter.attributes if text.startswith("align ")]
-    is_unaligned = parameter.byval and stated and stated[0] < NVPTX.layout(LLVMLITE_RELEASE).align(parameter.byval)
-    holds = {"byval": parameter.byval, "aligned": stated, "unaligned": is_unaligned}
+    holds = {"byval": bool(parameter.byval), "aligned": bool(stated)}
+    if parameter.byval and stated:
+        with suppress(Unsized):
+            holds["unaligned"] = stated[0] < NVPTX.layout(LLVMLITE_RELEASE).align(parameter.byval)
     return {*parameter.attributes, *(word for word in holds if holds[word])}
 
 

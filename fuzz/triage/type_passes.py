@@ -112,6 +112,8 @@ def _simpler(value: Value) -> Iterator[Value]:
             )
     elif isinstance(value, Constant) and isinstance(value.type, IntType):
         yield from (Constant(value.type, bits) for bits in (0, 1) if value.bits > _LARGEST_PLAIN)
+    elif isinstance(value, Filler) and value.kind == "undef" and isinstance(value.type, IntType | types.PointerType):
+        yield Constant(value.type, 0)  # LLVM takes no new tests that use undef without need.
     elif isinstance(value, Expression):
         instruction = value.instruction
         yield from (operand for operand in instruction.operands if operand.type == value.type)

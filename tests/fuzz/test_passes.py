@@ -132,3 +132,8 @@ def test_an_intrinsic_may_become_plain_arithmetic(tools):
     case = case_of("%x = load half, ptr %p\n%y = call half @llvm.maximum.f16(half %x, half 0.0)\nstore half %y, ptr %p")
     proposed = proposed_by(symbol_passes.replace_intrinsics, tools, case)
     assert [re.findall(r"%y = (\w+) half %x", text) for text in proposed] == [["fadd"], ["fmul"]]
+
+
+def test_undef_becomes_null_where_it_can(tools):
+    (proposed,) = proposed_by(type_passes.simplify_constants, tools, case_of("store ptr undef, ptr %p"))
+    assert "store ptr null, ptr %p" in proposed
