@@ -29,20 +29,19 @@ def _integer_type(b: Builder) -> Type:
     return b.dice.choice((I32, I32, I16, I64, I32, _PAIR, I16, I8))
 
 
-def _narrowed(b: Builder, value: Value, bits: int, dice: Dice | None = None) -> Value:
+def _narrowed(b: Builder, value: Value, bits: int) -> Value:
     """With only so many significant bits, in one of the ways that leave that known."""
-    dice = dice or b.dice
-    rest, way = width(value.type) - bits, dice.below(4)
+    rest, way = width(value.type) - bits, b.dice.below(4)
     if rest <= 0:
         return value
     if way == 0:
         return b.binary("and", value, (1 << bits) - 1)
     if way == 1:
-        return b.binary(dice.choice(("lshr", "ashr")), value, rest)
+        return b.binary(b.dice.choice(("lshr", "ashr")), value, rest)
     if way == 2 or bits not in (8, 16, 32):
         return b.binary("ashr", b.binary("shl", value, rest), rest)
     narrow = b.resize(value, shaped(value.type, integer(bits)))
-    return b.resize(narrow, value.type, dice.choice(("zext", "sext")))
+    return b.resize(narrow, value.type, b.dice.choice(("zext", "sext")))
 
 
 def _field(b: Builder, word: Value) -> Value:
@@ -97,10 +96,13 @@ def few_bits(b: Builder) -> None:
     dice, type_ = b.dice, b.dice.choice((I32, I64, I64))
     around = dice.choice((24, 24, 32, 16))
     style, are_alike = dice.bits(24).to_bytes(3), dice.chance(0.6)  # Most folds want the same of both operands.
-    left, right = (
-        _narrowed(b, b.variable(type_), around + own.choice((0, 0, 0, -1, 1, -4)), own)
-        for own in (Dice(style), Dice(style) if are_alike else dice)
-    )
+
+    def operand(own: Dice) -> Value:
+        value = b.variable(type_)
+        with b.rolling(own):
+            return _narrowed(b, value, around + own.choice((0, 0, 0, -1, 1, -4)))
+
+    left, right = operand(Dice(style)), operand(Dice(style) if are_alike else dice)
     op = dice.choice(("mul", "mul", "mul", *DIVISIONS))
     right = b.constant(type_, 1 << around - 1) if dice.chance(0.15) else right
     if op == "mul" and type_ == I32 and dice.chance(0.4):

@@ -124,13 +124,10 @@ def edge_input(b: Builder, type_: Type, role: Role, slot: int) -> Value:
     def load() -> Value:
         """With dice of its own, so that a snippet is the same whether or not an earlier one has loaded this."""
         with b.rolling(Dice(noise(kernel.recipe.header + repr(key).encode(), 1, _LOAD_BYTES).tobytes())):
-            return loaded()
-
-    def loaded() -> Value:
-        if is_real(type_) and not b.target.is_exact:
-            return b.fresh(type_)
-        data = edges.inputs(type_, role, slot, kernel.launch.threads, style // 4 % _SEEDS)
-        return b.uniform_input(type_, data) if has_uniform_inputs(b) else b.input(type_, data)
+            if is_real(type_) and not b.target.is_exact:
+                return b.fresh(type_)
+            data = edges.inputs(type_, role, slot, kernel.launch.threads, style // 4 % _SEEDS)
+            return b.uniform_input(type_, data) if has_uniform_inputs(b) else b.input(type_, data)
 
     return b.once(key, load)
 
@@ -169,10 +166,11 @@ class _Snippet:
 
     def _observe_relative(self, operation: Operation, use: Use) -> None:
         """A compiler looks for one that it can compute along with this operation."""
-        if (other := relative_of(operation)) and self._b.dice.chance(_RELATIVE_SHARE):
-            is_usable = other.is_hlsl or not self._b.target.is_shader
-            if is_usable and (value := other.make(self._b, use._replace(flags=()))):
-                self._b.observe(value)
+        b, other = self._b, relative_of(operation)
+        if not (other and b.dice.chance(_RELATIVE_SHARE) and other.is_for(b.target)):
+            return
+        if value := other.make(b, use._replace(flags=())):
+            b.observe(value)
 
     def _flags(self, step: Step) -> tuple[str, ...]:
         dice, flags = self._b.dice, step.operation.flags

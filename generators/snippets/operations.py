@@ -13,6 +13,7 @@ from generators.families import floats, integers
 from generators.families.control import diamond
 from generators.numbers import number
 from generators.snippets.edges import Role
+from warpsmith.backends.targets import Target
 from warpsmith.ir.model import DIVISIONS, Filler, Value
 from warpsmith.ir.types import (
     DOUBLE,
@@ -62,6 +63,9 @@ class Operation(NamedTuple):
     commutes: bool = False
     needs: str = ""  # What the compiler must have.
     is_hlsl: bool = True
+
+    def is_for(self, target: Target) -> bool:
+        return self.is_hlsl or not target.is_shader
 
 
 _ONE, _TWO, _THREE = ((Role.ANY,) * count for count in (1, 2, 3))

@@ -78,7 +78,7 @@ def _run_call(b: Builder, call: Call) -> None:
 
 def _of_chains(target: Target) -> list[Section]:
     def own(table: Sequence[Operation]) -> list[Operation]:
-        return [one for one in table if one.is_hlsl or not target.is_shader]
+        return [one for one in table if one.is_for(target)]
 
     operations, core = own(OPERATIONS), own(CORE)
     usual: tuple[Type, ...] = (*_INTEGERS, *(_SHADER_VECTORS[:1] if target.is_shader else (I8, *_PACKED)))

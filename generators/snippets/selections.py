@@ -20,11 +20,7 @@ def _any_of(name: str, takes: Kind, *names: str) -> Operation:
 
     def make(b: Builder, use: Use) -> Value | None:
         first = b.dice.below(len(options))
-        usable = (
-            one
-            for one in options[first:] + options[:first]
-            if b.kernel.has(one.needs) and (one.is_hlsl or not b.target.is_shader)
-        )
+        usable = (one for one in options[first:] + options[:first] if b.kernel.has(one.needs) and one.is_for(b.target))
         return next(filter(None, (one.make(b, use) for one in usable)), None)
 
     return options[0]._replace(name=name, make=make, needs="")
