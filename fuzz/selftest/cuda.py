@@ -2,33 +2,27 @@
 
 from __future__ import annotations
 
-import itertools
 import time
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from fuzz.campaign.plan import Plan
+from fuzz.selftest.kernels import varied_jobs
 from fuzz.selftest.steps import Step, verdict_on_gpu
 from fuzz.triage.known import read_list
 from fuzz.triage.triage import Triage
-from generators.build import Generated
-from generators.features import features_for
 from generators.recipe import BATCH, seeded_recipe
-from oracles.comparison import job_of
 from oracles.cuda.executor import Cuda
 from oracles.executor import Job
 from oracles.hardware import probes
 from oracles.hardware.record import Record, compare_forms, compare_kernels
-from oracles.judge import build_all, judge_all
+from oracles.judge import judge_all
 from oracles.ptx.language import Ptx
 from oracles.verdict import Verdict
-from warpsmith.backends.targets import NVPTX, sm_number, spell_version
+from warpsmith.backends.targets import sm_number, spell_version
 from warpsmith.errors import UserError
 from warpsmith.flags import spell_argument
-
-_FEW_RECORDS = 4
 
 
 def check_gpu(plan: Plan, triage: Triage, step: Step, out: Path, seconds: float, forms: str) -> None:
@@ -62,26 +56,14 @@ def _forms(triage: Triage, record: Record, prefix: str) -> dict[str, Any]:
     return {"compared": len(record.forms), "problems": problems}
 
 
-def kernels_of_each_feature(triage: Triage, arch: str, seed: int) -> Iterator[Generated]:
-    """They have the forms that no probe has, and are small enough for the record. It does not end."""
-    for index, feature in enumerate(itertools.cycle(features_for(NVPTX)[::-1])):
-        recipe = replace(seeded_recipe(seed, index, feature.family), favoured=(feature.name,))
-        yield triage.generate(replace(recipe, records=recipe.records[:_FEW_RECORDS]), triage.profile.on(arch))
-
-
 def _kernels(triage: Triage, record: Record, seed: int, seconds: float, out: Path) -> dict[str, Any]:
     deadline = time.monotonic() + seconds
-    mixed = (triage.generate(seeded_recipe(seed + 1, index)) for index in itertools.count())
-    small = kernels_of_each_feature(triage, record.arch, seed)
 
     def jobs() -> Iterator[Job]:
-        for index, source in enumerate(itertools.cycle((mixed, small, small, small))):
-            if index and time.monotonic() > deadline:
+        for job in varied_jobs(triage, record.arch, seed):
+            yield job
+            if time.monotonic() > deadline:
                 return
-            generated = next(source)
-            (built,) = build_all(triage.tools, [generated.case])
-            if built.verdict is Verdict.OK:
-                yield job_of(generated.case, built.artifact, generated.expectation)
 
     compared, problems, forms = 0, [], set[str]()
     for job, difference in compare_kernels(triage.tools.roster.open(Cuda), jobs(), record):

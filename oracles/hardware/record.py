@@ -26,7 +26,7 @@ from warpsmith.errors import UserError
 
 FORMAT = 1
 _PER_LAUNCH = 32
-_KERNEL_BYTES = 1 << 20  # Of PTX and arguments in a record, before compression.
+_RECORD_BYTES, _KERNEL_BYTES = 8 << 20, 48 << 10  # Of PTX and arguments, before compression.
 
 
 @dataclass
@@ -90,7 +90,7 @@ def compare_forms(gpu: Executor, batch: Sequence[Probe], record: Record) -> Iter
 
 def compare_kernels(gpu: Executor, jobs: Iterable[Job], record: Record) -> Iterator[tuple[Job, str]]:
     """Each job with how the two disagree on it, if they do. Small kernels with new forms go in the record."""
-    covered, room = set(record.forms), _KERNEL_BYTES
+    covered, room = set(record.forms), _RECORD_BYTES
     for job in filter(gpu.accepts, jobs):
         real, mine = gpu.run(job), Emulator().run(replace(job, doubt=Doubt.EVERYTHING))
         if real.obstacle or mine.obstacle:
@@ -104,7 +104,7 @@ def compare_kernels(gpu: Executor, jobs: Iterable[Job], record: Record) -> Itera
             continue
         answer, size = _digest(real.buffers, mine.buffers), len(job.ptx) + sum(len(one.data) for one in job.arguments)
         is_agreed = answer == _digest(mine.buffers, mine.buffers)  # Otherwise ptxas may be what is wrong.
-        if is_agreed and mine.forms - covered and size < room // 50:
+        if is_agreed and mine.forms - covered and size < min(room, _KERNEL_BYTES):
             covered, room = covered | mine.forms, room - size
             arguments = [[one.data.hex(), one.is_buffer] for one in job.arguments]
             bounds = {"stack": job.stack, "steps": job.steps}
