@@ -163,7 +163,8 @@ def validate_all(tools: Toolchain, cases: Sequence[Case], compiled: Sequence[Res
     for target, indices in by_target.items():
         for validator in tools.validators(target, Stage.OUTPUT) if tools.has_backend(target) else ():
             valid = [at for at in indices if results[at].verdict is Verdict.OK]
-            opinions = validator.validate([(cases[at], results[at].artifact) for at in valid])
+            validate = validator.screen if tools.is_screening else validator.validate
+            opinions = validate([(cases[at], results[at].artifact) for at in valid])
             for at, opinion in zip(valid, opinions, strict=True):
                 results[at] = replace(opinion, oracles=(validator.name,)).after(results[at])
     return results

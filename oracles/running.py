@@ -8,8 +8,8 @@ from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
-from oracles.comparison import compared
-from oracles.executor import Execution, Executor, Job
+from oracles.comparison import compared, wrong_bytes
+from oracles.executor import Doubt, Execution, Executor, Job
 from oracles.reference import Expectation
 from oracles.symptom import Stage
 from oracles.toolchain import Toolchain
@@ -30,7 +30,14 @@ class Trial(NamedTuple):
 
 
 def _executor_for(tools: Toolchain, trial: Trial) -> Executor | None:
-    return next((one for one in tools.executors(trial.case.target) if one.takes(trial.job)), None)
+    takers = (one for one in tools.executors(trial.case.target) if one.takes(trial.job))
+    return next((one for one in takers if not (one.is_hardware and _may_hang(tools, trial))), None)
+
+
+def _may_hang(tools: Toolchain, trial: Trial) -> bool:
+    """A hang holds a GPU for seconds, and says less than the validator that foresees it."""
+    foreseeing = (one for one in tools.validators(trial.case.target, Stage.RUN) if one.foresees_hangs)
+    return any(one.validate([(trial.case, trial.job.artifact)])[0].verdict.is_finding for one in foreseeing)
 
 
 def run_all(tools: Toolchain, trials: Sequence[Trial]) -> list[Execution | None]:
@@ -59,7 +66,8 @@ def executors_opinion(tools: Toolchain, trial: Trial, run: Execution | None = No
         shared, result = result, trial.on(executor)
         if result.verdict is Verdict.OK:
             return result.uncompared(f"{shared.signature}, but only in a module with other kernels")
-    if result.verdict is Verdict.WRONG_CODE and not executor.is_model():
+    is_unassembled = result.verdict is Verdict.INVALID_OUTPUT and executor.assembler
+    if (result.verdict is Verdict.WRONG_CODE and not executor.is_model()) or is_unassembled:
         return _with_second_opinion(trial, executor, result, tools.roster.witness(target))
     return result
 
@@ -73,11 +81,20 @@ def _with_second_opinion(trial: Trial, executor: Executor, result: Result, witne
         cause = second.signature or f"the {trial.case.target.output} itself is not wrong"
         reason = f"{executor.title or executor.name} gives other bytes, but {cause}"
         return replace(result.uncompared(reason), oracles=result.oracles)
-    if second.verdict is not Verdict.OK or not result.symptom:
+    if not witness or second.verdict is not Verdict.OK or not result.symptom or _was_lucky(trial, witness, result):
         return result
     symptom = replace(result.symptom, is_hardware_only=True)
     if executor.assembler:
         unoptimized = trial._replace(job=replace(trial.job, ptxas_level=0)).on(executor)
-        if unoptimized.verdict in (Verdict.OK, Verdict.WRONG_CODE):
+        if unoptimized.verdict in (Verdict.OK, result.verdict):
             symptom = replace(symptom, assembler=executor.assembler, needs_optimizing=unoptimized.verdict is Verdict.OK)
     return result.failing(symptom, result.detail)
+
+
+def _was_lucky(trial: Trial, witness: Executor, wrong: Result) -> bool:
+    """Whether the model was right only by chance: at each wrong byte, the output gives what the ISA leaves open."""
+    doubting = witness.run(replace(trial.job, doubt=Doubt.EVERYTHING))
+    if not wrong.actual or not doubting.buffers:
+        return False
+    pairs = zip(doubting.buffers, wrong_bytes(trial.expectation, wrong.actual), strict=True)
+    return all(buffer.unknown[offsets].all() for buffer, offsets in pairs if buffer)

@@ -15,7 +15,7 @@ from oracles.setup import EMULATOR, Setup, open_compiler, open_ptxas
 from oracles.symptom import COMPILER, Stage
 from oracles.targets import pipeline_for
 from oracles.validator import Validator
-from oracles.verdict import Result
+from oracles.verdict import Result, Verdict
 from warpsmith.backends import diagnostics
 from warpsmith.backends.compiler import Compiler, Task, has_assertions, identity
 from warpsmith.backends.paired import Paired
@@ -39,6 +39,7 @@ class Toolchain(ToolchainAliases):
         self.baseline: Toolchain | None = None  # A failure that this one shares is of no interest.
         self.needs_right_baseline = False  # Then neither is any failure on a case that it does not get right.
         self.validates_wrong_code = True  # While it is minimized. Otherwise the caller checks what is left.
+        self.is_screening = False  # Validators may spend their slow checks on a sample.
         self.choice = self.setup.executor
         self.device = ""  # The kind of device that every job runs on, where there are several.
         self.last_outline: tuple[object, Result] | None = None  # A cache of `build_all`.
@@ -103,6 +104,12 @@ class Toolchain(ToolchainAliases):
         """The same open tools, where llc does not repeat what its library fails. For steps that report nothing."""
         twin = copy.copy(self)
         twin.compiler = self.compiler.unconfirmed if isinstance(self.compiler, Paired) else self.compiler
+        return twin
+
+    def screening(self, like: Result | None = None) -> Self:
+        """The same open tools, for a campaign's many kernels. Not if they must show the invalid output of `like`."""
+        twin = copy.copy(self)
+        twin.is_screening = like is None or like.verdict is not Verdict.INVALID_OUTPUT
         return twin
 
     def with_compiler(self, name: str, llc_args: tuple[str, ...] = ()) -> Self:

@@ -28,6 +28,7 @@ class Validator(ABC):
     name: ClassVar[str]
     stage: ClassVar[Stage] = Stage.OUTPUT  # With PASSES, its artifacts are the IR that the passes leave.
     replaces_backend: ClassVar[bool] = False  # It guesses what a backend would say, and is not asked beside one.
+    foresees_hangs: ClassVar[bool] = False  # What it rejects may never end on hardware, and so is not run there.
     version = ""
 
     @classmethod
@@ -38,6 +39,10 @@ class Validator(ABC):
     @abstractmethod
     def validate(self, builds: Sequence[tuple[Case, Artifact]]) -> list[Result]:
         """A result for each, which is `ok` if it is valid."""
+
+    def screen(self, builds: Sequence[tuple[Case, Artifact]]) -> list[Result]:
+        """Like `validate`, for a campaign. It may spend its slow checks on only some of them."""
+        return self.validate(builds)
 
     def check(self, case: Case, compiling: str) -> Check | None:
         """`compiling` is the command of a lit test that prints the output."""

@@ -217,7 +217,9 @@ class Workbench:
     def _judged(self, kept: Sequence[_Compiled]) -> Iterator[tuple[_Compiled, Result]]:
         to_run, others = ([one for one in kept if one.drawn.is_only_compiled is wanted] for wanted in (False, True))
         cases = [(one.drawn.case, one.drawn.expectation) for one in to_run]
-        yield from zip(to_run, judge_compiled(self._tools, cases, [one.result for one in to_run]), strict=True)
+        yield from zip(
+            to_run, judge_compiled(self._tools.screening(), cases, [one.result for one in to_run]), strict=True
+        )
         validated = validate_all(self._tools, [one.drawn.case for one in others], [one.result for one in others])
         for one, result in zip(others, validated, strict=True):
             unrun = replace(result, verdict=Verdict.INCONCLUSIVE, signature=_ONLY_COMPILED, compile_only=True)
@@ -255,7 +257,7 @@ class Workbench:
         triage, generated, profile = self._sides[side].triage, drawn.generated, drawn.profile
         failing = [(case, result, generated.recipe if generated else None)]
         if generated and profile and result.verdict is not Verdict.OK:
-            tools = triage.tools.on(result.device)
+            tools = triage.tools.on(result.device).screening(result)
 
             def judged(recipe: Recipe) -> Judged:
                 part = generate(recipe, profile, self._sides[Side.FOUND].triage.steering(recipe))

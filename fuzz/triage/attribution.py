@@ -72,7 +72,8 @@ class Failing:
         return self.check.is_in(passes) or (self.is_minimal and self.blame.culprit in passes)
 
     def after(self, trial: Trial) -> Failing:
-        return Failing(self.tools, trial.case, trial.result)
+        tools = self.tools.screening(trial.result) if self.tools.is_screening else self.tools
+        return Failing(tools, trial.case, trial.result)
 
 
 class Attribution(NamedTuple):

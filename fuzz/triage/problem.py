@@ -13,7 +13,7 @@ from fuzz.triage.cases import sound
 from oracles.bindings import is_forbidden
 from oracles.judge import build_all, compile_case, is_shared, run_built, validate_all
 from oracles.reference import Expectation, Indeterminate, Stop, interpret
-from oracles.symptom import READ_OFF_THE_TEXT, Kind
+from oracles.symptom import READ_OFF_THE_TEXT, Kind, Stage
 from oracles.toolchain import Toolchain
 from oracles.verdict import Result, Verdict
 from warpsmith import limits
@@ -44,16 +44,22 @@ def still_hangs(tools: Toolchain, case: Case) -> Result | None:
     return result if result.verdict is Verdict.HANG else None
 
 
+def _was_run(result: Result) -> bool:
+    """That includes output that only a driver rejects, or only the assembler for the GPU at hand."""
+    is_of_executor = result.symptom is not None and result.symptom.stage is Stage.RUN
+    return result.verdict is Verdict.WRONG_CODE or bool(result.ir_stage) or is_of_executor
+
+
 def fails_alike(
     tools: Toolchain, case: Case, like: Result, expectation: Expectation | None, compiled: Result | None = None
 ) -> Result | None:
     """The case's result if it is the same failure. Each tool runs only while that is still possible."""
     tools = tools.on(like.device)
     result = compiled = compiled or _compiled(tools, case, like)
-    if compiled.verdict is Verdict.OK and like.verdict is Verdict.INVALID_OUTPUT:
-        (result,) = validate_all(tools, [case], [compiled])
-    elif compiled.verdict is Verdict.OK and (like.verdict is Verdict.WRONG_CODE or like.ir_stage):
+    if compiled.verdict is Verdict.OK and _was_run(like):
         result = run_built(tools, case, compiled, expectation, like.ir_stage)
+    elif compiled.verdict is Verdict.OK and like.verdict is Verdict.INVALID_OUTPUT:
+        (result,) = validate_all(tools, [case], [compiled])
     if result.symptom != like.symptom or is_shared(tools, case, result):
         return None
     is_unchecked = result.verdict is Verdict.WRONG_CODE and result.ptx != like.ptx and tools.validates_wrong_code
@@ -160,10 +166,8 @@ class Problem:
                 return False
             compiled = None
             if (case.module, case.codegen) == (self.case.module, self.case.codegen):  # Only the inputs are new.
-                was_run = self.result.verdict is Verdict.WRONG_CODE or self.result.ir_stage
-                compiled = (
-                    replace(self.result, verdict=Verdict.OK, symptom=None, oracles=()) if was_run else self.result
-                )
+                passing = replace(self.result, verdict=Verdict.OK, symptom=None, oracles=())
+                compiled = passing if _was_run(self.result) else self.result
             elif not surely_valid:  # The reference takes verified IR only.
                 compiled = _compiled(self.tools, case, self.result)
             expectation = self._expectation(case) if self.is_defined else None

@@ -74,14 +74,14 @@ class SymptomClass(NamedTuple):
 
     def stored(self) -> str:
         """As format 1 has it."""
-        return (
-            self.category.value
-            if self.category
-            else ": ".join(filter(None, (self.verdict, self.tool, self.diagnostic)))
-        )
+        if self.category and self != _UNASSEMBLED:
+            return self.category.value
+        return ": ".join(filter(None, (self.verdict, self.category, self.tool, self.diagnostic)))
 
     @staticmethod
     def from_stored(text: str) -> SymptomClass:
+        if text == _UNASSEMBLED.stored():
+            return _UNASSEMBLED
         if text in set(Category):
             return SymptomClass(Verdict.CRASH if text == Category.SIGNAL else Verdict.WRONG_CODE, Category(text))
         verdict, _, rest = text.partition(": ")
@@ -112,6 +112,9 @@ class SymptomClass(NamedTuple):
 def is_failed_assertion(result: Result) -> bool:
     """Whether only a build with assertions makes the check that failed."""
     return result.verdict is Verdict.CRASH and _ASSERTED.search(result.detail) is not None
+
+
+_UNASSEMBLED = SymptomClass(Verdict.INVALID_OUTPUT, Category.HARDWARE_ONLY)  # The assembler for a GPU fails on it.
 
 
 @dataclass(frozen=True)

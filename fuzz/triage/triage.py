@@ -131,7 +131,8 @@ class Triage:
 
         if is_shared(self.tools, case, result):
             return found
-        for hit, subject in self.attributor.causes(Failing(self.tools.on(result.device), case, result), lambda _: bugs):
+        first = Failing(self.tools.on(result.device).screening(result), case, result)
+        for hit, subject in self.attributor.causes(first, lambda _: bugs):
             if hit:
                 found.hits.append(count := Count.of(hit))
                 if self._is_sample(hit, subject.result):

@@ -16,7 +16,7 @@ from typing import Self
 from oracles.artifact import Artifact
 from oracles.buffers import Buffers
 from oracles.cuda.launching import can_launch, request_for
-from oracles.cuda.machine import Gpu, Machine, arch_suffix
+from oracles.cuda.machine import Gpu, Machine, arch_suffix, ptxas_level
 from oracles.cuda.script import runner_script
 from oracles.emulation.stops import Unsupported
 from oracles.executor import Execution, Job
@@ -45,6 +45,7 @@ _FAULTS = {
 }
 _KINDS = {716: Kind.MISALIGNED, 717: Kind.WRONG_SPACE}
 _INVALID_PTX = 218
+_SHARED_SECONDS = 2.0  # For a kernel of a batch. One that needs more runs again alone.
 _OPTIMIZED = 3  # The default level of ptxas.
 
 
@@ -100,7 +101,7 @@ class Cuda(GpuExecutor):
     def _run_alone(self, gpu: Gpu, job: Job) -> Execution:
         image = job.ptx.encode()
         if gpu.ptxas:
-            ended, image = gpu.ptxas.assemble(job.ptx, gpu.arch + arch_suffix(job), job.ptxas_level)
+            ended, image = gpu.ptxas.assemble(job.ptx, gpu.arch + arch_suffix(job), ptxas_level(job))
             if ended.status != 0:
                 return self._unassembled(ended)
         elif job.ptxas_level != _OPTIMIZED:  # CuPy passes no options to the driver's compiler.
@@ -128,17 +129,18 @@ class Cuda(GpuExecutor):
 
         Sharing a module can change a kernel's code and addresses, so only a run alone may show that it is wrong.
         """
-        chosen = [at for at, job in enumerate(jobs) if not arch_suffix(job) and job.ptxas_level == _OPTIMIZED]
+        chosen = [at for at, job in enumerate(jobs) if not arch_suffix(job) and ptxas_level(job) == _OPTIMIZED]
         if not gpu.ptxas or len(chosen) < 2:
             return {}
         started = time.monotonic()
         texts, image = gpu.ptxas.assemble_together([jobs[at].ptx for at in chosen], gpu.arch, _OPTIMIZED)
         self.spent["ptxas"] += time.monotonic() - started
         waiting: list[tuple[int, Request]] = []
+        seconds = min(self._seconds, _SHARED_SECONDS)
         for number, text in texts.items():
             at = chosen[number]
             with suppress(Unsupported):
-                waiting.append((at, request_for(replace(jobs[at], artifact=Artifact(text)), b"", self._seconds)))
+                waiting.append((at, request_for(replace(jobs[at], artifact=Artifact(text)), b"", seconds)))
         runs = {}
         while waiting:
             first, *rest = [request for _, request in waiting]

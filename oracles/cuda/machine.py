@@ -30,6 +30,11 @@ def arch_suffix(job: Job) -> str:
     return _arch_of(job).lstrip("sm_0123456789")
 
 
+def ptxas_level(job: Job) -> int:
+    """ptxas refuses to optimize what is marked for a debugger."""
+    return 0 if re.search(r"(?m)^\s*\.target\b.*\bdebug\b", job.ptx) else job.ptxas_level
+
+
 @dataclass(frozen=True)
 class Gpu:
     index: int

@@ -106,6 +106,7 @@ def _is_apart_in_ptx(function: syntax.Function, opcode: str) -> bool:
 class KeptConvergence(Validator):
     name = "convergence"
     stage = Stage.RUN
+    foresees_hangs = True
 
     def validate(self, builds: Sequence[tuple[Case, Artifact]]) -> list[Result]:
         return [self._verdict(case, artifact.text) for case, artifact in builds]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import shutil
+import zlib
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
@@ -19,21 +20,41 @@ from warpsmith.backends.process import Exit
 from warpsmith.backends.ptxas import Ptxas, assembler_arch
 from warpsmith.case import Case
 
+_FORM = re.compile(r"(?m)^\s*(?:@\S+\s+)?(\.?[a-z][\w.:]*)\s")  # Or a directive, such as a launch bound.
+_SAMPLED = 16
+
 
 class PtxasValidator(Validator):
     name = "ptxas"
 
     def __init__(self, ptxas: Ptxas) -> None:
         self._ptxas, self.version = ptxas, ptxas.version
+        self._assembled: set[str] = set()  # The instruction forms that `screen` has had assembled.
 
     @classmethod
     def open(cls, setup: Setup) -> Self:
         return cls(open_ptxas(setup))
 
     def validate(self, builds: Sequence[tuple[Case, Artifact]]) -> list[Result]:
+        return self._validated(builds, [assembler_arch(case.codegen.arch) for case, _ in builds])
+
+    def screen(self, builds: Sequence[tuple[Case, Artifact]]) -> list[Result]:
+        """For a virtual architecture, ptxas checks the text and makes no code, in a tenth of the time."""
+        architectures = [
+            assembler_arch(case.codegen.arch).replace("sm_", "sm_" if self._needs_assembling(artifact) else "compute_")
+            for case, artifact in builds
+        ]
+        return self._validated(builds, architectures)
+
+    def _needs_assembling(self, artifact: Artifact) -> bool:
+        new = set(_FORM.findall(artifact.text)) - self._assembled
+        self._assembled |= new
+        return bool(new) or zlib.crc32(artifact.text.encode()) % _SAMPLED == 0
+
+    def _validated(self, builds: Sequence[tuple[Case, Artifact]], architectures: Sequence[str]) -> list[Result]:
         by_arch: dict[str, list[int]] = defaultdict(list)
-        for index, (case, _) in enumerate(builds):
-            by_arch[assembler_arch(case.codegen.arch)].append(index)
+        for index, arch in enumerate(architectures):
+            by_arch[arch].append(index)
         endings: dict[int, Exit] = {}
         for arch, indices in by_arch.items():
             texts = [_with_externs(*builds[at]) for at in indices]

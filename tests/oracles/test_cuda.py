@@ -2,6 +2,7 @@
 
 import fcntl
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -14,6 +15,7 @@ from pathlib import Path
 
 import pytest
 
+from fuzz.triage.known import SHIPPED
 from oracles.artifact import Artifact
 from oracles.buffers import Buffer
 from oracles.cuda.executor import Cuda
@@ -271,3 +273,40 @@ def test_a_mismatch_that_the_emulator_does_not_share_is_not_charged_to_llvm(stan
         "check", "k.ll", "--arg", "zeros:4", "--arg", "hex:000000f0", "--ptxas", stand_in.ptxas, "--json"
     ).lines
     assert (line["verdict"], line["signature"]) == ("wrong-code", "wrong bytes on the GPU only, even at ptxas -O0")
+
+
+def test_output_that_reads_junk_is_charged_to_llvm_even_if_the_emulator_is_lucky(stand_in, warpsmith, tmp_path):
+    stand_in.configure(quirks=[["k_param_0+1", "k_param_0"]])
+    (tmp_path / "k.ll").write_text(
+        "define ptx_kernel void @k(<2 x i1> %v, ptr %out) {\nstore <2 x i1> %v, ptr %out\nret void\n}"
+    )
+    check = ["check", "k.ll", "--arg", "hex:02", "--arg", "zeros:1", "--ptxas", stand_in.ptxas, "--json"]
+    assert warpsmith(*check, "--executor", "emulator").lines[0]["verdict"] == "ok"
+    assert warpsmith(*check).lines[0]["signature"] == "wrong bytes"
+
+
+def test_a_kernel_for_a_debugger_is_not_optimized_and_spoils_no_batch(stand_in):
+    debugged = job("sm_80, debug")
+    debugged = replace(debugged, artifact=Artifact(debugged.ptx + "\n.section .debug_info { .b8 0 }"))
+    with opened(stand_in) as cuda:
+        runs = cuda.run_batch([job(), debugged, job()])
+    assert [(run.buffers[0].data[0], run.is_shared) for run in runs] == [(7, True), (7, False), (7, True)]
+    assert [event["unoptimized"] for event in stand_in.events("load")] == [False, True]
+
+
+def test_what_only_the_optimizing_assembler_rejects_is_minimized(stand_in, script, warpsmith, tmp_path):
+    refusal = """[[ $* != *-O3* ]] || ! grep -qs xor "${@: -3:1}" || { echo "ptxas fatal   : Internal error" >&2; exit 255; }"""
+    picky = script("picky", f'{refusal}\nexec {stand_in.ptxas} "$@"')
+    body = "%a = mul i32 %x, %x\n%b = xor i32 %a, %y\n%c = add i32 %b, %x\n%d = shl i32 %c, 3\nstore i32 %d, ptr %out"
+    (tmp_path / "k.ll").write_text(f"define ptx_kernel void @k(ptr %out, i32 %x, i32 %y) {{\n{body}\nret void\n}}")
+    warpsmith("minimize", "k.ll", "-o", "small.ll", "--ptxas", picky)
+    assert re.findall(r"(?m)^  %\S+ = (\w+)", (tmp_path / "small.ll").read_text()) == ["xor"]
+    signature = warpsmith("check", "small.ll", "--ptxas", picky, "--json").lines[0]["signature"]
+    assert signature == "ptxas: Internal error on the GPU only, and right at ptxas -O0"
+
+
+def test_a_warp_that_would_wait_for_ever_is_not_sent_to_the_gpu(stand_in, warpsmith):
+    (line,) = warpsmith(
+        "check", SHIPPED.with_name("mma-is-not-convergent.ll"), "--ptxas", stand_in.ptxas, "--json"
+    ).lines
+    assert (line["signature"], "gpu" in line["oracles"]) == ("mma is moved under a divergent branch", False)

@@ -2,7 +2,12 @@
 
 import pytest
 
+from fuzz.triage.known import SHIPPED, read_list
+from oracles.artifact import Artifact
+from oracles.judge import compile_case
+from oracles.validators.ptxas import PtxasValidator
 from warpsmith.backends import ptxas
+from warpsmith.source import read_subjects
 
 HEAD = ".version 8.0\n.target sm_80\n.address_size 64\n"
 ADDRESS = HEAD + ".visible .entry k() { .reg .b64 %a; mov.u64 %a, NAME; ret; }\n"
@@ -41,3 +46,33 @@ def test_one_text_that_cannot_share_leaves_the_others_together(tools, monkeypatc
     monkeypatch.setattr(ptxas, "run_tool", lambda command: calls.append(command) or run_tool(command))
     assert [ended.status for ended in tools.ptxas.validate(texts, "sm_80")] == [0] * 4
     assert len(calls) == 2
+
+
+def test_the_first_tier_misses_no_listed_bug_that_the_second_does_not_catch_when_it_is_new(tools):
+    cases = {bug.name: read_subjects(bug.repro)[0].case for bug in read_list() if bug.verdict == "invalid-output"}
+    builds = {
+        name: (case, compile_case(tools, case).artifact) for name, case in cases.items() if tools.accepts(case.codegen)
+    }
+    rejected = {
+        name: one
+        for name, one in builds.items()
+        if one[1].text and not is_valid(PtxasValidator(tools.ptxas).validate, one)
+    }
+    assert len(rejected) > 15
+    missed = []
+    for name, build in rejected.items():
+        validator = PtxasValidator(tools.ptxas)
+        assert not is_valid(validator.screen, build)
+        missed += [name] * is_valid(validator.screen, build)  # Now its forms are not new.
+    assert missed == ["ptxas-launch-bound-overflow"]
+
+
+def is_valid(validate, build):
+    return validate([build])[0].verdict == "ok"
+
+
+def test_the_second_tier_gets_a_sample_of_kernels_with_nothing_new(tools):
+    case = read_subjects(SHIPPED.with_name("ptxas-launch-bound-overflow.ll"))[0].case
+    text = compile_case(tools, case).ptx
+    results = PtxasValidator(tools.ptxas).screen([(case, Artifact(f"{text}// {at}\n")) for at in range(160)])
+    assert 5 <= sum(result.verdict == "invalid-output" for result in results) <= 20

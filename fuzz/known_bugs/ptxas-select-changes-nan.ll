@@ -1,0 +1,13 @@
+; WARPSMITH: --arch sm_80 -O2 --grid 1 --block 1
+; WARPSMITH: --arg zeros:4
+; WARPSMITH: --arg hex:0000c07f
+
+target datalayout = "e-p6:32:32-i64:64-i128:128-i256:256-v16:16-v32:32-n16:32:64"
+target triple = "nvptx64-nvidia-cuda"
+
+define ptx_kernel void @k(ptr %out, float %arg) {
+  %fcmp = fcmp ogt float %arg, 0.0
+  %select = select i1 %fcmp, float 0.0, float %arg
+  store float %select, ptr %out, align 4
+  ret void
+}
