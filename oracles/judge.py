@@ -113,7 +113,8 @@ def run_each(
 def validated(tools: Toolchain, case: Case, result: Result, built: Result) -> Result:
     """After the validators that need a case's arguments. Each names itself if it had something to check."""
     for validator in tools.validators(case.target, Stage.RUN) if built.ptx else ():
-        if result.verdict in (Verdict.OK, Verdict.INCONCLUSIVE):
+        may_be_its_effect = validator.foresees_hangs and result.verdict is Verdict.WRONG_CODE
+        if result.verdict in (Verdict.OK, Verdict.INCONCLUSIVE) or may_be_its_effect:
             (opinion,) = validator.validate([(case, built.artifact)])
             if opinion.verdict.is_finding:
                 result = replace(opinion, expected=result.expected, executor=result.executor, oracles=result.oracles)

@@ -107,9 +107,9 @@ class Toolchain(ToolchainAliases):
         return twin
 
     def screening(self, like: Result | None = None) -> Self:
-        """The same open tools, for a campaign's many kernels. Not if they must show the invalid output of `like`."""
+        """The same open tools, for a campaign's many kernels. Not if `like` is a failure that screening may miss."""
         twin = copy.copy(self)
-        twin.is_screening = like is None or like.verdict is not Verdict.INVALID_OUTPUT
+        twin.is_screening = like is None or like.verdict is not Verdict.INVALID_OUTPUT or ", line " in like.detail
         return twin
 
     def with_compiler(self, name: str, llc_args: tuple[str, ...] = ()) -> Self:

@@ -44,6 +44,10 @@ class Validator(ABC):
         """Like `validate`, for a campaign. It may spend its slow checks on only some of them."""
         return self.validate(builds)
 
+    def may_repeat(self, artifact: Artifact, detail: str) -> bool:
+        """False if the artifact plainly lacks what an earlier complaint was about."""
+        return True
+
     def check(self, case: Case, compiling: str) -> Check | None:
         """`compiling` is the command of a lit test that prints the output."""
         return None

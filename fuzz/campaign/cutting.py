@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
 from generators.build import Generated
@@ -17,12 +17,12 @@ def needs_cutting(result: Result) -> bool:
     return result.verdict not in (Verdict.OK, Verdict.HANG) and not result.compile_only
 
 
-def culprits(whole: Judged, judged: Callable[[Recipe], Judged]) -> Iterator[Judged]:
+def culprits(whole: Judged, judged: Callable[[Sequence[Recipe]], list[Judged]]) -> Iterator[Judged]:
     """Single snippets, or a group that fails only together."""
     recipe = whole[0].recipe
     live = [at for at in range(len(recipe.records)) if at not in recipe.skipped]
     parts = (live[: len(live) // 2], live[len(live) // 2 :]) if len(live) > 1 and needs_cutting(whole[1]) else ()
-    halves = [judged(replace(recipe, skipped=recipe.skipped | set(part))) for part in parts]
+    halves = judged([replace(recipe, skipped=recipe.skipped | set(part)) for part in parts])
     for half in halves:
         if half[1].verdict is not Verdict.OK:
             yield from culprits(half, judged)

@@ -258,7 +258,7 @@ class Campaign:
             set_aside(store.out, f"{PROBABLY_KNOWN}/{file_name(hits[0].finding)}", report.sample)
         if report.is_unconfirmed:
             count_reason(store.tally.incidents, "a case failed once but not again, and is in unconfirmed/")
-            set_aside(store.out, "unconfirmed", failure.text)
+            set_aside(store.out, "unconfirmed", f"; Once {failure.verdict}: {failure.signature}\n{failure.text}")
         if report.discovery:
             finding, changed = file_discovery(store.folder_of(side), report.discovery, store.findings[side])
             if all(bug.name != finding for bug in store.findings[side]):

@@ -32,7 +32,7 @@ from fuzz.triage.triage import Explanation, Triage
 from generators.build import Generated, generate
 from generators.enumeration.kernels import kernels_at
 from generators.recipe import ENUMERATED, MIXED, MUTATED, Profile, Recipe, seeded_recipe
-from oracles.judge import compile_case, judge, judge_compiled, validate_all
+from oracles.judge import compile_case, judge, judge_all, judge_compiled, validate_all
 from oracles.reference import Expectation, Stop, interpret
 from oracles.targets import pipeline_for
 from oracles.verdict import Result, Verdict
@@ -259,9 +259,11 @@ class Workbench:
         if generated and profile and result.verdict is not Verdict.OK:
             tools = triage.tools.on(result.device).screening(result)
 
-            def judged(recipe: Recipe) -> Judged:
-                part = generate(recipe, profile, self._sides[Side.FOUND].triage.steering(recipe))
-                return part, judge(tools.quick(), part.case, part.expectation)
+            def judged(recipes: Sequence[Recipe]) -> list[Judged]:
+                parts = [generate(one, profile, self._sides[Side.FOUND].triage.steering(one)) for one in recipes]
+                return list(
+                    zip(parts, judge_all(tools.quick(), [(one.case, one.expectation) for one in parts]), strict=True)
+                )
 
             failing = [
                 (part.case, judge(tools, part.case) if own.verdict is Verdict.CRASH else own, part.recipe)

@@ -133,7 +133,7 @@ def _words_of_parameter(parameter: Parameter) -> set[str]:
     if parameter.byval and stated:
         with suppress(Unsized):
             holds["unaligned"] = stated[0] < NVPTX.layout(LLVMLITE_RELEASE).align(parameter.byval)
-    return {*parameter.attributes, *(word for word in holds if holds[word])}
+    return {*parameter.attributes, *(f"align({one})" for one in stated), *(word for word in holds if holds[word])}
 
 
 def _words_of(instruction: Instruction) -> set[str]:

@@ -113,7 +113,7 @@ class Investigator:
         if is_hurried and result.verdict is Verdict.HANG:
             return None
         tools = self.triage.tools.on(result.device)
-        stand_in = (self._library or tools).emulated()
+        stand_in = (self._library or tools).emulated().screening(result)
         stand_in.validates_wrong_code = False
         is_other = self._library is not None or tools.has_hardware(case.target)
         can_stand_in = stand_in.accepts(case.codegen)

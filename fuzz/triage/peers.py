@@ -13,7 +13,7 @@ from fuzz.triage.grouping import with_twins
 from fuzz.triage.problem import HANG_SECONDS
 from fuzz.triage.symptoms import Category, SymptomClass, is_failed_assertion
 from fuzz.triage.traits import best_traits
-from oracles.building import backend_task, build_all, lowering
+from oracles.building import backend_task, build_all, compile_case, lowering
 from oracles.judge import run_built
 from oracles.symptom import Stage
 from oracles.targets import pipeline_for
@@ -37,10 +37,10 @@ class Opinion(Enum):
     NONE = auto()  # It cannot take the case, or only one of the two builds has the assertion that fails.
 
 
-def judged_quickly(tools: Toolchain, case: Case) -> Result:
+def judged_quickly(tools: Toolchain, case: Case, validates: bool = True) -> Result:
     """For a case that another compiler got through in time, or that is known to hang."""
     try:
-        (built,) = build_all(tools, [case], HANG_SECONDS)
+        built = build_all(tools, [case], HANG_SECONDS)[0] if validates else compile_case(tools, case, HANG_SECONDS)
         return run_built(tools, case, built) if built.verdict is Verdict.OK else built
     except UserError as error:
         return Result(Verdict.UNSUPPORTED, str(error))
@@ -112,14 +112,18 @@ class Peers:
         own, theirs = ({path.resolve() for path in one.compiler.files()} for one in (tools, peer))
         return None if own & theirs and tools.setup.is_plain else peer
 
-    def ask(self, peer: Toolchain, case: Case, result: Result, anywhere: bool = False) -> Opinion:
+    def ask(
+        self, peer: Toolchain, case: Case, result: Result, anywhere: bool = False, validates: bool = True
+    ) -> Opinion:
         if not peer.can_show(case.target, result):
             return Opinion.NONE
-        return _opinion(self._tools, result, peer, judged_quickly(peer.on(result.device), case), anywhere)
+        theirs = judged_quickly(peer.on(result.device).screening(result), case, validates)
+        return _opinion(self._tools, result, peer, theirs, anywhere)
 
     def releases_with(self, case: Case, result: Result) -> tuple[tuple[str, bool], ...]:
         """Each compiler that fails alike or passes, by name, with whether it fails."""
-        opinions = ((peer.compiler.name, self.ask(peer, case, result)) for peer in self)
+        validates = result.verdict is Verdict.INVALID_OUTPUT or case.target.is_shader  # A driver needs valid input.
+        opinions = ((peer.compiler.name, self.ask(peer, case, result, validates=validates)) for peer in self)
         return tuple((name, one is Opinion.ALIKE) for name, one in opinions if one in (Opinion.ALIKE, Opinion.PASSES))
 
     def changes(self, case: Case, result: Result) -> tuple[str, ...]:

@@ -41,14 +41,14 @@ def _as_integers(b: Builder, type_: Type) -> Type:
     return shaped(type_, integer(b.layout.bits(scalar(type_))))
 
 
-def _value(b: Builder, type_: Type) -> Value:
+def data_of(b: Builder, type_: Type) -> Value:
     """A pointer here is only data."""
     if isinstance(scalar(type_), PointerType):
         return b.emit("inttoptr", type_, b.variable(_as_integers(b, type_)))
     return b.operand(type_)
 
 
-def _load(b: Builder, type_: Type, address: Value, align: int) -> None:
+def offer_load(b: Builder, type_: Type, address: Value, align: int) -> None:
     value = b.load(type_, address, align)
     b.offer(b.emit("ptrtoint", _as_integers(b, type_), value) if isinstance(scalar(type_), PointerType) else value)
 
@@ -68,16 +68,16 @@ def _array(b: Builder, element: Type | None = None, below: int = 0) -> Handle:
     parts = [VectorType(count, element)] if count > 4 or dice.chance(0.5) else [element] * count
     for at, part in enumerate(parts):
         b.store(
-            b.fresh(part, min(below, count)) if below else _value(b, part), *regions.place(b, array, number(I32, at))
+            b.fresh(part, min(below, count)) if below else data_of(b, part), *regions.place(b, array, number(I32, at))
         )
     return array
 
 
 def _read_back(b: Builder, array: Handle) -> None:
     if b.dice.chance(0.4):
-        _load(b, VectorType(array.count, array.element), array.address, array.align)
+        offer_load(b, VectorType(array.count, array.element), array.address, array.align)
     else:
-        _load(b, array.element, *regions.place(b, array))
+        offer_load(b, array.element, *regions.place(b, array))
 
 
 @FAMILY.feature(3)
@@ -85,10 +85,10 @@ def indexed(b: Builder) -> None:
     array = _array(b)
 
     def write() -> None:
-        b.store(_value(b, array.element), *regions.place(b, array))
+        b.store(data_of(b, array.element), *regions.place(b, array))
 
     def step(counter: Value, carried: list[Value]) -> list[Value]:
-        b.store(_value(b, array.element), *regions.place(b, array, counter))
+        b.store(data_of(b, array.element), *regions.place(b, array, counter))
         _read_back(b, array)
         return []
 
@@ -110,10 +110,10 @@ def computed_index(b: Builder) -> None:
     array = indices if b.dice.chance(0.4) else _array(b)
     index = b.load(indices.element, *regions.place(b, indices))
     if array is not indices and b.dice.chance(0.4):
-        b.store(_value(b, array.element), *regions.place(b, array, index))
+        b.store(data_of(b, array.element), *regions.place(b, array, index))
         _read_back(b, array)
     else:
-        _load(b, array.element, *regions.place(b, array, index))
+        offer_load(b, array.element, *regions.place(b, array, index))
 
 
 @FAMILY.feature(4)
@@ -128,10 +128,10 @@ def other_type(b: Builder) -> None:
     last = array.count - -(-b.layout.store_size(type_) // size)
     place = regions.place(b, array, b.index(last + 1))
     if dice.chance(0.5):
-        b.store(_value(b, type_), *place)
+        b.store(data_of(b, type_), *place)
         _read_back(b, array)
     else:
-        _load(b, type_, *place)
+        offer_load(b, type_, *place)
 
 
 @FAMILY.feature(2)
@@ -157,5 +157,5 @@ def chosen_element(b: Builder) -> None:
     chosen = either(b, b.condition(), one, other)
     if b.dice.chance(0.3):
         b.offer(b.compare("eq", chosen, one))
-    b.store(_value(b, first.element), chosen, min(one_align, other_align))
+    b.store(data_of(b, first.element), chosen, min(one_align, other_align))
     _read_back(b, first)

@@ -39,7 +39,7 @@ from warpsmith.ir.types import (
 
 _ELEMENTS = (I8, I16, I32, I64, HALF, BFLOAT, FLOAT, DOUBLE)
 _VECTORS = [VectorType(count, one) for one in _ELEMENTS for count in (2, 3, 4, 8, 16, 32) if count * width(one) <= 512]
-_TYPES = (*_ELEMENTS, I1, I128, *map(integer, (24, 48, 96, 256)), *_VECTORS)
+TYPES = (*_ELEMENTS, I1, I128, *map(integer, (24, 48, 96, 256)), *_VECTORS)
 _ATOMIC_TYPES = (*_ELEMENTS, I128, VectorType(2, HALF), VectorType(2, BFLOAT))
 _ALIGNMENTS = (1, 2, 4, 8, 16, 32)
 _SIZES = (1, 2, 3, 4, 7, 8, 12, 16, 17, 31, 32, 64, 65, 127, 128, 129, 200)
@@ -175,7 +175,7 @@ def _spaces(target: Target) -> tuple[int, ...]:
 
 
 def plain_accesses(target: Target) -> Iterator[Access]:
-    for type_, align in itertools.product(_TYPES, _ALIGNMENTS):
+    for type_, align in itertools.product(TYPES, _ALIGNMENTS):
         if 4 * align <= max(width(type_) * length(type_), 8):
             for space, op in itertools.product(
                 (*_spaces(target), target.constant_space), ("", "volatile", "extended", "in part")
@@ -189,6 +189,14 @@ def plain_accesses(target: Target) -> Iterator[Access]:
         _SIZES, _spaces(target), (1, 4, 16), ("memcpy", "memmove", "memset")
     ):
         yield Access(_block, ArrayType(size, I8), space, align, op)
+
+
+def aligned_accesses(target: Target) -> Iterator[Access]:
+    """Each type in each way, as most programs have it. These are few, so a short run has them all."""
+    ways = [(_load, op) for op in ("", "extended", "in part")] + [(_store, op) for op in ("constant", "truncated")]
+    for type_, (make, op) in itertools.product(TYPES, ways):
+        align = min(1 << (-(-width(type_) * length(type_) // 8) - 1).bit_length(), _ALIGNMENTS[-1])
+        yield Access(make, type_, target.global_space, align, op)
 
 
 def _operations_on(type_: Type) -> Sequence[str]:

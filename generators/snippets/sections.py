@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from generators.builder import Builder, Feature
 from generators.calling import call_with, is_modelled, parts_of
 from generators.dice import Dice
-from generators.families import floats
+from generators.families import floats, frontend
+from generators.features import features_by_family
 from generators.intrinsics import Call, Operand, calls_of, intrinsics_of
 from generators.recipe import ENUMERATED, RECORD_BYTES
-from generators.snippets import accesses, edges, trees
+from generators.snippets import accesses, edges, interfaces, trees, views
 from generators.snippets.chains import Chains, edge_input
 from generators.snippets.edges import Role
 from generators.snippets.operations import OPERATIONS, Kind, Operation
@@ -37,6 +38,7 @@ from warpsmith.ir.types import (
     width,
 )
 
+T = TypeVar("T")
 _NUMBER_BYTES = 4
 _OF_ALL, _OF_FEW = 48, 96  # Snippets in a kernel. A selection of operations seldom has one that fails and spoils it.
 _DENORMAL_SHARE = 0.25  # Of the kernels. A backend has other patterns for each mode.
@@ -103,8 +105,22 @@ def _of_chains(target: Target) -> list[Section]:
     ]
 
 
-def _of_accesses(name: str, listed: Sequence[accesses.Access]) -> Section:
-    return Section(name, len(listed), 16, 2, lambda b, index: accesses.build(b, listed[index]), threads=16)
+def _listed(
+    name: str, entries: Iterable[T], build: Callable[[Builder, T], None], per_kernel: int = 16, weight: int = 2
+) -> Section:
+    listed = list(entries)
+    return Section(name, len(listed), per_kernel, weight, lambda b, index: build(b, listed[index]), threads=16)
+
+
+def _short(target: Target) -> list[Section]:
+    """They have a large part of the kernels, so that the first minutes of a run finish them."""
+    around = [one for one in features_by_family(target)[frontend.FAMILY.name] for _ in range(one.weight * _DRAWS)]
+    return [
+        _listed("interfaces", interfaces.crossings(target), interfaces.build, weight=8),
+        _listed("aligned accesses", accesses.aligned_accesses(target), accesses.build, 24, weight=4),
+        _listed("views", views.views(target), views.build, 6, weight=6),
+        _listed("front ends", around, lambda b, feature: feature(b), 6, weight=6),
+    ]
 
 
 @cache
@@ -116,10 +132,11 @@ def sections_of(target: Target) -> Mapping[str, Section]:
     sections.append(Section("intrinsics", len(run), 32, 2, lambda b, index: _run_call(b, run[index]), run))
     sections.append(Section("intrinsics that do not run", len(compiled), 64, 3, None, compiled))
     if not target.is_shader:
-        sections.append(_of_accesses("accesses", list(accesses.plain_accesses(target))))
-        sections.append(_of_accesses("atomics", list(accesses.atomic_accesses(target))))
+        sections.append(_listed("accesses", accesses.plain_accesses(target), accesses.build))
+        sections.append(_listed("atomics", accesses.atomic_accesses(target), accesses.build))
     size = len(trees.entries(target)) * trees.DRAWS
     sections.append(Section("trees", size, _OF_ALL, TUNING[target].tree_weight, trees.build, threads=64))
+    sections += [] if target.is_shader else _short(target)
     return {one.name: one for one in sections}
 
 

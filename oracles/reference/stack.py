@@ -76,11 +76,19 @@ def _lifetime(state: State, instruction: Instruction, *operands: Lanes) -> None:
             memory.readable[numbers] = memory.writable[numbers] = memory.size[numbers]
 
 
+def _save(state: State, instruction: Instruction) -> Lanes:
+    pointer = push(state, 0, 1, space_of(instruction.type))
+    state.frame.saves.append(state.frame.allocas[-1])
+    return pointer
+
+
 def _restore(state: State, instruction: Instruction, saved: Lanes) -> None:
     numbers = _object_numbers(state, saved, "stackrestore")
     in_frame = np.isin(numbers, np.concatenate(state.frame.allocas) if state.frame.allocas else [])
     held = in_frame & (state.memory.owner[numbers] == state.lanes)
     state.require(~held, "restores a stack pointer that is not its frame's, or that is already popped")
+    was_saved = np.isin(numbers, np.concatenate(state.frame.saves) if state.frame.saves else [])
+    state.require(~was_saved, "restores a stack pointer that stacksave did not give")
     pop(state, numbers)
 
 
@@ -139,7 +147,7 @@ INSTRUCTIONS: dict[str, Semantics] = {"alloca": _alloca, "va_arg": _va_arg}
 INTRINSICS: dict[str, Semantics] = {
     "llvm.lifetime.start": _lifetime,
     "llvm.lifetime.end": _lifetime,
-    "llvm.stacksave": lambda state, instruction: push(state, 0, 1, space_of(instruction.type)),
+    "llvm.stacksave": _save,
     "llvm.stackrestore": _restore,
     "llvm.va_start": _va_start,
     "llvm.va_copy": _va_copy,

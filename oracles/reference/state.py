@@ -38,6 +38,7 @@ class Frame:
     values: dict[str, Datum]
     # The object numbers of each allocation, one for each lane that made it.
     allocas: list[Array] = field(default_factory=list)
+    saves: list[Array] = field(default_factory=list)  # Those of them that `stacksave` made.
     variadic: Lanes | None = None
 
 
@@ -163,10 +164,11 @@ class State:
         """The result, poison where the instruction's flags do not hold.
 
         A lenient run goes on without flags that fail in most lanes, and notes them for the generator to drop.
+        It cannot note those of a nameless copy, such as one that works out the end of an interval.
         """
         if (lanes := self.among_running(failed)) is None:
             return result
-        if self.lenient and 2 * np.count_nonzero(lanes) > len(self.running):
+        if self.lenient and instruction.name and 2 * np.count_nonzero(lanes) > len(self.running):
             self.broken_flags.add((self.frame.function.name, instruction.name))
             return result
         return result.poisoned(failed)

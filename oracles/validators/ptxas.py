@@ -4,9 +4,8 @@ from __future__ import annotations
 
 import re
 import shutil
-import zlib
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Self
 
@@ -18,10 +17,8 @@ from oracles.verdict import Result, Verdict
 from warpsmith.backends import diagnostics
 from warpsmith.backends.process import Exit
 from warpsmith.backends.ptxas import Ptxas, assembler_arch
+from warpsmith.backends.screening import Screening
 from warpsmith.case import Case
-
-_FORM = re.compile(r"(?m)^\s*(?:@\S+\s+)?(\.?[a-z][\w.:]*)\s")  # Or a directive, such as a launch bound.
-_SAMPLED = 16
 
 
 class PtxasValidator(Validator):
@@ -29,36 +26,31 @@ class PtxasValidator(Validator):
 
     def __init__(self, ptxas: Ptxas) -> None:
         self._ptxas, self.version = ptxas, ptxas.version
-        self._assembled: set[str] = set()  # The instruction forms that `screen` has had assembled.
+        self._screening = Screening(ptxas)
 
     @classmethod
     def open(cls, setup: Setup) -> Self:
         return cls(open_ptxas(setup))
 
     def validate(self, builds: Sequence[tuple[Case, Artifact]]) -> list[Result]:
-        return self._validated(builds, [assembler_arch(case.codegen.arch) for case, _ in builds])
+        return self._validated(builds, self._ptxas.validate)
 
     def screen(self, builds: Sequence[tuple[Case, Artifact]]) -> list[Result]:
-        """For a virtual architecture, ptxas checks the text and makes no code, in a tenth of the time."""
-        architectures = [
-            assembler_arch(case.codegen.arch).replace("sm_", "sm_" if self._needs_assembling(artifact) else "compute_")
-            for case, artifact in builds
-        ]
-        return self._validated(builds, architectures)
+        return self._validated(builds, self._screening.validate)
 
-    def _needs_assembling(self, artifact: Artifact) -> bool:
-        new = set(_FORM.findall(artifact.text)) - self._assembled
-        self._assembled |= new
-        return bool(new) or zlib.crc32(artifact.text.encode()) % _SAMPLED == 0
+    def may_repeat(self, artifact: Artifact, detail: str) -> bool:
+        quoted = re.search(r"(?m)^line \d+: (?:@\S+\s+)?([a-z]\w*\.)", detail)
+        return not quoted or quoted[1] in artifact.text
 
-    def _validated(self, builds: Sequence[tuple[Case, Artifact]], architectures: Sequence[str]) -> list[Result]:
+    def _validated(
+        self, builds: Sequence[tuple[Case, Artifact]], validate: Callable[[Sequence[str], str], list[Exit]]
+    ) -> list[Result]:
         by_arch: dict[str, list[int]] = defaultdict(list)
-        for index, arch in enumerate(architectures):
-            by_arch[arch].append(index)
+        for index, (case, _) in enumerate(builds):
+            by_arch[assembler_arch(case.codegen.arch)].append(index)
         endings: dict[int, Exit] = {}
         for arch, indices in by_arch.items():
-            texts = [_with_externs(*builds[at]) for at in indices]
-            endings.update(zip(indices, self._ptxas.validate(texts, arch), strict=True))
+            endings.update(zip(indices, validate([_with_externs(*builds[at]) for at in indices], arch), strict=True))
         return [self._verdict(case, artifact, endings[index]) for index, (case, artifact) in enumerate(builds)]
 
     def _verdict(self, case: Case, artifact: Artifact, ended: Exit) -> Result:

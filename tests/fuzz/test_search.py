@@ -40,10 +40,10 @@ def test_work_follows_what_has_lately_paid_whatever_a_kernel_costs():
 
 
 def cut(verdict_of):
-    def judged(recipe):
-        return SimpleNamespace(recipe=recipe), Result(verdict_of(set(range(16)) - recipe.skipped))
+    def judged(recipes):
+        return [(SimpleNamespace(recipe=one), Result(verdict_of(set(range(16)) - one.skipped))) for one in recipes]
 
-    found = culprits(judged(Recipe(b"", (b"",) * 16)), judged)
+    found = culprits(judged([Recipe(b"", (b"",) * 16)])[0], judged)
     return [(set(range(16)) - one.recipe.skipped, result.verdict) for one, result in found]
 
 

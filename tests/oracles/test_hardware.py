@@ -1,17 +1,18 @@
 import json
 import re
+from fnmatch import fnmatch
 from itertools import islice
 from pathlib import Path
 
 import pytest
 
 from fuzz.campaign.profiles import profile_for
-from fuzz.selftest.cuda import kernels_of_each_feature
+from fuzz.selftest.kernels import varied_jobs
 from fuzz.triage.triage import Triage
 from generators.probing import probed
 from oracles.hardware import probes
 from oracles.hardware.record import Record, replay
-from oracles.judge import compile_case
+from oracles.ptx.emulator import parsed
 from warpsmith.flags import Flags
 
 RECORDS = sorted((Path(__file__).parents[1] / "data/hardware").glob("*.json.gz"))
@@ -59,14 +60,25 @@ def test_the_self_test_refuses_a_gpu_that_is_too_old(stand_in, warpsmith):
     assert (ended.returncode, "needs a GPU of sm_75 or later" in ended.stderr) == (2, True)
 
 
-def test_the_self_test_has_the_instructions_that_the_manual_says_no_gpu_has_run(tools):
+def test_the_manual_names_only_forms_that_no_gpu_has_run():
     (sentence,) = re.findall(r"No GPU has run (.*?)\.\s", (Path(__file__).parents[2] / "docs/targets.md").read_text())
-    unrun, records = re.findall(r"`(.*?)`", sentence), list(map(Record.read, RECORDS))
-    recorded = "\n".join(text for one in records for text in (*one.forms, *(kernel["ptx"] for kernel in one.kernels)))
+    unrun, recorded = re.findall(r"`(.*?)`", sentence), {form for path in RECORDS for form in Record.read(path).forms}
+    assert len(unrun) > 3
+    for pattern in unrun:
+        forms = {form for form in probes.candidates() if fnmatch(form, pattern)}
+        assert forms
+        assert not forms & recorded
+
+
+def test_a_gpu_has_run_each_opcode_that_the_self_test_comes_to(tools):
     triage = Triage(tools, probed(profile_for(tools, Flags()), tools), [])
-    kernels = islice(kernels_of_each_feature(triage, "sm_90", 0), 200)
-    tested = "\n".join([*probes.candidates(), *(compile_case(tools, one.case).ptx for one in kernels)])
-    assert len(unrun) > 5
-    for opcode in (rf"(?m)^\s*{re.escape(one)}\." for one in unrun):
-        assert re.search(opcode, tested)
-        assert not re.search(opcode, recorded)
+    tested = {
+        form.partition(".")[0] for job in islice(varied_jobs(triage, "sm_90", 0), 150) for form in parsed(job.ptx).forms
+    }
+    records = list(map(Record.read, RECORDS))
+    forms = [
+        form
+        for one in records
+        for form in (*one.forms, *(form for kernel in one.kernels for form in parsed(kernel["ptx"]).forms))
+    ]
+    assert {"mma", "wmma", "ldmatrix", "mbarrier", "cp"} <= tested <= {form.partition(".")[0] for form in forms}

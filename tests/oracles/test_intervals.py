@@ -5,6 +5,7 @@ import random
 import numpy as np
 import pytest
 
+from generators.build import without_flags
 from generators.numbers import boundaries
 from oracles.buffers import Buffer, rank
 from oracles.reference import Indeterminate, interpret, softfloat
@@ -250,3 +251,18 @@ def test_reassoc_is_believed_only_on_small_polynomials_of_inputs(body, kept):
 def test_contract_lets_a_division_by_a_power_of_two_be_fused(flag, expected):
     least = "0x36A0000000000000"
     assert ends(f"%q = fdiv {flag} float {least}, 2.0; %r = fsub contract float %q, {least}") == expected
+
+
+def test_a_lenient_run_expects_only_what_holds_once_the_flags_that_it_names_are_dropped():
+    text = """define ptx_kernel void @k(ptr %out, i1 %c) {
+      %n = fneg half 0xHC000
+      %s = select nnan ninf nsz contract i1 %c, half %n, half 0xHC000
+      %r = fsub nnan ninf nsz contract half 0xHFC00, %s
+      store volatile half %r, ptr %out
+      ret void
+    }"""
+    case = Case(parse_module(text), "k", Launch(), (bytes(2), bytes(1)))
+    lenient = interpret(case, lenient=True)
+    repaired = without_flags(case, lenient.broken_flags)
+    assert "store volatile" in repaired.ir()
+    assert list(lenient.buffers[0].unknown) == list(interpret(repaired).buffers[0].unknown)

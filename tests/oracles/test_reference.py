@@ -103,6 +103,7 @@ def test_a_stored_i1_is_compared_in_its_one_bit():
             "%s = call ptr @llvm.stacksave(); %a = alloca i32; call void @llvm.stackrestore(ptr %s); store i32 0, ptr %a",
             "dead",
         ),
+        ("%a = alloca i32; call void @llvm.stackrestore(ptr %a)", "stacksave did not give"),
         ("%p = call ptr @leak(); store i32 0, ptr %p", "dead"),
         ("%r = load i32, ptr %out, !invariant.load !{}", "invariant"),
         (

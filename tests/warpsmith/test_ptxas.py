@@ -7,6 +7,7 @@ from oracles.artifact import Artifact
 from oracles.judge import compile_case
 from oracles.validators.ptxas import PtxasValidator
 from warpsmith.backends import ptxas
+from warpsmith.backends.screening import Screening
 from warpsmith.source import read_subjects
 
 HEAD = ".version 8.0\n.target sm_80\n.address_size 64\n"
@@ -76,3 +77,24 @@ def test_the_second_tier_gets_a_sample_of_kernels_with_nothing_new(tools):
     text = compile_case(tools, case).ptx
     results = PtxasValidator(tools.ptxas).screen([(case, Artifact(f"{text}// {at}\n")) for at in range(160)])
     assert 5 <= sum(result.verdict == "invalid-output" for result in results) <= 20
+
+
+@pytest.mark.parametrize(("name", "shared"), [("g1", [0, 1, 2]), ("_$_str6", [0, 2])])
+@pytest.mark.parametrize("local", [".global .align 4 .b8 NAME[4] = {1};", ".func NAME() { ret; }"])
+def test_no_two_texts_in_a_cubin_have_a_local_symbol_of_one_name(tools, local, name, shared):
+    text = ADDRESS.replace(HEAD, f"{HEAD}{local}\n").replace("NAME", name)
+    assert list(tools.ptxas.assemble_together([text, text, EMPTY], "sm_80")[0]) == shared
+
+
+def test_a_form_that_ptxas_has_rejected_for_a_target_is_not_asked_about_again(tools, monkeypatch):
+    def text(target="sm_75", before=""):
+        return EMPTY.replace("sm_80", target).replace(
+            "{ ret; }", f"{{\n.reg .f32 %f;\n{before}max.NaN.f32 %f, %f, %f;\nret;\n}}"
+        )
+
+    screening, asked, validate = Screening(tools.ptxas), [], tools.ptxas.validate
+    real = validate([text(before="\n")], "sm_80")[0]
+    monkeypatch.setattr(tools.ptxas, "validate", lambda texts, arch: asked.extend(texts) or validate(texts, arch))
+    _, again, newer = (screening.validate([one], "sm_80")[0] for one in (text(), text(before="\n"), text("sm_80")))
+    assert asked == [text(), text("sm_80")]
+    assert (again.status, again.errors.splitlines()[0], newer.status) == (real.status, real.errors.splitlines()[0], 0)

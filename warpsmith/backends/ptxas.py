@@ -28,6 +28,7 @@ _PLAIN_NAME = r"(?!(?:ex2|lg2|lop3)\b)(k|[a-z_]+\d+)(?![$\w])"
 _FUNCTION = r"\.entry|\.func(?:\s*\([^)]*\))?"
 _VARIABLE = r"\.(?:global|const|shared)(?:\s+[.\d]\S*)+"
 _PLAIN_DEFINITION = re.compile(rf"^[ \t]*(?:\.\w+\s+)*?(?:{_FUNCTION}|{_VARIABLE})\s+{_PLAIN_NAME}", re.MULTILINE)
+_DEFINITION = re.compile(rf"^[ \t]*(?:\.\w+\s+)*?(?:{_FUNCTION}|{_VARIABLE})\s+([\w$%]+)", re.MULTILINE)
 _EXPORT = re.compile(r"^[ \t]*\.(?:visible|weak|common|extern|entry)\b", re.MULTILINE)
 _NEEDS_LINKING = re.compile(r"\.extern\s+\.(?!shared)")
 _SUFFIX = "_of_text"
@@ -82,7 +83,7 @@ class Ptxas:
 
         A text that cannot share a cubin is left out. If ptxas fails, all are.
         """
-        renamed = {index: _renamed(text, index) for index, text in enumerate(texts) if _can_share(text)}
+        renamed = _renamed_apart(texts)
         cubin = self._run(list(renamed.values()), arch, level)[1] if renamed else b""
         return renamed if cubin else {}, cubin
 
@@ -94,9 +95,10 @@ class Ptxas:
         """
         if len(texts) <= 1:
             return [self._run([text], arch, 0)[0] for text in texts]
-        alone = {index for index, text in enumerate(texts) if not _can_share(text)}
+        renamed = {index: _renamed(text, index) for index, text in enumerate(texts) if _can_share(text)}
+        alone = set(range(len(texts))) - renamed.keys()
         if not alone:
-            together, _ = self._run([_renamed(text, index) for index, text in enumerate(texts)], arch, 0)
+            together, _ = self._run(list(renamed.values()), arch, 0)
             if together.status == 0:
                 return [Exit(0)] * len(texts)
             alone = {int(index) for index in re.findall(r"\b(\d+)\.ptx, line \d+; (?:error|fatal)", together.errors)}
@@ -134,3 +136,13 @@ def _renamed(text: str, index: int) -> str:
         # An expression that starts with a literal is searched for ten times as fast.
         text = re.sub(rf"{name}(?<![%.$\w]{name})(?![$\w])", f"{name}{_SUFFIX}{index}", text)
     return text
+
+
+def _renamed_apart(texts: Sequence[str]) -> dict[int, str]:
+    """Those that can run from one cubin. In that, even local symbols of one name become one symbol."""
+    found, defined = {}, set[str]()
+    for index, text in enumerate(texts):
+        if _can_share(text) and defined.isdisjoint(names := _DEFINITION.findall(renamed := _renamed(text, index))):
+            found[index] = renamed
+            defined.update(names)
+    return found
