@@ -50,6 +50,12 @@ def _was_run(result: Result) -> bool:
     return result.verdict is Verdict.WRONG_CODE or bool(result.ir_stage) or is_of_executor
 
 
+def _is_same(result: Result, like: Result) -> bool:
+    """An assembler that damages its memory dies in another way each time."""
+    are_unassembled = all(one.is_hardware_only and one.verdict is Verdict.INVALID_OUTPUT for one in (result, like))
+    return are_unassembled or result.symptom == like.symptom
+
+
 def fails_alike(
     tools: Toolchain, case: Case, like: Result, expectation: Expectation | None, compiled: Result | None = None
 ) -> Result | None:
@@ -64,7 +70,7 @@ def fails_alike(
         ):
             return None
         (result,) = validate_all(tools, [case], [compiled])
-    if result.symptom != like.symptom or is_shared(tools, case, result):
+    if not _is_same(result, like) or is_shared(tools, case, result):
         return None
     is_unchecked = result.verdict is Verdict.WRONG_CODE and result.ptx != like.ptx and tools.validates_wrong_code
     return None if is_unchecked and validate_all(tools, [case], [compiled])[0].verdict is not Verdict.OK else result

@@ -45,7 +45,6 @@ _FAULTS = {
 }
 _KINDS = {716: Kind.MISALIGNED, 717: Kind.WRONG_SPACE}
 _INVALID_PTX = 218
-_SHARED_SECONDS = 2.0  # For a kernel of a batch. One that needs more runs again alone.
 _OPTIMIZED = 3  # The default level of ptxas.
 
 
@@ -107,7 +106,7 @@ class Cuda(GpuExecutor):
         elif job.ptxas_level != _OPTIMIZED:  # CuPy passes no options to the driver's compiler.
             return Execution(self.name, obstacle=f"no ptxas here assembles for {gpu.kind}")
         try:
-            request = request_for(job, image, self._seconds)
+            request = request_for(job, image, self._seconds_for(job))
         except Unsupported as gap:
             return Execution(self.name, obstacle=str(gap))
         reply = self._pool.run(gpu, request)
@@ -136,11 +135,12 @@ class Cuda(GpuExecutor):
         texts, image = gpu.ptxas.assemble_together([jobs[at].ptx for at in chosen], gpu.arch, _OPTIMIZED)
         self.spent["ptxas"] += time.monotonic() - started
         waiting: list[tuple[int, Request]] = []
-        seconds = min(self._seconds, _SHARED_SECONDS)
         for number, text in texts.items():
             at = chosen[number]
             with suppress(Unsupported):
-                waiting.append((at, request_for(replace(jobs[at], artifact=Artifact(text)), b"", seconds)))
+                waiting.append(
+                    (at, request_for(replace(jobs[at], artifact=Artifact(text)), b"", self._seconds_for(jobs[at])))
+                )
         runs = {}
         while waiting:
             first, *rest = [request for _, request in waiting]

@@ -14,6 +14,7 @@ from oracles.gpus.pool import Pool, Runtime
 from oracles.symptom import Kind
 
 _WATCHDOG = 702  # In CUDA and in HIP.
+_LEAST_SECONDS, _STEP_SECONDS = 2.0, 1e-5
 
 
 def has_timed_out(reply: Reply | None) -> bool:
@@ -38,6 +39,10 @@ class GpuExecutor(Executor):
     @abstractmethod
     def _forms(self, job: Job) -> frozenset[str]:
         """All of the job's instruction forms, since a GPU does not say which ran."""
+
+    def _seconds_for(self, job: Job) -> float:
+        """A hang holds a context, so a kernel whose steps are bounded gets no more than those could take."""
+        return self._seconds if job.steps is None else min(self._seconds, _LEAST_SECONDS + job.steps * _STEP_SECONDS)
 
     def _execution(self, job: Job, reply: Reply | None) -> Execution:
         if reply is None or has_timed_out(reply):

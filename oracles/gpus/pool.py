@@ -8,9 +8,9 @@ which lives no longer than that worker.
 from __future__ import annotations
 
 import fcntl
+import itertools
 import json
 import os
-import random
 import signal
 import socket
 import time
@@ -31,6 +31,7 @@ _UNAVAILABLE = 46  # CUDA's error for a GPU in exclusive-process mode that anoth
 _RELEASE_SECONDS = 30  # For that process to let go: a server that has ended keeps its context a little longer.
 _START_SECONDS = 120
 _LOAD_SECONDS = 60
+_POLL_SECONDS = 0.004
 
 
 class Gpu(Protocol):
@@ -86,15 +87,15 @@ class Pool:
 
     @contextmanager
     def _slot(self, gpu: Gpu) -> Iterator[Path]:
-        """Locks a free context of the GPU, or waits for one."""
+        """Locks the first context that is free. Waiting for a particular one could be waiting behind a hang."""
         count = 1 if gpu.is_exclusive else CONTEXTS_PER_GPU
         slots = [self._folder / f"{self._runtime.title.lower()}{gpu.index}-{number}" for number in range(count)]
-        attempts = [(slot, fcntl.LOCK_NB) for slot in slots] + [(random.choice(slots), 0)]
-        for slot, mode in attempts:
+        for slot in itertools.cycle(slots):
             with slot.with_suffix(".lock").open("w") as lock:
                 try:
-                    fcntl.flock(lock, fcntl.LOCK_EX | mode)
+                    fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
                 except BlockingIOError:
+                    time.sleep(_POLL_SECONDS if slot == slots[-1] else 0)
                     continue
                 yield slot
                 return

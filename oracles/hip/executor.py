@@ -79,7 +79,7 @@ class Hip(GpuExecutor):
     def _request(self, job: Job) -> Request | None:
         if image := _code_object(job.artifact.text, processor_of(job.artifact.text), job.release):
             with suppress(Unsupported):
-                return request_for(job, image, self._seconds)
+                return request_for(job, image, self._seconds_for(job))
         return None
 
     def accepts(self, job: Job) -> bool:

@@ -14,7 +14,7 @@ from generators.enumeration.kernels import Place, kernels_at
 from generators.enumeration.progress import Enumeration
 from generators.intrinsics import Call, calls_of, intrinsics_named, intrinsics_of
 from generators.probing import probed
-from generators.recipe import Profile
+from generators.recipe import Profile, seeded_recipe
 from generators.snippets.chains import Chains
 from generators.snippets.edges import Role, inputs
 from generators.snippets.operations import OPERATIONS
@@ -88,7 +88,9 @@ def test_each_section_builds_valid_kernels_whose_outputs_are_mostly_known(target
 def test_the_stream_is_seeded_and_has_both_kinds_of_kernel():
     first, again = ([case.text() for case in itertools.islice(cases_from(4, Profile()), 6)] for _ in range(2))
     assert first == again
-    assert min(text.count("store") for text in first[1::2]) > 20
+    assert first[::2] == [generate(seeded_recipe(4, index)).case.text() for index in range(3)]
+    places = [Place("interfaces", 0), Place("views", 0), Place("front ends", 0)]
+    assert first[1::2] == [generate(*kernels_at(one, 4, Profile()).to_run[0]).case.text() for one in places]
 
 
 @pytest.mark.parametrize("target", TARGETS.values(), ids=lambda target: target.name)

@@ -310,3 +310,12 @@ def test_a_warp_that_would_wait_for_ever_is_not_sent_to_the_gpu(stand_in, warpsm
         "check", SHIPPED.with_name("mma-is-not-convergent.ll"), "--ptxas", stand_in.ptxas, "--json"
     ).lines
     assert (line["signature"], "gpu" in line["oracles"]) == ("mma is moved under a divergent branch", False)
+
+
+def test_no_worker_waits_behind_a_context_that_is_held(stand_in, tmp_path):
+    with closing(Cuda(Ptxas(stand_in.ptxas), tmp_path)) as cuda, ThreadPoolExecutor(8) as threads:
+        assert cuda.run(job()).buffers
+        with (tmp_path / "cuda0-1.lock").open("w") as held:
+            fcntl.flock(held, fcntl.LOCK_EX)
+            runs = [threads.submit(cuda.run, job()) for _ in range(32)]
+            assert all(run.result(timeout=60).buffers for run in runs)
