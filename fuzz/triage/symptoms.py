@@ -37,7 +37,8 @@ _MASKS = (
     (r"(?<=['f])(min|max)|(?<=G_)[SU](MIN|MAX)", "extreme"),
 )
 _NAMES_ITS_CAUSE = re.compile(
-    r"Cannot select|unable to legalize|(Feature|Illegal modifier|Modifier|Unexpected instruction types) |\[VUID"
+    r"Cannot select|unable to legalize|(Feature|Illegal modifier|Modifier) |\[VUID"
+    r"|Unexpected instruction types|Alignment must be"
     r"|.*(requires capability|loses its ordering|is moved under)"
 )
 _SAYS_LITTLE = re.compile(r"Parsing error|(cast|isa)<\w*>")

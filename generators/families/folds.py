@@ -199,7 +199,8 @@ def tested_result(b: Builder) -> None:
         else:
             other = b.operand(value.type) if dice.chance(0.4) else b.constant(value.type)
         result = b.binary(op, value, other, *flags_for(b, op)) if dice.chance(0.8) else value
-        against = dice.choice((number(value.type, 0), b.constant(value.type), other, value))
+        small = number(value.type, dice.choice((0, 0, 1, 2)))
+        against = dice.choice((small, small, b.constant(value.type), other, value))
         return b.compare(dice.choice((*PREDICATES, "eq", "ne", "eq")), result, against)
 
     holds = b.binary(dice.choice(("and", "or", "xor")), test(), test()) if dice.chance(0.4) else test()

@@ -165,7 +165,7 @@ def _widened(extension: str, compute: Callable[[Builder, Value, Value], Value]) 
 
     def make(b: Builder, use: Use) -> Value | None:
         type_ = use.operands[0].type
-        if 2 * width(type_) > (64 if b.target.is_shader else 128):
+        if 2 * width(type_) > (64 if b.target.is_shader else b.kernel.profile.widest):
             return None
         left, right = (b.resize(one, shaped(type_, integer(2 * width(type_))), extension) for one in use.operands)
         return b.resize(compute(b, left, right), type_)
@@ -276,11 +276,14 @@ def _real(name: str, roles: tuple[Role, ...], make: Make, *, commutes: bool = Fa
     return Operation(name, _REAL, _REAL, roles, make, _FAST_MATH, commutes, f"llvm.{name}", hlsl)
 
 
-def _classified(b: Builder, use: Use) -> Value:
-    type_ = use.operands[0].type
-    classes = b.dice.choice((3, 0x204, 0x1F8, 0x60, 0x90, 0x108, 0x3C, 0x3C0, 0xF0, b.dice.bits(10)))
-    classes ^= 0x3FF * b.dice.below(2)
-    return b.call(f"llvm.is.fpclass.{mangled(type_)}", shaped(type_, I1), *use.operands, number(I32, classes))
+def _classified(classes: int) -> Make:
+    """Or the other classes. With none, the dice choose."""
+
+    def make(b: Builder, use: Use) -> Value:
+        type_, mask = use.operands[0].type, (classes or b.dice.bits(10)) ^ 0x3FF * b.dice.below(2)
+        return b.call(f"llvm.is.fpclass.{mangled(type_)}", shaped(type_, I1), *use.operands, number(I32, mask))
+
+    return make
 
 
 def _approximate(name: str) -> Make:
@@ -317,6 +320,7 @@ _WIDER = {"double": lambda bits: integer(2 * bits), **{name: _WIDTHS[name] for n
 MIN_MAX = ("minnum", "maxnum", "minimum", "maximum", "minimumnum", "maximumnum")
 POLYNOMIAL = ("fadd", "fsub", "fmul", "fma", "fmuladd")
 _ROUNDINGS = ("floor", "ceil", "trunc", "roundeven", "rint", "nearbyint", "round")
+_CLASSES = (3, 0x204, 0x1F8, 0x60, 0x90, 0x108, 0x3C, 0x3C0, 0xF0, 0, 0, 0)
 _ARMS = (Role.ANY, Role.ARM, Role.ARM)
 
 OPERATIONS: list[Operation] = [
@@ -394,7 +398,7 @@ OPERATIONS: list[Operation] = [
         Operation(f"fcmp {one}", _REAL, _TRUTH, _TWO, _comparison("fcmp", one), _FAST_MATH[:3], True)
         for one in floats.PREDICATES[:-2]
     ),
-    Operation("is.fpclass", _REAL, _TRUTH, _ONE, _classified, is_hlsl=False),
+    *(Operation(f"is.fpclass {one}", _REAL, _TRUTH, _ONE, _classified(one), is_hlsl=False) for one in _CLASSES),
     *(
         Operation(f"{op} {name}", _REAL, _INTEGER, _ONE, _cast(op, to), is_hlsl="sat" not in op)
         for op in ("fptoui", "fptosi", "fptoui.sat", "fptosi.sat")

@@ -16,6 +16,7 @@ from generators.recipe import ENUMERATED, RECORD_BYTES
 from generators.snippets import accesses, edges, interfaces, trees, views
 from generators.snippets.chains import Chains, edge_input
 from generators.snippets.edges import Role
+from generators.snippets.expanded import EXPANDED
 from generators.snippets.operations import OPERATIONS, Kind, Operation
 from generators.snippets.selections import ALGEBRAS, CORE
 from generators.tuning import TUNING
@@ -41,6 +42,7 @@ from warpsmith.ir.types import (
 T = TypeVar("T")
 _NUMBER_BYTES = 4
 _OF_ALL, _OF_FEW = 48, 96  # Snippets in a kernel. A selection of operations seldom has one that fails and spoils it.
+_OF_FAILING = 6
 _DENORMAL_SHARE = 0.25  # Of the kernels. A backend has other patterns for each mode.
 _DRAWS = 8  # How often a dense section has each chain, since constants, flags and variants are drawn.
 _INTEGERS, _REALS = (I32, I64, I16), (FLOAT, HALF, DOUBLE)
@@ -105,6 +107,12 @@ def _of_chains(target: Target) -> list[Section]:
     ]
 
 
+def _of_expanded() -> list[Section]:
+    types = (*_INTEGERS * 2, I8, I128, integer(24), integer(96), *_PACKED, VectorType(2, I32), VectorType(3, I32))
+    chains = {name: Chains(table, 1, types) for name, table in EXPANDED.items()}
+    return [Section(name, len(one), _OF_FAILING, 1, one.build) for name, one in chains.items()]
+
+
 def _listed(
     name: str, entries: Iterable[T], build: Callable[[Builder, T], None], per_kernel: int = 16, weight: int = 2
 ) -> Section:
@@ -136,7 +144,7 @@ def sections_of(target: Target) -> Mapping[str, Section]:
         sections.append(_listed("atomics", accesses.atomic_accesses(target), accesses.build))
     size = len(trees.entries(target)) * trees.DRAWS
     sections.append(Section("trees", size, _OF_ALL, TUNING[target].tree_weight, trees.build, threads=64))
-    sections += [] if target.is_shader else _short(target)
+    sections += [] if target.is_shader else [*_short(target), *_of_expanded()]
     return {one.name: one for one in sections}
 
 

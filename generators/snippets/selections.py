@@ -59,6 +59,7 @@ _DOUBLED, _STEPS = _with("add", None), [_with("add", lambda bits, k: 1), _with("
 _SIGNS = [_with(op, lambda bits, k: bits - 1) for op in ("lshr", "ashr")]
 _ONE_BIT, _POWER = _with("and", lambda bits, k: 1 << k), _with("shl", lambda bits, k: 1, is_first=True)
 _LOW_BIT = _with("and", lambda bits, k: 1)
+_IS_WIDTH = _with("lshr", lambda bits, k: bits.bit_length() - 1)  # Of a count of bits.
 _ZERO_TESTS = [_with(f"icmp {one}", lambda bits, k: 0) for one in ("eq", "ne")]
 _SIGN_TESTS = [_with("icmp slt", lambda bits, k: 0), _with("icmp sgt", lambda bits, k: -1)]
 _OR_IDENTITY = _choice("or identity", lambda b, use: number(use.operands[0].type, b.dice.choice((0, 0, 1, -1))))
@@ -121,7 +122,7 @@ ALGEBRAS: dict[str, list[Operation]] = {
     "shifts": [*_SHIFTS, *_CASTS, *_named(_INTEGER, "and, or, add")],
     "orders": [_ICMP, _EQUALITY, *_CHOICES, *_TRUTH_CASTS, *_named(_INTEGER, "sub, negate")],
     "tests of bits": [
-        *(*_ZERO_TESTS, _TRUTH_CASTS[0], _ONE_BIT, _LOW_BIT, _POWER, *_LOGIC),
+        *(*_ZERO_TESTS, _TRUTH_CASTS[0], _ONE_BIT, _LOW_BIT, _POWER, _IS_WIDTH, *_LOGIC),
         *_named(_INTEGER, "lshr, ctpop, ctlz False, rotate fshl"),
     ],
     "quotients": [*_DIVISIONS, _ZERO_TESTS[0], _POWER, *_named(_INTEGER, "lshr, high product zext")],

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Callable
+from functools import reduce
 
 import numpy as np
 
@@ -214,6 +215,10 @@ def _trailing_zeros(bits: int, x: Array) -> Array:
     return each(lambda number: (number & -number).bit_length() - 1 if number else bits, x)
 
 
+def _carryless(x: int, y: int) -> int:
+    return reduce(operator.xor, (x << at for at in range(y.bit_length()) if y >> at & 1), 0)
+
+
 INTRINSICS: dict[str, Semantics] = {
     **{f"llvm.{sign}min": on_numbers(sign, lambda bits, x, y: np.minimum(x, y)) for sign in "us"},
     **{f"llvm.{sign}max": on_numbers(sign, lambda bits, x, y: np.maximum(x, y)) for sign in "us"},
@@ -224,6 +229,7 @@ INTRINSICS: dict[str, Semantics] = {
     "llvm.ctlz": _with_poison_switch(on_numbers("u", lambda bits, x: bits - each(int.bit_length, x)), lambda bits: 0),
     "llvm.cttz": _with_poison_switch(on_numbers("u", _trailing_zeros), lambda bits: 0),
     "llvm.ctpop": on_numbers("u", lambda bits, x: each(int.bit_count, x)),
+    "llvm.clmul": on_numbers("u", lambda bits, x, y: each(_carryless, x, y)),
     "llvm.bswap": _reverse(8),
     "llvm.bitreverse": _reverse(1),
     "llvm.fshl": on_numbers("u", lambda bits, x, y, z: x << z % bits | y >> bits - z % bits),

@@ -13,6 +13,7 @@ from oracles.reference import (
     atomics,
     clusters,
     fast_math,
+    fixed_point,
     hlsl,
     integers,
     library,
@@ -66,7 +67,7 @@ INSTRUCTIONS = (
 )
 INTRINSICS: dict[str, Semantics] = (
     _on_plain_numbers(integers.INTRINSICS | fast_math.INTRINSICS | approximations.INTRINSICS)
-    | _on_plain_numbers(nvvm.INTRINSICS | threads.INTRINSICS)
+    | _on_plain_numbers(fixed_point.INTRINSICS | nvvm.INTRINSICS | threads.INTRINSICS)
     | _on_plain_numbers(amdgcn.ON_NUMBERS)
     | amdgcn.ON_ADDRESSES
     | shaders.INTRINSICS

@@ -248,3 +248,35 @@ def test_an_amdgpu_barrier_does_not_borrow_the_fences_of_an_equal_one():
     )
     with pytest.raises(Undefined, match="race"):
         interpret(Case(module, "k", Launch(1, 2), (bytes(2),), target=AMDGPU))
+
+
+@pytest.mark.parametrize(
+    ("name", "x", "y", "scale", "allowed"),
+    [
+        ("smul.fix", 3, -2, 1, {-3}),
+        ("smul.fix", 3, -3, 1, {-5, -4}),  # -2.25 may be rounded either way.
+        ("umul.fix.sat", 200, 200, 2, {255}),
+        ("smul.fix.sat", -100, 100, 2, {-128}),
+        ("udiv.fix", 6, 4, 1, {3}),
+        ("udiv.fix", 3, 4, 1, {1, 2}),
+        ("sdiv.fix.sat", -128, -1, 0, {127}),
+        ("smul.fix", 100, 100, 2, "does not fit"),
+        ("udiv.fix.sat", 1, 0, 2, "divides by zero"),
+        ("clmul", 0b110, 0b11, None, {0b1010}),
+    ],
+)
+def test_expanded_arithmetic(name, x, y, scale, allowed):
+    call = f"call i8 @llvm.{name}.i8(i8 {x}, i8 {y}{'' if scale is None else f', i32 {scale}'})"
+    case = Case(
+        parse_module(f"define ptx_kernel void @k(ptr %out) {{\n%r = {call}\nstore i8 %r, ptr %out\nret void\n}}"),
+        "k",
+        Launch(),
+        (b"U",),
+    )
+    if isinstance(allowed, str):
+        with pytest.raises(Undefined, match=allowed):
+            interpret(case)
+    else:
+        buffer, (first, *others) = interpret(case).buffers[0], [one % 256 for one in allowed]
+        assert buffer.unknown[0] == sum(first ^ other for other in others)
+        assert (buffer.data[0] ^ first) & ~buffer.unknown[0] == 0

@@ -111,7 +111,7 @@ def of_ptxas(ended: Exit) -> Diagnostic:
         return Diagnostic(_ending(ended), is_signal=True)
     message = re.sub(r"'%[\w$]+'", "'%reg'", match[1])
     message = re.sub(r"(?i)\b(symbol|function|variable|parameter) '[^']*'", r"\1 'name'", message)
-    message = re.sub(r"near '[a-zA-Z_$]+\d[\w$]*'", "near 'name'", message)
+    message = re.sub(r"near '(?:[a-zA-Z_$]+|\.[a-zA-Z_$]{3,})\d[\w$]*'", "near 'name'", message)
     return Diagnostic(re.sub(r"(?<=\.[usb])(?!8\b|16|32|64|128)\d+|(?<![\w.])\d+\b(?!\.\d)", "N", message)[:200])
 
 

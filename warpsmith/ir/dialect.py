@@ -56,6 +56,7 @@ _OPERATION_SINCE = {
     "llvm.ldexp": 17,
     "llvm.stacksave.p5": 18,
     "llvm.vector.reverse": 19,
+    "llvm.clmul": 22,
     "llvm.scmp": 19,
     "llvm.ucmp": 19,
     "llvm.minimumnum": 20,
