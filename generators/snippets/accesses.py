@@ -142,7 +142,7 @@ def _block(b: Builder, access: Access) -> None:
 def _atomic(b: Builder, access: Access) -> None:
     type_, op, align = access.type, access.op, access.align
     is_plain = not access.scope and (access.ordering in ("unordered", "monotonic") or op not in _ORDERINGS)
-    has_type = type_ != I128 or b.kernel.has_wide_atomics
+    has_type = b.kernel.has("vector-atomics") if length(type_) > 1 else type_ != I128 or b.kernel.has_wide_atomics
     if not (has_type and b.kernel.has(op) and access.scope in scopes_of(b) and (is_plain or b.kernel.orders_accesses)):
         return
     ordering = f'syncscope("{access.scope}") {access.ordering}' if access.scope else access.ordering

@@ -170,3 +170,12 @@ def test_a_campaign_takes_fewer_of_the_kernels_that_need_probes():
     by_kernels, by_cost = (Enumeration().take(NVPTX, 600, by_cost) for by_cost in (False, True))
     fewer, more = (sum(one.section.startswith("intrinsics") for one in places) for places in (by_cost, by_kernels))
     assert 0 < fewer < more / 2
+
+
+def test_an_older_release_takes_the_kernels_of_every_section_for_valid_ir(llc):
+    with Toolchain(Setup(llc(16), executor="emulator")) as tools:
+        profile = probed(profile_for(tools, Flags()), tools)
+        for name, section in sections_of(NVPTX).items():
+            for kernel in range(0 if section.calls else 30 if name == "atomics" else 2):
+                for recipe, own in kernels_at(Place(name, kernel), 1, profile).to_run:
+                    verify(tools.compiler, draft(recipe, own).case)
