@@ -17,6 +17,7 @@ from fuzz.campaign.summary import summary_lines
 from fuzz.triage.bugs import Bug
 from fuzz.triage.triage import Triage
 from oracles.subject import judge_subject
+from oracles.symptom import READ_OFF_THE_TEXT
 from warpsmith.backends.process import Child
 from warpsmith.source import read_subjects
 
@@ -33,6 +34,8 @@ def verdict_on_gpu(triage: Triage, bug: Bug, arch: str = "") -> str:
     if not triage.tools.accepts(subject.case.codegen):
         return "not for these tools"
     _, result = judge_subject(triage.tools, subject)
+    if result.kind in READ_OFF_THE_TEXT:
+        return f"{result.verdict} by its text, which no run shows"
     return f"{result.verdict} on {result.executor or 'nothing'}"
 
 

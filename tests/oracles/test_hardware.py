@@ -49,6 +49,7 @@ def test_selftest_finds_where_hardware_differs_and_records_its_answers(stand_in,
     assert report["kernels"]["problems"] == []
     assert set(report["speed of one worker"]["share of time"]) == {"ptxas", "CUDA", "waiting"}
     assert report["known wrong code"]["frem-inexact"] == "wrong-code on cuda"
+    assert report["known wrong code"]["atomicrmw-loses-its-ordering"] == "wrong-code by its text, which no run shows"
     record = Record.read(tmp_path / "report/hardware-record.json.gz")
     assert len(record.forms) == 9
     assert list(replay(record)) == ["shr.s16"]
