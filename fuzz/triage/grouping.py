@@ -20,6 +20,7 @@ _TWINS: Masks = (
     (r"fpto[us]i(\.sat)?", "fptoi"),
     (r"[us]itofp", "itofp"),
     (r"fsh[lr]", "fsh"),
+    (r"[us](div|mul)\.fix(\.sat)?", r"\1.fix"),
     (r"[us](div|rem)", "div"),
     (r"[us](?=\w+\.with\.overflow)", ""),
     (r"vector\.(insert|extract)", r"\1element"),
