@@ -272,6 +272,19 @@ class Index:
         deciding = {key for one in self.named(("br", "switch")) for key in behind(one)} if carried else set()
         return {key for key in deciding if (one := self.definitions.get(key)) and not carried.isdisjoint(behind(one))}
 
+    @cached_property
+    def numbering(self) -> set[Key]:
+        """The ids of threads and blocks, and their sums and products. Without these, all threads share one output."""
+        target, found = self.case.target, set[Key]()
+        names = target.thread_id, target.launch_thread_id, target.block_id, target.block_size
+        stems = tuple(name.removesuffix("x") for name in names if name)
+        for function in self.case.module.functions:
+            for one in function.instructions():
+                used = [(function.name, operand.name) for operand in one.operands if isinstance(operand, Local)]
+                if one.callee.startswith(stems) or (one.op in ("add", "mul") and used and found.issuperset(used)):
+                    found.add((function.name, one.name))
+        return found
+
     def origins(self, user: Element, operand: Value) -> set[Key]:
         """An operand and what it is computed from: for an address other addresses, and for data other data."""
         if (own := user.key_of(operand)) in self._origins:

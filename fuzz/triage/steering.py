@@ -43,8 +43,9 @@ class Steering:
         # A repaired draft hardly ever gains one.
         self.shapes, self.sieves = [(shape, name) for shape, name, _ in matches], ()
         found = {site.element: (site, name) for _, name, sites in reversed(matches) for site in sites}
-        if any(element.position for element in found):  # Only instructions can be in a loop.
-            found = {element: pair for element, pair in found.items() if element.key not in index.loop_control}
+        if any(element.position for element in found):  # Some are instructions.
+            needed = index.loop_control | index.numbering
+            found = {element: pair for element, pair in found.items() if element.key not in needed}
         self.replaced = Counter(name for _, name in found.values())
         return without(case, index.layout, [site for site, _ in found.values()]) if found else case
 

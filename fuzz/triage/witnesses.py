@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain
 
+from fuzz.triage.peers import judged_quickly
 from oracles import host
 from oracles.executor import Executor
 from oracles.judge import judge, judge_all, wrong_bytes
@@ -100,7 +101,7 @@ def _other_builds(case: Case) -> Iterator[tuple[str, Case]]:
 def _by_second_sign(tools: Toolchain, case: Case, signs: list[str], why: str) -> tuple[str, str]:
     """A model that no hardware has vouched for must at least find another compilation of the kernel right."""
     builds = ((words, other) for words, other in _other_builds(case) if tools.accepts(other.codegen))
-    more = (words for words, other in builds if judge(tools.emulated(), other).verdict is Verdict.OK)
+    more = (words for words, other in builds if judged_quickly(tools.emulated(), other).verdict is Verdict.OK)
     if sign := next(chain(signs, more), ""):
         return LLVM, f"{why}, which gets the right result from the code {sign}"
     return UNKNOWN, f"{why}, but no other level, selector, processor or release gives code that is right on it"

@@ -13,7 +13,8 @@ from fuzz.queries.replacing import without
 from fuzz.queries.sieve import Sieve
 from fuzz.triage.known import SHIPPED, read_lists, shipped_lists
 from fuzz.triage.steering import Steering
-from generators.build import draft
+from generators.build import draft, generate
+from generators.enumeration.kernels import Place, kernels_at
 from generators.recipe import Profile, seeded_recipe
 from oracles.judge import verify
 from oracles.reference import interpret
@@ -340,3 +341,12 @@ def test_a_byval_parameter_may_be_unaligned(parameter, is_unaligned):
 def test_zero_is_the_positive_one_in_any_element(operand, is_zero):
     case = subjects_in(f"define ptx_kernel void @k() {{\n%x = fneg {operand}\nret void\n}}")[0].case
     assert bool(Query("fneg zero").sites(Index(case, 22))) == is_zero
+
+
+@pytest.mark.parametrize("target", TARGETS.values(), ids=TARGETS)
+@pytest.mark.parametrize("text", ["*.id*|*sreg*", "mul -> i32", "add -> i32"])
+def test_steering_leaves_each_thread_its_own_output(target, text):
+    """Or every snippet would race, and be dropped."""
+    recipe, profile = kernels_at(Place("triples of logic", 0), 1, Profile(target=target)).to_run[0]
+    steered, plain = (generate(recipe, profile, one) for one in (Steering([(Query(text), "bug")], 22), None))
+    assert steered.recipe.skipped == plain.recipe.skipped
