@@ -344,7 +344,7 @@ def test_zero_is_the_positive_one_in_any_element(operand, is_zero):
 
 
 @pytest.mark.parametrize("target", TARGETS.values(), ids=TARGETS)
-@pytest.mark.parametrize("text", ["*.id*|*sreg*", "mul -> i32", "add -> i32"])
+@pytest.mark.parametrize("text", ["llvm.*id*", "mul -> i32", "add -> i32"])
 def test_steering_leaves_each_thread_its_own_output(target, text):
     """Or every snippet would race, and be dropped."""
     recipe, profile = kernels_at(Place("triples of logic", 0), 1, Profile(target=target)).to_run[0]
