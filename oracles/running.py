@@ -93,8 +93,7 @@ def _with_second_opinion(trial: Trial, executor: Executor, result: Result, witne
 
 def _was_lucky(trial: Trial, witness: Executor, wrong: Result) -> bool:
     """Whether the model was right only by chance: at each wrong byte, the output gives what the ISA leaves open."""
-    doubting = witness.run(replace(trial.job, doubt=Doubt.EVERYTHING))
-    if not wrong.actual or not doubting.buffers:
+    if not wrong.actual or not (doubting := witness.run(replace(trial.job, doubt=Doubt.EVERYTHING))).buffers:
         return False
     pairs = zip(doubting.buffers, wrong_bytes(trial.expectation, wrong.actual), strict=True)
     return all(buffer.unknown[offsets].all() for buffer, offsets in pairs if buffer)

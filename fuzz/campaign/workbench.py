@@ -217,9 +217,8 @@ class Workbench:
     def _judged(self, kept: Sequence[_Compiled]) -> Iterator[tuple[_Compiled, Result]]:
         to_run, others = ([one for one in kept if one.drawn.is_only_compiled is wanted] for wanted in (False, True))
         cases = [(one.drawn.case, one.drawn.expectation) for one in to_run]
-        yield from zip(
-            to_run, judge_compiled(self._tools.screening(), cases, [one.result for one in to_run]), strict=True
-        )
+        results = judge_compiled(self._tools.screening(), cases, [one.result for one in to_run])
+        yield from zip(to_run, results, strict=True)
         validated = validate_all(self._tools, [one.drawn.case for one in others], [one.result for one in others])
         for one, result in zip(others, validated, strict=True):
             unrun = replace(result, verdict=Verdict.INCONCLUSIVE, signature=_ONLY_COMPILED, compile_only=True)
@@ -261,9 +260,8 @@ class Workbench:
 
             def judged(recipes: Sequence[Recipe]) -> list[Judged]:
                 parts = [generate(one, profile, self._sides[Side.FOUND].triage.steering(one)) for one in recipes]
-                return list(
-                    zip(parts, judge_all(tools.quick(), [(one.case, one.expectation) for one in parts]), strict=True)
-                )
+                results = judge_all(tools.quick(), [(one.case, one.expectation) for one in parts])
+                return list(zip(parts, results, strict=True))
 
             failing = [
                 (part.case, judge(tools, part.case) if own.verdict is Verdict.CRASH else own, part.recipe)

@@ -65,9 +65,8 @@ def fails_alike(
     if compiled.verdict is Verdict.OK and _was_run(like):
         result = run_built(tools, case, compiled, expectation, like.ir_stage)
     elif compiled.verdict is Verdict.OK and like.verdict is Verdict.INVALID_OUTPUT:
-        if not all(
-            one.may_repeat(compiled.artifact, like.detail) for one in tools.validators(case.target, Stage.OUTPUT)
-        ):
+        validators = tools.validators(case.target, Stage.OUTPUT)
+        if not all(one.may_repeat(compiled.artifact, like.detail) for one in validators):
             return None
         (result,) = validate_all(tools, [case], [compiled])
     if not _is_same(result, like) or is_shared(tools, case, result):

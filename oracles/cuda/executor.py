@@ -137,10 +137,9 @@ class Cuda(GpuExecutor):
         waiting: list[tuple[int, Request]] = []
         for number, text in texts.items():
             at = chosen[number]
+            renamed = replace(jobs[at], artifact=Artifact(text))
             with suppress(Unsupported):
-                waiting.append(
-                    (at, request_for(replace(jobs[at], artifact=Artifact(text)), b"", self._seconds_for(jobs[at])))
-                )
+                waiting.append((at, request_for(renamed, b"", self._seconds_for(renamed))))
         runs = {}
         while waiting:
             first, *rest = [request for _, request in waiting]

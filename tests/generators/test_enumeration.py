@@ -176,6 +176,6 @@ def test_an_older_release_takes_the_kernels_of_every_section_for_valid_ir(llc):
     with Toolchain(Setup(llc(16), executor="emulator")) as tools:
         profile = probed(profile_for(tools, Flags()), tools)
         for name, section in sections_of(NVPTX).items():
-            for kernel in range(0 if section.calls else 30 if name == "atomics" else 2):
+            for kernel in range(min(section.kernels, 30 if name == "atomics" else 2)):
                 for recipe, own in kernels_at(Place(name, kernel), 1, profile).to_run:
                     verify(tools.compiler, draft(recipe, own).case)

@@ -95,10 +95,9 @@ class Ptxas:
         """
         if len(texts) <= 1:
             return [self._run([text], arch, 0)[0] for text in texts]
-        renamed = {index: _renamed(text, index) for index, text in enumerate(texts) if _can_share(text)}
-        alone = set(range(len(texts))) - renamed.keys()
+        alone = {index for index, text in enumerate(texts) if not _can_share(text)}
         if not alone:
-            together, _ = self._run(list(renamed.values()), arch, 0)
+            together, _ = self._run([_renamed(text, index) for index, text in enumerate(texts)], arch, 0)
             if together.status == 0:
                 return [Exit(0)] * len(texts)
             alone = {int(index) for index in re.findall(r"\b(\d+)\.ptx, line \d+; (?:error|fatal)", together.errors)}
