@@ -9,11 +9,11 @@ from typing import NamedTuple, TypeVar
 from generators.builder import Builder, Feature
 from generators.calling import call_with, is_modelled, parts_of
 from generators.dice import Dice
-from generators.families import floats, frontend
+from generators.families import floats, frontend, operands
 from generators.features import features_by_family
 from generators.intrinsics import Call, Operand, calls_of, intrinsics_of
 from generators.recipe import ENUMERATED, RECORD_BYTES
-from generators.snippets import accesses, edges, interfaces, trees, views
+from generators.snippets import accesses, edges, interfaces, known_bits, trees, views
 from generators.snippets.chains import Chains, edge_input
 from generators.snippets.edges import Role
 from generators.snippets.expanded import EXPANDED
@@ -145,6 +145,8 @@ def sections_of(target: Target) -> Mapping[str, Section]:
     size = len(trees.entries(target)) * trees.DRAWS
     sections.append(Section("trees", size, _OF_ALL, TUNING[target].tree_weight, trees.build, threads=64))
     sections += [] if target.is_shader else [*_short(target), *_of_expanded()]
+    if target in operands.FAMILY.targets:
+        sections.append(_listed("known bits", known_bits.narrow_operations(), known_bits.build, 32, weight=8))
     return {one.name: one for one in sections}
 
 
