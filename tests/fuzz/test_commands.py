@@ -150,11 +150,11 @@ def test_execute_runs_ptx(warpsmith, save):
 
 def test_generated_files_replay(warpsmith):
     files = [
-        line["file"] for line in warpsmith("generate", "--count", 12, "--seed", 5, "--out", "cases", "--json").lines
+        line["file"] for line in warpsmith("generate", "--count", 18, "--seed", 5, "--out", "cases", "--json").lines
     ]
     lines = warpsmith("check", "--json", *EMULATOR, *files).lines
     verdicts = [line["verdict"] for line in lines if "no thread reaches a store" not in line["signature"]]
-    assert (len(lines), len(verdicts)) == (12, 11)  # One has only intrinsics that do not run.
+    assert (len(lines), len(verdicts)) == (18, 17)  # One has only intrinsics that do not run.
     assert verdicts.count("ok") >= 6
     assert not {"undefined", "inconclusive"} & set(verdicts)
 
