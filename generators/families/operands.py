@@ -29,17 +29,27 @@ def _integer_type(b: Builder) -> Type:
     return b.dice.choice((I32, I32, I16, I64, I32, _PAIR, I16, I8))
 
 
+def with_few_bits(b: Builder, value: Value, bits: int, way: str) -> Value:
+    """`way` is `and`, a shift to the right, or `in place` for the sign extension of its low bits."""
+    rest = width(value.type) - bits
+    if way == "and":
+        return b.binary("and", value, (1 << bits) - 1)
+    if way == "in place":
+        return b.binary("ashr", b.binary("shl", value, rest), rest)
+    return b.binary(way, value, rest)
+
+
 def _narrowed(b: Builder, value: Value, bits: int) -> Value:
     """With only so many significant bits, in one of the ways that leave that known."""
     rest, way = width(value.type) - bits, b.dice.below(4)
     if rest <= 0:
         return value
     if way == 0:
-        return b.binary("and", value, (1 << bits) - 1)
+        return with_few_bits(b, value, bits, "and")
     if way == 1:
-        return b.binary(b.dice.choice(("lshr", "ashr")), value, rest)
+        return with_few_bits(b, value, bits, b.dice.choice(("lshr", "ashr")))
     if way == 2 or bits not in (8, 16, 32):
-        return b.binary("ashr", b.binary("shl", value, rest), rest)
+        return with_few_bits(b, value, bits, "in place")
     narrow = b.resize(value, shaped(value.type, integer(bits)))
     return b.resize(narrow, value.type, b.dice.choice(("zext", "sext")))
 

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from generators.builder import Builder
+from generators.families.operands import with_few_bits
 from warpsmith.ir.model import DIVISIONS, Value
 from warpsmith.ir.types import I32, I64, Type, width
 
@@ -33,13 +34,7 @@ def narrow_operations() -> Iterator[Narrow]:
 
 
 def _operand(b: Builder, narrow: Narrow) -> Value:
-    value, rest = b.fresh(narrow.type), width(narrow.type) - narrow.bits
-    if narrow.way == "and":
-        value = b.binary("and", value, (1 << narrow.bits) - 1)
-    elif narrow.way == "in place":
-        value = b.binary("ashr", b.binary("shl", value, rest), rest)
-    else:
-        value = b.binary(narrow.way, value, rest)
+    value = with_few_bits(b, b.fresh(narrow.type), narrow.bits, narrow.way)
     return b.resize(value, I64, narrow.extension) if narrow.extension else value
 
 

@@ -22,7 +22,7 @@ _REJECTED = 255
 class Screening:
     """ptxas assembles a sample, and each text with a new form. It only checks the others, in a tenth of the time.
 
-    A text with no new form, and one that ptxas has rejected for the same target, needs no ptxas at all.
+    A text with no new form is rejected without ptxas if it has a form that ptxas has rejected for the same target.
     """
 
     def __init__(self, ptxas: Ptxas) -> None:
