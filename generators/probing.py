@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -15,24 +16,24 @@ from oracles.building import compile_case, validate_all
 from oracles.symptom import Kind
 from oracles.toolchain import Toolchain
 from oracles.verdict import Result, Verdict
+from warpsmith.backends.ptxas import NEEDS_ANOTHER_TARGET
 from warpsmith.backends.targets import Codegen
 from warpsmith.case import Case, Launch
 from warpsmith.errors import InvalidIR
 from warpsmith.ir.parser import parse_module
 
-# What ptxas says where LLVM does not check the processor.
-_NOT_HERE = re.compile(r"requires (\.target|PTX ISA)|not supported (on \.target|starting from PTX ISA)")
 _INVALID = Result(Verdict.UNSUPPORTED, "LLVM does not have this IR")
 
 
-def _built(tools: Toolchain, cases: Sequence[Case]) -> list[Result]:
-    def compiled(case: Case) -> Result:
-        try:
-            return compile_case(tools.quick(), case)
-        except InvalidIR:
-            return _INVALID
+def _compiled(tools: Toolchain, case: Case) -> Result:
+    try:
+        return compile_case(tools.quick(), case)
+    except InvalidIR:
+        return _INVALID
 
-    return validate_all(tools, cases, list(map(compiled, cases)))
+
+def _built(tools: Toolchain, cases: Sequence[Case]) -> list[Result]:
+    return validate_all(tools, cases, [_compiled(tools, case) for case in cases])
 
 
 def _answer(result: Result, release: int) -> Answer:
@@ -42,7 +43,7 @@ def _answer(result: Result, release: int) -> Answer:
     if result.verdict is Verdict.UNSUPPORTED and "does not have" in result.signature:
         return Answer.ABSENT
     if result.verdict is Verdict.INVALID_OUTPUT:
-        return Answer.REFUSED if _NOT_HERE.search(result.detail) else Answer.BROKEN
+        return Answer.REFUSED if NEEDS_ANOTHER_TARGET.search(result.detail) else Answer.BROKEN
     is_in_words = result.kind is Kind.ERROR and not re.search("Assertion|UNREACHABLE|Bad machine code", result.detail)
     # An older release may want other operands than the tables say.
     return Answer.REFUSED if is_in_words or not result.verdict.is_finding or release < RELEASE else Answer.BROKEN
@@ -81,13 +82,19 @@ class Probed(Support):
     def answers(self, calls: Sequence[Call], codegen: Codegen) -> list[Answer]:
         if not self._tools.has_backend(self.target):
             return super().answers(calls, codegen)
-        machine = Codegen(codegen.arch, codegen.ptx, passes=TUNING[self.target].needed_passes)
+        machine = self._machine(codegen)
         if new := [call for call in dict.fromkeys(calls) if (call, machine) not in self._answers]:
-            cases = [replace(case_of_calls([call], self._profile), codegen=machine) for call in new]
+            cases = [self._probe(call, machine) for call in new]
             found = [[_answer(one, tools.release) for one in _built(tools, cases)] for tools in self._asked]
             for call, *answers in zip(new, *found, strict=True):
                 self._answers[call, machine] = Answer.ABSENT if Answer.ABSENT in answers else answers[-1]
         return [self._answers[call, machine] for call in calls]
+
+    def _machine(self, codegen: Codegen) -> Codegen:
+        return Codegen(codegen.arch, codegen.ptx, passes=TUNING[self.target].needed_passes)
+
+    def _probe(self, call: Call, machine: Codegen) -> Case:
+        return replace(case_of_calls([call], self._profile), codegen=machine)
 
     @property
     def _asked(self) -> list[Toolchain]:
@@ -95,6 +102,31 @@ class Probed(Support):
 
     def lacks(self) -> list[str]:
         return [name for name, has in self._abilities.items() if not has]
+
+
+class Trusting(Probed):
+    """For a campaign. It takes the compiler's word for a single call, since a start of ptxas costs five compiles.
+
+    ptxas hardly ever disagrees, and is asked once it has rejected a kernel.
+    """
+
+    def __init__(self, tools: Toolchain, profile: Profile) -> None:
+        super().__init__(tools, profile)
+        self._compiles: dict[Codegen, dict[Call, bool]] = defaultdict(dict)
+
+    def takes(self, call: Call, codegen: Codegen) -> bool:
+        machine = self._machine(codegen)
+        if (call, machine) in self._answers or self._tools.baseline or not self._tools.has_backend(self.target):
+            return super().takes(call, codegen)
+        if call not in (known := self._compiles[machine]):
+            known[call] = _compiled(self._tools, self._probe(call, machine)).verdict is Verdict.OK
+        return known[call]
+
+    def mistaken_in(self, case: Case) -> str:
+        machine, called = self._machine(case.codegen), {one.callee for one in case.module.instructions()}
+        trusted = [call for call, is_ok in self._compiles[machine].items() if is_ok and call.intrinsic.name in called]
+        answers = zip(trusted, self.answers(trusted, machine), strict=True)
+        return next((call.intrinsic.name for call, answer in answers if answer is Answer.REFUSED), "")
 
 
 def probed(profile: Profile, tools: Toolchain) -> Profile:

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from generators.intrinsics import Call
 from warpsmith.backends.targets import Codegen, Target
+from warpsmith.case import Case
 from warpsmith.ir.dialect import first_release
 
 
@@ -50,6 +51,10 @@ class Support:
 
     def takes(self, call: Call, codegen: Codegen) -> bool:
         return self.answers([call], codegen) == [Answer.TAKEN]
+
+    def mistaken_in(self, case: Case) -> str:
+        """An intrinsic that `takes` allowed the case to call, and that the processor turns out to lack."""
+        return ""
 
     def lacks(self) -> list[str]:
         """The abilities that probes have found missing."""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import replace
 from functools import cache
 
@@ -55,9 +55,12 @@ def judge_all(tools: Toolchain, cases: Sequence[tuple[Case, Expectation | None]]
 
 
 def judge_compiled(
-    tools: Toolchain, cases: Sequence[tuple[Case, Expectation | None]], compiled: Sequence[Result]
+    tools: Toolchain,
+    cases: Sequence[tuple[Case, Expectation | None]],
+    compiled: Sequence[Result],
+    only_executed: Collection[int] = (),
 ) -> list[Result]:
-    """The rest of `judge_all`, from what `compile_case` gave for each."""
+    """The rest of `judge_all`, from what `compile_case` gave for each. Those at some places skip the pass oracle."""
     built = validate_all(tools, [case for case, _ in cases], compiled)
     trials = {
         at: _trial(tools, case, result, known)
@@ -66,7 +69,9 @@ def judge_compiled(
     }
     runs = dict(zip(trials, run_all(tools, list(trials.values())), strict=True))
     return [
-        run_built(tools, case, result, known, shared=runs.get(at)) if result.verdict is Verdict.OK else result
+        run_built(tools, case, result, known, None if at in only_executed else Stage.LOWERING, runs.get(at))
+        if result.verdict is Verdict.OK
+        else result
         for at, ((case, known), result) in enumerate(zip(cases, built, strict=True))
     ]
 

@@ -74,7 +74,7 @@ def loose_intrinsic(case: Case, release: int) -> str:
     states: list[State] = []
     if any(instruction.callee.startswith(_ONE_OF_SEVERAL) for instruction in case.module.instructions()):
         with suppress(Stop):
-            interpret(case, release, prepare=states.append)
+            interpret(case, release, prepare=states.append, with_variants=False)
     return states[0].loose if states else ""
 
 
@@ -85,7 +85,13 @@ def run_ir(changed: Case, release: int, most_steps: int, barriers: int = 0) -> E
     """
     runs: list[State] = []
     try:
-        after = interpret(changed, release, most_steps=min(limits.REFERENCE_STEPS, most_steps), prepare=runs.append)
+        after = interpret(
+            changed,
+            release,
+            most_steps=min(limits.REFERENCE_STEPS, most_steps),
+            prepare=runs.append,
+            with_variants=False,
+        )
     except Stop as stop:
         detail = f"{stop.reason}, at `{print_instruction(stop.instruction)}`" if stop.instruction else stop.reason
         if isinstance(stop, Misaligned):
@@ -135,7 +141,7 @@ def is_poison_sure(case: Case, release: int) -> bool:
     """The reference calls a value poison if it cannot show otherwise. That is no ground for blaming a pass."""
     runs: list[State] = []
     try:
-        interpret(case, release, watcher=_watch, prepare=runs.append)
+        interpret(case, release, watcher=_watch, prepare=runs.append, with_variants=False)
     except _Doubt:
         return False
     except Stop:

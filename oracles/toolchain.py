@@ -44,6 +44,7 @@ class Toolchain(ToolchainAliases):
         self.device = ""  # The kind of device that every job runs on, where there are several.
         self.last_outline: tuple[object, Result] | None = None  # A cache of `build_all`.
         self._option_errors: dict[tuple[Compiler, Codegen], str] = {}
+        self._resolved: dict[tuple[Compiler, Codegen], Codegen] = {}
         self._versions: dict[Target, list[PtxVersion]] = {}
         self._identities: dict[Compiler, str] = {}
         self._assertions: dict[Compiler, bool] = {}
@@ -193,6 +194,11 @@ class Toolchain(ToolchainAliases):
 
     def resolve(self, codegen: Codegen) -> Codegen:
         """The options with the language's version filled in. Raises UserError for one that a tool lacks."""
+        if (key := (self.compiler, codegen)) not in self._resolved:
+            self._resolved[key] = self._resolve(codegen)
+        return self._resolved[key]
+
+    def _resolve(self, codegen: Codegen) -> Codegen:
         compiler, target = self.compiler, codegen.target
         pipeline, architectures = pipeline_for(target), compiler.capabilities(target).architectures
         if not self.has_backend(target) and (pipeline.needs_backend or not compiler.takes_options):

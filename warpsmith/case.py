@@ -142,8 +142,11 @@ class Case:
 
     def ir(self, release: int = NEWEST) -> str:
         """The module as that release should see it. Its target decides the data layout, as in `llc`."""
-        module = in_dialect(self.module, release) if self.target.is_shader else self.module
-        return print_module(replace(module, triple=self.triple, datalayout=self.target.layout(release).text), release)
+        if (key := (self.target, release)) not in self.module.printed:
+            module = in_dialect(self.module, release) if self.target.is_shader else self.module
+            module = replace(module, triple=self.triple, datalayout=self.target.layout(release).text)
+            self.module.printed[key] = print_module(module, release)
+        return self.module.printed[key]
 
     def text(self, release: int = NEWEST) -> str:
         """The case file."""

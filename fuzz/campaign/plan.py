@@ -18,7 +18,7 @@ from fuzz.triage.known import read_lists, shipped_lists
 from fuzz.triage.replay import replay
 from fuzz.triage.triage import Triage
 from generators.features import features_for
-from generators.probing import probed
+from generators.probing import Trusting
 from generators.recipe import Profile
 from oracles.toolchain import Setup, Toolchain
 from warpsmith import __version__
@@ -183,7 +183,7 @@ class Plan:
     def triage(self, folder: Path | None = None) -> Triage:
         """Opens a worker's own tools. Workers that are given the same folder share the GPUs."""
         tools = self.request.open(folder)
-        return Triage(tools, probed(self.profile, tools), list(self.known))
+        return Triage(tools, replace(self.profile, support=Trusting(tools, self.profile)), list(self.known))
 
 
 def _refuse_another(own: Survey, theirs: Survey, address: str, request: Request) -> None:

@@ -229,13 +229,13 @@ class Campaign:
     def _record_results(self, batch: Batch, results: Results) -> None:
         store, novel = self.store, 0
         for outcome in results.outcomes:
-            if self.cases_left <= 0:  # A place of the enumeration may have several kernels.
-                break
+            if self.cases_left <= 0 and not outcome.is_variant:  # A place of the enumeration may have several kernels.
+                continue
             is_novel = any(form not in store.tally.emitted for form in outcome.emitted)
             novel += is_novel and not outcome.compile_only
             store.feedback.observe((*outcome.features, *outcome.settings), is_novel)
             store.tally.add(outcome)
-            self.cases_by_family[outcome.family] += 1
+            self.cases_by_family[outcome.family] += not outcome.is_variant
         for side, (hits, failures) in results.explanations:
             self._count(side, hits, failures)
         kept = sum(store.offer_seed(seed, edges) and bool(seed.gain) for seed, edges in results.seeds)

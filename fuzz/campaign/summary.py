@@ -85,6 +85,7 @@ def _search_lines(report: Report) -> list[str]:
     """Where the cases came from, and how far the enumeration is."""
     sections = {name: one for name, one in report["enumeration"].items() if one["of"]}
     line = f"  sources: {counted(report['sources'])}"
+    line += f"; {count} compared again with other options" if (count := report["variants"]["executed"]) else ""
     line += f"; left out, since the compiler lacks them: {len(report['left_out'])}" if report["left_out"] else ""
     if not any(one["done"] for one in sections.values()):
         return [line]

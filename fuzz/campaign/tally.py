@@ -21,6 +21,7 @@ from oracles.targets import pipeline_for
 from oracles.verdict import Result, Verdict
 from warpsmith.backends.targets import Target
 from warpsmith.case import Case
+from warpsmith.ir.dialect import NEWEST
 
 _LEAST_EXECUTED = 0.1  # A run that executes a smaller share of its cases has tested almost nothing.
 _REMEMBERED = 1 << 16  # Kernels. Those that come twice are tiny and come often, so they stay among these.
@@ -51,6 +52,7 @@ class Outcome:
     instructions: int = 0  # Live ones, of a generated kernel.
     removed: int = 0  # How many more it would have without steering.
     replaced: tuple[tuple[str, int], ...] = ()  # The sites that steering replaced, by bug.
+    is_variant: bool = False  # Of a kernel that has an outcome of its own.
 
     def with_origin(self, generated: Generated, steering: Steering) -> Outcome:
         features, live = generated.draft.features, live_instructions(generated.case)
@@ -65,10 +67,10 @@ class Outcome:
         )
 
     @staticmethod
-    def of_case(case: Case, expectation: Expectation | None, result: Result) -> Outcome:
+    def of_case(case: Case, expectation: Expectation | None, result: Result, release: int = NEWEST) -> Outcome:
         forms = pipeline_for(case.target).language.forms(result.artifact)
         return Outcome(
-            int.from_bytes(hashlib.blake2b(case.ir().encode(), digest_size=7).digest()),
+            int.from_bytes(hashlib.blake2b(case.ir(release).encode(), digest_size=7).digest()),
             result.verdict,
             "" if result.verdict.is_finding else result.signature,
             result.executor,
@@ -136,6 +138,9 @@ class Tally:
         return compared + self.totals["compile_only"] > _LEAST_EXECUTED * self.cases
 
     def add(self, outcome: Outcome) -> None:
+        if outcome.is_variant:
+            self._add_variant(outcome)
+            return
         if self._seen[outcome.identity % _REMEMBERED] == outcome.identity:
             return
         self._seen[outcome.identity % _REMEMBERED] = outcome.identity
@@ -157,6 +162,13 @@ class Tally:
             self.executed_forms.update(outcome.executed)
             written, unknown = outcome.bits
             self.totals.update(ptx_instructions=outcome.ptx_instructions, output_bits=written, uncompared_bits=unknown)
+
+    def _add_variant(self, outcome: Outcome) -> None:
+        self.totals["variants"] += 1
+        self.emitted.update(outcome.emitted)
+        if outcome.executor:
+            self.executed_forms.update(outcome.executed)
+            self.totals.update(executed_variants=1, ptx_instructions_of_variants=outcome.ptx_instructions)
 
     def count(self, hit: Count) -> None:
         (self.probable if hit.doubt else self.hits)[hit.finding] += 1
@@ -182,6 +194,11 @@ class Tally:
             "left_out": sorted(self.left_out),
             "oracles": dict(self.oracles),
             "ptx_instructions": self.totals["ptx_instructions"],
+            "variants": {
+                "cases": self.totals["variants"],
+                "executed": self.totals["executed_variants"],
+                "ptx_instructions": self.totals["ptx_instructions_of_variants"],
+            },
             "verdicts": dict(self.verdicts.most_common()),
             "reasons": dict(self.reasons.most_common()),
             "incidents": dict(self.incidents.most_common()),

@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import gc
-import itertools
-import random
 import re
 import shutil
 import socket
@@ -16,22 +14,19 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from fuzz.campaign.breeding import Breeder, bred_recipe, halved_recipe
-from fuzz.campaign.corpus import Inputs, first_failing, mutants
+from fuzz.campaign.corpus import first_failing
 from fuzz.campaign.cutting import Judged, culprits
-from fuzz.campaign.feedback import choose
+from fuzz.campaign.drawing import Drawer, Drawn
 from fuzz.campaign.plan import Contents, Plan, with_baseline
-from fuzz.campaign.scheduling import KERNEL_WORK, Source
-from fuzz.campaign.seeds import ON_TARGET, SMALL, Seed
+from fuzz.campaign.scheduling import KERNEL_WORK
+from fuzz.campaign.seeds import ON_TARGET, Seed
 from fuzz.campaign.tally import Outcome
 from fuzz.campaign.tasks import Answer, Batch, Results, Side, Task
 from fuzz.triage.investigation import Investigator
 from fuzz.triage.minimize import drop_records, shrink_with_hypothesis
-from fuzz.triage.steering import Steering
 from fuzz.triage.triage import Explanation, Triage
-from generators.build import Generated, generate
-from generators.enumeration.kernels import kernels_at
-from generators.recipe import ENUMERATED, MIXED, MUTATED, Profile, Recipe, seeded_recipe
+from generators.build import generate
+from generators.recipe import MIXED, Recipe
 from oracles.judge import compile_case, judge, judge_all, judge_compiled, validate_all
 from oracles.reference import Expectation, Stop, interpret
 from oracles.targets import pipeline_for
@@ -39,8 +34,6 @@ from oracles.verdict import Result, Verdict
 from warpsmith.case import Case
 from warpsmith.errors import InvalidIR, UserError
 
-_RECIPE_SHARE = 0.2  # Of the mutants of a seed that has a recipe. The others are changes to its IR.
-_HALVED_SHARE = 0.4  # Of those of a large seed at the aim.
 _SAMPLED = 8
 _FIRST_SECONDS = 5.0  # For a compile. One that takes longer gets the full time when it is investigated.
 _FORM_BITS = 1 << 15
@@ -75,21 +68,8 @@ def _as_edges(case: Case, result: Result) -> int:
     return sum({1 << zlib.crc32(form.encode()) % _FORM_BITS for form in forms})
 
 
-class _Drawn(NamedTuple):
-    case: Case
-    expectation: Expectation | None
-    generated: Generated | None = None  # A mutant has neither of these two.
-    steering: Steering | None = None
-    others: Sequence[Inputs] = ()  # A mutant with other arguments.
-    is_mutant: bool = False  # Of a seed's IR.
-    founder: int = 0
-    family: str = ""  # Where its recipe does not say where it came from.
-    profile: Profile | None = None  # Of an enumerated kernel.
-    is_only_compiled: bool = False
-
-
 class _Compiled(NamedTuple):
-    drawn: _Drawn
+    drawn: Drawn
     result: Result
     edges: int
     differs: bool  # From what the baseline makes of it.
@@ -109,7 +89,7 @@ class Workbench:
         for investigator in self._sides.values():
             self._stack.enter_context(investigator.triage.tools)
             self._stack.enter_context(closing(investigator))
-        self._breeder = Breeder(triage.tools, triage.profile, bool(plan.request.flags.arch or plan.request.flags.ptx))
+        self._drawer = Drawer(plan, triage)
         pairs = zip(with_baseline(triage.tools), plan.identities, strict=True)
         self._contents = [Contents(one.compiler.name, one.compiler.files(), expected) for one, expected in pairs]
 
@@ -135,57 +115,7 @@ class Workbench:
         for contents in self._contents:
             contents.check()
 
-    def _recipe(self, index: int, batch: Batch) -> tuple[Recipe, Profile]:
-        plan = self._plan
-        if plan.request.families:
-            from generators.drawing import drawn_recipe  # noqa: PLC0415 (Hypothesis is slow to import)
-
-            families = [one for one in plan.request.families if Source.of(one) is Source.RANDOM] or [MIXED]
-            return drawn_recipe(plan.seed, index, families[index % len(families)]), self._profile
-        return choose(self._profile, plan.seed, index, batch.weights, plan.request.focus)
-
-    def _generated(self, recipe: Recipe, profile: Profile) -> _Drawn:
-        triage = self._sides[Side.FOUND].triage
-        steering = triage.steering(recipe)
-        generated = triage.generate(recipe, profile, steering)
-        return _Drawn(generated.case, generated.expectation, generated, steering)
-
-    def _bred(self, index: int, parent: Seed, parents: Sequence[Seed]) -> _Drawn:
-        source, profile = random.Random(f"bred {self._plan.seed} {index}"), self._profile
-        if parent.recipe and parent.tier and parent.size > SMALL and source.random() < _HALVED_SHARE:
-            return self._generated(halved_recipe(parent.recipe, source), profile)
-        # A changed shader could easily be one that no front end emits.
-        if parent.recipe and (profile.target.is_shader or source.random() < _RECIPE_SHARE):
-            recipes = [one.recipe for one in parents if one.recipe]
-            return self._generated(bred_recipe(parent.recipe, recipes, source), profile)
-        steering = self._sides[Side.FOUND].triage.steering(seeded_recipe(self._plan.seed, index))
-        return _Drawn(steering(self._breeder.mutant(parent, source)), None, is_mutant=True)
-
-    def _enumerated(self, batch: Batch, answer: Results) -> Iterator[_Drawn]:
-        for index, place in zip(batch.indices, batch.places, strict=False):
-            kernels = kernels_at(place, self._plan.seed, self._profile)
-            answer.left_out += kernels.left_out
-            yield from (self._generated(*one)._replace(founder=index, profile=one[1]) for one in kernels.to_run)
-            yield from (_Drawn(case, None, family=ENUMERATED, is_only_compiled=True) for case in kernels.to_compile)
-
-    def _cases(self, batch: Batch, answer: Results) -> Iterator[_Drawn]:
-        if batch.places:
-            return self._enumerated(batch, answer)
-        chosen = (self._recipe(index, batch) for index in batch.indices)
-        if batch.source is not None:
-            return (
-                _Drawn(*first, others=others, family=MUTATED)
-                for first, *others in mutants(self._tools, batch.source, chosen)
-            )
-        if batch.parents:
-            pairs = zip(batch.indices, itertools.cycle(batch.parents))
-            return (
-                self._bred(index, one, batch.parents)._replace(founder=one.founder, family=MUTATED)
-                for index, one in pairs
-            )
-        return (self._generated(*one)._replace(founder=index) for index, one in zip(batch.indices, chosen, strict=True))
-
-    def _compiled(self, drawn: _Drawn) -> _Compiled | None:
+    def _compiled(self, drawn: Drawn) -> _Compiled | None:
         """None for a mutant of a seed that is not valid IR."""
         tools, case, is_mutant = self._tools, drawn.case, drawn.is_mutant
         tools.compiler.take_edges()
@@ -195,16 +125,17 @@ class Workbench:
             if is_mutant:
                 return None
             raise
-        edges = _as_edges(case, result) if self._plan.guide == "forms" else tools.compiler.take_edges()
+        edges = tools.compiler.take_edges()
         differs = tools.baseline is not None and _code(compile_case(tools.baseline, case)) != _code(result)
         nearness = aim.nearness(edges, differs) if (aim := self._plan.request.aim) else 0.0
         return _Compiled(drawn, result, edges, differs, nearness)
 
     def _is_worth_running(self, one: _Compiled, number: int, batch: Batch) -> bool:
         """Running costs several compiles. Where the point is new code or a patch, only a sample of the rest runs."""
-        if one.result.verdict is not Verdict.OK or one.nearness >= ON_TARGET or batch.reach.news(one.edges, True):
+        if self._plan.guide == "forms" or one.result.verdict is not Verdict.OK or one.nearness >= ON_TARGET:
             return True
-        return self._plan.guide == "forms" or not (batch.parents or self._plan.request.aim) or number % _SAMPLED == 0
+        is_sampled = not (batch.parents or self._plan.request.aim) or number % _SAMPLED == 0
+        return is_sampled or bool(batch.reach.news(one.edges, True))
 
     def _if_defined(self, one: _Compiled) -> _Compiled | None:
         """A mutant may break a promise that it has gained, and then even a crash is no bug."""
@@ -217,31 +148,38 @@ class Workbench:
     def _judged(self, kept: Sequence[_Compiled]) -> Iterator[tuple[_Compiled, Result]]:
         to_run, others = ([one for one in kept if one.drawn.is_only_compiled is wanted] for wanted in (False, True))
         cases = [(one.drawn.case, one.drawn.expectation) for one in to_run]
-        results = judge_compiled(self._tools.screening(), cases, [one.result for one in to_run])
-        yield from zip(to_run, results, strict=True)
+        variants = {at for at, one in enumerate(to_run) if one.drawn.is_variant}
+        results = judge_compiled(self._tools.screening(), cases, [one.result for one in to_run], variants)
+        for one, result in zip(to_run, results, strict=True):
+            lacked = result.verdict is Verdict.INVALID_OUTPUT and self._profile.support.mistaken_in(one.drawn.case)
+            yield one, Result(Verdict.UNSUPPORTED, f"the processor lacks {lacked}") if lacked else result
         validated = validate_all(self._tools, [one.drawn.case for one in others], [one.result for one in others])
         for one, result in zip(others, validated, strict=True):
             unrun = replace(result, verdict=Verdict.INCONCLUSIVE, signature=_ONLY_COMPILED, compile_only=True)
             yield one, unrun if result.verdict is Verdict.OK else result
 
     def _batch(self, batch: Batch) -> Results:
+        """Stage by stage. LLVM is half again as slow if other work has had the processor's caches."""
         answer = Results()
-        compiled = list(filter(None, map(self._compiled, self._cases(batch, answer))))
+        compiled = list(filter(None, map(self._compiled, list(self._drawer.kernels(batch, answer)))))
         kept = [one for number, one in enumerate(compiled) if self._is_worth_running(one, number, batch)]
         kept = list(filter(None, map(self._if_defined, kept)))
         answer.screened = len(compiled) - len(kept)
+        variants = [variant for one in kept if (variant := self._drawer.variant(one.drawn, one.result, batch))]
+        kept += filter(None, map(self._compiled, variants))
         answer.work = sum(KERNEL_WORK + one.drawn.case.size for one in (*compiled, *kept)) // 2
         for one, result in self._judged(kept):
             self._note(one, result, answer)
-            if seed := self._as_seed(one, result, batch):
-                answer.seeds.append((seed, one.edges))
+            edges = _as_edges(one.drawn.case, result) if self._plan.guide == "forms" else one.edges
+            if seed := self._as_seed(one._replace(edges=edges), result, batch):
+                answer.seeds.append((seed, edges))
         answer.left_out += self._profile.support.lacks()
         return answer
 
     def _as_seed(self, one: _Compiled, result: Result, batch: Batch) -> Seed | None:
         """Other bytes in an enumerated recipe could name a call that the processor lacks, so only its IR is kept."""
         drawn, is_compared = one.drawn, result.verdict in (Verdict.OK, Verdict.WRONG_CODE)
-        recipe = drawn.generated.recipe if drawn.generated and not drawn.profile else None
+        recipe = drawn.generated.recipe if drawn.generated and not (drawn.profile or drawn.is_variant) else None
         if drawn.is_only_compiled or (drawn.case.target.is_shader and not recipe):
             return None
         if self._plan.guide == "forms" and result.verdict is not Verdict.OK:
@@ -252,7 +190,7 @@ class Workbench:
         text, shows_much = drawn.case.text(self._tools.release), _shows_much(result, drawn.expectation)
         return Seed(text, recipe, is_compared, one.nearness, drawn.case.size, drawn.founder, shows_much)
 
-    def _failures(self, drawn: _Drawn, side: Side, case: Case, result: Result) -> Iterator[Explanation]:
+    def _failures(self, drawn: Drawn, side: Side, case: Case, result: Result) -> Iterator[Explanation]:
         triage, generated, profile = self._sides[side].triage, drawn.generated, drawn.profile
         failing = [(case, result, generated.recipe if generated else None)]
         if generated and profile and result.verdict is not Verdict.OK:
@@ -260,12 +198,13 @@ class Workbench:
 
             def judged(recipes: Sequence[Recipe]) -> list[Judged]:
                 parts = [generate(one, profile, self._sides[Side.FOUND].triage.steering(one)) for one in recipes]
+                parts = [replace(one, case=replace(one.case, codegen=case.codegen)) for one in parts]
                 results = judge_all(tools.quick(), [(one.case, one.expectation) for one in parts])
                 return list(zip(parts, results, strict=True))
 
             failing = [
                 (part.case, judge(tools, part.case) if own.verdict is Verdict.CRASH else own, part.recipe)
-                for part, own in culprits((generated, result), judged)
+                for part, own in culprits((replace(generated, case=case), result), judged)
             ]
         for one in failing:
             if one[1].verdict.is_finding:
@@ -277,13 +216,14 @@ class Workbench:
         tools, drawn = self._tools, compiled.drawn
         failing = first_failing(tools, on_first, drawn.others) if on_first.verdict is Verdict.OK else None
         case, result = failing or (drawn.case, on_first)
-        outcome = replace(Outcome.of_case(case, drawn.expectation, result), differs=compiled.differs)
+        outcome = Outcome.of_case(case, drawn.expectation, result, tools.release)
+        outcome = replace(outcome, differs=compiled.differs, is_variant=drawn.is_variant)
         judged = {Side.FOUND: result}
         if tools.baseline and compiled.differs and result.verdict is Verdict.OK:
             judged[Side.FIXED] = judge(tools.baseline.on(result.device), case, drawn.expectation)
         for side, one in judged.items():
             answer.explanations += [(side, found) for found in self._failures(drawn, side, case, one)]
-        if drawn.generated and drawn.steering:
+        if drawn.generated and drawn.steering and not drawn.is_variant:
             outcome = outcome.with_origin(drawn.generated, drawn.steering)
         answer.outcomes.append(replace(outcome, family=drawn.family or outcome.family))
         answer.doubtful += [case.text(tools.release)] if _is_doubtful(result) else []

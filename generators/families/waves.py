@@ -8,6 +8,7 @@ from functools import wraps
 from generators.builder import Build, Builder
 from generators.family import Family
 from generators.numbers import number
+from oracles.reference.waves import default_wave_size
 from warpsmith.backends.targets import AMDGPU
 from warpsmith.ir.model import Value
 from warpsmith.ir.types import DOUBLE, FLOAT, HALF, I1, I16, I32, I64, mangled
@@ -25,7 +26,7 @@ def _together(build: Callable[[Builder], Value]) -> Build:
 
 
 def _wave_size(b: Builder) -> int:
-    return 32 if b.kernel.codegen.arch.startswith("gfx1") else 64
+    return default_wave_size(b.kernel.codegen.arch)
 
 
 def _lanes(b: Builder) -> int:

@@ -6,6 +6,7 @@ their bits. Doubles themselves go through fractions, where the host's rounding t
 
 from __future__ import annotations
 
+import ctypes
 import math
 import sys
 from collections.abc import Callable
@@ -18,6 +19,8 @@ from numpy.typing import NDArray
 Words: TypeAlias = NDArray[Any]
 TYPE_BITS = {"f16": 16, "bf16": 16, "f32": 32, "f64": 64}
 FRACTION_BITS = {"f16": 10, "bf16": 7, "f32": 23, "f64": 52}
+_DOUBLE = ctypes.c_double
+_host_fma = np.frompyfunc(ctypes.CFUNCTYPE(_DOUBLE, _DOUBLE, _DOUBLE, _DOUBLE)(("fma", ctypes.CDLL("libm.so.6"))), 3, 1)
 
 
 def sign_bit(type_: str) -> int:
@@ -99,6 +102,8 @@ def fused(a: Words, b: Words, c: Words, type_: str, mode: str) -> Words:
     if type_ != "f64":
         from_c = total - product
         return _to_odd(total, (product - (total - from_c)) + (c - from_c))
+    if mode == "rn":
+        return _host_fma(a, b, c).astype(np.float64)
     finite = np.isfinite(a) & np.isfinite(b)
     cancelled = -0.0 if mode == "rm" else 0.0
 

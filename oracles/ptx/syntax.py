@@ -28,6 +28,8 @@ _FUNCTION = re.compile(
 _ALIAS = re.compile(rf"\s*\.alias\s+({NAME})\s*,\s*({NAME})\s*;")
 _STATEMENT = re.compile(rf"[\s;]*+(?:([{{}}])|({NAME})\s*:(?!:)|(?:@\s*(!?\s*{NAME})\s+)?([.\w:]++)\s*+([^;]*+);)")
 _OPERAND = re.compile(r"(?:[^,{\[(]++|\{[^}]*\}|\[[^\]]*\]|\([^)]*\))+")
+_PLAIN_OPERAND = r"(?:-?[%$\w.]++|\[[%$\w]++(?:\+-?\d++)?\])"  # With nothing to fold, and no comma inside.
+_PLAIN_OPERANDS = re.compile(rf"{_PLAIN_OPERAND}(?:,{_PLAIN_OPERAND})*+")
 _DECLARATOR = re.compile(rf"\s*({NAME})\s*(?:<(\d+)>)?((?:\s*\[\s*\w*\s*\])*)\s*")
 _QUALIFIERS = re.compile(r"(?:\s*\.align\s+\w+|\s*\.[\w:]+)+")
 _PROTOTYPE = re.compile(r"(?:\(([^)]*)\))?\s*_\s*(?:\(([^)]*)\))?[^()]*")
@@ -286,9 +288,11 @@ def _close(function: Function, scope: _Scope, serial: int) -> None:
         function.branch_targets[table] = [names.get(label, label) for label in function.branch_targets[table]]
 
 
-@lru_cache(1 << 13)
 def _operands(text: str, of_call: bool) -> tuple[str, ...]:
-    operands = _OPERAND.findall("".join(text.split()))
+    text = "".join(text.split())
+    if _PLAIN_OPERANDS.fullmatch(text):
+        return tuple(text.split(","))
+    operands = _OPERAND.findall(text)
     return tuple(operands if of_call else map(folded, operands))  # In a call, parentheses make a list.
 
 

@@ -205,8 +205,7 @@ def _with_overflow(sign: str, op: str) -> Semantics:
 
 def _reverse(unit: int) -> Semantics:
     def one(bits: int, number: int) -> int:
-        digits = f"{number:0{bits}b}"
-        return int("".join(digits[at - unit : at] for at in range(bits, 0, -unit)), 2)
+        return int(f"{number:0{bits}b}"[::-1], 2) if unit == 1 else int.from_bytes(number.to_bytes(bits // 8)[::-1])
 
     return on_numbers("u", lambda bits, x: each(lambda number: one(bits, number), x))
 

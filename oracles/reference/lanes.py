@@ -165,5 +165,10 @@ def merge(where: Array, chosen: Datum, otherwise: Datum) -> Datum:
 
 def strict(bits: Array, width: int, operands: Sequence[Lanes]) -> Lanes:
     """A result that is poison if an operand is, and wholly unknown if any bit of an operand is."""
+    for operand in operands:
+        if operand.poison is not None or operand.unknown is not None:
+            break
+    else:
+        return Lanes(bits)
     result = Lanes(bits, None, either(*[operand.poison for operand in operands]))
     return result.blurred(either(*[operand.vague for operand in operands]), ones(width))

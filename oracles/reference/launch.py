@@ -68,11 +68,12 @@ def interpret(
     seconds: float = limits.REFERENCE_SECONDS,
     prepare: Callable[[State], None] | None = None,
     equal_stores: bool = True,
+    with_variants: bool = True,
 ) -> Expectation:
     """Raises Undefined or Indeterminate if there is nothing to expect.
 
     `prepare` gets the state of the first run before that starts. Without `equal_stores`, threads also race where they
-    store the same value.
+    store the same value. The variants take a run for each way to fuse.
     """
     layout, deadline = case.target.layout(release), Deadline(seconds)
     _check_launch(case)
@@ -84,7 +85,7 @@ def interpret(
             new_state = partial(State, case, layout, lenient, most_steps, deadline)
             state, written = _run_checked(new_state, watcher, prepare, equal_stores)
             expectation = _expectation(state, written)
-            if not state.choices or state.broken_flags:
+            if not (state.choices and with_variants) or state.broken_flags:
                 return expectation
             contention = state.contention
             del state  # Frees its memory before the next run.

@@ -64,6 +64,8 @@ def _on_each(function: Callable[..., float], *arrays: Array) -> Array:
 
 
 def from_integers(numbers: Array, type_: FloatType, mode: str = NEAREST) -> Array:
+    if numbers.dtype != object and (abs(doubles := numbers.astype(np.float64)) < 2.0**DOUBLE.fraction).all():
+        return narrow(doubles, type_, mode)
     return _on_each(lambda number: round_ratio(number, 1, type_, mode), numbers)
 
 
@@ -100,15 +102,28 @@ def fma(a: Array, b: Array, c: Array, type_: FloatType, mode: str = NEAREST) -> 
             return z  # Two zeros of one sign.
         return -0.0 if mode == DOWN else 0.0
 
-    if type_ == DOUBLE or a.size < _FEW:
+    if (type_ == DOUBLE and mode != NEAREST) or a.size < _FEW:
         return _on_each(one, a, b, c)
-    # The product is exact as a double. The sum will do if the doubles on either side of it round alike.
     a, b, c = np.broadcast_arrays(a, b, c)
-    total = a * b + c
-    result = narrow(np.nextafter(total, -np.inf), type_, mode)
-    is_close = (result != narrow(np.nextafter(total, np.inf), type_, mode)) | (result == 0) | np.isinf(total)
+    low, high = _around_wide_sum(a, b, c) if type_ == DOUBLE else _around_sum(a, b, c)
+    result = narrow(low, type_, mode)  # It will do if the numbers on either side of the sum round alike.
+    is_close = (result != narrow(high, type_, mode)) | (result == 0) | np.isinf(low) | np.isinf(high)
     result[is_close] = _on_each(one, a[is_close], b[is_close], c[is_close])
     return result
+
+
+def _around_sum(a: Array, b: Array, c: Array) -> tuple[Array, Array]:
+    """The product of narrower numbers is exact as a double."""
+    total = a * b + c
+    return np.nextafter(total, -np.inf), np.nextafter(total, np.inf)
+
+
+def _around_wide_sum(a: Array, b: Array, c: Array) -> tuple[Array, Array]:
+    """The doubles nearest to a bound below and a bound above. Most machines have a wider type to find those with."""
+    product = a.astype(np.longdouble) * b
+    total = product + c
+    error = (abs(product) + abs(total)) * (2 * np.finfo(np.longdouble).eps) + np.finfo(np.longdouble).tiny
+    return (total - error).astype(np.float64), (total + error).astype(np.float64)
 
 
 def add(a: Array, b: Array, type_: FloatType, mode: str) -> Array:

@@ -13,13 +13,17 @@ from warpsmith.ir.types import IntType, scalar, width
 _SHADER_WAVE = 32  # A device may choose any power of two from 4 on. This is one right choice.
 
 
-def wave_size(state: State) -> int:
+def default_wave_size(arch: str) -> int:
     """From gfx10 on, waves have 32 lanes unless a function asks for more."""
+    return 32 if arch.startswith("gfx1") else 64
+
+
+def wave_size(state: State) -> int:
     if state.target.is_shader:
         return _SHADER_WAVE
     codegen = state.case.codegen
     asks = any("+wavefrontsize64" in text for text in (*codegen.mattr, *state.frame.function.attributes))
-    return 64 if asks or not codegen.arch.startswith("gfx1") else 32
+    return 64 if asks else default_wave_size(codegen.arch)
 
 
 def lanes_of_wave(state: State) -> tuple[Array, Array]:

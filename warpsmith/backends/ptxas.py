@@ -6,6 +6,7 @@ import importlib.util
 import re
 import shutil
 import tempfile
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -32,6 +33,8 @@ _DEFINITION = re.compile(rf"^[ \t]*(?:\.\w+\s+)*?(?:{_FUNCTION}|{_VARIABLE})\s+(
 _EXPORT = re.compile(r"^[ \t]*\.(?:visible|weak|common|extern|entry)\b", re.MULTILINE)
 _NEEDS_LINKING = re.compile(r"\.extern\s+\.(?!shared)")
 _SUFFIX = "_of_text"
+# What ptxas says where LLVM does not check the processor.
+NEEDS_ANOTHER_TARGET = re.compile(r"requires (\.target|PTX ISA)|not supported (on \.target|starting from PTX ISA)")
 
 
 def installed_ptxas() -> list[str]:
@@ -95,15 +98,18 @@ class Ptxas:
         """
         if len(texts) <= 1:
             return [self._run([text], arch, 0)[0] for text in texts]
-        alone = {index for index, text in enumerate(texts) if not _can_share(text)}
+        alone, found = {index for index, text in enumerate(texts) if not _can_share(text)}, dict[int, Exit]()
         if not alone:
             together, _ = self._run([_renamed(text, index) for index, text in enumerate(texts)], arch, 0)
             if together.status == 0:
                 return [Exit(0)] * len(texts)
-            alone = {int(index) for index in re.findall(r"\b(\d+)\.ptx, line \d+; (?:error|fatal)", together.errors)}
-        rest = [index for index in range(len(texts)) if index not in alone]
-        groups = [[index] for index in alone] + [rest] if alone else [rest[::2], rest[1::2]]
-        found: dict[int, Exit] = {}
+            for index, complaints in _complaints_by_text(together).items():
+                if all(map(NEEDS_ANOTHER_TARGET.search, complaints)):  # No other text can be the cause of that.
+                    found[index] = replace(together, errors="".join(f"ptxas 0.ptx, {one}\n" for one in complaints))
+                else:
+                    alone.add(index)
+        rest = [index for index in range(len(texts)) if index not in alone and index not in found]
+        groups = [[index] for index in alone] + [rest] if alone or found else [rest[::2], rest[1::2]]
         for group in groups:
             found.update(zip(group, self.validate([texts[index] for index in group], arch), strict=True))
         return [found[index] for index in range(len(texts))]
@@ -118,6 +124,13 @@ class Ptxas:
             ended = run_tool([self.path, f"-arch={arch}", f"-O{level}", *mode, *map(str, paths), "-o", str(cubin)])
             ended = replace(ended, output="", errors=(ended.output + ended.errors).replace(folder + "/", ""))
             return ended, cubin.read_bytes() if ended.status == 0 and cubin.exists() else b""
+
+
+def _complaints_by_text(ended: Exit) -> dict[int, list[str]]:
+    found = defaultdict(list)
+    for index, complaint in re.findall(r"\b(\d+)\.ptx, (line \d+; (?:error|fatal).*)", ended.errors):
+        found[int(index)].append(complaint)
+    return found
 
 
 def _can_share(text: str) -> bool:

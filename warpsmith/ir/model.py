@@ -226,6 +226,7 @@ class Module:
     kept: tuple[str, ...] = ()  # Symbols that stay even if the kernel does not use them, since a failure needs them.
     unnamed: tuple[str, ...] = ()  # Symbols that are printed with numbers for names, for the same reason.
     written: Written | None = field(default=None, compare=False)
+    printed: dict[object, str] = field(default_factory=dict, init=False, compare=False, repr=False)  # A cache.
 
     @property
     def symbols(self) -> tuple[Variable | Function, ...]:
