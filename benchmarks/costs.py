@@ -40,12 +40,15 @@ def cpu_seconds(processes: list[psutil.Process]) -> float:
 
 
 def resident_bytes(processes: list[psutil.Process]) -> int:
-    """A page that several of them share counts for each."""
-    total = 0
+    """A page that several of them share counts for each.
+
+    Between vfork and exec a child has no memory of its own, and reports the very figures of its parent.
+    """
+    spaces = set()
     for process in processes:
         with suppress(psutil.Error):
-            total += process.memory_info().rss
-    return total
+            spaces.add(process.memory_info())
+    return sum(one.rss for one in spaces)
 
 
 @contextmanager

@@ -40,11 +40,16 @@ from warpsmith.flags import Flags
 
 _SETUP = Setup(executor="emulator")
 _WARPSMITH = (sys.executable, "-m", "fuzz")
+_RATES = ("Programs", "Programs and their variants", "PTX instructions of the programs", "PTX instructions in all")
 _RECORDS = 14  # As in a median kernel.
 
 
 class Rates(NamedTuple):
-    programs: float  # For each CPU second.
+    """For each CPU second."""
+
+    programs: float
+    compilations: float  # A program's variants count too.
+    own_instructions: float  # Of each program's first compilation.
     instructions: float
 
 
@@ -81,7 +86,7 @@ def baseline(llc: str, stress: str, seconds: float) -> Rates:
             with suppress(Unsupported):
                 instructions += len(parse_ptx(ptx.stdout).forms)
     spent = _waited_for() - started
-    return Rates(programs / spent, instructions / spent)
+    return Rates(*(count / spent for count in (programs, programs, instructions, instructions)))
 
 
 def campaign(jobs: int, seconds: float, seed: int) -> Run:
@@ -97,8 +102,9 @@ def campaign(jobs: int, seconds: float, seed: int) -> Run:
             time.sleep(0.25)
         printed.seek(0)
         report = json.loads(printed.read().splitlines()[-1])
-    rates = Rates(report["executed"] / spent, report["ptx_instructions"] / spent)
-    return Run(rates, report["executed"] / report["seconds"], most)
+    programs, instructions, variants = report["executed"], report["ptx_instructions"], report["variants"]
+    counts = programs, programs + variants["executed"], instructions, instructions + variants["ptx_instructions"]
+    return Run(Rates(*(count / spent for count in counts)), programs / report["seconds"], most)
 
 
 def _children() -> float:
@@ -121,7 +127,7 @@ def by_stage(plan: Plan, triage: Triage, batches: int) -> tuple[Counter[str], Co
             others.update(
                 {"LLVM, with the options that each case has": _children() - llvm, "ptxas": _waited_for() - ptxas}
             )
-            cases = [triage.generate(*choose(plan.profile, plan.seed, index, {})).case for index in indices]
+            cases = [triage.generate(*choose(triage.profile, plan.seed, index, {})).case for index in indices]
             others.update({passes: _at_o2(triage, cases, passes) for passes in ("", "default<O2>")})
             kernels += cases
     return own, others, kernels
@@ -138,7 +144,7 @@ def growth(plan: Plan, triage: Triage, count: int) -> tuple[float, float]:
     """How many times the instructions, and our CPU time, for the same records in a tenth as many kernels."""
     source, sizes, seconds = random.Random(plan.seed), [0, 0], [0.0, 0.0]
     for index in range(count):
-        recipe, profile = choose(plan.profile, plan.seed, index, {})
+        recipe, profile = choose(triage.profile, plan.seed, index, {})
         records = tuple(source.randbytes(RECORD_BYTES) for _ in range(10 * _RECORDS))
         for at_size, length in enumerate((_RECORDS, len(records))):
             started = time.process_time()
@@ -187,7 +193,7 @@ def main(
         ("For each CPU second", "llvm-stress, llc and ptxas", "Warpsmith", "Ratio"),
         *[
             (name, f"{base:,.1f}", f"{ours:,.1f}", f"{ours / base:.1f}")
-            for name, base, ours in zip(("Programs", "PTX instructions"), theirs, one.rates, strict=True)
+            for name, base, ours in zip(_RATES, theirs, one.rates, strict=True)
         ],
     )
     with _on_cores(2):
