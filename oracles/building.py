@@ -24,7 +24,7 @@ from warpsmith.ir.dialect import first_release
 from warpsmith.ir.locate import located_error
 from warpsmith.ir.model import Written
 
-_EXTERNAL = re.compile(r"^\.extern \.func [^\n]*?(llvm\.[\w.]+)|\b(llvm\.[\w.]+)@(?:gotpc|abs)", re.MULTILINE)
+_EXTERNAL = re.compile(r"(?m)^(?:\.extern \.func|\s*call\b)[^\n]*?(llvm\.[\w.]+)|\b(llvm\.[\w.]+)@(?:gotpc|abs)")
 
 
 def build_all(tools: Toolchain, cases: Sequence[Case], seconds: float = limits.COMPILE_SECONDS) -> list[Result]:

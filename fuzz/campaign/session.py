@@ -29,6 +29,7 @@ from warpsmith.errors import UserError
 from warpsmith.files import write_whole
 
 OVERTIME_SECONDS = 22  # Beyond --time, for starting, replaying the known bugs and shrinking.
+SETTLING_SECONDS = 30  # At most, beyond that, for failures that alone would fail a target.
 _CLOSING_SECONDS = 8  # The last of a target's time, in which it starts no batch.
 _STARTING_SECONDS = 3  # Kept for each later target, beside half of its share of --time.
 _BATCH = 16
@@ -98,6 +99,7 @@ class Session:
         self, request: Request, targets: tuple[str, ...], seed: int, budget: Budget, out: Path, mailbox: Mailbox
     ) -> None:
         self._deadline = time.monotonic() + (budget.seconds or math.inf) + OVERTIME_SECONDS
+        self._settling = float(SETTLING_SECONDS)
         self.skipped = targets_to_skip(request, targets)
         self.seed, self.mailbox = seed, mailbox
         self.stores: list[Store] = []
@@ -173,6 +175,15 @@ class Session:
             campaign = Campaign(plan, store, crew, budget, feedback=False, batch=_BATCH, stop=self._stop)
             self.stores.append(store)
             campaign.run(deadline=deadline)
+            if store.failures and not store.new_findings:
+                self._settle(campaign)
             crew.abandon()
             link_findings(store, self._out)
         return Verdicts(dict(campaign.cases_by_family), failure_messages(campaign))
+
+    def _settle(self, campaign: Campaign) -> None:
+        """A failure that is not minimized yet would fail its test, though it may be a listed bug."""
+        started = time.monotonic()
+        campaign.run(deadline=started + self._settling)
+        spent = time.monotonic() - started
+        self._settling, self._deadline = self._settling - spent, self._deadline + spent

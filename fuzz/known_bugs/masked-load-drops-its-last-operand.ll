@@ -1,7 +1,7 @@
 ; WARPSMITH: --arch sm_80 -O2 --grid 1 --block 1
 ; WARPSMITH: --arg zeros:2
-; WARPSMITH: --arg zeros:2
-; WARPSMITH: --arg zeros:2
+; WARPSMITH: --arg hex:0102
+; WARPSMITH: --arg hex:0304
 
 target datalayout = "e-p6:32:32-i64:64-i128:128-i256:256-v16:16-v32:32-n16:32:64"
 target triple = "nvptx64-nvidia-cuda"

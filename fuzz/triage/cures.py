@@ -130,9 +130,9 @@ def _looked_up(case: Case, sites: Sequence[Site], release: int) -> Case:
         if one.name not in types:
             return [one]
         slot = emit("getelementptr", buffer.type, row.result, Constant(I32, offsets[one.name]), subject=I8)
-        # Loads of unusual types have bugs of their own, so a scalar or a vector is loaded as a plain integer.
+        # Loads of unusual or narrow types have bugs of their own, so a scalar or a vector is loaded as whole words.
         bits = 0 if is_aggregate(one.type) else layout.bits(one.type)
-        loaded = integer(max(8, 1 << (bits - 1).bit_length())) if bits else one.type
+        loaded = integer(max(32, 1 << (bits - 1).bit_length())) if bits else one.type
         made = [slot, emit("load", loaded, slot.result, align=_SLOT_ALIGNMENT)]
         for op, type_ in (("trunc", integer(bits)), ("bitcast", one.type)) if bits else ():
             made += [emit(op, type_, made[-1].result)] if type_ != made[-1].type else []

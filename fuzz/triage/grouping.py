@@ -12,6 +12,7 @@ from oracles.verdict import Result, Verdict
 from warpsmith.case import Case
 
 _SHOWS_THE_RESULT = re.compile(r"(?!volatile|atomic|unaligned).* store")
+_RELEASE = re.compile(r"(?:llc-|llvm:)(\d+)")
 _DOES_MUCH = re.compile(
     r"isel|select|(?<!pre)(?<!post)legaliz|instcombine|printer"
 )  # In these, many bugs meet one check.
@@ -51,10 +52,23 @@ class Fingerprint:
     size: int  # Instructions in the minimized kernel.
     releases: tuple[tuple[str, bool], ...] = ()  # Other compilers, with whether they have it.
     changes: tuple[str, ...] = ()  # What is new against a build of the same release that is right.
+    options: tuple[str, ...] = ()  # A processor or a selector that it needs, other than the default.
 
     @staticmethod
     def of(minimized: Case, result: Result, blamed: str | None) -> Fingerprint:
-        return Fingerprint(SymptomClass.of(result), blamed, words_of(minimized), minimized.size)
+        codegen = minimized.codegen
+        options = [codegen.arch] * (codegen.arch != minimized.target.default_arch) + ["global"] * codegen.global_isel
+        return Fingerprint(SymptomClass.of(result), blamed, words_of(minimized), minimized.size, options=tuple(options))
+
+    @property
+    def _lifetime(self) -> tuple[int, int] | None:
+        """The last release before it and the first after it, if both are here."""
+        numbered = [(int(match[1]), has_it) for name, has_it in self.releases if (match := _RELEASE.fullmatch(name))]
+        if not (bad := [number for number, has_it in numbered if has_it]):
+            return None
+        older = [number for number, _ in numbered if number < min(bad)]
+        newer = [number for number, _ in numbered if number > max(bad)]
+        return (max(older), min(newer)) if older and newer else None
 
     @property
     def _causes(self) -> list[str]:
@@ -101,7 +115,9 @@ class Fingerprint:
         is_one_place = mine.is_one_check or mine.category is Category.SIGNAL
         if is_one_pass and is_one_place and not _DOES_MUCH.search(self.blamed or ""):
             return True
-        return self.blamed == other.blamed and self.is_like(other)
+        came_and_went_together = self._lifetime is not None and self._lifetime == other._lifetime
+        is_one_regression = came_and_went_together and bool(self.options) and self.options == other.options
+        return self.blamed == other.blamed and (is_one_regression or self.is_like(other))
 
     def as_json(self) -> dict[str, Any]:
         return asdict(self) | {"symptom": self.symptom.stored()}
@@ -115,6 +131,7 @@ class Fingerprint:
             data["size"],
             tuple((name, has_it) for name, has_it in data.get("releases", ())),
             tuple(data.get("changes", ())),
+            tuple(data.get("options", ())),
         )
 
 

@@ -45,9 +45,16 @@ def strong_accesses(program: Program) -> Iterator[StrongAccess]:
         writes = {at for at, form in strong.items() if form.opcode != "ld"}
         for at, form in strong.items():
             assert form.ordering
-            before = _fences_from(function, at, backward, writes.__contains__)
+            others = {other for other in writes if not _is_one_loop(function, strong, other, at)}
+            before = _fences_from(function, at, backward, others.__contains__)
             after = _fences_from(function, at, forward, strong.__contains__)
             yield StrongAccess(function.instructions[at], form, form.ordering, before, after)
+
+
+def _is_one_loop(function: Function, forms: dict[int, AccessForm], first: int, second: int) -> bool:
+    """Whether they may be a loop's `cas` and its first read of the place, which for 128 bits is a `cas` too."""
+    one, other = function.instructions[first], function.instructions[second]
+    return forms[first].operation == "cas" and (one.form, one.operands[1]) == (other.form, other.operands[1])
 
 
 def edges_of(function: Function) -> tuple[_Edges, _Edges]:

@@ -239,3 +239,17 @@ def test_a_shaders_odd_widths_are_grouped_by_whether_their_sign_matters():
 
     pairs = ("add", "shl"), ("ashr", "sdiv"), ("add", "sdiv")
     assert [are_one(*map(shader, pair)) for pair in pairs] == [True, True, False]
+
+
+@pytest.mark.parametrize(
+    ("has_it", "options", "is_one"),
+    [("-++-", ("gfx1100",), True), ("-++-", (), False), ("-+++", ("gfx1100",), False), ("+++-", ("gfx1100",), False)],
+)
+def test_failures_that_came_and_went_together_on_one_processor_are_one_bug(has_it, options, is_one):
+    releases = tuple((f"llc-{release}", sign == "+") for release, sign in enumerate(has_it, 20))
+    one, other = (
+        replace(Fingerprint.of(binary(op), WRONG, None), releases=releases, options=options) for op in ("xor", "mul")
+    )
+    assert one.is_same_bug(other) is is_one
+    assert not one.is_same_bug(replace(other, options=("gfx942",)))
+    assert Fingerprint.from_json(one.as_json()) == one

@@ -14,9 +14,11 @@ from fuzz.triage.known import SHIPPED, add_to_list, read_list, read_lists, shipp
 from fuzz.triage.problem import HANG_SECONDS
 from fuzz.triage.replay import replay
 from fuzz.triage.symptoms import Symptoms
+from oracles.judge import judge
 from oracles.reference import Indeterminate, interpret
 from oracles.subject import with_any_arguments
 from oracles.symptom import Kind, Stage, Symptom
+from oracles.toolchain import Setup, Toolchain
 from oracles.verdict import Result, Verdict
 from warpsmith.backends.process import Exit
 from warpsmith.errors import UserError
@@ -189,3 +191,11 @@ def test_an_entry_whose_symptom_says_little_names_its_pass():
         "global-packed-vector",
         "vector-member-at-offset-zero",
     }
+
+
+@pytest.mark.parametrize(
+    "name", ["global-packed-vector", "masked-load-drops-its-last-operand", "subvector-insert-packed"]
+)
+def test_a_repro_that_asserts_has_inputs_that_show_the_wrong_code_without_assertions(name, llc):
+    with Toolchain(Setup(llc(22), executor="emulator")) as tools:
+        assert judge(tools, repro(BUGS[name])).verdict is Verdict.WRONG_CODE

@@ -60,6 +60,23 @@ def test_a_failure_that_is_not_shrunk_in_time_is_saved_with_its_command(
     assert (facts["verdict"], facts["after"], facts["before"] > 1) == ("invalid-output", 1, True)
 
 
+def test_a_failure_that_alone_would_fail_the_run_is_shrunk_past_the_deadline(verdicts_of, monkeypatch, llc, script):
+    late = []
+
+    class ShrinksLate(LocalCrew):
+        def submit(self, plan, task, deliver):
+            late.extend([3600] * (isinstance(task, Investigation) and not late))
+            super().submit(plan, task, deliver)
+
+    monkeypatch.setattr(session, "LocalCrew", ShrinksLate)
+    monkeypatch.setattr(session, "SETTLING_SECONDS", 600)
+    for module in (runner, session):
+        monkeypatch.setattr(module, "time", SimpleNamespace(monotonic=lambda: time.monotonic() + sum(late)))
+    wrapper = script("llc", f"set -o pipefail; {llc(22)} \"$@\" | sed 's/\\tret;/\\treturn;/'")
+    (message,) = verdicts_of(["integers"], Budget(600, 1), Setup(wrapper).emulated()).failures["integers"]
+    assert (late, "not shrunk in time" in message) == ([3600], False)
+
+
 def test_a_replay_that_never_ends_fails_at_the_time_limit(verdicts_of, monkeypatch):
     monkeypatch.setattr(session, "OVERTIME_SECONDS", 0)
     monkeypatch.setattr(Plan, "make", lambda *_: time.sleep(3600))

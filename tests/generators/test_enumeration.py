@@ -9,11 +9,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fuzz.campaign.profiles import profile_for
-from generators.build import draft, generate
+from generators.build import case_of_calls, draft, generate
 from generators.enumeration.kernels import Place, kernels_at
 from generators.enumeration.progress import Enumeration
 from generators.intrinsics import Call, calls_of, intrinsics_named, intrinsics_of
-from generators.probing import probed
+from generators.probing import Trusting, probed
 from generators.recipe import Profile, seeded_recipe
 from generators.snippets.chains import Chains
 from generators.snippets.edges import Role, inputs
@@ -179,3 +179,12 @@ def test_an_older_release_takes_the_kernels_of_every_section_for_valid_ir(llc):
             for kernel in range(min(section.kernels, 30 if name == "atomics" else 2)):
                 for recipe, own in kernels_at(Place(name, kernel), 1, profile).to_run:
                     verify(tools.compiler, draft(recipe, own).case)
+
+
+def test_a_campaign_asks_ptxas_about_a_call_only_once_a_kernel_is_rejected(tools):
+    profile, old, new = Profile(), Codegen("sm_75"), Codegen("sm_90")
+    call, support = Call(*intrinsics_named(NVPTX, "llvm.nvvm.ff2f16x2.rn.relu")), Trusting(tools, profile)
+    assert [support.takes(call, codegen) for codegen in (old, new)] == [True, True]
+    cases = [replace(case_of_calls([call], profile), codegen=codegen) for codegen in (old, new)]
+    assert list(map(support.mistaken_in, cases)) == [call.intrinsic.name, ""]
+    assert [support.takes(call, codegen) for codegen in (old, new)] == [False, True]

@@ -4,12 +4,15 @@ from dataclasses import replace
 
 import pytest
 
+from oracles.building import compile_case
 from oracles.judge import judge
 from oracles.reference import Indeterminate, Undefined, interpret
+from oracles.toolchain import Setup, Toolchain
 from oracles.verdict import Verdict
 from warpsmith.backends.targets import AMDGPU, Codegen
 from warpsmith.case import Case, Launch
 from warpsmith.ir.parser import parse_module
+from warpsmith.source import saved_subject
 
 
 def kernel(body, launch=None, target=None):
@@ -122,3 +125,14 @@ def test_writelane_wants_a_uniform_value(value, expected):
     }}"""
     case = Case(parse_module(text), "k", Launch(1, 4), (bytes(16),), Codegen("gfx90a"), AMDGPU)
     assert interpret(case).buffers[0].hex()[24:] == expected
+
+
+@pytest.mark.parametrize("declares", [True, False])
+def test_an_intrinsic_that_is_left_as_a_call_is_one_that_the_compiler_lacks(declares, llc, script):
+    """LLVM 23 prints no declaration for it."""
+    wrapper = script("llc", f"""set -o pipefail; {llc(22)} "$@" | sed '{"" if declares else "/^.extern/,/;/d"}'""")
+    case = saved_subject(
+        "define ptx_kernel void @k() {\ncall void @llvm.later()\nret void\n}\ndeclare void @llvm.later()"
+    ).case
+    with Toolchain(Setup(wrapper, executor="emulator")) as tools:
+        assert compile_case(tools, case).signature == "LLVM 22 does not have llvm.later"

@@ -5,9 +5,11 @@ from dataclasses import replace
 
 import pytest
 
+from oracles.artifact import Artifact
 from oracles.judge import judge
 from oracles.reference import Indeterminate, Undefined, interpret
 from oracles.reference.aliasing import aliased_parameters
+from oracles.validators.ordering import KeptOrdering
 from oracles.verdict import Verdict
 from warpsmith.backends.targets import AMDGPU, Codegen
 from warpsmith.case import Case, Launch
@@ -211,3 +213,13 @@ def test_an_ordering_is_asked_for_only_as_wide_as_the_gpu_has_it(tools, arch, ty
 def test_an_update_may_stand_for_an_atomic_load_or_store(tools, access):
     result = judge(tools, kernel(access, Launch()))
     assert (result.verdict, "ordering" in result.oracles) == (Verdict.OK, True)
+
+
+@pytest.mark.parametrize(("first_reads", "verdict"), [("%a", "ok"), ("%b", "wrong-code")])
+def test_a_fence_reaches_a_loop_past_its_first_read_and_no_other_write(first_reads, verdict):
+    case = kernel("%r = atomicrmw umax ptr %data, i128 1 seq_cst, align 16", Launch())
+    ptx = f""".version 8.3\n.target sm_90\n.address_size 64\n.entry k() {{ .reg .b64 %a, %b; .reg .b128 %x; .reg .pred %p;
+        fence.sc.sys; atom.relaxed.sys.cas.b128 %x, [{first_reads}], %x, %x;
+        again: atom.relaxed.sys.cas.b128 %x, [%a], %x, %x; @%p bra again;
+        fence.acquire.sys; ret; }}"""
+    assert KeptOrdering().validate([(case, Artifact(ptx))])[0].verdict == verdict

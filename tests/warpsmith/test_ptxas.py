@@ -98,3 +98,13 @@ def test_a_form_that_ptxas_has_rejected_for_a_target_is_not_asked_about_again(to
     _, again, newer = (screening.validate([one], "sm_80")[0] for one in (text(), text(before="\n"), text("sm_80")))
     assert asked == [text(), text("sm_80")]
     assert (again.status, again.errors.splitlines()[0], newer.status) == (real.status, real.errors.splitlines()[0], 0)
+
+
+def test_texts_that_need_another_target_are_rejected_in_one_run(tools, monkeypatch):
+    newer = HEAD + ".visible .entry k() {\nbarrier.cluster.arrive;\nret;\n}\n"
+    runs, run = [], tools.ptxas._run
+    (alone,) = tools.ptxas.validate([newer], "sm_80")
+    monkeypatch.setattr(tools.ptxas, "_run", lambda texts, *rest: runs.append(len(texts)) or run(texts, *rest))
+    first, valid, last = tools.ptxas.validate([newer, EMPTY, newer], "sm_80")
+    assert (runs, first, first.status, valid.status) == ([3, 1], last, alone.status, 0)
+    assert first.errors.splitlines() == [line for line in alone.errors.splitlines() if ", line " in line]

@@ -1,0 +1,18 @@
+; WARPSMITH: --arch gfx90a --isel global -O2 --grid 1 --block 1
+; WARPSMITH: --arg zeros:4
+; WARPSMITH: --arg hex:03000300
+; WARPSMITH: --arg zeros:4
+; WARPSMITH: --arg hex:0080fc00
+
+target datalayout = "e-m:e-p:64:64-p1:64:64-p2:32:32-p3:32:32-p4:64:64-p5:32:32-p6:32:32-p7:160:256:256:32-p8:128:128:128:48-p9:192:256:256:32-i64:64-v16:16-v24:32-v32:32-v48:64-v96:128-v192:256-v256:256-v512:512-v1024:1024-v2048:2048-n32:64-S32-A5-G1-ni:7:8:9"
+target triple = "amdgcn-amd-amdhsa"
+
+define amdgpu_kernel void @k(ptr addrspace(1) %out, <2 x i16> %arg, <2 x i16> %arg1, <2 x i16> %arg2) {
+  %udiv = udiv <2 x i16> %arg1, %arg2
+  %sdiv = sdiv <2 x i16> %udiv, <i16 1, i16 3>
+  %add = add <2 x i16> %sdiv, <i16 1, i16 1>
+  %icmp = icmp ult <2 x i16> %add, <i16 2, i16 2>
+  %sdiv1 = sdiv <2 x i16> %arg1, %arg
+  store <2 x i16> %sdiv1, ptr addrspace(1) %out, align 4
+  ret void
+}
