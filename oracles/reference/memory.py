@@ -15,6 +15,7 @@ from oracles.reference.cells import UNKNOWN
 from oracles.reference.lanes import Array, Lanes, ones
 from oracles.reference.stops import AlwaysUndefined, Indeterminate, Misaligned, OverLimit, Undefined
 from warpsmith import limits
+from warpsmith.backends.targets import GENERIC
 from warpsmith.ir.layout import Layout
 from warpsmith.ir.types import pointer as pointer_type
 
@@ -52,7 +53,9 @@ class Memory:
     owner: Array  # The lane of a local object, or the block of a shared one.
     is_byval: Array  # 1 for the copy of an argument that is passed by value.
 
-    def __init__(self, layout: Layout) -> None:
+    def __init__(self, layout: Layout, as_generic: tuple[int, ...] = ()) -> None:
+        """An address in one of the spaces `as_generic` has the bits of its generic one. clang puns it so for HIP."""
+        self._as_generic = as_generic
         self.address_masks = _address_masks(layout)  # By space: the bits that a pointer has.
         self.used = limits.VALUE_BYTES  # Lanes that are not running read from here.
         self.cells: Array = np.empty(16 * self.used, np.uint64)
@@ -136,6 +139,8 @@ class Memory:
                 return reach.starts + distance if distance else reach.starts
         origin = np.zeros(len(mask), np.int64) if pointer.origin is None else pointer.origin
         numbers, offsets = origin >> SPACE_BITS, pointer.bits.view(np.int64)
+        if space == GENERIC and self._as_generic:
+            origin = np.where(np.isin(origin & ones(SPACE_BITS), self._as_generic), numbers << SPACE_BITS, origin)
         room = (self.writable if write else self.readable)[numbers] - size
         wrong = (offsets < 0) | (offsets > room) | (origin & ones(SPACE_BITS) != space)
         if align > 1:

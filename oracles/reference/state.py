@@ -56,7 +56,7 @@ class State:
         self.case = case
         self.target = case.target
         self.layout = layout
-        self.memory = Memory(layout)
+        self.memory = Memory(layout, case.target.one_memory)
         self.count = case.launch.threads
         self.lanes = np.arange(self.count)
         self.geometry = Geometry(case.launch)

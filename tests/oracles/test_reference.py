@@ -280,3 +280,24 @@ def test_expanded_arithmetic(name, x, y, scale, allowed):
         buffer, (first, *others) = interpret(case).buffers[0], [one % 256 for one in allowed]
         assert buffer.unknown[0] == sum(first ^ other for other in others)
         assert (buffer.data[0] ^ first) & ~buffer.unknown[0] == 0
+
+
+@pytest.mark.parametrize(
+    ("space", "read_as", "is_defined"), [(1, "ptr", True), (3, "ptr", False), (1, "ptr addrspace(3)", False)]
+)
+def test_a_global_address_has_the_bits_of_its_flat_one_on_amdgpu(space, read_as, is_defined):
+    text = f"""@shared = addrspace(3) global i8 undef
+    define amdgpu_kernel void @k(ptr addrspace(1) %out) {{
+      %slot = alloca i64, addrspace(5)
+      store i64 0, ptr addrspace(5) %slot
+      store ptr addrspace({space}) {"%out" if space == 1 else "@shared"}, ptr addrspace(5) %slot
+      %punned = load {read_as}, ptr addrspace(5) %slot
+      store i8 7, {read_as} %punned
+      ret void
+    }}"""
+    case = Case(parse_module(text), "k", Launch(), (bytes(1),), target=AMDGPU)
+    if is_defined:
+        assert interpret(case).buffers[0].data.tolist() == [7]
+    else:
+        with pytest.raises(Indeterminate):
+            interpret(case)
