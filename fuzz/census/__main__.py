@@ -12,14 +12,13 @@ import typer
 from fuzz.census.causes import causes_of
 from fuzz.census.measure import measure
 from fuzz.census.page import render
-from fuzz.census.records import Census, Reports
+from fuzz.census.records import REPORTS, Census, Reports
 from fuzz.triage.known import CENSUS, SHIPPED, read_lists, shipped_lists
 from oracles.toolchain import Setup
 from oracles.verdict import BAD_USAGE
 from warpsmith.errors import UserError
 from warpsmith.files import write_whole
 
-REPORTS = SHIPPED.with_name("reports.toml")
 PAGE = SHIPPED.parents[2] / "docs" / "bugs.md"
 
 

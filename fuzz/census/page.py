@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterable, Sequence
-from itertools import groupby
+from itertools import chain, groupby
 from pathlib import Path
 from urllib.parse import quote
 
@@ -22,6 +22,7 @@ from fuzz.census.causes import (
     later_builds,
     llvm_builds,
 )
+from fuzz.census.filing import sources
 from fuzz.census.ranking import Tier, ranked
 from fuzz.census.records import Census, Lookup, Origin, Reports, State
 from fuzz.census.tally import Tally
@@ -143,7 +144,7 @@ def _targets(cause: Cause) -> str:
 def render(bugs: Sequence[Bug], census: Census, reports: Reports, folder: Path) -> str:
     """Links to repros are relative to `folder`."""
     causes, builds = causes_of(bugs, census, reports), llvm_builds(census) | census.builds
-    tiers = ranked(causes)
+    tiers, ready = ranked(causes), sources(folder / "reports")
     environment = Environment(
         loader=PackageLoader(__package__),
         finalize=_escaped,
@@ -163,6 +164,7 @@ def render(bugs: Sequence[Bug], census: Census, reports: Reports, folder: Path) 
     }
     return environment.get_template("bugs.md").render(
         tiers=tiers,
+        ready=[(cause, ready[name]) for cause in chain(*tiers.values()) if (name := cause.main.bug.name) in ready],
         first=tiers.get(Tier.FIRST, []),
         unseen=tiers.get(Tier.UNSEEN, []),
         tally=Tally.of(causes),

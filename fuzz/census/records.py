@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from fuzz.triage.bugs import Bug
+from fuzz.triage.known import SHIPPED
 from oracles.symptom import Kind, Stage, Symptom
 from oracles.verdict import Result, Verdict
 from warpsmith.errors import UserError
@@ -18,6 +19,7 @@ from warpsmith.files import read_text, write_whole
 from warpsmith.flags import MARKER
 
 FORMAT = 2
+REPORTS = SHIPPED.with_name("reports.toml")
 
 
 class State(StrEnum):

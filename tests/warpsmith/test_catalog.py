@@ -10,6 +10,7 @@ import pytest
 
 from fuzz.campaign.plan import Contents
 from fuzz.campaign.profiles import profile_for
+from fuzz.triage.known import SHIPPED
 from generators.build import generate
 from generators.recipe import seeded_recipe
 from oracles.judge import compile_case
@@ -150,3 +151,11 @@ def test_another_compiler_is_opened_once_and_its_library_answers_alone(llc):
         assert confirmed.status == quick.status == 1
         assert "llc" in confirmed.errors
         assert "llc" not in quick.errors
+
+
+def test_a_library_does_not_pass_what_the_verifier_of_its_llc_rejects(llc):
+    case = read_subjects(SHIPPED.parent / "spirv/first-element-of-array-in-select.ll")[0].case
+    with Toolchain(Setup(llc(22), is_warm=True).emulated()) as tools:
+        cold, warm, quick = (compile_case(one, case) for one in (tools.cold(), tools, tools.quick()))
+    assert cold.verdict == "crash"
+    assert cold.signature == warm.signature == quick.signature

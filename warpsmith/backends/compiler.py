@@ -52,6 +52,7 @@ class Task(NamedTuple):
     backend_options: tuple[str, ...] = ()  # And while the backend does.
     symbolize: bool = False  # A stack trace with names costs ten compiles.
     is_valid: bool = False  # The IR is known to be.
+    verifies_after: bool = False  # llc verifies the IR that it selects from. A library can only do so at the end.
 
     @property
     def all_backend_options(self) -> tuple[str, ...]:

@@ -7,6 +7,7 @@ from functools import cached_property
 from pathlib import Path
 
 from warpsmith.backends.compiler import Capabilities, Compiler, Task
+from warpsmith.backends.engines import BROKEN_OUTPUT_STATUS
 from warpsmith.backends.llc import Llc
 from warpsmith.backends.process import Exit
 from warpsmith.backends.targets import Codegen, Target
@@ -42,8 +43,9 @@ class Paired:
         """A file's options may be llc's own, which the library would ignore. A hang is not waited for twice."""
         if task.codegen.options or task.symbolize:
             return self.llc.run(task)
-        ended = self.library.run(task)
-        return self.llc.run(task) if ended.status and self._confirms else ended
+        ended = self.library.run(task._replace(verifies_after=True))
+        is_in_doubt = task.goal == "compile" and ended.status == BROKEN_OUTPUT_STATUS
+        return self.llc.run(task) if is_in_doubt or (ended.status and self._confirms) else ended
 
     def take_edges(self) -> int:
         return 0

@@ -105,6 +105,8 @@ class Engine(BaseEngine):
             stack.callback(self._call, "DisposeMemoryBuffer", emitted)
             if task.goal == "lower":  # The backend has worked on the module itself.
                 return self._printed(module, BROKEN_OUTPUT)
+            if task.verifies_after:
+                self._checked(BROKEN_OUTPUT, "VerifyModule", module, _RETURN_STATUS)
             size = self._call("GetBufferSize", emitted, result=c_size_t)
             data = ctypes.string_at(self._new("GetBufferStart", emitted), size)
             return data.hex() if task.makes_object else data.decode(errors="replace")
