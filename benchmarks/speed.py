@@ -14,7 +14,7 @@ import tempfile
 import time
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, NamedTuple
@@ -116,8 +116,7 @@ def by_stage(plan: Plan, triage: Triage, batches: int) -> tuple[Counter[str], Co
     own: Counter[str] = Counter()
     others: Counter[str] = Counter()
     kernels = []
-    with tempfile.TemporaryDirectory() as folder:
-        bench = Workbench(plan, Path(folder))
+    with tempfile.TemporaryDirectory() as folder, closing(Workbench(plan, Path(folder))) as bench:
         bench.perform(Batch(range(-BATCH, 0), {}, {side: [] for side in Side}))  # Fills the caches.
         for start in range(0, batches * BATCH, BATCH):
             indices, llvm, ptxas = range(start, start + BATCH), _children(), _waited_for()
@@ -219,7 +218,10 @@ def main(
     _table(
         ("Figure", "Measured"),
         ("Median kernel", f"{size:.0f} instructions on {threads:.0f} threads"),
-        ("Our stages, against llvmlite's backend at `-O2`", f"{own.total() / backend:.2f} times"),
+        (
+            "Our stages with the variants, against llvmlite's backend once at `-O2`",
+            f"{own.total() / backend:.2f} times",
+        ),
         ("The same, against `default<O2>` and the backend", f"{own.total() / whole:.2f} times"),
         ("Two jobs, against one", f"{two.cases_per_second / one.cases_per_second:.2f} times"),
         (

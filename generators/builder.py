@@ -126,6 +126,11 @@ class Builder(Code):
         """Whether this record was undefined when it was built freely, and must now guard its operands."""
         return self.record in self.kernel.careful
 
+    @property
+    def is_outermost(self) -> bool:
+        """In the kernel itself, and outside every branch and loop. `scalar_code` counts those in `depth`."""
+        return not self.depth and len(self.scopes) == 1
+
     def build(self, count: int) -> None:
         """Builds the next records here."""
         kernel, resume = self.kernel, (self.dice, self.tag, self.record)

@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from generators import regions
 from generators.builder import Builder, Handle
+from generators.kernel import MOST_PARAMETERS
 from warpsmith.ir.model import Attributes, CallAttributes, Composite, Function, Local, Symbol, Value
 from warpsmith.ir.types import PTR, VOID, ArrayType, IntType, Type
 
@@ -91,3 +92,11 @@ def call_with(b: Builder, fill: Callable[[Builder], None]) -> None:
     returned = invoke(b, function, inner.arguments, from_table(b, [function] * 2) if is_indirect else None)
     if result:
         b.offer(returned)
+
+
+def pass_input(b: Builder, type_: Type, kernel_share: float) -> None:
+    """A new input of the type, as a parameter of the kernel or of a function."""
+    if b.dice.chance(kernel_share) and len(b.kernel.arguments) < MOST_PARAMETERS:
+        b.offer(b.argument(type_, b.kernel.data(b.dice, type_, 1)))
+    else:
+        call_with(b, lambda inner: inner.offer(inner.fresh(type_)))

@@ -12,7 +12,7 @@ from generators.intrinsics import RELEASE, Call
 from generators.recipe import Profile
 from generators.support import Answer, Support, abilities
 from generators.tuning import TUNING
-from oracles.building import compile_case, validate_all
+from oracles.building import LACKS, compile_case, validate_all
 from oracles.symptom import Kind
 from oracles.toolchain import Toolchain
 from oracles.verdict import Result, Verdict
@@ -22,7 +22,7 @@ from warpsmith.case import Case, Launch
 from warpsmith.errors import InvalidIR
 from warpsmith.ir.parser import parse_module
 
-_INVALID = Result(Verdict.UNSUPPORTED, "LLVM does not have this IR")
+_INVALID = Result(Verdict.UNSUPPORTED, f"LLVM {LACKS} this IR")
 
 
 def _compiled(tools: Toolchain, case: Case) -> Result:
@@ -40,7 +40,7 @@ def _answer(result: Result, release: int) -> Answer:
     """LLVM aborts on an intrinsic that a processor lacks, and does not call that a bug."""
     if result.verdict is Verdict.OK:
         return Answer.TAKEN
-    if result.verdict is Verdict.UNSUPPORTED and "does not have" in result.signature:
+    if result.verdict is Verdict.UNSUPPORTED and LACKS in result.signature:
         return Answer.ABSENT
     if result.verdict is Verdict.INVALID_OUTPUT:
         return Answer.REFUSED if NEEDS_ANOTHER_TARGET.search(result.detail) else Answer.BROKEN
@@ -62,7 +62,7 @@ class Probed(Support):
         if name not in abilities() or not abilities()[name].code or self.target.is_shader:
             return super().has(name)
         if name not in self._abilities:
-            self._abilities[name] = all(self._has(one, name) for one in (self._tools, self._tools.baseline) if one)
+            self._abilities[name] = all(self._has(one, name) for one in self._asked)
         return self._abilities[name]
 
     def _has(self, tools: Toolchain, name: str) -> bool:

@@ -29,7 +29,6 @@ class Tuning:
     has_generic_variables: bool = True
     space_tests: tuple[str, ...] = ()  # Intrinsics that say whether a generic pointer is in some space.
     device_scope: str = ""  # The syncscope of all the threads on a device.
-    barrier_scope: str = ""  # The syncscope of the fences around a barrier, where it orders no memory by itself.
     has_register_classes: bool = False  # Bindings that can be written are numbered apart from the others.
     scopes: tuple[str, ...] = ()  # Every syncscope of its own.
     kernel_attributes: tuple[str, ...] = ()  # None of them changes what a kernel computes.
@@ -64,7 +63,6 @@ TUNING: Mapping[Target, Tuning] = {
         space_tests=("llvm.amdgcn.is.shared", "llvm.amdgcn.is.private"),
         device_scope="agent",
         scopes=("singlethread", "wavefront", "workgroup", "agent", "one-as", "workgroup-one-as", "agent-one-as"),
-        barrier_scope="workgroup",
     ),
     SPIRV: Tuning((*DEFAULT_PIPELINES, *_MERGING), pipeline_share=0.35, odd_widths=(8, 12, 1, 24, 48)),
     DXIL: Tuning(

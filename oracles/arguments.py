@@ -6,21 +6,15 @@ from collections.abc import Mapping
 from functools import cache
 
 from oracles.inputs.usage import Usage
-from warpsmith.arguments import Elements, given_arguments
+from warpsmith.arguments import Elements, given_arguments, value_type
 from warpsmith.case import Case
 from warpsmith.errors import UserError
 from warpsmith.ir.layout import Layout, Unsized
-from warpsmith.ir.model import Parameter
-from warpsmith.ir.types import VOID, Type
+from warpsmith.ir.types import VOID
 from warpsmith.links import link_problem
 from warpsmith.source import Subject
 
 _MOST_RESULT_BYTES = 1 << 16
-
-
-def value_type(parameter: Parameter) -> Type | None:
-    """The type of the bytes that an argument holds, or None for a pointer's buffer."""
-    return None if parameter.is_buffer else parameter.byval or parameter.type
 
 
 def elements_of(case: Case, release: int) -> Elements:

@@ -23,6 +23,10 @@ class Merge(NamedTuple):
     bindings: frozenset[str]
 
     @property
+    def is_phi_of_pointers(self) -> bool:
+        return self.instruction.op == "phi" and not isinstance(self.instruction.type, HandleType)
+
+    @property
     def words(self) -> str:
         kind = "handles" if isinstance(self.instruction.type, HandleType) else "pointers"
         return (

@@ -24,6 +24,7 @@ from warpsmith.ir.dialect import first_release
 from warpsmith.ir.locate import located_error
 from warpsmith.ir.model import Written
 
+LACKS = "does not have"  # In the reason for IR that is newer than the release, or that it has dropped.
 _EXTERNAL = re.compile(r"(?m)^(?:\.extern \.func|\s*call\b)[^\n]*?(llvm\.[\w.]+)|\b(llvm\.[\w.]+)@(?:gotpc|abs)")
 
 
@@ -90,7 +91,7 @@ def compile_case(
     """Runs the passes and the backend. `is_valid` spares a compiler that has no verifier the use of another's."""
     codegen, target, optimized, doubt = tools.resolve(case.codegen), case.target, "", ""
     if name := _newer_than(tools.release, case):
-        return Result(Verdict.UNSUPPORTED, f"LLVM {tools.release} does not have {name}")
+        return Result(Verdict.UNSUPPORTED, f"LLVM {tools.release} {LACKS} {name}")
     if codegen.passes:
         ended = tools.compiler.run(task_for(tools.compiler, case, codegen)._replace(goal="optimize", seconds=seconds))
         if ended.status != 0:
@@ -112,7 +113,7 @@ def compile_case(
                 return replace(result, optimized=optimized, oracles=oracles)
     result = output_of(case, ended) if ended.status == 0 else _failed(tools, case, ended, Stage.BACKEND, not optimized)
     if name := _left_as_call(case, result.ptx):
-        result = Result(Verdict.UNSUPPORTED, f"LLVM {tools.release} does not have {name}")
+        result = Result(Verdict.UNSUPPORTED, f"LLVM {tools.release} {LACKS} {name}")
     return replace(result, optimized=optimized, oracles=oracles, doubt=doubt)
 
 
@@ -166,5 +167,5 @@ def validate_all(tools: Toolchain, cases: Sequence[Case], compiled: Sequence[Res
             validate = validator.screen if tools.is_screening else validator.validate
             opinions = validate([(cases[at], results[at].artifact) for at in valid])
             for at, opinion in zip(valid, opinions, strict=True):
-                results[at] = replace(opinion, oracles=(validator.name,)).after(results[at])
+                results[at] = replace(opinion, oracles=(validator.name,), doubt=results[at].doubt).after(results[at])
     return results

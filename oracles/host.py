@@ -12,9 +12,9 @@ from oracles.targets import pipeline_for
 from warpsmith import limits
 from warpsmith.backends.process import python_child, run_tool
 from warpsmith.case import Case
+from warpsmith.harness.wrapper import wrapper_for
 from warpsmith.ir.model import KERNEL_CONVENTIONS, Module
 from warpsmith.ir.printer import print_module
-from warpsmith.source import wrapper_for
 
 # The host has no GPU intrinsics, another va_list and its own idea of assembly, and must not run constructors.
 _FOREIGN = re.compile(r"@llvm\.(nvvm|va_start|global_[cd]tors)|\basm\b")

@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from oracles.arguments import given_by_number
 from oracles.buffers import Buffers
+from oracles.comparison import wrong_bytes
 from oracles.inputs.coverage import Run, summed, why_uncompared
 from oracles.inputs.outline import Outline
 from oracles.inputs.plans import promised_bytes
@@ -71,12 +72,18 @@ def _runs(tools: Toolchain, sets: list[Trial], built: Result) -> list[Run]:
     return runs
 
 
+def _has_differed(trial: Trial, result: Result) -> bool:
+    return bool(trial.expectation and result.actual and any(map(len, wrong_bytes(trial.expectation, result.actual))))
+
+
 def _deciding(found: Found, runs: list[Run], built: Result) -> Run:
-    """Other inputs do not make up for code that could not be run or compared."""
+    """Other inputs do not make up for a mismatch that was excused, or for code that could not be run or compared."""
     if runs[-1][1].verdict.is_finding:
         return runs[-1]
     if found.unmodelled and found.unmodelled.stop:
         return found.unmodelled, no_answer(found.unmodelled.stop).after(built)
+    if excused := next((run for run in runs if _has_differed(*run)), None):
+        return excused
     passed = set().union(*(trial.blocks for trial, result in runs if result.verdict is Verdict.OK))
     return next((run for run in runs if not run[0].blocks <= passed), runs[0])
 

@@ -31,7 +31,8 @@ def _unknown(index: int) -> None:
     return None
 
 
-def _type_of(parameter: Parameter) -> Type | None:
+def value_type(parameter: Parameter) -> Type | None:
+    """The type of the bytes that an argument holds, or None for a pointer's buffer."""
     return None if parameter.is_buffer else parameter.byval or parameter.type
 
 
@@ -46,7 +47,7 @@ def names_of(parameters: Sequence[Parameter]) -> list[str]:
     ]
 
 
-def _position(name: str, parameters: Sequence[Parameter]) -> int:
+def position_of(name: str, parameters: Sequence[Parameter]) -> int:
     if re.fullmatch(r"[0-9]{1,9}", name):
         if int(name) >= len(parameters):
             raise UserError(f"positions count from 0, and there are only {len(parameters)} in all")
@@ -60,7 +61,7 @@ def _position(name: str, parameters: Sequence[Parameter]) -> int:
 
 
 def _read(text: str, parameter: Parameter, layout: Layout, element_of: Callable[[], Type | None]) -> bytes:
-    type_, data = _type_of(parameter), read_bytes(text)
+    type_, data = value_type(parameter), read_bytes(text)
     if type_ and data is None:
         return read_fields(text, type_, layout)
     if data is None:
@@ -86,7 +87,7 @@ def given_arguments(
     arguments: list[bytes | None] = [None] * len(parameters)
     try:
         for one in flags.given:
-            at = _position(one.name, parameters) if one.name else next(positions)
+            at = position_of(one.name, parameters) if one.name else next(positions)
             if at in chosen and chosen[at].is_default == one.is_default:
                 raise UserError(f"--arg {chosen[at]} gives the same argument")
             chosen[at] = one
@@ -105,7 +106,7 @@ def spell_arguments(
     """For each argument, what follows `--arg`: `n=100`, `x=f32:1.5,2.0` or `2=zeros:16`."""
 
     def spelled(at: int, data: bytes) -> str:
-        type_ = _type_of(parameters[at])
+        type_ = value_type(parameters[at])
         try:
             return spell_fields(data, type_, layout) if type_ else spell_value(data, elements(at), layout)
         except Unsized:

@@ -98,6 +98,20 @@ def _attached(module: Module, function: Function, name: str) -> Shape | None:
     return shape_of(map(int, sizes)) if sizes else None
 
 
+def _flat(function: Function) -> list[int]:
+    return _numbers(attribute(function.attributes, '"amdgpu-flat-work-group-size"'))
+
+
+def _largest(function: Function) -> Shape | None:
+    most = _flat(function)[1:]
+    return _nvvm(function, "maxntid", "maxntid") or (shape_of(most) if most else None)
+
+
+def is_oversized(function: Function) -> bool:
+    """Whether it allows more threads than a block can have."""
+    return math.prod(_largest(function) or SINGLE) > limits.BLOCK_THREADS
+
+
 def without_bounds(function: Function) -> Function:
     """One annotation may have several entries, such as `!"kernel", i32 1, !"maxntidx", i32 8`."""
     entries = (entry for text in function.annotations for entry in re.split(r', (?=!")', text))
@@ -119,9 +133,8 @@ def bounds_of(module: Module, function: Function) -> Bounds:
         or _stated(function, SHADER_THREADS)
         or _attached(module, function, "!reqd_work_group_size")
     )
-    flat = _numbers(attribute(function.attributes, '"amdgpu-flat-work-group-size"'))
-    largest = _nvvm(function, "maxntid", "maxntid") or (shape_of(flat[1:]) if flat[1:] else None)
+    largest, least = _largest(function), max([1, *_flat(function)[:1]])
     cluster = _nvvm(function, "cluster_dim", "cluster_dim_") or _stated(function, '"amdgpu-cluster-dims"')
     if cluster and (0 in cluster or cluster == _ANY_CLUSTER):
         cluster = None
-    return Bounds(required, largest, max([1, *flat[:1]]), cluster, _stated(function, '"amdgpu-max-num-workgroups"'))
+    return Bounds(required, largest, least, cluster, _stated(function, '"amdgpu-max-num-workgroups"'))

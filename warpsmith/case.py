@@ -10,7 +10,7 @@ from functools import lru_cache
 from warpsmith import limits
 from warpsmith.backends.targets import NVPTX, Codegen, Target, spell_version
 from warpsmith.errors import UserError
-from warpsmith.flags import MARKER, spell_argument
+from warpsmith.flags import MARKER
 from warpsmith.ir.dialect import NEWEST
 from warpsmith.ir.model import Function, Module, Parameter, attribute
 from warpsmith.ir.parser import parse_type
@@ -20,6 +20,7 @@ from warpsmith.ir.resources import Slot, in_dialect, slots_of
 from warpsmith.ir.types import Type
 from warpsmith.links import Link, with_linked
 from warpsmith.shapes import SINGLE, Shape, is_flat, shape_of, spell_shape, with_total
+from warpsmith.typed import spell_argument
 
 
 def _as_typed(total: int, shape: Shape) -> str:

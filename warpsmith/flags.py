@@ -17,8 +17,7 @@ from warpsmith.errors import UserError
 from warpsmith.links import MOST_ARGUMENTS, Link, read_links
 from warpsmith.options import Group, Option
 from warpsmith.shapes import Shape, read_sizes, shape_of
-from warpsmith.typed import check_size, read_bytes
-from warpsmith.typed import spell_argument as spell_argument  # noqa: PLC0414
+from warpsmith.typed import check_size, read_bytes, spell_argument
 
 MARKER = "WARPSMITH:"
 _HEADER = re.compile(rf"^[^\S\n]*;+[^\S\n]*{MARKER}(.*)$", re.MULTILINE)
@@ -228,7 +227,8 @@ def header_flags(text: str) -> Flags:
         except (UserError, ValueError) as error:  # shlex raises ValueError for an open quote.
             number = text.count("\n", 0, match.start()) + 1
             raise UserError(f"line {number}: {error}") from None
-        flags = replace(line, arguments=None, values=None).over(flags)
+        options = tuple(dict.fromkeys((*(flags.options or ()), *(line.options or ()))))
+        flags = replace(line, arguments=None, values=None, options=options or None).over(flags)
     return replace(flags, links=tuple(links) or None, **_as_fields(given))
 
 

@@ -11,7 +11,6 @@ from warpsmith.errors import UserError
 from warpsmith.files import read_text
 from warpsmith.flags import Flags, header_flags
 from warpsmith.harness.supply import Supplied, supplied
-from warpsmith.harness.wrapper import wrapper_for as wrapper_for  # noqa: PLC0414
 from warpsmith.ir.model import Function, Module, Parameter, Verbatim, attribute
 from warpsmith.ir.parser import parse_module
 from warpsmith.ir.references import only_what_is_used, reachable

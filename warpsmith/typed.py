@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable
 from decimal import Context, Decimal
 from functools import lru_cache
 from itertools import count, groupby
@@ -169,9 +170,13 @@ def spell_argument(data: bytes) -> str:
     return f"hex:{data.hex()}" if any(data) else f"zeros:{len(data)}"
 
 
-def _listed(words: list[str]) -> str:
+def _listed(words: Iterable[str]) -> str:
     runs = [(word, len(list(same))) for word, same in groupby(words)]
     return ",".join(f"{word}*{times}" if times > 2 else ",".join([word] * times) for word, times in runs)
+
+
+def spell_typed(words: Iterable[str], element: Type) -> str:
+    return f"{element.suffix if isinstance(element, FloatType) else element}:{_listed(words)}"
 
 
 def spell_value(data: bytes, element: Type | None, layout: Layout) -> str:
@@ -184,7 +189,7 @@ def spell_value(data: bytes, element: Type | None, layout: Layout) -> str:
     if len(data) % size or len(data) > size * _MOST_NUMBERS:
         return spell_argument(data)
     words = [spell_number(int.from_bytes(data[at : at + size], "little"), element) for at in range(0, len(data), size)]
-    return f"{element.suffix if isinstance(element, FloatType) else element}:{_listed(words)}"
+    return spell_typed(words, element)
 
 
 def spell_fields(data: bytes, type_: Type, layout: Layout) -> str:

@@ -14,7 +14,7 @@ from fuzz.campaign.mutations import is_portable, mutated
 from generators import numbers
 from generators.build import draft
 from generators.recipe import Profile, Recipe
-from oracles.arguments import given_by_number, value_type
+from oracles.arguments import given_by_number
 from oracles.inputs.search import WORK, search
 from oracles.judge import build_all, run_each, verify
 from oracles.reference import Expectation, Stop, interpret
@@ -22,6 +22,7 @@ from oracles.subject import with_given_arguments
 from oracles.symptom import Stage
 from oracles.toolchain import Toolchain
 from oracles.verdict import Result, Verdict
+from warpsmith.arguments import value_type
 from warpsmith.backends.targets import Target, target_of
 from warpsmith.case import Case
 from warpsmith.errors import UserError

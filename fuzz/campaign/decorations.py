@@ -111,7 +111,9 @@ def _hints(case: Case, profile: Profile, source: random.Random) -> Case:
 
 
 def _options(case: Case, profile: Profile, source: random.Random) -> Case:
-    level = source.randrange(4) if profile.level is None else profile.level
+    # At -O0, the allocator may rightly give up on a budget of registers.
+    lowest = 1 if '"amdgpu-waves-per-eu"' in case.ir(profile.release) else 0
+    level = source.randrange(lowest, 4) if profile.level is None else profile.level
     passes = source.choice(("", *profile.pipelines)) if profile.passes is None else profile.passes
     return replace(case, codegen=replace(case.codegen, level=level, passes=passes))
 

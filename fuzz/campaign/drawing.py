@@ -71,7 +71,8 @@ class Drawer:
             return None
         source = random.Random(generated.recipe.header)
         share = _VARIED_SHARE_OF_ENUMERATED if drawn.profile else _VARIED_SHARE
-        is_declined = compiled.verdict is Verdict.UNSUPPORTED and drawn.case.codegen.global_isel
+        can_fall_back = drawn.case.codegen.global_isel and self._profile.isel is None
+        is_declined = compiled.verdict is Verdict.UNSUPPORTED and can_fall_back
         if not is_declined and (compiled.verdict is not Verdict.OK or source.random() >= share):
             return None
         arch = random.Random(f"variant {self._plan.seed} {batch.indices.start}").choice([*self._profile.architectures])

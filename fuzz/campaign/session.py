@@ -175,7 +175,7 @@ class Session:
             campaign = Campaign(plan, store, crew, budget, feedback=False, batch=_BATCH, stop=self._stop)
             self.stores.append(store)
             campaign.run(deadline=deadline)
-            if store.failures and not store.new_findings:
+            if store.unexplained and not store.new_findings:
                 self._settle(campaign)
             crew.abandon()
             link_findings(store, self._out)

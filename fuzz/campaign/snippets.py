@@ -7,7 +7,7 @@ from collections.abc import Collection
 from typing import Any
 
 from warpsmith.ir.model import Instruction, Value
-from warpsmith.ir.types import Type, integer, length, width
+from warpsmith.ir.types import Type
 
 
 class Snippet:
@@ -24,13 +24,6 @@ class Snippet:
 
     def emit(self, op: str, type_: Type, *operands: Value, **details: Any) -> Value:
         return self.append(Instruction(op, type_, operands, self.name(), **details))
-
-    def bits_as(self, value: Value, type_: Type) -> Value:
-        """As many of its low bits as fit."""
-        own, wanted = (integer(length(one) * width(one)) for one in (value.type, type_))
-        for op, step in (("bitcast", own), ("trunc" if wanted.bits < own.bits else "zext", wanted), ("bitcast", type_)):
-            value = value if value.type == step or value.type == type_ else self.emit(op, step, value)
-        return value
 
     def take(self) -> tuple[Instruction, ...]:
         """What was added since the last time."""

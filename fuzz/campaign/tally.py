@@ -95,7 +95,7 @@ class Tally:
     probable: Counter[str] = field(default_factory=Counter)  # Failures that are only probably a listed bug.
     doubts: Counter[str] = field(default_factory=Counter)  # What could not be shown for those.
     steered: Counter[str] = field(default_factory=Counter)  # Replaced sites, by the bug that was avoided.
-    fixed: Counter[str] = field(default_factory=Counter)  # The same for the baseline's bugs.
+    fixed: Counter[str] = field(default_factory=Counter)  # Hits of the baseline's bugs.
     generated: Counter[str] = field(default_factory=Counter)
     observed: Counter[str] = field(default_factory=Counter)
     emitted: Counter[str] = field(default_factory=Counter)
@@ -165,6 +165,8 @@ class Tally:
 
     def _add_variant(self, outcome: Outcome) -> None:
         self.totals["variants"] += 1
+        if outcome.reason:
+            count_reason(self.reasons, f"{outcome.verdict}: in a variant, {outcome.reason}")
         self.emitted.update(outcome.emitted)
         if outcome.executor:
             self.executed_forms.update(outcome.executed)

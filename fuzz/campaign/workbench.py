@@ -31,6 +31,7 @@ from oracles.judge import compile_case, judge, judge_all, judge_compiled, valida
 from oracles.reference import Expectation, Stop, interpret
 from oracles.targets import pipeline_for
 from oracles.verdict import Result, Verdict
+from warpsmith.backends.ptxas import NEEDS_ANOTHER_TARGET
 from warpsmith.case import Case
 from warpsmith.errors import InvalidIR, UserError
 
@@ -151,7 +152,8 @@ class Workbench:
         variants = {at for at, one in enumerate(to_run) if one.drawn.is_variant}
         results = judge_compiled(self._tools.screening(), cases, [one.result for one in to_run], variants)
         for one, result in zip(to_run, results, strict=True):
-            lacked = result.verdict is Verdict.INVALID_OUTPUT and self._profile.support.mistaken_in(one.drawn.case)
+            is_too_new = result.verdict is Verdict.INVALID_OUTPUT and NEEDS_ANOTHER_TARGET.search(result.detail)
+            lacked = is_too_new and self._profile.support.mistaken_in(one.drawn.case)
             yield one, Result(Verdict.UNSUPPORTED, f"the processor lacks {lacked}") if lacked else result
         validated = validate_all(self._tools, [one.drawn.case for one in others], [one.result for one in others])
         for one, result in zip(others, validated, strict=True):
@@ -190,6 +192,17 @@ class Workbench:
         text, shows_much = drawn.case.text(self._tools.release), _shows_much(result, drawn.expectation)
         return Seed(text, recipe, is_compared, one.nearness, drawn.case.size, drawn.founder, shows_much)
 
+    def _explained(self, drawn: Drawn, side: Side, case: Case, result: Result) -> list[Explanation]:
+        """If triage itself goes wrong, the failure is kept for an investigation, which reports such an error."""
+        try:
+            return list(self._failures(drawn, side, case, result))
+        except Exception as error:
+            if not result.verdict.is_finding or (
+                isinstance(error, OSError | UserError) and not isinstance(error, InvalidIR)
+            ):
+                raise
+            return [Explanation([], [self._sides[side].triage.failure(case, result)])]
+
     def _failures(self, drawn: Drawn, side: Side, case: Case, result: Result) -> Iterator[Explanation]:
         triage, generated, profile = self._sides[side].triage, drawn.generated, drawn.profile
         failing = [(case, result, generated.recipe if generated else None)]
@@ -202,10 +215,12 @@ class Workbench:
                 results = judge_all(tools.quick(), [(one.case, one.expectation) for one in parts])
                 return list(zip(parts, results, strict=True))
 
-            failing = [
+            cut: list[tuple[Case, Result, Recipe | None]] = [
                 (part.case, judge(tools, part.case) if own.verdict is Verdict.CRASH else own, part.recipe)
                 for part, own in culprits((replace(generated, case=case), result), judged)
             ]
+            if any(own.verdict.is_finding for _, own, _ in cut):  # A crash may not come again.
+                failing = cut
         for one in failing:
             if one[1].verdict.is_finding:
                 hits, failures = triage.explain(*one)
@@ -222,7 +237,7 @@ class Workbench:
         if tools.baseline and compiled.differs and result.verdict is Verdict.OK:
             judged[Side.FIXED] = judge(tools.baseline.on(result.device), case, drawn.expectation)
         for side, one in judged.items():
-            answer.explanations += [(side, found) for found in self._failures(drawn, side, case, one)]
+            answer.explanations += [(side, found) for found in self._explained(drawn, side, case, one)]
         if drawn.generated and drawn.steering and not drawn.is_variant:
             outcome = outcome.with_origin(drawn.generated, drawn.steering)
         answer.outcomes.append(replace(outcome, family=drawn.family or outcome.family))

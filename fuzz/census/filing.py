@@ -44,14 +44,16 @@ class Source:
 
 def sources(folder: Path = FOLDER) -> dict[str, Source]:
     """By the name of the bug, which is that of its folder."""
-    return {path.parent.name: Source(path) for path in sorted(folder.glob("*/kernel.*"))}
+    return {path.parent.name: Source(path) for path in sorted(folder.glob("*/kernel.*")) if path.suffix in _LANGUAGES}
 
 
 def _write(bug: Bug, source: Source, reports: Reports) -> None:
     text, folder = read_text(bug.repro), source.path.parent
     with Toolchain(Setup(bug.found_on or Setup.compiler).emulated()) as tools, tempfile.TemporaryDirectory() as scratch:
         case = with_any_arguments(saved_subject(text), tools.release)
-        export(tools, case, judge(tools, case), text, Path(scratch))
+        if not bug.explains(result := judge(tools, case)):
+            raise SystemExit(f"{bug.repro} does not show its bug on {tools.compiler.name}: it is {result.verdict}")
+        export(tools, case, result, text, Path(scratch))
         shutil.copy(Path(scratch, "repro.ll"), folder)
         title, body = read_text(Path(scratch, "issue.md")).split("\n", 1)
     kernel = read_text(source.path).split("\n", 1)[1]

@@ -27,6 +27,7 @@ from fuzz.census.ranking import Tier, ranked
 from fuzz.census.records import Census, Lookup, Origin, Reports, State
 from fuzz.census.tally import Tally
 from fuzz.triage.bugs import Bug
+from fuzz.triage.report.markdown import code
 from fuzz.triage.witnesses import NOT_RUN
 from warpsmith.builds.finished import PREFIX
 
@@ -54,9 +55,7 @@ def _escaped(value: object) -> str:
 
 def _code(text: str) -> _Markdown:
     """A code span for a table, where a bar would end the cell even inside one."""
-    text = " ".join(text.split()).replace("|", r"\|")
-    ticks = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
-    return _Markdown(f"{ticks} {text} {ticks}" if "`" in text else f"`{text}`")
+    return _Markdown(code(text.replace("|", r"\|")))
 
 
 def _issues(numbers: Iterable[int]) -> str:

@@ -29,8 +29,9 @@ from oracles.verdict import BAD_USAGE, Result, Verdict, worst
 from warpsmith.case import Case
 from warpsmith.errors import UserError
 from warpsmith.files import read_input
-from warpsmith.flags import CASE, Flags, spell_argument
+from warpsmith.flags import CASE, Flags
 from warpsmith.source import Subject
+from warpsmith.typed import spell_argument
 
 
 @options.taking(setup=TOOLS, flags=CASE, no_known=NO_KNOWN, known=KNOWN)

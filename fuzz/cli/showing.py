@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from itertools import groupby
-
 import numpy as np
 
 from oracles.arguments import elements_of
@@ -16,7 +14,7 @@ from warpsmith.ir.layout import Layout
 from warpsmith.ir.model import Parameter
 from warpsmith.ir.types import FloatType, IntType, Type
 from warpsmith.source import Subject
-from warpsmith.typed import spell_number
+from warpsmith.typed import spell_number, spell_typed
 
 _MOST_WRONG = 4  # In one buffer.
 
@@ -52,12 +50,7 @@ def typed_buffers(subject: Subject, case: Case, buffers: Buffers, release: int) 
     for at, (name, buffer) in enumerate(zip(names_of(_parameters(subject, case)), buffers, strict=False)):
         if buffer and (element := elements(at)) and _has_whole_bytes(element, layout):
             count = len(buffer.data) // layout.size(element)
-            runs = [
-                (word, len(list(same)))
-                for word, same in groupby(_number(buffer, n, element, layout) for n in range(count))
-            ]
-            listed = ",".join(f"{word}*{times}" if times > 2 else ",".join([word] * times) for word, times in runs)
-            found[at] = name, f"{element.suffix if isinstance(element, FloatType) else element}:{listed}"
+            found[at] = name, spell_typed((_number(buffer, n, element, layout) for n in range(count)), element)
     return found
 
 

@@ -196,13 +196,13 @@ def _without_passing(case: Case, types: Collection[Type]) -> Case:
             values |= {one.name: some_constant(one.type) for one in function.parameters if one.type in types}
             function = replace(function, parameters=tuple(one for one in function.parameters if one.type not in types))
         if function.result in types:
-            function = replace(function, result=VOID, prefix=_for_no_result(function.prefix))
+            function = replace(function, result=VOID, prefix=for_no_result(function.prefix))
         return edit.substitute(edit.map_instructions(function, instruction), values)
 
     return replace(case, module=edit.map_functions(case.module, change))
 
 
-def _for_no_result(words: tuple[str, ...]) -> tuple[str, ...]:
+def for_no_result(words: tuple[str, ...]) -> tuple[str, ...]:
     """Without the attributes that describe a value."""
     return tuple(word for word in words if not word.startswith(_OF_A_VALUE))
 
@@ -215,7 +215,7 @@ def _call_without(call: Instruction, types: Collection[Type]) -> Instruction:
     attributes = call.attributes._replace(arguments=tuple(map(call.attributes.of_argument, kept)))
     call = call._replace(operands=(callee, *(arguments[at] for at in kept)), attributes=attributes)
     if call.type in types:
-        attributes = attributes._replace(result=_for_no_result(attributes.result))
+        attributes = attributes._replace(result=for_no_result(attributes.result))
         call = call._replace(type=VOID, name="", flags=(), attributes=attributes)
     if signature:
         parameters = [one for one in signature.parameters if one not in types]

@@ -12,10 +12,9 @@ from fnmatch import fnmatchcase
 from functools import cached_property, lru_cache
 
 from oracles.reference.semantics import intrinsic_name
-from warpsmith import limits
 from warpsmith.backends.catalog import LLVMLITE_RELEASE
 from warpsmith.backends.targets import NVPTX, spell_version
-from warpsmith.bounds import has_bounds
+from warpsmith.bounds import has_bounds, is_oversized
 from warpsmith.case import Case
 from warpsmith.ir.layout import Unsized
 from warpsmith.ir.model import (
@@ -35,7 +34,6 @@ from warpsmith.ir.model import (
     Symbol,
     Value,
     Variable,
-    launch_bound,
 )
 from warpsmith.ir.references import parts_of
 from warpsmith.ir.types import VOID, ArrayType, FunctionType, Type, is_address, scalars_in, space_of, width
@@ -121,7 +119,7 @@ class Element:
             return _words_of_parameter(source)
         is_denormal = any("denormal" in text for text in source.attributes)
         holds = {"denormal": is_denormal, "numbered": source.name[:1].isdigit(), "kernel": source.is_kernel}
-        holds |= {"bounded": has_bounds(source), "oversized": launch_bound(source, "maxntid") > limits.BLOCK_THREADS}
+        holds |= {"bounded": has_bounds(source), "oversized": is_oversized(source)}
         holds["debug"] = any(text.startswith("!dbg") for text in source.attributes)
         return {*source.prefix, *(word for word in holds if holds[word])}
 

@@ -22,7 +22,7 @@ from oracles.ptx.language import Ptx
 from oracles.verdict import Verdict
 from warpsmith.backends.targets import sm_number, spell_version
 from warpsmith.errors import UserError
-from warpsmith.flags import spell_argument
+from warpsmith.typed import spell_argument
 
 
 def check_gpu(plan: Plan, triage: Triage, step: Step, out: Path, seconds: float, forms: str) -> None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 
+from fuzz.queries.elements import holds_address
 from generators.buffers import register_class
 from warpsmith.bounds import bounds_of, without_bounds
 from warpsmith.case import Case, Launch
@@ -13,7 +14,7 @@ from warpsmith.ir.handles import buffer_type
 from warpsmith.ir.layout import Layout
 from warpsmith.ir.model import SHADER_THREADS, Constant, Function, Instruction, Local, Parameter, Symbol
 from warpsmith.ir.resources import Binding, Slot, binding_operands, name_variable
-from warpsmith.ir.types import I32, PTR, Type, scalars_in
+from warpsmith.ir.types import I32, PTR, VOID, Type, scalars_in
 from warpsmith.links import Link, link_problem
 from warpsmith.shapes import SINGLE, along
 
@@ -133,3 +134,8 @@ def located_at(case: Case, serial: int) -> list[tuple[Function, Instruction]]:
 def is_sized(type_: Type) -> bool:
     """False for a token, and for a type that the model only carries along, such as a scalable vector."""
     return all(type(one) is not Type for one in scalars_in(type_))
+
+
+def is_data(type_: Type) -> bool:
+    """Whether a value of the type can be stored in a buffer and compared."""
+    return type_ != VOID and is_sized(type_) and not holds_address(type_)

@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fuzz.queries.elements import Index, holds_address
+from fuzz.queries.elements import Index
 from fuzz.queries.query import Site
 from fuzz.queries.replacing import can_loosen, without
 from fuzz.triage.bugs import Bug
-from fuzz.triage.cases import is_sized, numbering, with_buffer, with_function
+from fuzz.triage.cases import is_data, numbering, with_buffer, with_function
 from fuzz.triage.peers import judged_quickly
 from fuzz.triage.problem import faults_of
 from fuzz.triage.symptoms import SymptomClass
@@ -103,8 +103,7 @@ def _can_look_up(case: Case, site: Site) -> bool:
     has_numbers = not case.target.is_shader and (case.target.thread_id or case.launch.threads == 1)
     if not has_numbers or site.element.function != case.kernel or not isinstance(instruction, Instruction):
         return False
-    is_data = is_sized(instruction.type) and not holds_address(instruction.type)
-    return bool(instruction.name) and is_data and instruction.op != "phi"
+    return bool(instruction.name) and is_data(instruction.type) and instruction.op != "phi"
 
 
 def _looked_up(case: Case, sites: Sequence[Site], release: int) -> Case:

@@ -28,7 +28,7 @@ from warpsmith.backends.targets import TARGETS, spell_version, target_named
 from warpsmith.case import Case
 from warpsmith.errors import UserError
 from warpsmith.files import write_whole
-from warpsmith.flags import spell_argument
+from warpsmith.typed import spell_argument
 
 FORMAT = 1
 _OUTPUTS = (CHANGED_IR, OPTIMIZED_IR, *(f"repro.{target.suffix}" for target in TARGETS.values()))

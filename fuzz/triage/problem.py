@@ -12,7 +12,8 @@ from typing import TypeVar
 from fuzz.triage.cases import sound
 from oracles.bindings import is_forbidden
 from oracles.judge import build_all, compile_case, is_shared, run_built, validate_all
-from oracles.reference import Expectation, Indeterminate, Stop, interpret
+from oracles.reference import Expectation, Stop, interpret
+from oracles.reference.stops import UnmodelledIntrinsic
 from oracles.symptom import READ_OFF_THE_TEXT, Kind, Stage
 from oracles.toolchain import Toolchain
 from oracles.verdict import Result, Verdict
@@ -155,7 +156,7 @@ class Problem:
         try:
             interpret(case, self.tools.release, most_steps=self._most_steps)
         except Stop as stop:
-            return isinstance(stop, Indeterminate) and stop.reason.startswith("the intrinsic")
+            return isinstance(stop, UnmodelledIntrinsic)
         return False
 
     def attempt(self, case: Case, surely_valid: bool = True, any_size: bool = False) -> bool:

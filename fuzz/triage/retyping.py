@@ -8,9 +8,9 @@ from itertools import cycle, islice
 
 import numpy as np
 
-from oracles.arguments import value_type
 from oracles.reference import softfloat
 from oracles.reference.semantics import intrinsic_name
+from warpsmith.arguments import value_type
 from warpsmith.case import Case, parameters_of
 from warpsmith.ir import edit, types
 from warpsmith.ir.handles import with_element

@@ -43,7 +43,7 @@ class Steering:
         # A repaired draft hardly ever gains one.
         self.shapes, self.sieves = [(shape, name) for shape, name, _ in matches], ()
         found = {site.element: (site, name) for _, name, sites in reversed(matches) for site in sites}
-        if any(element.position for element in found):  # Some are instructions.
+        if any(isinstance(element.source, Instruction) for element in found):
             needed = index.loop_control | index.numbering
             found = {element: pair for element, pair in found.items() if element.key not in needed}
         self.replaced = Counter(name for _, name in found.values())

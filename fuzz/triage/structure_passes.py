@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import TypeVar
 
+from fuzz.queries.declarations import for_no_result
 from fuzz.triage.cases import (
     located_at,
     with_function,
@@ -22,7 +23,6 @@ from warpsmith.ir.model import Function, Instruction, Symbol
 from warpsmith.ir.types import PTR, VOID, FunctionType
 
 T = TypeVar("T")
-_RESULT_ATTRIBUTES = ("zeroext", "signext", "noundef", "nonnull", "noalias")
 
 
 def _merged(function: Function) -> Function:
@@ -123,13 +123,13 @@ def _without_parameter(case: Case, callee: Function, dropped: int) -> Case:
 
 
 def _returning_nothing(case: Case, callee: Function) -> Case:
-    prefix = tuple(word for word in callee.prefix if word not in _RESULT_ATTRIBUTES)
+    prefix = for_no_result(callee.prefix)
     body = edit.map_instructions(callee, lambda one: [one._replace(operands=()) if one.op == "ret" else one])
 
     def without_result(call: Instruction) -> list[Instruction]:
         if call.callee != callee.name:
             return [call]
-        result = tuple(word for word in call.attributes.result if word not in _RESULT_ATTRIBUTES)
+        result = for_no_result(call.attributes.result)
         subject = call.subject and FunctionType(VOID, callee.type.parameters, variadic=True)
         return [call._replace(name="", type=VOID, subject=subject, attributes=call.attributes._replace(result=result))]
 

@@ -13,10 +13,10 @@ from enum import IntEnum
 from typing import NamedTuple
 
 from fuzz.queries.elements import FUNCTION, KERNEL_PARAMETER, Element, Index
-from warpsmith import limits
+from warpsmith.bounds import is_oversized
 from warpsmith.case import Case
 from warpsmith.ir.dialect import NEWEST
-from warpsmith.ir.model import Composite, Expression, Function, Instruction, Parameter, Variable, launch_bound
+from warpsmith.ir.model import Composite, Expression, Function, Instruction, Parameter, Variable
 from warpsmith.ir.references import parts_of
 from warpsmith.ir.types import (
     VOID,
@@ -102,7 +102,7 @@ def _of_variable(variable: Variable) -> tuple[Rank, str]:
 
 
 def _of_function(function: Function) -> Iterator[tuple[Rank, str]]:
-    if launch_bound(function, "maxntid") > limits.BLOCK_THREADS:
+    if is_oversized(function):
         yield Rank.OPERATION, "oversized launch bounds"
     if any(text.startswith("!dbg") for text in function.attributes):
         yield Rank.OPERATION, "debug info"

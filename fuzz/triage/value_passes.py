@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 
+from fuzz.queries.elements import holds_address
 from fuzz.triage.cases import (
-    is_sized,
+    is_data,
     located,
     located_at,
     with_argument,
@@ -29,23 +30,14 @@ from warpsmith.errors import InvalidIR
 from warpsmith.ir import edit
 from warpsmith.ir.layout import round_up
 from warpsmith.ir.model import TERMINATORS, Constant, Filler, Function, Instruction, Local, Symbol, Value
-from warpsmith.ir.types import I8, I32, I64, PTR, UNMODELLED, VOID, PointerType, Type, is_address, scalars_in
+from warpsmith.ir.types import I8, I32, I64, PTR, UNMODELLED, VOID, PointerType, Type
 
 _NEARBY = 3
 
 
-def _holds_address(type_: Type) -> bool:
-    return any(map(is_address, scalars_in(type_)))
-
-
-def _is_data(type_: Type) -> bool:
-    """Whether a value of the type can be stored in a buffer and compared."""
-    return is_sized(type_) and not _holds_address(type_)
-
-
 def _storable(function: Function) -> list[Instruction]:
-    """Those that have such a value, and that a store can follow directly."""
-    return [one for one in function.instructions() if one.name and one.op != "phi" and _is_data(one.type)]
+    """Those that give data, and that a store can follow directly."""
+    return [one for one in function.instructions() if one.name and one.op != "phi" and is_data(one.type)]
 
 
 def _alignment(problem: Problem, type_: Type) -> int:
@@ -124,7 +116,7 @@ def store_an_operand_instead(problem: Problem) -> None:
             stored = next((one.operands[0] for one in instructions if one.serial == serial), None)
             source = next((one for one in instructions if one.name and one.result == stored), None)
             operands = source.operands if source and source.op != "phi" else ()
-            usable = [one for one in operands if isinstance(one, Local) and _is_data(one.type)]
+            usable = [one for one in operands if isinstance(one, Local) and is_data(one.type)]
             if not any(problem.attempt_tidied(_ending_with(problem, serial, one, keep=False)) for one in usable):
                 break
 
@@ -132,7 +124,7 @@ def store_an_operand_instead(problem: Problem) -> None:
 def store_an_argument_instead(problem: Problem) -> None:
     """For a call that only keeps a value alive. Inlining it would let the compiler drop that value."""
     for call in [one for one in problem.case.entry.instructions() if one.op == "call" and not one.name]:
-        usable = [one for one in call.operands[1:] if isinstance(one, Local) and _is_data(one.type)]
+        usable = [one for one in call.operands[1:] if isinstance(one, Local) and is_data(one.type)]
         for argument in usable:
             if problem.attempt_tidied(_ending_with(problem, call.serial, argument, keep=False)):
                 break
@@ -166,7 +158,7 @@ def replace_with_constants(problem: Problem) -> None:
 
     def constant(function: Function, instruction: Instruction) -> Value | None:
         sample = samples.get((function.name, instruction.name))
-        if problem.case.target.is_shader and _holds_address(instruction.type):  # A shader has no null.
+        if problem.case.target.is_shader and holds_address(instruction.type):  # A shader has no null.
             return None
         return sample.constant if sample else Filler(instruction.type, "zeroinitializer")
 
@@ -189,7 +181,7 @@ def replace_with_arguments(problem: Problem) -> None:
         sample = samples.get((kernel, instruction.name))
         if isinstance(instruction.type, PointerType):
             return (sample.data if sample else b"") if instruction.type.space in spaces else None
-        if not _is_data(instruction.type):
+        if not is_data(instruction.type):
             return None
         return sample.data if sample else bytes(problem.layout.size(instruction.type))
 

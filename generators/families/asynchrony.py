@@ -33,7 +33,7 @@ def _on(b: Builder, intrinsic: Intrinsic, address: Value, *rest: Value) -> Value
 
 
 def _is_once_for_all(b: Builder) -> bool:
-    return b.uniform and len(b.scopes) == 1
+    return b.uniform and b.is_outermost
 
 
 @FAMILY.feature(3)
@@ -53,7 +53,10 @@ def copy(b: Builder) -> None:
     if is_grouped:
         b.call("llvm.nvvm.cp.async.commit.group", VOID)
     b.body(2)
-    b.call(f"llvm.nvvm.cp.async.wait.{'group' if is_grouped else 'all'}", VOID, *[number(I32, 0)] * is_grouped)
+    if is_grouped:
+        b.call("llvm.nvvm.cp.async.wait.group", VOID, number(I32, 0))
+    else:
+        b.call("llvm.nvvm.cp.async.wait.all", VOID)
     b.offer(b.load(type_, own, size))
 
 
@@ -89,7 +92,7 @@ def barrier_in_memory(b: Builder) -> None:
 
 
 def _cluster_barrier(b: Builder) -> None:
-    aligned = ".aligned" * b.dice.chance(0.5)
+    aligned = ".aligned" if b.dice.chance(0.5) else ""
     for op in ("arrive", "wait"):
         b.call(f"llvm.nvvm.barrier.cluster.{op}{aligned}", VOID)
 

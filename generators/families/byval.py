@@ -43,7 +43,7 @@ def _of_kernel(b: Builder) -> Handle:
     attributes: Attributes = (f"align {align}",) if is_stated else ()
     if readonly:
         is_in_place = b.kernel.ptx >= (7, 7) and b.dice.chance(0.5)  # As `__grid_constant__` asks.
-        attributes += ("readonly", *['"nvvm.grid_constant"'] * is_in_place)
+        attributes += ("readonly", '"nvvm.grid_constant"') if is_in_place else ("readonly",)
     address = b.argument(PTR, b.kernel.data(b.dice, type_, 1), attributes, byval=type_)
     return _copy(b, address, type_, align, not readonly)
 

@@ -192,7 +192,7 @@ def switch(b: Builder) -> None:
 
 @FAMILY.feature(1)
 def early_return(b: Builder) -> None:
-    if b.caller or len(b.scopes) > 1:  # Only here is it known what to return, and that no barrier lies ahead.
+    if not b.is_outermost:  # Only here is it known what to return, and that no barrier lies ahead.
         if_then(b)
         return
     leaving, staying = b.new_label(), b.new_label()

@@ -31,7 +31,7 @@ PREDICATES = (
 )
 CHECKABLE_FLAGS = ("nnan", "ninf", "nsz", "contract")  # These leave a result that can be compared.
 _UNARY = ("fabs", "sqrt", "floor", "ceil", "trunc", "rint", "nearbyint", "round", "roundeven")
-_MIN_MAX = ("minnum", "maxnum", "minimum", "maximum", "minimumnum", "maximumnum")
+MIN_MAX = ("minnum", "maxnum", "minimum", "maximum", "minimumnum", "maximumnum")
 _MODES = (
     "preserve-sign,preserve-sign",
     "preserve-sign,preserve-sign",
@@ -84,7 +84,7 @@ def unary(b: Builder) -> None:
 
 @FAMILY.feature(3)
 def min_max_copysign(b: Builder) -> None:
-    name, value = b.dice.choice([name for name in (*_MIN_MAX, "copysign") if b.kernel.has(f"llvm.{name}")]), b.real()
+    name, value = b.dice.choice([name for name in (*MIN_MAX, "copysign") if b.kernel.has(f"llvm.{name}")]), b.real()
     result = b.intrinsic(f"llvm.{name}", value, b.operand(value.type), flags=fast_math(b))
     b.offer(b.intrinsic(f"llvm.{name}", result, b.operand(value.type)) if b.dice.chance(0.2) else result)
 

@@ -97,7 +97,7 @@ def promise(b: Builder) -> None:
 def _assembly(
     b: Builder, text: str, constraints: str, result: Type, *operands: Value, is_volatile: bool = False
 ) -> Value:
-    callee = Verbatim(PTR, f'asm {"sideeffect " * is_volatile}"{text}", "{constraints}"')
+    callee = Verbatim(PTR, f'asm {"sideeffect " if is_volatile else ""}"{text}", "{constraints}"')
     return b.emit("call", result, callee, *operands, attributes=CallAttributes(function=("nounwind",)))
 
 
@@ -185,7 +185,7 @@ def listed_symbols(b: Builder) -> None:
             entry = Composite(
                 StructType([I32, PTR, PTR]), (number(I32, b.dice.choice((65535, 101))), entry, Constant(PTR, 0))
             )
-        type_, suffix = ArrayType(1, entry.type), ('section "llvm.metadata"',) * list_.endswith("used")
+        type_, suffix = ArrayType(1, entry.type), ('section "llvm.metadata"',) if list_.endswith("used") else ()
         kernel.variables.append(
             Variable(f"llvm.{list_}", type_, Composite(type_, (entry,)), prefix=("appending",), suffix=suffix)
         )

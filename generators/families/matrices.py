@@ -92,7 +92,7 @@ def transfer(b: Builder) -> None:
     """Each thread has a row of eight halves in shared memory, and names that or a neighbour's."""
     options = intrinsics_named(NVPTX, r"llvm\.nvvm\.(ld|st)matrix\.sync\.aligned\.m8n8\..*")
     row = VectorType(4, I32)
-    call = taken_among(b, options) if _has_whole_warps(b) and len(b.scopes) == 1 else None
+    call = taken_among(b, options) if _has_whole_warps(b) and b.is_outermost else None
     if not call or not (rows := regions.shared_array(b, row, 16)):
         special_register(b)
         return
@@ -132,15 +132,16 @@ def _tiles(b: Builder, element: Type, count: int, space: int) -> Value:
 def _moving(b: Builder, stem: str, type_: str, extent: tuple[int, int], *values: Value) -> list[Value] | None:
     """A `wmma.load` or, with values, a `wmma.store`. None if the processor lacks it."""
     element, (lines, leading) = _ELEMENTS[type_], extent[:: 1 if stem.endswith("row") else -1]
-    may_share = values and len(b.scopes) == 1 and b.kernel.shared_bytes < 16 << 10
-    space = b.dice.choice((GENERIC, b.target.global_space, *[b.target.shared_space] * bool(may_share)))
+    may_share = values and b.is_outermost and b.kernel.shared_bytes < 16 << 10
+    space = b.dice.choice((GENERIC, b.target.global_space, *([b.target.shared_space] if may_share else [])))
     unit, has_stride = _ALIGN // b.layout.size(element), b.dice.chance(0.5)
     stride = unit * (-(-leading // unit) + b.dice.below(2)) if has_stride else leading
-    found = intrinsics_named(NVPTX, re.escape(f"{stem}{'.stride' * has_stride}.{type_}.p{space}"))
+    found = intrinsics_named(NVPTX, re.escape(f"{stem}{'.stride' if has_stride else ''}.{type_}.p{space}"))
     if not found or not b.kernel.takes(Call(found[0])):
         return None
     tile = _tiles(b, element, lines * stride, space)
-    parts = parts_of(b, b.call(found[0].name, found[0].result, tile, *values, *[number(I32, stride)] * has_stride))
+    operands = (*values, number(I32, stride)) if has_stride else values
+    parts = parts_of(b, b.call(found[0].name, found[0].result, tile, *operands))
     if space == b.target.shared_space:
         barrier(b)
         place = b.binary("add", b.binary("mul", b.fresh(I32, lines), stride), b.fresh(I32, leading))

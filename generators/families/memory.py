@@ -249,7 +249,7 @@ def masked(b: Builder) -> None:
     if is_dense:
         address = b.to_space(address, GENERIC)
     name = f"llvm.masked.{op}.{mangled(type_)}" + ("" if is_dense else f".{mangled(address.type)}")
-    operands = address, *[number(I32, min(align, 32))] * (not is_dense), mask
+    operands = (address, mask) if is_dense else (address, number(I32, min(align, 32)), mask)
     if writes:
         b.call(name, VOID, b.operand(type_), *operands)
         regions.touch(handle)

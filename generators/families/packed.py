@@ -7,7 +7,6 @@ from generators.builder import Builder, is_integer
 from generators.conversions import shuffle
 from generators.families import floats, integers, memory, vectors
 from generators.family import KERNELS, Family
-from generators.kernel import MOST_PARAMETERS
 from generators.numbers import number
 from warpsmith.ir.model import Composite, Filler, Value
 from warpsmith.ir.types import I8, I16, I32, I64, Type, VectorType, shaped, width
@@ -57,11 +56,7 @@ def operation(b: Builder) -> None:
 @FAMILY.feature(3)
 def passed(b: Builder) -> None:
     """As a parameter of the kernel, or to and from a function."""
-    type_ = _shape(b)
-    if b.dice.chance(0.5) and len(b.kernel.arguments) < MOST_PARAMETERS:
-        b.offer(b.argument(type_, b.kernel.data(b.dice, type_, 1)))
-    else:
-        functions.call_with(b, lambda inner: inner.offer(inner.fresh(type_)))
+    functions.pass_input(b, _shape(b), 0.5)
 
 
 @FAMILY.feature(3)

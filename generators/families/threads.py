@@ -66,7 +66,7 @@ def _own_cell(b: Builder, type_: Type) -> tuple[Value, int]:
 
 
 def barrier(b: Builder) -> None:
-    scope = b.tuning.barrier_scope
+    scope = b.target.barrier_scope
     if scope:
         b.emit("fence", VOID, ordering=f'syncscope("{scope}") release')
     b.call(b.target.barrier, VOID)
@@ -155,7 +155,7 @@ def exchange(b: Builder) -> None:
     b.store(value, b.element(value.type, base, b.thread_in_block()), align)
     barrier(b)
     b.offer(b.load(value.type, b.element(value.type, base, b.index(b.kernel.launch.block)), align))
-    if len(b.scopes) > 1:  # In a loop, the next store must wait for these loads.
+    if not b.is_outermost:  # In a loop, the next store must wait for these loads.
         barrier(b)
 
 

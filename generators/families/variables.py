@@ -69,7 +69,7 @@ def group_shared(b: Builder) -> None:
     b.store(value, b.element(array, variable.address, 0, b.thread_in_block()), align)
     b.call(b.target.barrier, VOID)
     b.offer(b.load(value.type, b.element(array, variable.address, 0, b.index(b.kernel.launch.block)), align))
-    if len(b.scopes) > 1:  # In a loop, the next store must wait for these loads.
+    if not b.is_outermost:  # In a loop, the next store must wait for these loads.
         b.call(b.target.barrier, VOID)
 
 

@@ -12,7 +12,7 @@ from warpsmith.ir.model import Filler, Value
 from warpsmith.ir.types import I32, I64, Type, VectorType, integer, length, mangled, scalar, width
 
 FAMILY = Family("vectors")
-_INTEGER_REDUCTIONS = ("add", "mul", "and", "or", "xor", "smin", "smax", "umin", "umax")
+INTEGER_REDUCTIONS = ("add", "mul", "and", "or", "xor", "smin", "smax", "umin", "umax")
 _FLOAT_REDUCTIONS = ("fadd", "fmul", "fmin", "fmax", "fminimum", "fmaximum")
 
 
@@ -83,9 +83,7 @@ def reduce(b: Builder) -> None:
     value = _vector(b)
     element = scalar(value.type)
     if is_integer(element):
-        b.offer(
-            b.call(f"llvm.vector.reduce.{b.dice.choice(_INTEGER_REDUCTIONS)}.{mangled(value.type)}", element, value)
-        )
+        b.offer(b.call(f"llvm.vector.reduce.{b.dice.choice(INTEGER_REDUCTIONS)}.{mangled(value.type)}", element, value))
     elif is_real(element):
         op = b.dice.choice([op for op in _FLOAT_REDUCTIONS if b.kernel.has(f"llvm.vector.reduce.{op}")])
         start = [b.operand(element)] if op in ("fadd", "fmul") else []

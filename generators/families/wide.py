@@ -6,7 +6,6 @@ from generators import functions
 from generators.builder import Builder
 from generators.families.integers import divide, shift_amount
 from generators.family import KERNELS, Family
-from generators.kernel import MOST_PARAMETERS
 from warpsmith.ir.model import Value
 from warpsmith.ir.types import Type, width
 
@@ -36,11 +35,7 @@ def arithmetic(b: Builder) -> None:
 
 @FAMILY.feature(2)
 def across_calls(b: Builder) -> None:
-    type_ = _unusual(b)
-    if b.dice.chance(0.4) and len(b.kernel.arguments) < MOST_PARAMETERS:
-        b.offer(b.argument(type_, b.kernel.data(b.dice, type_, 1)))
-    else:
-        functions.call_with(b, lambda inner: inner.offer(inner.fresh(type_)))
+    functions.pass_input(b, _unusual(b), 0.4)
 
 
 @FAMILY.feature(2)

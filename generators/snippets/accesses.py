@@ -105,8 +105,9 @@ def _wider(b: Builder, type_: Type) -> Type:
 def _load(b: Builder, access: Access) -> None:
     type_, op, cell = access.type, access.op, _cell(b, access)
     is_invariant = op == "invariant" and not cell.is_private
-    metadata = ("!invariant.load !{}",) * is_invariant + ("!nontemporal !{i32 1}",) * (op == "nontemporal")
-    value: Value = b.load(type_, cell.address, access.align, flags=_VOLATILE * (op == "volatile"), metadata=metadata)
+    metadata = ("!invariant.load !{}",) if is_invariant else ("!nontemporal !{i32 1}",) if op == "nontemporal" else ()
+    flags = _VOLATILE if op == "volatile" else ()
+    value: Value = b.load(type_, cell.address, access.align, flags=flags, metadata=metadata)
     if op == "extended" or (is_invariant and b.dice.chance(0.5)):
         value = cast(b, b.dice, value, _wider(b, type_)) or value
     elif op == "in part" and length(type_) > 1:
@@ -125,7 +126,7 @@ def _store(b: Builder, access: Access) -> None:
         value = b.binary(
             b.dice.choice(("and", "or", "xor")), b.load(type_, cell.address, access.align), b.constant(type_)
         )
-    b.store(value, cell.address, access.align, flags=_VOLATILE * (op == "volatile"))
+    b.store(value, cell.address, access.align, flags=_VOLATILE if op == "volatile" else ())
     _read_back(b, cell, access)
 
 
@@ -149,7 +150,7 @@ def _atomic(b: Builder, access: Access) -> None:
     if op == "fence":
         b.emit(op, VOID, ordering=ordering)
         return
-    cell, flags = _cell(b, access), _VOLATILE * b.dice.chance(0.15)
+    cell, flags = _cell(b, access), b.dice.some(_VOLATILE, 0.15)
     value = b.constant(type_) if b.dice.chance(0.3) else b.fresh(type_)
     if op == "load":
         b.observe(b.load(type_, cell.address, align, flags=("atomic", *flags), ordering=ordering))

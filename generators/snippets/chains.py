@@ -119,7 +119,8 @@ def has_uniform_inputs(b: Builder) -> bool:
 def edge_input(b: Builder, type_: Type, role: Role, slot: int) -> Value:
     """Snippets share their inputs, except in the kernels where each has its own loads for folds to work on."""
     kernel, style = b.kernel, b.kernel.recipe.header[-2]
-    key = type_.text, role.name, slot, 0 if style % 4 > (b.target is AMDGPU) else b.record
+    has_own_loads = style % 4 == 0 or has_uniform_inputs(b)
+    key = type_.text, role.name, slot, b.record if has_own_loads else 0
 
     def load() -> Value:
         """With dice of its own, so that a snippet is the same whether or not an earlier one has loaded this."""
@@ -181,7 +182,8 @@ class _Snippet:
         checkable = flags[: len(floats.CHECKABLE_FLAGS)]
         if self._shared_flags:
             if step.operation.takes is Kind.REAL:
-                return (*checkable, *("reassoc",) * (self._reassociates and step.operation.name in POLYNOMIAL))
+                reassociates = self._reassociates and step.operation.name in POLYNOMIAL
+                return (*checkable, "reassoc") if reassociates else checkable
             return checkable[self._k % 2 :][:1]
         return dice.some(checkable, 0.5) if dice.chance(0.2) else ()
 

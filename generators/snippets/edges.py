@@ -124,7 +124,8 @@ def _column(type_: Type, role: Role, slot: int, lanes: int, seed: int) -> list[i
         for first in _column(type_, Role.ANY, 0, lanes, seed)[len(values) :]:
             draw, step = source.random(), 0 if isinstance(type_, FloatType) else source.choice((1, -1))
             is_close = draw < _EQUAL_SHARE + _NEAR_SHARE
-            values.append(first + step * (draw > _EQUAL_SHARE) if is_close else _any(source, type_))
+            close = first + step if draw > _EQUAL_SHARE else first
+            values.append(close if is_close else _any(source, type_))
     return [_as_divisor(value, bits) if role is Role.DIVISOR else value for value in values[:lanes]]
 
 

@@ -11,6 +11,8 @@ from generators.builder import PREDICATES, Builder
 from generators.conversions import shuffle
 from generators.families import floats, integers
 from generators.families.control import diamond
+from generators.families.floats import MIN_MAX
+from generators.families.vectors import INTEGER_REDUCTIONS
 from generators.numbers import number
 from generators.snippets.edges import Role
 from warpsmith.backends.targets import Target
@@ -254,8 +256,7 @@ def _reduced(op: str) -> Make:
 
 
 def _on_lanes(kind: Kind) -> list[Operation]:
-    on_integers = ("add", "mul", "and", "or", "xor", "smin", "smax", "umin", "umax")
-    reductions = on_integers if kind is _INTEGER else ("fadd", "fmul", "fmin", "fmax")
+    reductions = INTEGER_REDUCTIONS if kind is _INTEGER else ("fadd", "fmul", "fmin", "fmax")
     return [
         Operation("extractelement", kind, kind, _ONE, _extracted),
         Operation("insertelement", kind, kind, _TWO, _inserted),
@@ -317,7 +318,6 @@ def _branched(b: Builder, use: Use) -> Value | None:
 _WIDTHS: dict[str, Callable[[int], Type]] = {type_.text: _to(type_) for type_ in (I8, I16, I32, I64)}
 _NARROWER = {"half": lambda bits: integer(max(bits // 2, 1)), **{name: _WIDTHS[name] for name in ("i8", "i16", "i32")}}
 _WIDER = {"double": lambda bits: integer(2 * bits), **{name: _WIDTHS[name] for name in ("i32", "i64")}}
-MIN_MAX = ("minnum", "maxnum", "minimum", "maximum", "minimumnum", "maximumnum")
 POLYNOMIAL = ("fadd", "fsub", "fmul", "fma", "fmuladd")
 _ROUNDINGS = ("floor", "ceil", "trunc", "roundeven", "rint", "nearbyint", "round")
 _CLASSES = (3, 0x204, 0x1F8, 0x60, 0x90, 0x108, 0x3C, 0x3C0, 0xF0, 0, 0, 0)

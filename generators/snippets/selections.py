@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from generators.builder import Builder
+from generators.families.floats import MIN_MAX
 from generators.numbers import number, real
 from generators.snippets.edges import Role
-from generators.snippets.operations import MIN_MAX, OPERATIONS, Kind, Operation, Use
+from generators.snippets.operations import OPERATIONS, Kind, Operation, Use
 from warpsmith.ir.model import DIVISIONS, Value
 from warpsmith.ir.types import I1, shaped, width
 

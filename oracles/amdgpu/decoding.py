@@ -106,8 +106,8 @@ class Instruction:
         self.note(self.writes, text, type_)
         return operands.scalar_writer(text, 2 if type_.endswith("64") else 1)
 
-    def vector(self, text: str, type_: str = "u32", halves: int = BOTH) -> Reader:
-        self.note(self.reads, text, type_, halves)
+    def vector(self, text: str, type_: str = "u32") -> Reader:
+        self.note(self.reads, text, type_)
         return operands.reader(text, type_)
 
     def vector_result(self, text: str, type_: str = "u32", halves: int = BOTH) -> Writer:

@@ -2,17 +2,12 @@
 
 from __future__ import annotations
 
-import ctypes
 from typing import NamedTuple
 
 import numpy as np
 
 from oracles.emulation import ieee
 from oracles.emulation.ieee import Words
-
-_C_FMA = ctypes.CDLL("libm.so.6").fma
-_C_FMA.argtypes, _C_FMA.restype = [ctypes.c_double] * 3, ctypes.c_double
-_FMA = np.frompyfunc(_C_FMA, 3, 1)
 
 
 class Format(NamedTuple):
@@ -66,7 +61,7 @@ class Format(NamedTuple):
 
     def fma(self, a: Words, b: Words, c: Words) -> Words:
         """As a double that rounds to the right result."""
-        return _FMA(a, b, c).astype(np.float64) if self.width == 64 else ieee.fused(a, b, c, self.name, "rn")
+        return ieee.fused(a, b, c, self.name, "rn")
 
 
 F16, F32, F64 = Format("f16", 16, 10, 0x40), Format("f32", 32, 23, 0x10), Format("f64", 64, 52, 0x40)

@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-
 from oracles.emulation.stops import Unsupported
-from oracles.executor import Argument, Job
-from oracles.gpus.messages import Request
+from oracles.executor import Job
+from oracles.gpus.messages import Request, as_declared
 from oracles.ptx.directives import bounds_in
 from oracles.ptx.emulator import parsed
 from warpsmith.shapes import SINGLE
@@ -30,11 +28,6 @@ def can_launch(job: Job) -> bool:
         ".explicitcluster" in entry.directives and not cluster
     )
     return not leaves_it_open and job.launch.cluster_shape == (cluster or SINGLE)
-
-
-def as_declared(argument: Argument, size: int) -> Argument:
-    """The driver copies as many bytes as the kernel declares, whatever it is given."""
-    return argument if argument.is_buffer else replace(argument, data=argument.data.ljust(size, b"\0")[:size])
 
 
 def stack_for(job: Job) -> int:

@@ -7,8 +7,9 @@ from importlib import resources
 from string import Template
 
 from oracles.buffers import Buffers
-from oracles.cuda.launching import as_declared, stack_for
+from oracles.cuda.launching import stack_for
 from oracles.executor import Job
+from oracles.gpus.messages import as_declared
 from oracles.ptx.emulator import parsed
 
 

@@ -19,9 +19,9 @@ from warpsmith.ir.model import Local, Module
 from warpsmith.ir.printer import print_value
 
 
-def _module(job: Job) -> Module:
+def _module(job: Job, undefined: int | None = None) -> Module:
     bound = {slot.binding: type_ for slot, type_ in job.bound(DXIL.shader_prefix)}
-    return read_back(read_program(job.artifact.text), job.kernel, bound)
+    return read_back(read_program(job.artifact.text), job.kernel, bound, undefined)
 
 
 class DxilModel(Executor):
@@ -45,6 +45,14 @@ class DxilModel(Executor):
             return Execution(self.name, obstacle="the DXIL has lost its entry point")
         if read_program(job.artifact.text).threads(job.kernel) != job.launch.block_shape:
             return Execution(self.name, fault="declares groups of another size")
+        run = self._execution(module, job)
+        if not any(buffer and buffer.unknown.any() for buffer in run.buffers):
+            return run
+        # An `undef` in the output would match anything, so it is given values.
+        others = (self._execution(_module(job, undefined), job) for undefined in (0, 1))
+        return replace(run, others=tuple(one for one in others if not one.obstacle))
+
+    def _execution(self, module: Module, job: Job) -> Execution:
         run = run_shader(module, job, DXIL)
         return replace(run, executor=self.name, poison=(), forms=frozenset(forms_in(job.artifact.text)))
 

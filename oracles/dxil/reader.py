@@ -12,18 +12,25 @@ from warpsmith.ir import edit
 from warpsmith.ir.model import SHADER_STAGE, SHADER_THREADS, Constant, Filler, Function, Instruction, Module, Value
 from warpsmith.ir.references import only_what_is_used
 from warpsmith.ir.resources import Binding
-from warpsmith.ir.types import I1, HandleType, IntType
+from warpsmith.ir.types import I1, FloatType, HandleType, IntType
 
 _SHIFTS = ("shl", "lshr", "ashr")
 
 
-def read_back(program: Program, entry: str, bound: Mapping[Binding, HandleType]) -> Module:
-    """Each instruction keeps the line of the DXIL that it came from. Raises Malformed, NotModelled or Unbound."""
+def read_back(
+    program: Program, entry: str, bound: Mapping[Binding, HandleType], undefined: int | None = None
+) -> Module:
+    """Each instruction keeps the line of the DXIL that it came from. Raises Malformed, NotModelled or Unbound.
+
+    `undefined` is 0 or 1, to take for each operand that is `undef`.
+    """
     sizes = ",".join(map(str, program.threads(entry)))
 
     def plain(function: Function) -> Function:
         handles = program.handles(function)
-        function = edit.map_instructions(function, lambda one: _expanded(Expansion(_defined(one), handles, bound)))
+        function = edit.map_instructions(
+            function, lambda one: _settled(Expansion(_defined(one), handles, bound), undefined)
+        )
         attributes = (f'{SHADER_STAGE}="compute"', f'{SHADER_THREADS}="{sizes}"')
         return replace(function, attributes=attributes if function.name == entry else ())
 
@@ -38,6 +45,22 @@ def _defined(instruction: Instruction) -> Instruction:
         return Filler(value.type, "undef") if isinstance(value, Filler) and value.kind == "poison" else value
 
     return instruction._replace(flags=(), metadata=(), operands=tuple(map(undefined, instruction.operands)))
+
+
+def _settled(e: Expansion, undefined: int | None) -> list[Instruction]:
+    """What an operation itself leaves undefined stays so."""
+
+    def settled(value: Value) -> Value:
+        is_own = (
+            isinstance(value, Filler) and value.kind == "undef" and any(value is one for one in e.original.operands)
+        )
+        if not is_own or undefined is None or not isinstance(type_ := value.type, IntType | FloatType):
+            return value
+        return Constant(
+            type_, undefined * (type_.bias << type_.fraction) if isinstance(type_, FloatType) else undefined
+        )
+
+    return [one._replace(operands=tuple(map(settled, one.operands))) for one in _expanded(e)]
 
 
 def _expanded(e: Expansion) -> list[Instruction]:

@@ -1,1 +1,1 @@
-"""What the emulators of all targets have in common. The reference uses none of it."""
+"""What the emulators of all targets have in common. The reference uses it only for inline PTX."""

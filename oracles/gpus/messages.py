@@ -2,12 +2,17 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from oracles.executor import Argument
 from warpsmith.case import Launch
 
 LAUNCHING = "launching"  # Sent once the module is loaded, so that the deadline covers the kernel alone.
+
+
+def as_declared(argument: Argument, size: int) -> Argument:
+    """The driver copies as many bytes as the kernel declares, whatever it is given."""
+    return argument if argument.is_buffer else replace(argument, data=argument.data.ljust(size, b"\0")[:size])
 
 
 @dataclass(frozen=True)

@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-
 from oracles.amdgpu.listing import read_listing
 from oracles.emulation.stops import Unsupported
 from oracles.executor import Job
-from oracles.gpus.messages import Request
+from oracles.gpus.messages import Request, as_declared
 
 
 def request_for(job: Job, image: bytes, seconds: float) -> Request:
@@ -17,7 +15,6 @@ def request_for(job: Job, image: bytes, seconds: float) -> Request:
     if len(slots) != job.parameter_count:
         raise Unsupported(f"the kernel declares {len(slots)} parameters for {job.parameter_count} arguments")
     for at, slot in enumerate(slots):
-        if not arguments[at].is_buffer:
-            arguments[at] = replace(arguments[at], data=arguments[at].data.ljust(slot.size, b"\0")[: slot.size])
+        arguments[at] = as_declared(arguments[at], slot.size)
     stack = job.stack + metadata.fixed_stack if metadata.has_dynamic_stack else 0
     return Request(image, job.kernel, job.launch, tuple(arguments), stack, seconds, tuple(one.offset for one in slots))

@@ -29,9 +29,10 @@ _COPIES = {"phi", "freeze", "bitcast", "addrspacecast", "ptrtoint", "zext", "sex
 _COPIES |= {"extractelement", "insertelement", "shufflevector"}
 _THREAD = r"sreg\.tid|%tid|workitem\.id|thread\.id\.in\.group|get_local_id|sreg\.lane|%lane|mbcnt"
 _BLOCK = r"sreg\.(?:cluster\.?)?(?:cta)?id|%(?:cluster_?)?(?:cta)?id|workgroup\.id|\.group\.id|get_group_id"
-_INDEX = re.compile(
-    rf"(?:(?P<thread>{_THREAD})|(?P<block>{_BLOCK})|\.thread\.id|get_global_(?:linear_)?id)(?:\.(?P<axis>[xyz]))?"
-)
+_THREAD += r"|get_local_linear_id|LocalInvocation(?:Id|Index)|read\.tidig"
+_BLOCK += r"|WorkgroupId|read\.tgid"
+_BOTH = r"\.thread\.id|get_global_(?:linear_)?id|Global(?:Invocation|Linear)Id"
+_INDEX = re.compile(rf"(?:(?P<thread>{_THREAD})|(?P<block>{_BLOCK})|{_BOTH})(?:[._](?P<axis>[xyz]))?")
 
 Key = TypeVar("Key")
 # Memory: an argument's own bytes or buffer, by its number; a variable or an alloca; or what a field points to.
@@ -114,7 +115,10 @@ def assembly_of(instruction: Instruction) -> str:
 
 
 def indices_read(instruction: Instruction) -> Iterator[Index]:
-    for match in _INDEX.finditer(instruction.callee or assembly_of(instruction)):
+    """By a call, or by a load of one of SPIR-V's variables, which counts for x alone."""
+    loaded = instruction.operands[0] if instruction.op == "load" else None
+    variable = loaded.name if isinstance(loaded, Symbol) and loaded.name.startswith("__spirv_") else ""
+    for match in _INDEX.finditer(instruction.callee or assembly_of(instruction) or variable):
         given = instruction.operands[-1]  # OpenCL and shaders name the axis in an argument.
         axis = "xyz".index(match["axis"]) if match["axis"] else given.bits if isinstance(given, Constant) else 0
         axis = axis if axis < 3 else 0
@@ -186,7 +190,8 @@ class Flow:
             case "alloca":
                 return own
             case "load":
-                return self._load(operands[0], instruction.type)
+                indices = Facts(frozenset(Term(index, Tie.COPY) for index in indices_read(instruction)))
+                return joined((self._load(operands[0], instruction.type), indices))
             case "store":
                 self._store(operands[1], operands[0], instruction.operands[0].type)
                 return _NOTHING

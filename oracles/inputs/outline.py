@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Hashable, Set
 
 from oracles.inputs.trial import Trial
@@ -13,11 +14,12 @@ from warpsmith.ir.types import VOID
 from warpsmith.source import Subject
 
 Place = tuple[str, str]  # A function and one of its blocks.
+_STORING = re.compile(r"llvm\.(mem(cpy|move|set)|masked\.(scatter|\w*store)|(dx\.resource|nvvm\.wmma\.\w+)\.store)")
 
 
 def is_store(instruction: Instruction) -> bool:
-    is_copy = instruction.callee.startswith(("llvm.memcpy", "llvm.memmove", "llvm.memset"))
-    return is_copy or instruction.op in ("store", "atomicrmw", "cmpxchg") or may_store(instruction)
+    is_intrinsic = _STORING.match(instruction.callee) is not None
+    return is_intrinsic or instruction.op in ("store", "atomicrmw", "cmpxchg") or may_store(instruction)
 
 
 class Outline:

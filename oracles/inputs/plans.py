@@ -7,12 +7,12 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from oracles.arguments import value_type
 from oracles.inputs.numbers import Fill, Style, numbers
 from oracles.inputs.usage import Input, Role, Usage
 from oracles.reference import cells
 from oracles.reference.lanes import Array, Lanes
 from warpsmith import limits
+from warpsmith.arguments import value_type
 from warpsmith.case import Case, Launch
 from warpsmith.errors import UserError
 from warpsmith.ir.layout import Layout, Unsized, round_up

@@ -167,6 +167,7 @@ class Usage:
 
     def _note(self, function: Function, instruction: Instruction) -> None:
         op, operands = instruction.op, [self._flow.of(function, operand) for operand in instruction.operands]
+        self.indices.update(indices_read(instruction))
         if op in ("getelementptr", "inttoptr", "alloca"):
             self._note_address(joined(operands))
         elif op in ("icmp", "switch") or instruction.callee.startswith(_EXTREMA):
@@ -198,7 +199,6 @@ class Usage:
 
     def _note_call(self, instruction: Instruction, operands: list[Facts]) -> None:
         text = instruction.callee or assembly_of(instruction)
-        self.indices.update(indices_read(instruction))
         self.threads_meet |= bool(_TOGETHER.search(text))
         if text.startswith(("llvm.memcpy", "llvm.memmove", "llvm.memset")):
             self._give(Role.INDEX, operands[3])

@@ -1,1 +1,1 @@
-"""The PTX emulator. It follows the PTX ISA and shares no instruction semantics with the reference."""
+"""The PTX emulator. It follows the PTX ISA, and shares semantics with the reference only for inline PTX."""

@@ -37,7 +37,6 @@ def function_addresses(program: Program) -> dict[str, int]:
 class Control:
     def __init__(self, program: Program, threads: Threads, steps: int | None) -> None:
         self._threads = threads
-        self._program = program
         self._by_address = {address: program.functions[name] for name, address in function_addresses(program).items()}
         self._budget = steps
         self._steps = np.zeros(threads.count, np.int64)

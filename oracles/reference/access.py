@@ -9,7 +9,7 @@ from oracles.reference.access_log import INVARIANT_READ, READ, WRITE, Access, Ki
 from oracles.reference.lanes import Array, Datum, Lanes
 from oracles.reference.memory import EVERYONE, SPACE_BITS
 from oracles.reference.state import Semantics, State
-from oracles.reference.stops import OverLimit
+from oracles.reference.stops import Indeterminate, OverLimit
 from oracles.reference.threads import WARP
 from warpsmith import limits
 from warpsmith.ir.model import Instruction, Value, attribute
@@ -123,6 +123,15 @@ def warps_of(state: State) -> Array:
     """For each lane, the first lane of its warp."""
     firsts: Array = state.lanes - state.threads % WARP
     return firsts
+
+
+def whole_warps(state: State) -> Array:
+    """Like `warps_of`, for a matrix instruction: each running warp must be whole and together."""
+    warps = warps_of(state)
+    state.require(np.bincount(warps, state.alive)[warps] < WARP, "runs a matrix instruction without a whole warp")
+    if (lanes := state.among_running(np.bincount(warps, state.mask)[warps] < WARP)) is not None:
+        raise Indeterminate("the threads of a warp do not reach a matrix instruction together", lanes)
+    return warps
 
 
 def require_uniform(state: State, values: Array, reason: str) -> None:

@@ -14,7 +14,7 @@ from oracles.reference import amdgcn_packed, amdgcn_waves, buffer_pointers, cell
 from oracles.reference.integers import on_numbers
 from oracles.reference.lanes import Array, Lanes, each, ones
 from oracles.reference.state import Semantics, State
-from oracles.reference.stops import Indeterminate
+from oracles.reference.stops import Indeterminate, UnmodelledIntrinsic
 from oracles.reference.waves import wave_size
 from warpsmith.ir.model import Instruction, attribute
 from warpsmith.ir.types import I32, StructType, pointer, space_of
@@ -113,7 +113,7 @@ def _bit_field(sign: str) -> Semantics:
 
     def semantics(state: State, instruction: Instruction, value: Lanes, start: Lanes, length: Lanes) -> Lanes:
         if instruction.type != I32:
-            raise Indeterminate(f"{instruction.callee} is not modelled")
+            raise UnmodelledIntrinsic(f"{instruction.callee} is not modelled")
         result: Lanes = plain(state, instruction, value, start, length)
         # Nothing defines a field that passes the top bit, and LLVM folds it otherwise than hardware computes it.
         return result.blurred((start.bits > 31) | (length.bits > 31) | (start.bits + length.bits > 32), ones(32))

@@ -6,7 +6,7 @@ import numpy as np
 
 from oracles.reference.lanes import Array, Lanes, ones, pick, strict, wrap
 from oracles.reference.state import Semantics, State
-from oracles.reference.stops import Indeterminate
+from oracles.reference.stops import Indeterminate, UnmodelledIntrinsic
 from oracles.reference.waves import (
     EXTREMES,
     ballot,
@@ -47,7 +47,7 @@ def _swizzle(state: State, instruction: Instruction, value: Lanes, pattern: Lane
     if bits >> 8 == 0x80:
         return from_lane(state, instruction, value, own & ~3 | bits >> 2 * (own & 3) & 3)
     if bits >> 15:
-        raise Indeterminate(f"this mode of {instruction.callee} is not modelled")
+        raise UnmodelledIntrinsic(f"this mode of {instruction.callee} is not modelled")
     return from_lane(state, instruction, value, own & ~31 | ((own & bits | bits >> 5) ^ bits >> 10) & 31)
 
 

@@ -16,9 +16,10 @@ from oracles.reference.state import Semantics, State
 from oracles.reference.stops import Indeterminate
 from warpsmith.backends.targets import AMDGPU
 from warpsmith.ir.model import Attributes, Instruction
-from warpsmith.ir.types import FloatType, Type, members, scalar, width
+from warpsmith.ir.types import I32, FloatType, Type, members, scalar, width
 
 _ORDERS = {"eq": operator.eq, "gt": operator.gt, "ge": operator.ge, "lt": operator.lt, "le": operator.le}
+NAN, INFINITE, FINITE = 0x3, 0x204, 0x1F8  # As masks of llvm.is.fpclass.
 
 
 class Reals(NamedTuple):
@@ -314,6 +315,10 @@ def is_class(state: State, instruction: Instruction, value: Lanes, test: Lanes) 
     possible = (2 << _class_of(intervals.end(value, is_high=True).bits, type_)) - (1 << _class_of(low.bits, type_))
     found = possible & test.bits.astype(np.int64)
     return strict(wrap(found != 0, 1), 1, [low, test]).blurred((found != 0) & (found != possible), 1)
+
+
+def is_in(classes: int) -> Semantics:
+    return lambda state, instruction, value: is_class(state, instruction, value, state.full(I32, classes))
 
 
 def _converting(sign: str) -> Semantics:

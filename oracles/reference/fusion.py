@@ -199,12 +199,19 @@ def _or_simpler(whole: Operation) -> Operation:
             return result
         *factors, addend = (softfloat.to_numbers(value.bits, type_) for value in values)
         typed = instruction.operands[-3:]
-        if ((addend == 0) | ~state.mask).all(axis=-1).any():
+
+        def is_always(at: int, number: int) -> bool:
+            """A constant may stand for an operand that is poison or not fixed in the other lanes."""
+            free = either(~state.mask, values[at].poison, values[at].vague)
+            is_number = (*factors, addend)[at] == number
+            return bool(((is_number | free).all(axis=-1) & (is_number & state.mask).any(axis=-1)).any())
+
+        if is_always(2, 0):
             product = _multiply(state, instruction._replace(op="fmul", operands=typed[:2]), *values[:2])
             result = pick((addend == 0) & intervals.is_bounded(product), product, result)
         for at, factor in enumerate(factors):
             for unit, op in ((1, "fadd"), (-1, "fsub")):
-                if ((factor == unit) | ~state.mask).all(axis=-1).any():
+                if is_always(at, unit):
                     terms = typed[2], typed[1 - at]
                     total = _fused_sum(state, instruction._replace(op=op, operands=terms), values[2], values[1 - at])
                     return pick(factor == unit, total, result)

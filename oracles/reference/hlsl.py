@@ -10,10 +10,8 @@ from oracles.reference import floats
 from oracles.reference.integers import on_numbers
 from oracles.reference.lanes import Array, Lanes, each, either, ones, signed, strict, unsigned, wrap
 from oracles.reference.state import Semantics, State
-from warpsmith.ir.model import Constant, Instruction
-from warpsmith.ir.types import I32, FloatType, scalar, width
-
-_NAN, _INFINITE = 0x3, 0x204  # As llvm.is.fpclass takes them.
+from warpsmith.ir.model import Instruction
+from warpsmith.ir.types import FloatType, scalar, width
 
 
 def _over_elements(result: Lanes, fold: Callable[..., Array], bits: int) -> Lanes:
@@ -96,14 +94,6 @@ def _highest(sign: str, is_from_the_top: bool) -> Semantics:
     return on_numbers(sign, lambda bits, x: each(lambda number: one(bits, int(number)), x))
 
 
-def _is_in(classes: int) -> Semantics:
-    def semantics(state: State, instruction: Instruction, value: Lanes) -> Lanes:
-        like = instruction._replace(operands=(*instruction.operands, Constant(I32, classes)))
-        return floats.is_class(state, like, value, state.full(I32, classes))
-
-    return semantics
-
-
 def _split_double(state: State, instruction: Instruction, value: Lanes) -> tuple[Lanes, ...]:
     return tuple(strict(wrap(value.bits >> at, 32), 32, [value]) for at in (0, 32))
 
@@ -123,8 +113,8 @@ _OF_BOTH: dict[str, Semantics] = {
     "dot4add.i8packed": _dot_of_bytes(is_signed=True),
     "dot4add.u8packed": _dot_of_bytes(is_signed=False),
     "firstbitlow": on_numbers("u", lambda bits, x: each(lambda one: (int(one) & -int(one)).bit_length() - 1, x)),
-    "isnan": _is_in(_NAN),
-    "isinf": _is_in(_INFINITE),
+    "isnan": floats.is_in(floats.NAN),
+    "isinf": floats.is_in(floats.INFINITE),
 }
 INTRINSICS: dict[str, Semantics] = {
     **{f"llvm.{prefix}.{name}": semantics for prefix in ("dx", "spv") for name, semantics in _OF_BOTH.items()},

@@ -41,14 +41,7 @@ _LETTERS |= {IntType(16): "s", I32: "i", IntType(64): "l"}
 _LLVM = {name.removeprefix("llvm."): one for name, one in (fast_math.INTRINSICS | integers.INTRINSICS).items()}
 _NVVM = {name.removeprefix("llvm.nvvm."): one for name, one in nvvm.INTRINSICS.items()}
 _MODES = {"rn": "rn", "rz": "rz", "rd": "rm", "ru": "rp"}
-_NAN, _INFINITE, _FINITE = 0x3, 0x204, 0x1F8  # As masks of llvm.is.fpclass.
-
-
-def _is_in(classes: int) -> Semantics:
-    def semantics(state: State, instruction: Instruction, value: Lanes) -> Lanes:
-        return floats.is_class(state, instruction, value, state.full(I32, classes))
-
-    return semantics
+_IS_NAN, _IS_INFINITE, _IS_FINITE = map(floats.is_in, (floats.NAN, floats.INFINITE, floats.FINITE))
 
 
 def _sign_bit(state: State, instruction: Instruction, value: Lanes) -> Lanes:
@@ -151,9 +144,9 @@ def _libdevice_floats() -> Iterator[Row]:
     yield "fast_fdividef", "fff", approximations.INTRINSICS["llvm.nvvm.div.approx"]
     yield "frsqrt_rn", "ff", from_a_library("rsqrt")
     yield "saturatef", "ff", _NVVM["saturate.f"]
-    yield from (("finitef", "if", _is_in(_FINITE)), ("isfinited", "id", _is_in(_FINITE)))
+    yield from (("finitef", "if", _IS_FINITE), ("isfinited", "id", _IS_FINITE))
     for kind in "fd":
-        yield from ((f"isnan{kind}", f"i{kind}", _is_in(_NAN)), (f"isinf{kind}", f"i{kind}", _is_in(_INFINITE)))
+        yield from ((f"isnan{kind}", f"i{kind}", _IS_NAN), (f"isinf{kind}", f"i{kind}", _IS_INFINITE))
         yield f"signbit{kind}", f"i{kind}", _sign_bit
     for (kind, fma), (suffix, mode) in itertools.product((("f", "fmaf"), ("d", "fma")), _MODES.items()):
         for name, arity in (("add", 2), ("sub", 2), ("mul", 2), ("div", 2), ("rcp", 1), ("sqrt", 1)):
@@ -202,7 +195,7 @@ def _byte_permutation(state: State, instruction: Instruction, low: Lanes, high: 
 def _ocml() -> Iterator[Row]:
     family: list[Row] = [
         *[(name.replace("normcdf", "ncdf"), signature, one) for name, signature, one in _of_both_libraries()],
-        *[(name, "ix", _is_in(mask)) for name, mask in (("isnan", _NAN), ("isinf", _INFINITE), ("isfinite", _FINITE))],
+        *[("isnan", "ix", _IS_NAN), ("isinf", "ix", _IS_INFINITE), ("isfinite", "ix", _IS_FINITE)],
         *[
             (f"sincos{pi}", "xxp", _storing(from_a_library(f"sin{pi}"), from_a_library(f"cos{pi}")))
             for pi in ("", "pi")

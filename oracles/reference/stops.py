@@ -53,3 +53,7 @@ class Indeterminate(Stop):
 
 class OverLimit(Indeterminate):
     """The run needs more time or memory than `warpsmith.limits` allows."""
+
+
+class UnmodelledIntrinsic(Indeterminate):
+    """A thread gets to an intrinsic, or to a mode of one, that the reference lacks."""

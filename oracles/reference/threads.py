@@ -49,8 +49,10 @@ def _is_explicit_cluster(state: State, instruction: Instruction) -> Lanes:
     return state.full(instruction.type, is_clustered).blurred(np.array(asks and not is_clustered), 1)
 
 
-def _intrinsic_for(name: str) -> str:
+def intrinsic_for(name: str) -> str:
     """LLVM spells most underscores in a register's name as dots."""
+    if name == "is_explicit_cluster":
+        return f"llvm.nvvm.{name}"
     return "llvm.nvvm.read.ptx.sreg." + (name if name.endswith("_size") else name.replace("_", "."))
 
 
@@ -170,11 +172,11 @@ _WARP_WIDE: dict[str, Semantics] = {
     "redux.sync.max": _redux(np.maximum, 0, bias=1 << 31),
     "bar.warp.sync": _warp_barrier,
 }
-OF_THE_LAUNCH = {_intrinsic_for(name): read for name, read in PTX_REGISTERS.items()}
+OF_THE_LAUNCH = {intrinsic_for(name): read for name, read in PTX_REGISTERS.items()}
 INTRINSICS: dict[str, Semantics] = {
     **{f"llvm.nvvm.read.ptx.sreg.{name}": register(read) for name, read in _REGISTERS.items()},
     **{name: of_launch(read) for name, read in OF_THE_LAUNCH.items()},
-    **dict.fromkeys(map(_intrinsic_for, sorted(OPEN_PTX_REGISTERS)), _open_register),
+    **dict.fromkeys(map(intrinsic_for, sorted(OPEN_PTX_REGISTERS)), _open_register),
     "llvm.nvvm.is_explicit_cluster": _is_explicit_cluster,
     **{f"llvm.nvvm.{name}": semantics for name, semantics in (_BLOCK_WIDE | _WARP_WIDE).items()},
 }

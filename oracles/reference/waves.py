@@ -6,7 +6,7 @@ import numpy as np
 
 from oracles.reference.lanes import Array, Lanes, ones, wrap
 from oracles.reference.state import Semantics, State
-from oracles.reference.stops import Indeterminate
+from oracles.reference.stops import UnmodelledIntrinsic
 from warpsmith.ir.model import Instruction
 from warpsmith.ir.types import IntType, scalar, width
 
@@ -80,7 +80,7 @@ def from_lane(state: State, instruction: Instruction, value: Lanes, positions: A
 def reduction(combine: np.ufunc, is_signed: bool = False) -> Semantics:
     def semantics(state: State, instruction: Instruction, value: Lanes, *_: Lanes) -> Lanes:
         if not isinstance(scalar(instruction.type), IntType):
-            raise Indeterminate(f"{instruction.callee} is not modelled")
+            raise UnmodelledIntrinsic(f"{instruction.callee} is not modelled")
         note_if_split(state, instruction)
         bits, (lanes, running) = width(instruction.type), lanes_of_wave(state)
         bias = np.uint64(is_signed << bits - 1)

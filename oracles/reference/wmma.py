@@ -50,11 +50,7 @@ class Matrix(NamedTuple):
 
 def _leaders(state: State) -> Array:
     """The first lane of each running warp, which must be whole and together."""
-    warps = access.warps_of(state)
-    state.require(np.bincount(warps, state.alive)[warps] < WARP, "runs a matrix instruction without a whole warp")
-    if (lanes := state.among_running(np.bincount(warps, state.mask)[warps] < WARP)) is not None:
-        raise Indeterminate("the threads of a warp do not reach a matrix instruction together", lanes)
-    return np.unique(warps[state.running])
+    return np.unique(access.whole_warps(state)[state.running])
 
 
 def _extent(shape: Sequence[int], role: str) -> tuple[int, int]:

@@ -33,7 +33,7 @@ class OneBinding(Validator):
         if not merges:
             return Result(Verdict.OK)
         is_spared = release >= _FIRST_TO_UNDO_PHIS
-        if not (merge := next((one for one in merges if not is_spared or one.words != "a phi of pointers"), None)):
+        if not (merge := next((one for one in merges if not (is_spared and one.is_phi_of_pointers)), None)):
             return Result(Verdict.INCONCLUSIVE, "only the backend can say whether it undoes a phi of pointers")
         diagnostic = f"the passes make {merge.words} of different bindings"
         return Result.of(Symptom(Kind.BROKEN_RULE, self.stage, self.name, diagnostic), str(merge))

@@ -2,6 +2,8 @@
 
 import random
 from collections import Counter
+from contextlib import closing
+from dataclasses import replace
 from types import SimpleNamespace
 
 import pytest
@@ -9,13 +11,22 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fuzz.campaign.cutting import culprits
+from fuzz.campaign.drawing import Drawn
+from fuzz.campaign.plan import Plan, Request
 from fuzz.campaign.scheduling import FLOORS, Scheduler, Source, triage_work
 from fuzz.campaign.slow_failures import SlowFailures
 from fuzz.campaign.store import read_store
+from fuzz.campaign.tasks import Side
+from fuzz.campaign.workbench import Workbench
 from fuzz.triage.investigation import Investigator, Report
 from fuzz.triage.triage import Failure, Triage
+from generators.build import generate
+from generators.enumeration.kernels import Place, kernels_at
 from generators.recipe import Profile, Recipe
+from oracles.setup import Setup
+from oracles.symptom import Kind, Stage, Symptom
 from oracles.verdict import Result, Verdict
+from warpsmith.flags import Flags
 
 
 @given(st.lists(st.tuples(st.sampled_from(Source), st.floats(0, 99), st.integers(0, 32), st.integers(0, 10**6))))
@@ -101,3 +112,19 @@ def test_minimizing_counts_against_the_source_of_the_failure(warpsmith, tmp_path
     report = warpsmith(*command, "--count=6").lines[-1]
     assert report["findings"]
     assert read_store(tmp_path / "out").scheduler.work[Source.RANDOM] > len(report["findings"]) * triage_work(0)
+
+
+def failures_of(drawn, result, monkeypatch, tmp_path, **patches):
+    with closing(Workbench(Plan.make(Request(Setup().emulated(), Flags(), use_shipped=False), 1), tmp_path)) as bench:
+        for name, patch in patches.items():
+            monkeypatch.setattr(Triage, name, patch)
+        return [one.text for found in bench._explained(drawn, Side.FOUND, drawn.case, result) for one in found.failures]
+
+
+@pytest.mark.parametrize("patches", [{}, {"explain": lambda *_: 1 / 0}], ids=["does not come again", "breaks triage"])
+def test_no_crash_of_an_enumerated_kernel_is_dropped(patches, monkeypatch, tmp_path):
+    ((recipe, profile),) = kernels_at(Place("triples of logic", 0), 1, Profile()).to_run
+    generated = generate(replace(recipe, records=recipe.records[:4]), profile)
+    drawn = Drawn(generated.case, generated.expectation, generated, profile=profile)
+    crash = Result.of(Symptom(Kind.SIGNAL, Stage.BACKEND, "backend", "SIGSEGV"))
+    assert failures_of(drawn, crash, monkeypatch, tmp_path, **patches) == [generated.case.text(22)]

@@ -219,3 +219,11 @@ def test_most_generated_shaders_compile_and_are_compared(directx):
     built = [one for one in results if one.verdict in ("ok", "wrong-code", "inconclusive")]
     assert len(built) >= 70
     assert sum(one.verdict == "ok" and one.executor == "dxil-reader" for one in built) >= 0.9 * len(built)
+
+
+@pytest.mark.parametrize("inputs", [[-1, 3], [0, 0]])
+@pytest.mark.parametrize("filler", ["undef", "poison"])
+def test_a_store_of_an_undefined_value_is_wrong_code(backend, filler, inputs):
+    trial = compiled(backend, shader("%y = add i32 %x, %x", inputs))
+    lost = edited(trial, r"(rawBufferStore\.i32\(i32 140, \S+ \S+, i32 \S+, i32 \S+, i32) %\w+", rf"\1 {filler}")
+    assert lost.on(DxilModel()).verdict == "wrong-code"

@@ -2,12 +2,17 @@
 
 import json
 import shlex
+from dataclasses import replace
 
 import pytest
 
+from oracles.artifact import Artifact
+from oracles.ptx.emulator import Emulator
 from oracles.reading import subjects_for
-from oracles.subject import judge_subject
+from oracles.subject import judge_subject, with_any_arguments
+from oracles.verdict import Result, Verdict
 from warpsmith.flags import Flags
+from warpsmith.source import subjects_in
 
 INDEX = """%t = call i32 @llvm.nvvm.read.ptx.sreg.tid.x()
 %b = call i32 @llvm.nvvm.read.ptx.sreg.ctaid.x()
@@ -157,3 +162,60 @@ def test_the_json_says_what_was_checked(warpsmith, tmp_path):
         "executor": "emulator",
         "shares_semantics": False,
     }
+
+
+@pytest.mark.parametrize(
+    "reading",
+    [
+        "%v = load <3 x i64>, ptr addrspace(1) @__spirv_BuiltInGlobalInvocationId\n%id = extractelement <3 x i64> %v, i32 0",
+        "%id = call spir_func i64 @_Z33__spirv_BuiltInGlobalInvocationIdi(i32 0)",
+    ],
+)
+def test_spirv_s_names_for_an_index_ask_for_several_threads(tools, reading):
+    text = f"""target triple = "spirv64-unknown-unknown"
+    @__spirv_BuiltInGlobalInvocationId = external addrspace(1) constant <3 x i64>
+    declare spir_func i64 @_Z33__spirv_BuiltInGlobalInvocationIdi(i32)
+    define spir_kernel void @k(ptr addrspace(1) %out) {{
+      {reading}
+      %own = getelementptr i64, ptr addrspace(1) %out, i64 %id
+      store i64 %id, ptr addrspace(1) %own
+      ret void
+    }}"""
+    assert with_any_arguments(subjects_in(text)[0], tools.release).launch.threads > 1
+
+
+def test_inputs_that_pass_do_not_hide_a_mismatch_that_was_excused(tools, monkeypatch):
+    text = """define ptx_kernel void @k(ptr %out, ptr %in) {
+      %t = call i32 @llvm.nvvm.read.ptx.sreg.tid.x()
+      %from = getelementptr i32, ptr %in, i32 %t
+      %x = load i32, ptr %from, !tbaa !0
+      %y = call i32 @llvm.smin.i32(i32 %x, i32 1000)
+      %to = getelementptr i32, ptr %out, i32 %t
+      store i32 %y, ptr %to
+      ret void
+    }
+    !0 = !{!1, !1, i64 0}
+    !1 = !{!"int", !2}
+    !2 = !{!"root"}"""
+    run = Emulator.run_batch
+
+    def planted(emulator, jobs):
+        return run(emulator, [replace(job, artifact=Artifact(job.ptx.replace("1000;", "1001;"))) for job in jobs])
+
+    monkeypatch.setattr(Emulator, "run_batch", planted)
+    monkeypatch.setattr("oracles.judge.judge", lambda *_: Result(Verdict.OK))  # As if it were right without !tbaa.
+    result = judge_subject(tools, subjects_in(text)[0])[1]
+    assert (result.verdict, "only with promises" in result.signature) == ("inconclusive", True)
+
+
+@pytest.mark.parametrize(
+    ("triple", "register", "flags"),
+    [
+        ("nvptx64-nvidia-cuda", "nvvm.read.ptx.sreg.tid.y", Flags(block=4, block_shape=(2, 2, 1))),
+        ("nvptx64-nvidia-cuda", "nvvm.read.ptx.sreg.ctaid.z", Flags(grid=4, grid_shape=(2, 1, 2), block=2)),
+        ("amdgcn-amd-amdhsa", "amdgcn.workgroup.id.x", Flags(grid=2, block=2)),
+    ],
+)
+def test_each_thread_of_a_wrapped_function_has_its_own_result(tools, triple, register, flags):
+    text = f'target triple = "{triple}"\ndefine i32 @f() {{\n%r = call i32 @llvm.{register}()\nret i32 %r\n}}'
+    assert judge_subject(tools, subjects_in(text, flags)[0])[1].verdict == "ok"

@@ -266,3 +266,12 @@ def test_a_lenient_run_expects_only_what_holds_once_the_flags_that_it_names_are_
     repaired = without_flags(case, lenient.broken_flags)
     assert "store volatile" in repaired.ir()
     assert list(lenient.buffers[0].unknown) == list(interpret(repaired).buffers[0].unknown)
+
+
+def test_a_factor_that_is_one_wherever_it_is_not_poison_leaves_a_sum_that_may_be_fused():
+    body = """%from = getelementptr float, ptr %in1, i32 %t; %x = load float, ptr %from
+        %square = fmul contract float %x, %x; %unit = call nnan ninf float @llvm.fma.f32(float %square, float 0.0, float -1.0)
+        %r = call contract float @llvm.fma.f32(float %x, float %unit, float %square)
+        %to = getelementptr float, ptr %out, i32 %t; store float %r, ptr %to"""
+    inputs = np.array([0x3F800001, 0x7F800000], np.uint32).tobytes()
+    assert run(body, bytes(8), inputs, threads=2).buffers[0].interval_at(0, 4) == (0x34000000, 0x34000001)

@@ -324,11 +324,6 @@ def target_of(triple: str) -> Target:
     raise UserError(f"the triple '{triple}' is not supported; the supported triples are: {supported}")
 
 
-def is_triple_of(target: Target, triple: str) -> bool:
-    """Whether it is the target's own, or that of a variant such as 32-bit NVPTX."""
-    return any(one.name == target.name and re.fullmatch(one.triple_pattern, triple) for one in _ALL)
-
-
 def sm_number(arch: str) -> int:
     """80 for `sm_80`, 90 for `sm_90a`."""
     return int(arch.removeprefix("sm_").rstrip("af"))

@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple
 
-from warpsmith.arguments import given_arguments
+from warpsmith.arguments import given_arguments, position_of
 from warpsmith.backends.targets import Target
 from warpsmith.bounds import bounds_of
 from warpsmith.case import parameters_of
@@ -81,16 +81,21 @@ def _for_function(module: Module, function: Function, target: Target, flags: Fla
         if is_supplied(parameter, target) and space_of(parameter.type) == target.constant_space and at not in contents:
             contents[at] = seeded_bytes(parameter.name, _TABLE_BYTES)
             flags = replace(flags, arguments=None, values=(*flags.given, Given(str(at), spell_argument(contents[at]))))
-    module, kernel = Wrapper(module, function, target, contents, mirrors, is_parallel).wrapped()
+    shapes = flags.grid_shape or (flags.grid or 1, 1, 1), flags.block_shape or (flags.block or 1, 1, 1)
+    module, kernel = Wrapper(module, function, target, contents, mirrors, is_parallel, *shapes).wrapped()
     return Supplied(module, kernel, own + kernel.parameters[len(own) :], flags)
 
 
 def _given_contents(flags: Flags, parameters: tuple[Parameter, ...], target: Target) -> dict[int, bytes]:
-    """An argument that cannot be read yet is left out here, and refused when all are read."""
+    """Those of supplied memory. They shape the wrapper, so they cannot wait for it to show their type."""
     positions, contents = iter(range(len(flags.given))), dict[int, bytes]()
     for one in flags.given:
-        alone = Flags(values=(one._replace(name=one.name or str(next(positions))),))
-        with suppress(UserError, Unsized):
-            given = given_arguments(alone, parameters, target.layout(NEWEST))
-            contents |= {at: data for at, data in enumerate(given) if data is not None}
+        named = one._replace(name=one.name or str(next(positions)))
+        try:
+            at = position_of(named.name, parameters)
+        except UserError:  # It may be for a buffer that the wrapper adds.
+            continue
+        if is_supplied(parameters[at], target):
+            with suppress(Unsized):
+                contents[at] = given_arguments(Flags(values=(named,)), parameters, target.layout(NEWEST))[at] or b""
     return contents

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import math
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 
+from warpsmith import limits
 from warpsmith.backends.targets import Target
 from warpsmith.harness.code import Code, word
 from warpsmith.harness.variables import MIRRORED_BYTES, Mirror, of_bytes
@@ -26,6 +28,7 @@ from warpsmith.ir.model import (
     attribute,
 )
 from warpsmith.ir.types import I1, I8, I32, PTR, VOID, ArrayType, PointerType, pointer
+from warpsmith.shapes import SINGLE, Shape, is_flat
 
 _ALIGNMENT = 64  # Of supplied memory: enough for the widest vector.
 _ABI = ("signext", "zeroext", "inreg", "sret", "align ")
@@ -65,6 +68,8 @@ class Wrapper:
     contents: Mapping[int, bytes] = field(default_factory=dict)  # Of supplied parameters, by position, where known.
     mirrors: Mapping[str, Mirror] = field(default_factory=dict)  # Each gets a buffer after the result's.
     is_parallel: bool = False  # Each thread stores its own result, and the first makes the block's copies.
+    grid: Shape = SINGLE  # As far as the user has given these two.
+    block: Shape = SINGLE
 
     def __post_init__(self) -> None:
         self._code, self._symbols = Code(), {symbol.name for symbol in self.module.symbols}
@@ -157,19 +162,33 @@ class Wrapper:
         )
 
     def _thread(self) -> Value:
-        code, target = self._code, self.target
-        thread = code.call(target.thread_id, I32)
-        if not target.block_size:
+        code, target, threads = self._code, self.target, math.prod(self.block)
+        thread = self._linear(target.thread_id, self.block)
+        if not target.block_size and self.grid == SINGLE:
             return thread
-        first = code.emit("mul", I32, code.call(target.block_id, I32), code.call(target.block_size, I32))
-        return code.emit("add", I32, first, thread, name="thread")
+        block = self._linear(target.block_id, self.grid)
+        if target.block_size and is_flat(self.block):
+            size: Value = code.call(target.block_size, I32)
+        else:
+            size = word(threads if threads > 1 else limits.BLOCK_THREADS)
+        return code.emit("add", I32, code.emit("mul", I32, block, size), thread, name="thread")
+
+    def _linear(self, along_x: str, shape: Shape) -> Value:
+        code = self._code
+        number: Value = code.call(along_x, I32)
+        for axis, size, stride in zip("yz", shape[1:], (shape[0], shape[0] * shape[1]), strict=True):
+            if size > 1:
+                number = code.emit(
+                    "add", I32, number, code.emit("mul", I32, code.call(along_x[:-1] + axis, I32), word(stride))
+                )
+        return number
 
     @contextmanager
     def _first_thread(self) -> Iterator[None]:
         if not self.is_parallel:
             yield
             return
-        thread = self._code.call(self.target.thread_id, I32)
+        thread = self._linear(self.target.thread_id, self.block)
         with self._code.only_if(self._code.emit("icmp", I1, thread, word(0), name="first", predicate="eq")):
             yield
 

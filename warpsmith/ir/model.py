@@ -6,8 +6,6 @@ nothing on its way to a compiler.
 
 from __future__ import annotations
 
-import math
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import chain
@@ -246,19 +244,3 @@ def attribute(attributes: Attributes, name: str) -> str | None:
             rest = text[len(name) :]
             return rest[1:-1] if rest.startswith("(") else rest[1:].strip('"')
     return None
-
-
-def shader_threads(function: Function) -> list[int]:
-    """The size of a shader's groups along each axis, or nothing for any other function."""
-    return [int(size) for size in re.findall(r"\d{1,9}", attribute(function.attributes, SHADER_THREADS) or "")]
-
-
-def launch_bound(function: Function, name: str) -> int:
-    """The threads per block that a kernel requires (`reqntid`) or allows (`maxntid`), in any spelling, or 0."""
-    sizes = re.findall(r"\d{1,20}", attribute(function.attributes, f'"nvvm.{name}"') or "")
-    sizes += re.findall(rf'!"{name}[xyz]", i32 (\d{{1,20}})', " ".join(function.annotations))
-    if name == "reqntid":
-        sizes += map(str, shader_threads(function))
-    else:
-        sizes += re.findall(r",(\d{1,20})", attribute(function.attributes, '"amdgpu-flat-work-group-size"') or "")
-    return math.prod(map(int, sizes)) if sizes else 0

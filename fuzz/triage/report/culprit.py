@@ -6,9 +6,10 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
+from fuzz.triage.cases import is_data
 from fuzz.triage.report.markdown import code, listed, shortened
 from fuzz.triage.report.observation import Observation
-from fuzz.triage.report.probes import Prober, Wrong, is_data
+from fuzz.triage.report.probes import Prober, Wrong
 from fuzz.triage.report.rules import ARGUMENTS, BYVAL, INITIALIZER, VECTOR_LAYOUT, in_brief, operation_of
 from fuzz.triage.report.spelling import spell
 from oracles.reference.recording import Event

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from fuzz.triage.cases import is_sized, with_argument, with_buffer, with_function, with_launch
+from fuzz.triage.cases import is_data, is_sized, with_argument, with_buffer, with_function, with_launch
 from oracles.building import compile_case, validate_all
 from oracles.judge import run_built
 from oracles.toolchain import Toolchain
@@ -19,7 +19,7 @@ from warpsmith.ir import edit
 from warpsmith.ir.layout import Unsized
 from warpsmith.ir.model import Block, Filler, Function, Instruction, Local, Value
 from warpsmith.ir.references import only_what_is_used
-from warpsmith.ir.types import I1, I32, I64, VOID, PointerType, Type, is_address, scalar, scalars_in, shaped
+from warpsmith.ir.types import I1, I32, I64, VOID, PointerType, Type, scalar, shaped
 
 _MOST_PROBES = 20  # For one report. Each is one compile.
 _SECONDS = 5.0  # For all of them, where compiles are slow.
@@ -32,10 +32,6 @@ class Wrong(NamedTuple):
 
     expected: Typed
     actual: Typed
-
-
-def is_data(type_: Type) -> bool:
-    return type_ != VOID and is_sized(type_) and not any(map(is_address, scalars_in(type_)))
 
 
 def _fresh(case: Case, stem: str) -> str:

@@ -7,7 +7,7 @@ from functools import cache
 from importlib import resources
 from typing import NamedTuple
 
-from oracles.reference.semantics import intrinsic_name
+from fuzz.queries.elements import operation
 from warpsmith.ir.model import CASTS, Instruction, Verbatim
 from warpsmith.ir.types import VOID
 
@@ -35,9 +35,7 @@ def is_assembly(instruction: Instruction) -> bool:
 
 def operation_of(instruction: Instruction) -> str:
     """An opcode, or an intrinsic without its types. It is the name of its rule, if the LangRef has one."""
-    if is_assembly(instruction):
-        return ASSEMBLY
-    return intrinsic_name(instruction.callee) if instruction.callee.startswith("llvm.") else instruction.op
+    return ASSEMBLY if is_assembly(instruction) else operation(instruction)
 
 
 def in_brief(instruction: Instruction) -> str:

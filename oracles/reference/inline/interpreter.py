@@ -19,7 +19,7 @@ from oracles.reference.inline.registers import Handler, Lasting, Registers, own_
 from oracles.reference.inline.statements import Assembly, assembly_of, statement_of
 from oracles.reference.lanes import Array, Datum, Lanes, ones
 from oracles.reference.state import State
-from oracles.reference.stops import Indeterminate
+from oracles.reference.stops import Indeterminate, UnmodelledIntrinsic
 from warpsmith.ir.model import Instruction
 from warpsmith.ir.types import VOID, IntType, PointerType, StructType, Type, VectorType, integer, is_aggregate, scalar
 
@@ -60,7 +60,7 @@ class Interpreter:
     def run(self, call: Instruction, arguments: list[Datum]) -> Datum | None:
         """For an `asm` call, or an intrinsic that stands for one."""
         if not (assembly := assembly_of(call) or as_assembly(call)):
-            raise Indeterminate(f"the intrinsic {call.callee} is not modelled")
+            raise UnmodelledIntrinsic(f"the intrinsic {call.callee} is not modelled")
         if sum(one.is_result for one in assembly.constraints) != len(_result_types(call)):
             raise Indeterminate(f"the constraints of the inline assembly `{assembly.excerpt}` do not fit its result")
         is_ptx = access.is_ptx(self._state)

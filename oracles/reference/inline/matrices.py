@@ -15,18 +15,13 @@ from oracles.reference.inline.memory import address_in, space_named
 from oracles.reference.inline.registers import Handler, Registers, handles
 from oracles.reference.lanes import Array, Lanes, either, ones, pick
 from oracles.reference.state import State
-from oracles.reference.stops import Indeterminate
 from oracles.reference.threads import WARP
 from warpsmith.ir.types import I16, I32
 
 
 def _whole_warps(state: State) -> tuple[Array, Array]:
     """Each lane's position in its warp, and the first lane of that warp."""
-    warps, positions = access.warps_of(state), state.threads % WARP
-    state.require(np.bincount(warps, state.alive)[warps] < WARP, "runs a matrix instruction without a whole warp")
-    if (lanes := state.among_running(np.bincount(warps, state.mask)[warps] < WARP)) is not None:
-        raise Indeterminate("the threads of a warp do not reach a matrix instruction together", lanes)
-    return positions, state.lanes - positions
+    return state.threads % WARP, access.whole_warps(state)
 
 
 def _from(state: State, value: Lanes, lanes: Array) -> Lanes:

@@ -18,6 +18,7 @@ from oracles.reference.lanes import Array, Datum, Lanes, ones, pick, wrap
 from oracles.reference.semantics import INSTRUCTIONS, INTRINSICS
 from oracles.reference.state import Frame, State
 from oracles.reference.stops import Indeterminate
+from oracles.reference.threads import intrinsic_for
 from warpsmith.ir.model import Instruction, Local, Symbol
 from warpsmith.ir.types import PTR, Type, integer
 
@@ -106,8 +107,8 @@ class Registers:
             return self.operate("xor", type_of("pred"), self.held(text[1:]), self.read("1", "pred"))
         if text[0] != "%" and (number := literal(text, type_)) is not None:
             return self.state.full(type_of(type_), number)
-        if (name := f"llvm.nvvm.read.ptx.sreg.{text[1:].replace('_', '.')}") in INTRINSICS:
-            bits = 64 if text in ("%clock64", "%globaltimer") else 1 if text == "%is_explicit_cluster" else 32
+        if (name := intrinsic_for(text[1:])) in INTRINSICS:
+            bits = 64 if text.endswith(("64", "globaltimer")) else 1 if text == "%is_explicit_cluster" else 32
             return self.resized(self.operate(name, integer(bits)), bits, TYPE_BITS[type_])
         raise Indeterminate(f"the operand {text.partition('#')[0][:40]} in inline PTX is not modelled")
 

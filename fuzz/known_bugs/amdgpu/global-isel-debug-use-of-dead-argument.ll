@@ -1,0 +1,29 @@
+; WARPSMITH: --arch gfx90a --isel global -O2 --grid 1 --block 1
+; WARPSMITH: --arg zeros:1
+; WARPSMITH: --arg zeros:4
+
+target datalayout = "e-m:e-p:64:64-p1:64:64-p2:32:32-p3:32:32-p4:64:64-p5:32:32-p6:32:32-p7:160:256:256:32-p8:128:128:128:48-p9:192:256:256:32-i64:64-v16:16-v24:32-v32:32-v48:64-v96:128-v192:256-v256:256-v512:512-v1024:1024-v2048:2048-n32:64-S32-A5-G1-ni:7:8:9"
+target triple = "amdgcn-amd-amdhsa"
+
+define void @f(i8 signext %a8) {
+  call void @llvm.dbg.value(metadata i8 %a8, metadata !7, metadata !DIExpression()), !dbg !DILocation(line: 609, scope: !5)
+  ret void
+}
+
+define amdgpu_kernel void @k(i8 %p1, ptr addrspace(1) %p) {
+  call void @f(i8 signext %p1)
+  store i32 1, ptr addrspace(1) %p, align 4
+  ret void
+}
+
+declare void @llvm.dbg.value(metadata, metadata, metadata)
+
+!llvm.dbg.cu = !{!0}
+!llvm.module.flags = !{!2}
+!0 = distinct !DICompileUnit(language: DW_LANG_C_plus_plus, file: !1, emissionKind: FullDebug, globals: !{})
+!1 = !DIFile(filename: "kernel.cu", directory: "/")
+!2 = !{i32 2, !"Debug Info Version", i32 3}
+!3 = !DISubroutineType(types: !{null})
+!4 = !DIBasicType(name: "int", size: 32, encoding: DW_ATE_signed)
+!5 = distinct !DISubprogram(name: "f5", file: !1, type: !3, spFlags: DISPFlagDefinition, unit: !0)
+!7 = !DILocalVariable(name: "v7", scope: !5, file: !1, type: !4)
