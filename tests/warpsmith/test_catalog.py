@@ -19,7 +19,9 @@ from oracles.toolchain import Setup, Toolchain
 from warpsmith.backends import releases
 from warpsmith.backends.catalog import installed_compilers, open_compiler
 from warpsmith.backends.compiler import Task, identity
+from warpsmith.backends.diagnostics import is_declared_limit
 from warpsmith.backends.engines.triton import with_noinline
+from warpsmith.backends.process import Exit, Server
 from warpsmith.backends.targets import NVPTX, Codegen
 from warpsmith.errors import InvalidIR, UserError
 from warpsmith.flags import Flags
@@ -159,3 +161,21 @@ def test_a_library_does_not_pass_what_the_verifier_of_its_llc_rejects(llc):
         cold, warm, quick = (compile_case(one, case) for one in (tools.cold(), tools, tools.quick()))
     assert cold.verdict == "crash"
     assert cold.signature == warm.signature == quick.signature
+
+
+@pytest.mark.parametrize(
+    ("printed", "status"), [("error: intrinsic not supported on subtarget", 1), ("warning: no error: here", 0)]
+)
+def test_a_library_that_reports_an_error_and_goes_on_has_failed(printed, status, tools, monkeypatch):
+    task = Task("", NVPTX.triple, Codegen())
+    assert tools.compiler.run(task).status == 0
+    monkeypatch.setattr(Server, "take", lambda _, status: Exit(status, errors=f"{printed}\n"))
+    ended = tools.compiler.run(task)
+    assert (ended.status, bool(ended.output)) == (status, not status)
+
+
+@pytest.mark.parametrize(
+    "message", ["No AMDGPU RegBankLegalize rules defined for opcode", "AMDGPU RegBankLegalize: missing fast rule"]
+)
+def test_global_isel_may_decline_in_the_words_of_llvm_23(message):
+    assert is_declared_limit(Exit(1, errors=f"LLVM ERROR: {message}"), "amdgpu")

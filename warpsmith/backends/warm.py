@@ -15,6 +15,7 @@ from warpsmith.backends.targets import NVPTX, Codegen, Target
 from warpsmith.errors import UserError
 
 _START_SECONDS = 120
+_ERROR = re.compile(r"(?m)^error: ")
 
 
 class Warm:
@@ -107,6 +108,8 @@ class Warm:
             return self._ask_once(task)
         self._edges |= edges
         printed = child.take(status)
+        if status == 0 and _ERROR.search(printed.errors):  # From LLVM 23 on, only llc itself fails for one.
+            printed, output = replace(printed, status=1), ""
         return replace(printed, output=output, errors=printed.output + printed.errors)
 
     def close(self) -> None:
