@@ -100,6 +100,13 @@ class Fingerprint:
         if any((name, not has_it) in other.releases for name, has_it in self.releases):
             return False
         is_one_pass = self.blamed is not None and self.blamed == other.blamed
+        if (
+            _rule(mine)
+            and _rule(mine) == _rule(theirs)
+            and self.blamed == other.blamed
+            and _types(self) & _types(other)
+        ):
+            return True
         if mine != theirs:  # A pass that leaves broken IR trips a check, or else whatever comes next.
             are_crashes = mine.verdict is theirs.verdict is Verdict.CRASH
             has_signal = Category.SIGNAL in (mine.category, theirs.category)
@@ -138,3 +145,14 @@ class Fingerprint:
 def _kinds_of_intrinsics(fingerprint: Fingerprint) -> set[str]:
     """Such as `nvvm.sust`. One table of a backend has all the intrinsics of a kind."""
     return {match[0] for trait in fingerprint.traits if (match := re.search(r"\b(nvvm|amdgcn)\.\w+", trait))}
+
+
+def _rule(symptom: SymptomClass) -> str:
+    """What a validator demands, where it then names the opcode that breaks it."""
+    match = re.fullmatch(r"(.*): \w+", symptom.diagnostic) if symptom.tool else None
+    return match[1] if match else ""
+
+
+def _types(fingerprint: Fingerprint) -> set[str]:
+    """The unusual ones that its operations need, such as `i1`."""
+    return {trait.rpartition(" ")[0] for trait in fingerprint._causes} - {""}

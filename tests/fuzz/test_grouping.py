@@ -253,3 +253,14 @@ def test_failures_that_came_and_went_together_on_one_processor_are_one_bug(has_i
     assert one.is_same_bug(other) is is_one
     assert not one.is_same_bug(replace(other, options=("gfx942",)))
     assert Fingerprint.from_json(one.as_json()) == one
+
+
+@pytest.mark.parametrize(("type_", "is_one"), [("i1", True), ("i32", False)])
+def test_opcodes_that_break_one_rule_on_one_unusual_type_are_one_bug(type_, is_one):
+    def rejected(opcode):
+        return Result.of(Symptom(Kind.REJECTED, Stage.OUTPUT, "spirv-val", f"Expected int as Result Type: {opcode}"))
+
+    assert (
+        are_one((binary("lshr", type_), rejected("ShiftRightLogical")), (binary("sdiv", type_), rejected("SDiv")))
+        is is_one
+    )

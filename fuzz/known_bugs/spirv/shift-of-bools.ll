@@ -1,0 +1,22 @@
+; WARPSMITH: -O2 --grid 1 --block 1
+; WARPSMITH: --arg zeros:4
+
+target datalayout = "e-ve-i64:64-n8:16:32:64-G10"
+target triple = "spirv-unknown-vulkan1.3-compute"
+
+@g = private constant [3 x i8] c"r1\00"
+
+define void @k() "hlsl.shader"="compute" "hlsl.numthreads"="1,1,1" {
+  %handle = call target("spirv.VulkanBuffer", [0 x i32], 12, 1) @llvm.spv.resource.handlefrombinding(i32 0, i32 0, i32 1, i32 0, ptr @g)
+  %thread = call i32 @llvm.spv.thread.id.i32(i32 0)
+  %icmp = icmp ne i32 %thread, 0
+  %lshr = lshr i1 %icmp, false
+  %zext = zext i1 %lshr to i32
+  %getpointer = call ptr addrspace(11) @llvm.spv.resource.getpointer(target("spirv.VulkanBuffer", [0 x i32], 12, 1) %handle, i32 0)
+  store i32 %zext, ptr addrspace(11) %getpointer, align 4
+  ret void
+}
+
+declare target("spirv.VulkanBuffer", [0 x i32], 12, 1) @llvm.spv.resource.handlefrombinding(i32, i32, i32, i32, ptr)
+declare i32 @llvm.spv.thread.id.i32(i32)
+declare ptr addrspace(11) @llvm.spv.resource.getpointer(target("spirv.VulkanBuffer", [0 x i32], 12, 1), i32)
