@@ -1,0 +1,20 @@
+; WARPSMITH: --arch gfx90a --isel global -O2 --grid 1 --block 1
+; WARPSMITH: --arg zeros:8
+; WARPSMITH: --arg zeros:8
+
+target datalayout = "e-m:e-p:64:64-p1:64:64-p2:32:32-p3:32:32-p4:64:64-p5:32:32-p6:32:32-p7:160:256:256:32-p8:128:128:128:48-p9:192:256:256:32-i64:64-v16:16-v24:32-v32:32-v48:64-v96:128-v192:256-v256:256-v512:512-v1024:1024-v2048:2048-n32:64-S32-A5-G1-ni:7:8:9"
+target triple = "amdgcn-amd-amdhsa"
+
+define amdgpu_kernel void @k(ptr addrspace(1) %in, ptr addrspace(1) %out) {
+  %workitem = call i32 @llvm.amdgcn.workitem.id.x()
+  %gep = getelementptr i8, ptr addrspace(1) %in, i32 %workitem
+  %load = load i64, ptr addrspace(1) %gep, align 8
+  %ctlz = call i64 @llvm.ctlz.i64(i64 %load, i1 false)
+  %ctlz1 = call i64 @llvm.ctlz.i64(i64 %ctlz, i1 false)
+  %xor = xor i64 %ctlz, %ctlz1
+  store i64 %xor, ptr addrspace(1) %out, align 8
+  ret void
+}
+
+declare i32 @llvm.amdgcn.workitem.id.x()
+declare i64 @llvm.ctlz.i64(i64, i1)
