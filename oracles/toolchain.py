@@ -210,8 +210,8 @@ class Toolchain(ToolchainAliases):
             self.roster.open(validator)
         codegen = pipeline.language.with_version(codegen, self.setup, self.versions(target))
         compiler.check_passes(codegen)
-        if codegen.options:
-            self._check_options(Codegen(target.default_arch, options=codegen.options))
+        if asked := tuple(one for one in codegen.options if one not in target.backend_options):
+            self._check_options(Codegen(target.default_arch, options=asked))
         return codegen
 
     def _check_options(self, codegen: Codegen) -> None:

@@ -5,9 +5,9 @@ A few such choices are listed, so that a result must be the fused or the unfused
 
 from __future__ import annotations
 
+import itertools
 import math
 from collections.abc import Iterator, Sequence
-from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -80,7 +80,7 @@ def _multiply(state: State, instruction: Instruction, *values: Lanes) -> Lanes:
     x, y = factors = [softfloat.to_numbers(value.bits, type_) for value in values]
     # LLVM turns `(x + 1) * y` into `fma(x, y, y)`, so a factor that may be such a sum need not be rounded.
     is_loose = intervals.is_bounded(values[0]) | intervals.is_bounded(values[1])
-    for where, _ in chain(*[_matches(state, "fadd", type_, factor) for factor in factors]):
+    for where, _ in itertools.chain(*[_matches(state, "fadd", type_, factor) for factor in factors]):
         is_loose |= where
     product, is_bounded = rounded(x * y, type_), is_loose
     is_loose = is_loose | _remember(state, "fmul", type_, _is_rounded(x, y, product, type_) & ~is_loose, product, x, y)
@@ -190,6 +190,15 @@ def _fma(state: State, instruction: Instruction, *values: Lanes) -> Lanes:
     return fma(state, instruction, *values)
 
 
+def _where_constant(state: State, value: Lanes, type_: FloatType, number: int) -> Array | None:
+    """Where it is surely the number, if a compiler could know that: in other lanes it is poison or not fixed."""
+    is_number: Array = softfloat.to_numbers(value.bits, type_) == number
+    if value.unknown is not None:  # The bits of an interval are only its lower end.
+        is_number = is_number & (value.unknown & ~np.uint64(0 if number else type_.sign) == 0)
+    is_free = either(~state.mask, value.poison, value.vague)
+    return is_number if ((is_number | is_free).all(axis=-1) & (is_number & state.mask).any(axis=-1)).any() else None
+
+
 def _or_simpler(whole: Operation) -> Operation:
     """With `contract`, a factor of 1 or -1 leaves a sum that may be fused again, and an addend of 0 a product."""
 
@@ -197,24 +206,15 @@ def _or_simpler(whole: Operation) -> Operation:
         result, type_ = whole(state, instruction, *values), format_of(instruction.type)
         if not has_flag(instruction, "contract"):
             return result
-        *factors, addend = (softfloat.to_numbers(value.bits, type_) for value in values)
         typed = instruction.operands[-3:]
-
-        def is_always(at: int, number: int) -> bool:
-            """A constant may stand for an operand that is poison or not fixed in the other lanes."""
-            free = either(~state.mask, values[at].poison, values[at].vague)
-            is_number = (*factors, addend)[at] == number
-            return bool(((is_number | free).all(axis=-1) & (is_number & state.mask).any(axis=-1)).any())
-
-        if is_always(2, 0):
+        if (is_zero := _where_constant(state, values[2], type_, 0)) is not None:
             product = _multiply(state, instruction._replace(op="fmul", operands=typed[:2]), *values[:2])
-            result = pick((addend == 0) & intervals.is_bounded(product), product, result)
-        for at, factor in enumerate(factors):
-            for unit, op in ((1, "fadd"), (-1, "fsub")):
-                if is_always(at, unit):
-                    terms = typed[2], typed[1 - at]
-                    total = _fused_sum(state, instruction._replace(op=op, operands=terms), values[2], values[1 - at])
-                    return pick(factor == unit, total, result)
+            result = pick(is_zero & intervals.is_bounded(product), product, result)
+        for at, (unit, op) in itertools.product((0, 1), ((1, "fadd"), (-1, "fsub"))):
+            if (is_unit := _where_constant(state, values[at], type_, unit)) is not None:
+                terms = typed[2], typed[1 - at]
+                total = _fused_sum(state, instruction._replace(op=op, operands=terms), values[2], values[1 - at])
+                return pick(is_unit, total, result)
         return result
 
     return semantics

@@ -275,3 +275,11 @@ def test_a_factor_that_is_one_wherever_it_is_not_poison_leaves_a_sum_that_may_be
         %to = getelementptr float, ptr %out, i32 %t; store float %r, ptr %to"""
     inputs = np.array([0x3F800001, 0x7F800000], np.uint32).tobytes()
     assert run(body, bytes(8), inputs, threads=2).buffers[0].interval_at(0, 4) == (0x34000000, 0x34000001)
+
+
+def test_a_factor_whose_interval_starts_at_one_is_not_one():
+    body = """%near = call contract bfloat @llvm.fma.bf16(bfloat 0xR4040, bfloat 0xR3EE0, bfloat 0xRBE98)
+        %sum = call nnan ninf contract bfloat @llvm.fma.bf16(bfloat 0xR3EE0, bfloat %near, bfloat 0xR3F00)
+        %r = fpext bfloat %sum to float"""
+    low, high = ends(body)
+    assert low <= 0.9453125 <= high

@@ -179,3 +179,9 @@ def test_a_library_that_reports_an_error_and_goes_on_has_failed(printed, status,
 )
 def test_global_isel_may_decline_in_the_words_of_llvm_23(message):
     assert is_declared_limit(Exit(1, errors=f"LLVM ERROR: {message}"), "amdgpu")
+
+
+def test_a_compiler_without_options_takes_the_run_line_of_its_own_export(tools, monkeypatch):
+    monkeypatch.setattr(tools.compiler, "takes_options", False)
+    assert tools.accepts(Codegen("gfx942", level=1, options=("-verify-machineinstrs",)))
+    assert not tools.accepts(Codegen("gfx942", level=1, options=("-amdgpu-never-heard-of",)))
