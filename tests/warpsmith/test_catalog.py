@@ -14,6 +14,7 @@ from fuzz.triage.known import SHIPPED
 from generators.build import generate
 from generators.recipe import seeded_recipe
 from oracles.judge import compile_case
+from oracles.reading import subjects_for
 from oracles.subject import judge_subject
 from oracles.toolchain import Setup, Toolchain
 from warpsmith.backends import releases
@@ -185,3 +186,10 @@ def test_a_compiler_without_options_takes_the_run_line_of_its_own_export(tools, 
     monkeypatch.setattr(tools.compiler, "takes_options", False)
     assert tools.accepts(Codegen("gfx942", level=1, options=("-verify-machineinstrs",)))
     assert not tools.accepts(Codegen("gfx942", level=1, options=("-amdgpu-never-heard-of",)))
+
+
+def test_ir_that_the_backend_breaks_is_a_crash_and_no_fault_of_the_file(llc):
+    text = (SHIPPED.parent / "amdgpu/debug-info-with-buffer-pointer-unlisted-unit.ll").read_text()
+    with Toolchain(Setup(llc(22)).emulated()) as tools:
+        (subject,) = subjects_for(tools, text, Flags(passes=""))
+        assert "DICompileUnit not listed" in compile_case(tools, subject.case).signature

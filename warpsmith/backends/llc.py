@@ -15,6 +15,8 @@ from warpsmith.backends.targets import Codegen, Target
 from warpsmith.errors import UserError
 from warpsmith.ir.dialect import OLDEST
 
+_FIRST_PASS = "pre-isel-intrinsic-lowering"
+
 
 class Llc:
     def __init__(self, name: str, opt: str | None = None, options: Sequence[str] = (), path: str = "") -> None:
@@ -69,7 +71,8 @@ class Llc:
         if task.goal == "verify":
             if not self.capabilities(codegen.target).has_backend:
                 return run_tool([self._opt(codegen.target.name), "-passes=verify", "-disable-output"], ir)
-            return run_tool([self.path, *machine, "-O0", "-filetype=null"], ir)  # What follows verifying is ignored.
+            # It stops after its first pass, since IR that a later one breaks is rejected in the same words.
+            return run_tool([self.path, *machine, "-O0", "-filetype=null", f"-stop-after={_FIRST_PASS}"], ir)
         optimized = Exit(0, ir)
         if codegen.passes:
             self.check_passes(codegen)

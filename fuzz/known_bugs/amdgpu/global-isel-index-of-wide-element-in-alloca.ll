@@ -1,0 +1,17 @@
+; WARPSMITH: --arch gfx90a --isel global -O2 --grid 1 --block 1
+; WARPSMITH: --arg zeros:32
+; WARPSMITH: --arg hex:01000000
+; WARPSMITH: --arg zeros:32
+
+target datalayout = "e-m:e-p:64:64-p1:64:64-p2:32:32-p3:32:32-p4:64:64-p5:32:32-p6:32:32-p7:160:256:256:32-p8:128:128:128:48-p9:192:256:256:32-i64:64-v16:16-v24:32-v32:32-v48:64-v96:128-v192:256-v256:256-v512:512-v1024:1024-v2048:2048-n32:64-S32-A5-G1-ni:7:8:9"
+target triple = "amdgcn-amd-amdhsa"
+
+define amdgpu_kernel void @k(ptr addrspace(1) %out, i32 %arg, <8 x i32> %arg1) {
+  %alloca = alloca [4 x <8 x i32>], align 32, addrspace(5)
+  %gep = getelementptr <8 x i32>, ptr addrspace(5) %alloca, i32 1
+  store <8 x i32> %arg1, ptr addrspace(5) %gep, align 32
+  %gep1 = getelementptr <8 x i32>, ptr addrspace(5) %alloca, i32 %arg
+  %load = load <8 x i32>, ptr addrspace(5) %gep1, align 32
+  store <8 x i32> %load, ptr addrspace(1) %out, align 32
+  ret void
+}
