@@ -71,7 +71,7 @@ def test_snippets_that_fail_only_together_stay_together():
 
 def test_a_campaign_uses_every_source_and_goes_on_with_its_enumeration(warpsmith):
     command = ("run", "--out=out", "--jobs=1", "--executor=emulator", "--seed=1", "--json")
-    first, second = (warpsmith(*command, f"--count={count}").lines[-1] for count in (100, 130))
+    first, second = (warpsmith(*command, f"--count={count}").lines[-1] for count in (100, 200))
     assert set(first["sources"]) == set(Source)
     before, after = (sum(one["done"] for one in report["enumeration"].values()) for report in (first, second))
     assert 0 < before < after
