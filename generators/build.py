@@ -23,7 +23,7 @@ from generators.recipe import ENUMERATED, HEADER_BYTES, Profile, Recipe
 from generators.shader import ShaderBuilder
 from oracles.reference import Expectation, Stop, interpret
 from oracles.reference.lanes import Array
-from warpsmith.backends.targets import DXIL
+from warpsmith.backends.targets import DXIL, Codegen
 from warpsmith.case import Case
 from warpsmith.ir import edit
 from warpsmith.ir.constant_buffers import metadata_for
@@ -55,6 +55,10 @@ class Generated:
     case: Case
     expectation: Expectation
     draft: Draft
+
+    def with_codegen(self, codegen: Codegen) -> Generated:
+        """For a variant, whose options are not the recipe's."""
+        return replace(self, case=replace(self.case, codegen=codegen))
 
 
 def draft(recipe: Recipe, profile: Profile, careful: Collection[int] = (), steer: Steer | None = None) -> Draft:

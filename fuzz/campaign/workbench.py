@@ -211,7 +211,7 @@ class Workbench:
 
             def judged(recipes: Sequence[Recipe]) -> list[Judged]:
                 parts = [generate(one, profile, self._sides[Side.FOUND].triage.steering(one)) for one in recipes]
-                parts = [replace(one, case=replace(one.case, codegen=case.codegen)) for one in parts]
+                parts = [one.with_codegen(case.codegen) for one in parts]
                 results = judge_all(tools.quick(), [(one.case, one.expectation) for one in parts])
                 return list(zip(parts, results, strict=True))
 

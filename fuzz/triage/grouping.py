@@ -57,7 +57,8 @@ class Fingerprint:
     @staticmethod
     def of(minimized: Case, result: Result, blamed: str | None) -> Fingerprint:
         codegen = minimized.codegen
-        options = [codegen.arch] * (codegen.arch != minimized.target.default_arch) + ["global"] * codegen.global_isel
+        options = [] if codegen.arch == minimized.target.default_arch else [codegen.arch]
+        options += ["global"] if codegen.global_isel else []
         return Fingerprint(SymptomClass.of(result), blamed, words_of(minimized), minimized.size, options=tuple(options))
 
     @property

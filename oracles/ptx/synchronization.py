@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import NamedTuple
 
 from oracles.orderings import Ordering
@@ -42,19 +43,19 @@ def strong_accesses(program: Program) -> Iterator[StrongAccess]:
         if not strong:
             continue
         forward, backward = edges_of(function)
-        writes = {at for at, form in strong.items() if form.opcode != "ld"}
         for at, form in strong.items():
             assert form.ordering
-            others = {other for other in writes if not _is_one_loop(function, strong, other, at)}
-            before = _fences_from(function, at, backward, others.__contains__)
+            before = _fences_from(function, at, backward, partial(_is_another_write, function, strong, at))
             after = _fences_from(function, at, forward, strong.__contains__)
             yield StrongAccess(function.instructions[at], form, form.ordering, before, after)
 
 
-def _is_one_loop(function: Function, forms: dict[int, AccessForm], first: int, second: int) -> bool:
-    """Whether they may be a loop's `cas` and its first read of the place, which for 128 bits is a `cas` too."""
-    one, other = function.instructions[first], function.instructions[second]
-    return forms[first].operation == "cas" and (one.form, one.operands[1]) == (other.form, other.operands[1])
+def _is_another_write(function: Function, strong: dict[int, AccessForm], own: int, at: int) -> bool:
+    """A loop's first read of its place does not count, although for 128 bits that is a `cas` like the loop's."""
+    if at not in strong or strong[at].opcode == "ld":
+        return False
+    one, other = function.instructions[at], function.instructions[own]
+    return strong[at].operation != "cas" or (one.form, one.operands[1]) != (other.form, other.operands[1])
 
 
 def edges_of(function: Function) -> tuple[_Edges, _Edges]:
