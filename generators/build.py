@@ -7,6 +7,7 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from functools import reduce
+from typing import NamedTuple
 
 import numpy as np
 
@@ -33,7 +34,7 @@ from warpsmith.ir.types import I1, I8, I32, VOID, ArrayType
 
 Steer = Callable[[Case], Case]  # Changes a draft's code, and keeps its list of arguments.
 _MOST_SINGLE_REPAIRS = 3  # Of an enumerated kernel. After that, its snippets are tried one by one.
-_FREE_TRIES = 3  # How often threads may borrow another's inputs before the code is changed instead.
+_MOST_LOANS = 3  # How often threads may borrow another's inputs before the code is changed instead.
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,13 @@ class Draft:
     case: Case
     rows: tuple[Rows, ...]  # The arguments, with one row for each thread if they have their own.
     features: Mapping[int, str]  # The feature that each record built.
+
+
+class _Loan(NamedTuple):
+    """Threads that are undefined in a record take the inputs of others."""
+
+    record: int
+    donors: Array
 
 
 @dataclass(frozen=True)
@@ -170,16 +178,17 @@ def generate(recipe: Recipe, profile: Profile | None = None, steer: Steer | None
     """The defined case for a recipe."""
     profile = profile or Profile()
     careful: set[int] = set()
-    free_tries = 0 if recipe.family == ENUMERATED else _FREE_TRIES  # Other snippets need every thread's edge inputs.
-    current, tries = draft(recipe, profile, steer=steer), free_tries
+    most_loans = 0 if recipe.family == ENUMERATED else _MOST_LOANS  # Other snippets need every thread's edge inputs.
+    built, loans = draft(recipe, profile, steer=steer), list[_Loan]()
     while True:
+        current = reduce(_with_loan, loans, built)
         try:
             expectation = interpret(current.case, profile.release, lenient=True, equal_stores=False)
         except Stop as stop:
-            if tries and (borrowed := _with_borrowed_inputs(current, stop.lanes)):
-                current, tries = borrowed, tries - 1
-                continue
             record = stop.instruction.record if stop.instruction else 0
+            if len(loans) < most_loans and (donors := _donors(stop.lanes)) is not None:
+                loans.append(_Loan(record, donors))
+                continue
             if record and record not in careful:
                 careful.add(record)
                 if recipe.family == ENUMERATED and len(careful) == _MOST_SINGLE_REPAIRS:
@@ -188,7 +197,8 @@ def generate(recipe: Recipe, profile: Profile | None = None, steer: Steer | None
                     recipe = reduce(_without_record, hopeless, recipe)
             else:  # Guarding did not help, or nothing in particular is to blame.
                 recipe = _without_record(recipe, record or max(current.features))
-            current, tries = draft(recipe, profile, careful, steer), free_tries
+            built = draft(recipe, profile, careful, steer)
+            loans = [one for one in loans if one.record < record]  # The earlier records would ask for theirs again.
         else:
             case = without_flags(current.case, expectation.broken_flags)
             return Generated(current.recipe, case, expectation, current)
@@ -208,13 +218,17 @@ def _undefined_snippets(
     return found
 
 
-def _with_borrowed_inputs(current: Draft, failing: Array | None) -> Draft | None:
-    """Gives the failing threads the inputs of others, if enough of them pass."""
+def _donors(failing: Array | None) -> Array | None:
+    """For each thread, whose inputs it is to have. None if too few threads pass."""
     if failing is None or np.count_nonzero(~failing) * 4 < len(failing):
         return None
     donors = np.arange(len(failing))
     donors[failing] = np.resize(donors[~failing], np.count_nonzero(failing))
-    rows = tuple(data[donors] if len(data) == len(donors) else data for data in current.rows)
+    return donors
+
+
+def _with_loan(current: Draft, loan: _Loan) -> Draft:
+    rows = tuple(data[loan.donors] if len(data) == len(loan.donors) else data for data in current.rows)
     return replace(current, rows=rows, case=replace(current.case, arguments=tuple(map(_as_bytes, rows))))
 
 
