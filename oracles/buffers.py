@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 Bytes = NDArray[np.uint8]
 Words = NDArray[np.uint64]
+BUFFER_ALIGNMENT = 256  # On every executor, as `cudaMalloc` gives.
 
 
 def rank(bits: Words, width: int) -> Words:

@@ -10,7 +10,7 @@ from contextlib import suppress
 import numpy as np
 from llvmlite import binding as llvm
 
-_ALIGNMENT = 256
+from oracles.buffers import BUFFER_ALIGNMENT
 
 
 def _run(ir: str, entry: str, arguments: list[str], links: list[list[int]], parameters: int) -> list[str]:
@@ -22,8 +22,8 @@ def _run(ir: str, entry: str, arguments: list[str], links: list[list[int]], para
     engine.finalize_object()
     buffers = []
     for data in map(bytes.fromhex, arguments):
-        block = np.zeros(len(data) + 2 * _ALIGNMENT, np.uint8)
-        buffers.append(block[-block.ctypes.data % _ALIGNMENT :][: len(data)])
+        block = np.zeros(len(data) + 2 * BUFFER_ALIGNMENT, np.uint8)
+        buffers.append(block[-block.ctypes.data % BUFFER_ALIGNMENT :][: len(data)])
         buffers[-1][:] = np.frombuffer(data, np.uint8)
     for at, offset, target in links:
         buffers[at][offset : offset + 8] = list(buffers[target].ctypes.data.to_bytes(8, sys.byteorder))

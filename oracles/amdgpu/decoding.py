@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable
 from functools import lru_cache
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from oracles.amdgpu import operands
 from oracles.amdgpu.memory import Bytes
@@ -16,6 +15,7 @@ from oracles.amdgpu.syntax import parse, plain_name
 from oracles.amdgpu.wave import Wave
 from oracles.emulation.ieee import Words
 from oracles.emulation.stops import Unsupported
+from oracles.emulation.table import Table
 
 
 class Jump(NamedTuple):
@@ -130,22 +130,5 @@ class Instruction:
 
 
 _plain_name = lru_cache(4096)(plain_name)
-T = TypeVar("T")
-
-
-class Table(list[tuple[re.Pattern[str], Callable[..., T]]]):
-    def row(self, pattern: str) -> Callable[[Callable[..., T]], Callable[..., T]]:
-        """Registers a function that gets the pattern's groups, with "" for one that did not match."""
-
-        def register(build: Callable[..., T]) -> Callable[..., T]:
-            self.append((re.compile(pattern), build))
-            return build
-
-        return register
-
-    def find(self, name: str) -> tuple[Callable[..., T], tuple[str, ...]] | None:
-        return next(((build, match.groups("")) for pattern, build in self if (match := pattern.fullmatch(name))), None)
-
-
 # Each row gets the instruction before its groups.
 INSTRUCTIONS = Table[Run]()

@@ -14,14 +14,13 @@ from oracles.amdgpu.memory import PRIVATE_APERTURE, SHARED_APERTURE, Bytes, Glob
 from oracles.amdgpu.processors import Processor, generation_of
 from oracles.amdgpu.registers import AGPR, TTMP, VCC, VGPRS, Registers
 from oracles.amdgpu.wave import WORD, Device, Wave
-from oracles.buffers import Buffer, Buffers
+from oracles.buffers import BUFFER_ALIGNMENT, Buffer, Buffers
 from oracles.emulation.stops import Fault, Unsupported
 from oracles.executor import Job
 from oracles.geometry import Geometry
 from warpsmith import limits
 from warpsmith.shapes import AXES, coordinate
 
-_BUFFER_ALIGNMENT = 256
 _SCRATCH_BASE, _SCRATCH_OF_A_WAVE = 0x6000_FFFF_0000, 0x2_0000  # The sum carries into the high word.
 _REQUIRED = {"float_round_mode_32": 0, "float_round_mode_16_64": 0, "ieee_mode": 1, "dx10_clamp": 1, "fp16_overflow": 0}
 _ON_BY_DEFAULT = "ieee_mode", "dx10_clamp", "system_sgpr_workgroup_id_x"
@@ -70,10 +69,10 @@ class Dispatch:
         self.buffers, self._addresses = {}, []
         for at, one in enumerate(job.arguments):
             if one.is_buffer and one.space == "shared":
-                self._addresses.append(self._lds_size + -self._lds_size % _BUFFER_ALIGNMENT)
+                self._addresses.append(self._lds_size + -self._lds_size % BUFFER_ALIGNMENT)
                 self._lds_size = self._addresses[-1] + len(one.data)
             elif one.is_buffer:
-                self.buffers[at] = self.layout.reserve(at, len(one.data), _BUFFER_ALIGNMENT)
+                self.buffers[at] = self.layout.reserve(at, len(one.data), BUFFER_ALIGNMENT)
                 self._addresses.append(self.buffers[at].address)
             else:
                 self._addresses.append(0)

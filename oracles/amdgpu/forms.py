@@ -19,7 +19,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from oracles.amdgpu.decoding import Table
+from oracles.emulation.table import Table
 
 MASK = "mask"
 

@@ -10,7 +10,7 @@ from oracles.buffers import Bytes
 from oracles.executor import Argument
 from oracles.gpus.messages import Reply
 
-_GUARD = 4096  # Bytes around each buffer, and a multiple of the 256 that buffers are aligned to.
+_GUARD = 4096  # Bytes around each buffer, and a multiple of `BUFFER_ALIGNMENT`.
 _GUARD_BYTE = 0xD7
 
 

@@ -9,33 +9,21 @@ from functools import cache
 import numpy as np
 
 from oracles.emulation.stops import Unsupported
+from oracles.emulation.table import Table
 from oracles.ptx import forms
 from oracles.ptx.forms import CARRY, MASKS, Form, words_of
 from oracles.ptx.threads import Threads
 
 Action = Callable[..., None]  # Takes the threads and the text of each operand.
-Builder = Callable[..., Action | None]
-_ROWS: list[tuple[re.Pattern[str], Builder]] = []
-
-
-def action(pattern: str) -> Callable[[Builder], Builder]:
-    """Registers a builder, as `forms.row` does."""
-
-    def register(builder: Builder) -> Builder:
-        _ROWS.append((re.compile(pattern.replace(".", r"\.")), builder))
-        return builder
-
-    return register
+_ACTIONS = Table[Action | None]()
+action = _ACTIONS.row
 
 
 @cache
 def action_for(name: str) -> Action | None:
     if form := forms.lookup(name):
         return _computing(name, form)
-    for pattern, builder in _ROWS:
-        if match := pattern.fullmatch(name):
-            return builder(*match.groups(""))
-    return None
+    return _ACTIONS.build(name)
 
 
 def _computing(name: str, form: Form) -> Action:

@@ -6,7 +6,6 @@ A row's pattern must match a whole form, so a modifier that no row knows is neve
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cache
@@ -15,6 +14,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from oracles.emulation.table import Table
 from oracles.ptx.syntax import TYPE_BITS
 
 Words: TypeAlias = NDArray[Any]
@@ -52,35 +52,15 @@ class Form(NamedTuple):
     compute: Callable[..., Any]  # From the options and the sources to a result, or a tuple of them.
 
 
-Builder = Callable[..., Form | None]
-_ROWS: list[tuple[re.Pattern[str], Builder]] = []
-
-
-def row(pattern: str) -> Callable[[Builder], Builder]:
-    """Registers a builder, which gets the pattern's groups, with "" for one that did not match.
-
-    In the pattern, a dot is a dot.
-    """
-
-    def register(builder: Builder) -> Builder:
-        _ROWS.append((re.compile(pattern.replace(".", r"\.")), builder))
-        return builder
-
-    return register
-
-
-def patterns() -> list[str]:
-    return [pattern.pattern for pattern, _ in _ROWS]
+_FORMS = Table[Form | None]()
+row, patterns = _FORMS.row, _FORMS.patterns
 
 
 @cache
 def lookup(form: str) -> Form | None:
     for first, second in _EITHER_ORDER:
         form = form.replace(second + first + ".", first + second + ".")
-    for pattern, builder in _ROWS:
-        if match := pattern.fullmatch(form):
-            return builder(*match.groups(""))
-    return None
+    return _FORMS.build(form)
 
 
 def same(type_: str, count: int, compute: Callable[..., Words]) -> Form:

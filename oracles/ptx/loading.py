@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from oracles.buffers import Buffer, Buffers
+from oracles.buffers import BUFFER_ALIGNMENT, Buffer, Buffers
 from oracles.emulation.stops import Fault, Unsupported
 from oracles.executor import Job
 from oracles.ptx.control import function_addresses
@@ -19,7 +19,6 @@ from oracles.ptx.syntax import NAME, TYPE_BITS, Declaration, Function, Program, 
 from oracles.ptx.threads import Threads, literal
 from warpsmith.shapes import SINGLE
 
-_BUFFER_ALIGNMENT = 256
 _STATES_CLUSTERS = 21  # From this release on, LLVM reads every spelling of a cluster's size.
 _PARAMETER_SLACK = 64  # Reading past the parameters does not fault: it gives junk, which matters only if it is used.
 _ADDRESS = re.compile(rf"(?:(0[xX]\w+)\()?(?:generic\(({NAME})\)|({NAME}))((?:[-+]+\w+)*)\)?")
@@ -42,13 +41,13 @@ def load(program: Program, job: Job, threads: Threads) -> Loaded:
     _configure(entry, job, threads)
     memory = threads.memory
     buffers = [
-        memory.reserve(one.space, len(one.data), _BUFFER_ALIGNMENT) if one.is_buffer else None for one in job.arguments
+        memory.reserve(one.space, len(one.data), BUFFER_ALIGNMENT) if one.is_buffer else None for one in job.arguments
     ]
     offsets, end = [], 0
     for one in entry.parameters:  # One after another, as the driver places them.
         offsets.append(-(-end // one.align) * one.align)
         end = offsets[-1] + one.size
-    parameters = memory.reserve("param", end + _PARAMETER_SLACK, _BUFFER_ALIGNMENT)
+    parameters = memory.reserve("param", end + _PARAMETER_SLACK, BUFFER_ALIGNMENT)
     variables = _reserve_variables(program, threads)
     stack = memory.reserve("local", _stack_bytes(program, job), 1024)
     memory.seal(threads.options.junk)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
+from oracles.buffers import BUFFER_ALIGNMENT
 from oracles.reference import cells, stack
 from oracles.reference.annotations import restricted
 from oracles.reference.lanes import Array, Datum
@@ -14,8 +15,6 @@ from warpsmith.case import referenced_type
 from warpsmith.ir.model import Parameter, attribute
 from warpsmith.ir.types import PTR, PointerType, pointer, scalar, scalars_in, space_of
 from warpsmith.links import Link, link_problem
-
-BUFFER_ALIGNMENT = 256
 
 
 def pass_arguments(state: State) -> None:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cache
@@ -10,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from oracles.emulation.table import Table
 from oracles.ptx.forms import CARRY, WAYS, Options
 from oracles.ptx.syntax import TYPE_BITS, Function
 from oracles.ptx.threads import elements, literal
@@ -23,23 +23,13 @@ from warpsmith.ir.model import Instruction, Local, Symbol
 from warpsmith.ir.types import PTR, Type, integer
 
 Handler = Callable[..., None]  # Takes the registers and the text of each operand.
-_ROWS: list[tuple[re.Pattern[str], Callable[..., Handler | None]]] = []
-
-
-def handles(pattern: str) -> Callable[[Callable[..., Handler | None]], Callable[..., Handler | None]]:
-    """Registers a builder, which gets the pattern's groups and may decline. In the pattern, a dot is a dot."""
-
-    def register(builder: Callable[..., Handler | None]) -> Callable[..., Handler | None]:
-        _ROWS.append((re.compile(pattern.replace(".", r"\.")), builder))
-        return builder
-
-    return register
+_HANDLERS = Table[Handler | None]()  # A builder may decline.
+handles = _HANDLERS.row
 
 
 @cache
 def own_handler(form: str) -> Handler | None:
-    built = (builder(*match.groups("")) for pattern, builder in _ROWS if (match := pattern.fullmatch(form)))
-    return next(filter(None, built), None)
+    return next(filter(None, (build(*groups) for build, groups in _HANDLERS.matches(form))), None)
 
 
 class Copy(NamedTuple):
