@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ctypes
 import errno
 import sys
 import tempfile
@@ -15,6 +16,7 @@ from fuzz.campaign.workbench import Workbench, collect_garbage_rarely
 from warpsmith.errors import InvalidIR, UserError
 
 _IDLE_SECONDS = 300  # On a cluster, nobody ends the workers of a campaign that was killed.
+_LIBC = ctypes.CDLL(None)
 
 
 def _answer(bench: Workbench, task: Task) -> Answer:
@@ -42,6 +44,7 @@ def main() -> None:
                     bench = stack.enter_context(closing(Workbench(plan, folder)))
                     collect_garbage_rarely()
                 connection.send(_answer(bench, task))
+                _LIBC.malloc_trim(0)  # Or else it would keep what its largest kernel needed, some 25 MB.
         except UserError as error:
             connection.send(error)
 

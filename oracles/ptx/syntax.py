@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import re
+import sys
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from typing import NamedTuple
@@ -258,7 +259,7 @@ def _parse_body(function: Function, text: str, at: int) -> int:
             if scopes:
                 rest, guard = _NAME.sub(renamed, rest), guard and _NAME.sub(renamed, guard)
             operands = _operands(rest, form.startswith("call"))
-            function.instructions.append(Instruction(form, operands, guard.replace(" ", "") if guard else ""))
+            function.instructions.append(Instruction(sys.intern(form), operands, (guard or "").replace(" ", "")))
         elif form in (".branchtargets", ".callprototype", ".calltargets"):
             labels.pop(label, None)
             _declare_targets(function, form, _scoped(label, scopes[-1] if scopes else None, at), rest)
@@ -291,7 +292,7 @@ def _close(function: Function, scope: _Scope, serial: int) -> None:
 def _operands(text: str, of_call: bool) -> tuple[str, ...]:
     text = "".join(text.split())
     if _PLAIN_OPERANDS.fullmatch(text):
-        return tuple(text.split(","))
+        return tuple(map(sys.intern, text.split(",")))
     operands = _OPERAND.findall(text)
     return tuple(operands if of_call else map(folded, operands))  # In a call, parentheses make a list.
 

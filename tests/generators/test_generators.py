@@ -3,13 +3,14 @@
 import re
 from collections import Counter
 from dataclasses import replace
-from itertools import chain, islice
+from itertools import chain, islice, pairwise
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from fuzz.triage.steering import live_instructions
+from generators import build
 from generators.build import draft, generate
 from generators.drawing import shrink_recipe
 from generators.features import families, features_for
@@ -158,3 +159,25 @@ def test_hypothesis_shrinks_a_recipe_to_the_record_that_matters(needle, most):
         recipe for index in range(999) if len((recipe := seeded_recipe(2, index)).records) > 15 and has_it(recipe)
     )
     assert len(shrink_recipe(large, has_it).records) <= most
+
+
+def test_a_repair_does_not_make_earlier_records_borrow_again(monkeypatch):
+    stopped, asked_again = [], 0
+
+    def watched(case, *arguments, **options):
+        try:
+            return interpret(case, *arguments, **options)
+        except Stop as stop:
+            stopped.append(stop.instruction.record if stop.instruction else 0)
+            raise
+
+    monkeypatch.setattr(build, "interpret", watched)
+    repaired = 0
+    for seed in range(10, 22):
+        stopped.clear()
+        records = tuple(chain.from_iterable(seeded_recipe(seed, index).records for index in range(12)))
+        generate(replace(seeded_recipe(seed, 0), records=records))
+        asked_again += sum(later < earlier for earlier, later in pairwise(stopped))
+        repaired += len(set(stopped)) > 3  # More than may borrow.
+    assert repaired
+    assert not asked_again
