@@ -53,7 +53,18 @@ def subjects_for(tools: Toolchain, text: str, flags: Flags | None = None) -> lis
     subjects = source.subjects()
     if result and result.verdict is not Verdict.OK and (hidden := _hidden(tools, source, whole, result)):
         return [hidden if subject.name == hidden.name else subject for subject in subjects]
-    return subjects
+    complaint = _complaint(tools, source, whole, result)
+    return [replace(subject, complaint=complaint) for subject in subjects]
+
+
+def _complaint(tools: Toolchain, source: Source, whole: Module, result: Result | None) -> str:
+    if result:
+        return result.signature if result.verdict is Verdict.UNSUPPORTED else ""
+    try:
+        verify(tools.compiler, source.bare_subject(source.chosen()[0], whole).case)
+    except InvalidIR as error:
+        return str(error).partition("\n")[0]
+    return ""
 
 
 def _accepted(tools: Toolchain, sources: Sequence[Source]) -> Source:

@@ -29,6 +29,7 @@ class Subject:
     parameters: tuple[Parameter, ...]  # What the arguments are for. A wrapper adds buffers for what it observes.
     flags: Flags
     supplied: frozenset[str] = frozenset()  # The functions whose bodies are Warpsmith's own.
+    complaint: str = ""  # Why the compiler turns down the whole file, if it does.
 
     @property
     def is_wrapped(self) -> bool:

@@ -99,6 +99,8 @@ class _Checker:
         lines += extent(result.checked) if result.checked and result.checked.sets else []
         if result.verdict in (Verdict.WRONG_CODE, Verdict.UNDEFINED) and subject.flags.arguments is None:
             lines.append(f"To replay it: {shlex.join(replay_flags(subject, case, self.tools.release))}")
+        if result.verdict is Verdict.OK and subject.complaint:
+            lines.append(f"That is without the rest of the file, which does not compile: {subject.complaint}")
         lines += map(self._named, hits)
         if group and hits and not group.hit:
             lines.append(
@@ -167,4 +169,5 @@ def _facts(tools: Toolchain, subject: Subject, case: Case, result: Result) -> di
         "links": list(map(str, case.links)),
         "replay": replay_flags(subject, case, tools.release),
         "checked": asdict(result.checked or Checked()),
+        "file_complaint": subject.complaint or None,
     }

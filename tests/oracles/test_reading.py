@@ -112,3 +112,20 @@ def test_an_extension_that_spirv_val_does_not_know_is_no_finding(llc, vulkan, sc
 def test_vulkan_s_rules_hold_only_for_a_triple_that_names_it():
     commands = map(validate_command, ("spirv-unknown-unknown", "spirv-unknown-vulkan-compute"))
     assert ["--target-env" in command for command in commands] == [False, True]
+
+
+@pytest.mark.parametrize(
+    ("unused", "complaint"),
+    [
+        ("addrspace(3) global i32 5", "initial value of 's' is not allowed"),
+        ("addrspace(1) global i32 5, align 3", "alignment is not a power of two"),
+        ("common addrspace(1) global i32 5", "must have a zero initializer"),
+    ],
+)
+def test_an_ok_says_that_the_rest_of_the_file_does_not_compile(warpsmith, tmp_path, unused, complaint):
+    (tmp_path / "bad.ll").write_text(f"@s = {unused}\n{KERNEL}")
+    (tmp_path / "good.ll").write_text(f"@s = addrspace(1) global i32 5\n{KERNEL}")
+    bad, good = warpsmith("check", "bad.ll", "good.ll", "--executor=emulator", "--json").lines
+    assert (bad["verdict"], good["verdict"], good["file_complaint"]) == ("ok", "ok", None)
+    assert complaint in bad["file_complaint"]
+    assert complaint in warpsmith("check", "bad.ll", "--executor=emulator").stdout
