@@ -162,7 +162,8 @@ def validate_all(tools: Toolchain, cases: Sequence[Case], compiled: Sequence[Res
     for index, (case, _) in enumerate(zip(cases, results, strict=True)):
         by_target[case.target].append(index)
     for target, indices in by_target.items():
-        for validator in tools.validators(target, Stage.OUTPUT) if tools.has_backend(target) else ():
+        validators = (*tools.validators(target, Stage.BACKEND), *tools.validators(target, Stage.OUTPUT))
+        for validator in validators if tools.has_backend(target) else ():
             valid = [at for at in indices if results[at].verdict is Verdict.OK]
             validate = validator.screen if tools.is_screening else validator.validate
             opinions = validate([(cases[at], results[at].artifact) for at in valid])

@@ -123,6 +123,8 @@ def validated(tools: Toolchain, case: Case, result: Result, built: Result) -> Re
             (opinion,) = validator.validate([(case, built.artifact)])
             if opinion.verdict.is_finding:
                 result = replace(opinion, expected=result.expected, executor=result.executor, oracles=result.oracles)
+            elif opinion.verdict is not Verdict.OK and result.verdict is Verdict.OK:
+                result = replace(result, verdict=opinion.verdict, signature=opinion.signature, actual=())
             result = replace(result, oracles=result.oracles + opinion.oracles)
     return result
 

@@ -94,5 +94,5 @@ class Result:
 
     def after(self, built: Result) -> Result:
         """With the compiler's output, and the oracles that had passed it."""
-        oracles = built.oracles + self.oracles
+        oracles = built.oracles + tuple(one for one in self.oracles if one not in built.oracles)
         return replace(self, ptx=built.ptx, optimized=built.optimized, binary=built.binary, oracles=oracles)

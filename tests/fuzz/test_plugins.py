@@ -12,7 +12,7 @@ PLUGIN = """
 from oracles.executor import Execution, Executor
 from oracles.reference import Stop, interpret
 from oracles.setup import Unavailable
-from oracles.symptom import Kind, Symptom
+from oracles.symptom import Kind, Stage, Symptom
 from oracles.validator import Validator
 from oracles.verdict import Result, Verdict
 from warpsmith.source import subjects_in
@@ -54,6 +54,14 @@ class NoTraps(Validator):
     def validate(self, builds):
         trap = Result.of(Symptom(Kind.REJECTED, self.stage, self.name, "it has a trap"), "s_trap")
         return [trap if "s_trap" in artifact.text else Result(Verdict.OK) for _, artifact in builds]
+
+class OfAnyStage(Validator):
+    name, stage = "any-stage", Stage[os.environ.get("STAGE", "OUTPUT")]
+
+    def validate(self, builds):
+        rejected = Result.of(Symptom(Kind.REJECTED, self.stage, self.name, "it objects"))
+        verdict = Verdict(os.environ.get("OPINION", "ok"))
+        return [rejected if verdict.is_finding else Result(verdict, "it objects")] * len(builds)
 """
 ENTRY_POINTS = """
 [warpsmith.executors]
@@ -61,6 +69,7 @@ amdgpu = outside:Simulator
 amdgpu = outside:Board
 [warpsmith.validators]
 amdgpu = outside:NoTraps
+nvptx = outside:OfAnyStage
 """
 KERNEL = """; WARPSMITH: --arg zeros:4 --arg hex:05000000 --arg hex:03000000
 target triple = "amdgcn-amd-amdhsa"
@@ -153,3 +162,15 @@ def test_doctor_lists_outside_oracles_and_a_broken_one_is_named(installed, warps
     (installed / "entry_points.txt").write_text("[warpsmith.executors]\namdgpu = outside:Missing\n")
     ended = warpsmith("check", "k.ll")
     assert (ended.returncode, "outside:Missing in warpsmith.executors does not load" in ended.stderr) == (2, True)
+
+
+@pytest.mark.parametrize("stage", ["BACKEND", "OUTPUT", "RUN"])
+@pytest.mark.parametrize("opinion", ["invalid-output", "inconclusive"])
+def test_a_validator_is_heard_at_any_stage(installed, warpsmith, tmp_path, monkeypatch, stage, opinion):
+    (tmp_path / "k.ll").write_text("define ptx_kernel void @k(ptr %out) {\n store i32 1, ptr %out\n ret void\n}")
+    monkeypatch.setenv("STAGE", stage)
+    monkeypatch.setenv("OPINION", opinion)
+    (line,) = warpsmith("check", "k.ll", "--executor=emulator", "--no-known", "--json").lines
+    assert line["verdict"] == opinion
+    assert len(set(line["oracles"])) == len(line["oracles"])
+    assert "it objects" in line["signature"]
