@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from generators.build import Generated
+from generators.families.pressure import lowest_level
 from generators.recipe import Profile
 from generators.tuning import TUNING
 from oracles.reference.waves import default_wave_size
@@ -28,7 +29,7 @@ def variant_of(generated: Generated, profile: Profile, arch: str, source: random
 
 
 def _other_options(generated: Generated, profile: Profile, arch: str, source: random.Random) -> Iterator[Codegen]:
-    """What a shader may contain depends on its passes, and what a budget of registers allows on the level."""
+    """What a shader may contain depends on its passes."""
     codegen, target = generated.case.codegen, profile.target
     if target.is_shader:
         return
@@ -36,7 +37,7 @@ def _other_options(generated: Generated, profile: Profile, arch: str, source: ra
         yield replace(codegen, global_isel=False)
         return
     text = generated.case.ir(profile.release)
-    if profile.level is None and '"amdgpu-' not in text:
+    if profile.level is None and not lowest_level(generated.case):
         yield replace(codegen, level=0 if codegen.level else 2)
     if profile.passes is None and profile.pipelines and not codegen.passes:
         yield replace(codegen, passes=source.choice(profile.pipelines))

@@ -13,6 +13,7 @@ from generators import dressing
 from generators.builder import is_real
 from generators.dressing import Change
 from generators.families.floats import CHECKABLE_FLAGS
+from generators.families.pressure import lowest_level
 from generators.recipe import Profile
 from generators.tuning import TUNING
 from warpsmith.backends.targets import NVPTX, sm_number
@@ -111,9 +112,7 @@ def _hints(case: Case, profile: Profile, source: random.Random) -> Case:
 
 
 def _options(case: Case, profile: Profile, source: random.Random) -> Case:
-    # At -O0, the allocator may rightly give up on a budget of registers.
-    lowest = 1 if '"amdgpu-waves-per-eu"' in case.ir(profile.release) else 0
-    level = source.randrange(lowest, 4) if profile.level is None else profile.level
+    level = source.randrange(lowest_level(case), 4) if profile.level is None else profile.level
     passes = source.choice(("", *profile.pipelines)) if profile.passes is None else profile.passes
     return replace(case, codegen=replace(case.codegen, level=level, passes=passes))
 

@@ -8,7 +8,8 @@ from generators.builder import Builder
 from generators.family import Family
 from generators.numbers import number
 from warpsmith.backends.targets import AMDGPU
-from warpsmith.ir.model import Value
+from warpsmith.case import Case
+from warpsmith.ir.model import Value, attribute
 from warpsmith.ir.types import I32, I64, Type, VectorType, width
 
 FAMILY = Family("pressure", (AMDGPU,), share=0.06)  # Its kernels are slow to compile.
@@ -57,3 +58,8 @@ def budget(b: Builder) -> None:
     else:
         b.kernel.attributes[f'"{_WAVES}"'] = f'"{b.dice.choice(("8,8", "4,8", "1,2"))}"'
     b.offer(b.anything())
+
+
+def lowest_level(case: Case) -> int:
+    """At which its kernel may be compiled."""
+    return 1 if any(attribute(one.attributes, f'"{_WAVES}"') for one in case.module.functions) else 0

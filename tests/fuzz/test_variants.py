@@ -7,6 +7,7 @@ import pytest
 
 from fuzz.campaign.profiles import profile_for
 from generators.build import generate
+from generators.families.pressure import lowest_level
 from generators.recipe import seeded_recipe
 from generators.variants import variant_of
 from oracles.reference import interpret
@@ -51,3 +52,12 @@ def test_a_campaign_counts_a_program_once(warpsmith):
     assert report["executed"] <= report["cases"] == sum(report["verdicts"].values()) == 32
     assert 0 < report["variants"]["executed"] <= report["variants"]["cases"] < 32
     assert report["variants"]["ptx_instructions"] > 20 * report["variants"]["executed"]
+
+
+def test_a_budget_of_registers_is_not_compiled_without_optimizing(tools):
+    profile = profile_for(tools, Flags(target="amdgpu", arch="gfx90a", passes="", isel="dag"))
+    built = [generate(replace(seeded_recipe(index, 0), family="pressure"), profile) for index in range(12)]
+    has_budget = ["amdgpu-waves-per-eu" in one.case.ir(tools.release) for one in built]
+    assert set(has_budget) == {False, True}
+    assert [lowest_level(one.case) for one in built] == has_budget
+    assert [variant_of(one, profile, "gfx90a", random.Random(0)) is None for one in built] == has_budget
