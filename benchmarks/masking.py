@@ -12,7 +12,6 @@ import shutil
 import tempfile
 import tomllib
 from collections.abc import Iterator
-from contextlib import closing
 from pathlib import Path
 from typing import Annotated, NamedTuple
 
@@ -87,7 +86,8 @@ def trial(plant: Plant, honest: Toolchain, seed: int, kernels: int) -> tuple[int
     with tempfile.TemporaryDirectory(prefix="warpsmith-") as folder:
         plan = Plan.make(Request(plant.setup(Path(folder)).emulated(), plant.flags), seed)
         triage, changed = plan.triage(), 0
-        with triage.tools as tools, closing(Investigator(triage)) as investigator:
+        investigator = Investigator(triage)
+        with triage.tools as tools:
             for generated in _in_shape(plant, triage, plan.profile, seed):
                 result = judge(tools, generated.case, generated.expectation)
                 if not result.verdict.is_finding or is_alike(result, judge(honest, generated.case)):

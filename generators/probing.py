@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
@@ -16,6 +15,7 @@ from oracles.building import LACKS, compile_case, validate_all
 from oracles.symptom import Kind
 from oracles.toolchain import Toolchain
 from oracles.verdict import Result, Verdict
+from warpsmith.backends.diagnostics import is_internal_error
 from warpsmith.backends.ptxas import NEEDS_ANOTHER_TARGET
 from warpsmith.backends.targets import Codegen
 from warpsmith.case import Case, Launch
@@ -44,7 +44,7 @@ def _answer(result: Result, release: int) -> Answer:
         return Answer.ABSENT
     if result.verdict is Verdict.INVALID_OUTPUT:
         return Answer.REFUSED if NEEDS_ANOTHER_TARGET.search(result.detail) else Answer.BROKEN
-    is_in_words = result.kind is Kind.ERROR and not re.search("Assertion|UNREACHABLE|Bad machine code", result.detail)
+    is_in_words = result.kind is Kind.ERROR and not is_internal_error(result.detail)
     # An older release may want other operands than the tables say.
     return Answer.REFUSED if is_in_words or not result.verdict.is_finding or release < RELEASE else Answer.BROKEN
 

@@ -47,7 +47,7 @@ class Unavailable(UserError):
 
 def open_compiler(setup: Setup) -> Compiler:
     compiler = catalog.open_compiler(setup.compiler, setup.opt, setup.llc_args)
-    return with_library(compiler) if setup.is_warm and setup.is_plain else compiler
+    return with_library(compiler, setup.llc_args) if setup.is_warm and not setup.opt else compiler
 
 
 def open_ptxas(setup: Setup) -> Ptxas:

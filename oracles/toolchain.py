@@ -19,6 +19,7 @@ from oracles.verdict import Result, Verdict
 from warpsmith.backends import diagnostics
 from warpsmith.backends.compiler import Compiler, Task, has_assertions, identity
 from warpsmith.backends.paired import Paired
+from warpsmith.backends.screening import would_find
 from warpsmith.backends.targets import DEFAULT_TARGET, NO_PTX, Codegen, PtxVersion, Target
 from warpsmith.errors import UserError
 
@@ -110,7 +111,7 @@ class Toolchain(ToolchainAliases):
     def screening(self, like: Result | None = None) -> Self:
         """The same open tools, for a campaign's many kernels. Not if `like` is a failure that screening may miss."""
         twin = copy.copy(self)
-        twin.is_screening = like is None or like.verdict is not Verdict.INVALID_OUTPUT or ", line " in like.detail
+        twin.is_screening = like is None or like.verdict is not Verdict.INVALID_OUTPUT or would_find(like.detail)
         return twin
 
     def with_compiler(self, name: str, llc_args: tuple[str, ...] = ()) -> Self:

@@ -9,7 +9,7 @@ import socket
 import tempfile
 import zlib
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, closing
+from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -89,7 +89,6 @@ class Workbench:
             self._sides[Side.FIXED] = Investigator(Triage(older, triage.profile, []))
         for investigator in self._sides.values():
             self._stack.enter_context(investigator.triage.tools)
-            self._stack.enter_context(closing(investigator))
         self._drawer = Drawer(plan, triage)
         pairs = zip(with_baseline(triage.tools), plan.identities, strict=True)
         self._contents = [Contents(one.compiler.name, one.compiler.files(), expected) for one, expected in pairs]

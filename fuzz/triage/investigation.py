@@ -5,9 +5,7 @@ from __future__ import annotations
 import tempfile
 import time
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from pathlib import Path
 
 from fuzz.queries.elements import Index
@@ -30,7 +28,6 @@ from oracles.subject import with_any_arguments
 from oracles.toolchain import Toolchain
 from oracles.verdict import Result, Verdict
 from warpsmith.case import Case
-from warpsmith.errors import UserError
 from warpsmith.source import saved_subject
 
 _SHRINK_SECONDS, _HURRIED_SECONDS = 60.0, 10.0
@@ -55,19 +52,6 @@ class Report:
 class Investigator:
     triage: Triage
     shrink: Shrinker = drop_records
-
-    @cached_property
-    def _library(self) -> Toolchain | None:
-        """The libLLVM that an llc is linked with. It compiles a small kernel in a tenth of llc's time to start."""
-        tools = self.triage.tools
-        if (files := tools.compiler.files())[1:] and not tools.setup.opt and not tools.baseline:
-            with suppress(UserError):
-                return Toolchain(replace(tools.setup.emulated(), compiler=str(files[1])))
-        return None
-
-    def close(self) -> None:
-        if library := self.__dict__.pop("_library", None):
-            library.close()
 
     def investigate(self, failure: Failure, is_hurried: bool = False) -> Report:
         triage, tools = self.triage, self.triage.tools.on(failure.device)
@@ -115,12 +99,11 @@ class Investigator:
         if is_hurried and result.verdict is Verdict.HANG:
             return None
         tools = self.triage.tools.on(result.device)
-        stand_in = (self._library or tools).emulated().screening(result)
+        stand_in = tools.quick().emulated().screening(result)
         stand_in.validates_wrong_code = False
-        is_other = self._library is not None or tools.has_hardware(case.target)
-        can_stand_in = stand_in.accepts(case.codegen)
-        likewise = _judged(stand_in, case, result.verdict) if can_stand_in and is_other else result
-        if can_stand_in and _alike(likewise, result):
+        is_other = stand_in.compiler is not tools.compiler or tools.has_hardware(case.target)
+        likewise = _judged(stand_in, case, result.verdict) if is_other else result
+        if _alike(likewise, result):
             deadline = time.monotonic() + (_HURRIED_SECONDS if is_hurried else _SHRINK_SECONDS)
             reduced, problem = self._shrunk(stand_in, case, generated, likewise, deadline)
             if is_hurried and time.monotonic() > deadline:

@@ -1,7 +1,5 @@
 """On a machine with two kinds of GPU, a failure of one kind is followed up on that kind."""
 
-from contextlib import closing
-
 import pytest
 
 from fuzz.campaign.plan import Plan, Request
@@ -61,7 +59,8 @@ def test_a_campaign_s_finding_is_confirmed_on_the_kind_that_failed(stand_in):
     stand_in.configure(gpus=GPUS, optimizing_quirks=QUIRK, quirky_sm=90)
     request = Request(Setup(ptxas=stand_in.ptxas, executor="cuda"), Flags(), use_shipped=False)
     triage = Plan.make(request, 1).triage()
-    with triage.tools as tools, closing(Investigator(triage)) as investigator:
+    investigator = Investigator(triage)
+    with triage.tools as tools:
         failing, results, _ = batch_on(tools, stand_in, 1)
         report = investigator.investigate(triage.failure(failing, results[0]))
     assert not report.is_unconfirmed

@@ -156,6 +156,14 @@ def test_another_compiler_is_opened_once_and_its_library_answers_alone(llc):
         assert "llc" not in quick.errors
 
 
+def test_with_flags_a_library_answers_only_steps_that_report_nothing(llc):
+    with Toolchain(Setup(llc(22), llc_args=("-nvptx-sched4reg",), is_warm=True).emulated()) as tools:
+        task = Task("", NVPTX.triple, Codegen())
+        tools.compiler.library.run = lambda task: Exit(0, "of the library")
+        assert tools.quick().compiler.run(task).output == "of the library"
+        assert ".target" in tools.compiler.run(task).output
+
+
 def test_a_library_does_not_pass_what_the_verifier_of_its_llc_rejects(llc):
     case = read_subjects(SHIPPED.parent / "spirv/first-element-of-array-in-select.ll")[0].case
     with Toolchain(Setup(llc(22), is_warm=True).emulated()) as tools:

@@ -78,6 +78,11 @@ def is_diagnostic(ended: Exit) -> bool:
     return ended.status == 1 and not re.search("LLVM ERROR: (unable to|[Cc]annot select|Broken)", ended.errors)
 
 
+def is_internal_error(errors: str) -> bool:
+    """Whether one of LLVM's checks of itself has failed."""
+    return re.search("Assertion|UNREACHABLE|Bad machine code", errors) is not None
+
+
 def _ending(ended: Exit) -> str:
     return ended.signal.name if ended.signal else f"exit status {ended.status or 0}"
 

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import copy
+from collections.abc import Sequence
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
@@ -16,12 +18,15 @@ from warpsmith.errors import UserError
 
 
 class Paired:
-    """Every failure is llc's own, since it repeats each task that the library fails."""
+    """Every failure is llc's own, since it repeats each task that the library fails.
 
-    def __init__(self, llc: Llc, files: list[Path]) -> None:
-        self.llc, self.library, self._files = llc, Warm(llc.name, "library", str(files[1])), files
+    The library may take a flag that only llc acts on, so with flags it answers only where it is `unconfirmed`.
+    """
+
+    def __init__(self, llc: Llc, files: list[Path], flags: Sequence[str] = ()) -> None:
+        self.llc, self.library, self._files = llc, Warm(llc.name, "library", str(files[1]), flags), files
         self.name, self.version, self.release, self.takes_options = llc.name, llc.version, llc.release, True
-        self._confirms = True
+        self._confirms, self._has_flags = True, bool(flags)
 
     @cached_property
     def unconfirmed(self) -> Paired:
@@ -41,7 +46,7 @@ class Paired:
 
     def run(self, task: Task) -> Exit:
         """A file's options may be llc's own, which the library would ignore. A hang is not waited for twice."""
-        if task.codegen.options or task.symbolize:
+        if task.codegen.options or task.symbolize or (self._has_flags and self._confirms):
             return self.llc.run(task)
         ended = self.library.run(task._replace(verifies_after=True))
         is_in_doubt = task.goal == "compile" and ended.status == BROKEN_OUTPUT_STATUS
@@ -54,9 +59,9 @@ class Paired:
         self.library.close()
 
 
-def with_library(compiler: Compiler) -> Compiler:
-    """The same compiler if it is no llc, or has no library that loads."""
-    try:
-        return Paired(compiler, files) if isinstance(compiler, Llc) and (files := compiler.files())[1:] else compiler
-    except UserError:
-        return compiler
+def with_library(compiler: Compiler, flags: Sequence[str] = ()) -> Compiler:
+    """The same compiler if it is no llc, or has no library that loads and takes its flags."""
+    with suppress(UserError):
+        if isinstance(compiler, Llc) and (files := compiler.files())[1:]:
+            return Paired(compiler, files, flags)
+    return compiler

@@ -62,6 +62,11 @@ class Screening:
         return "".join(f"ptxas 0.ptx, line {number}; error   : {complaint}\n" for number, complaint in rejected)
 
 
+def would_find(errors: str) -> bool:
+    """Whether the first tier makes this complaint. One that has no line comes from making code."""
+    return ", line " in errors
+
+
 def _header(text: str) -> str:
     return " ".join(re.findall(r"(?m)^\.(?:version|target) .*", text))
 
