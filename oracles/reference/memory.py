@@ -24,7 +24,7 @@ SHORT_SHARED = 15  # In place of a space: the low 32 bits of a shared address, w
 EVERYONE = -1
 _WORD = 4
 _MOST_REACHES = 256
-_COLUMNS = ("start", "size", "readable", "writable", "align", "space", "owner", "is_byval")
+_COLUMNS = ("start", "size", "readable", "writable", "align", "space", "owner", "is_byval", "is_save")
 
 
 class _Reach(NamedTuple):
@@ -52,6 +52,7 @@ class Memory:
     space: Array
     owner: Array  # The lane of a local object, or the block of a shared one.
     is_byval: Array  # 1 for the copy of an argument that is passed by value.
+    is_save: Array  # 1 for the empty object that `stacksave` points to.
 
     def __init__(self, layout: Layout, as_generic: tuple[int, ...] = ()) -> None:
         """An address in one of the spaces `as_generic` has the bits of its generic one. clang puns it so for HIP."""
@@ -82,7 +83,7 @@ class Memory:
     def allocate_one(self, size: int, align: int, space: int) -> int:
         start, size = self.used, min(size, limits.MEMORY_BYTES)
         number: int = self._make_room(1, start + size).start
-        self._table[:, number] = start, size, size, size, align, space, EVERYONE, 0
+        self._table[:, number] = start, size, size, size, align, space, EVERYONE, 0, 0
         return number
 
     def _make_room(self, objects: int, end: int) -> slice:

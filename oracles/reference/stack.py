@@ -78,7 +78,7 @@ def _lifetime(state: State, instruction: Instruction, *operands: Lanes) -> None:
 
 def _save(state: State, instruction: Instruction) -> Lanes:
     pointer = push(state, 0, 1, space_of(instruction.type))
-    state.frame.saves.append(state.frame.allocas[-1])
+    state.memory.is_save[state.frame.allocas[-1]] = 1
     return pointer
 
 
@@ -87,8 +87,7 @@ def _restore(state: State, instruction: Instruction, saved: Lanes) -> None:
     in_frame = np.isin(numbers, np.concatenate(state.frame.allocas) if state.frame.allocas else [])
     held = in_frame & (state.memory.owner[numbers] == state.lanes)
     state.require(~held, "restores a stack pointer that is not its frame's, or that is already popped")
-    was_saved = np.isin(numbers, np.concatenate(state.frame.saves) if state.frame.saves else [])
-    state.require(~was_saved, "restores a stack pointer that stacksave did not give")
+    state.require(state.memory.is_save[numbers] == 0, "restores a stack pointer that stacksave did not give")
     pop(state, numbers)
 
 

@@ -38,7 +38,6 @@ class Frame:
     values: dict[str, Datum]
     # The object numbers of each allocation, one for each lane that made it.
     allocas: list[Array] = field(default_factory=list)
-    saves: list[Array] = field(default_factory=list)  # Those of them that `stacksave` made.
     variadic: Lanes | None = None
 
 
