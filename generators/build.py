@@ -34,6 +34,7 @@ from warpsmith.ir.types import I1, I8, I32, VOID, ArrayType
 
 Steer = Callable[[Case], Case]  # Changes a draft's code, and keeps its list of arguments.
 _MOST_SINGLE_REPAIRS = 3  # Of an enumerated kernel. After that, its snippets are tried one by one.
+_MOST_REPAIRS = 2  # Of any other. All its later records are then guarded, since each repair costs a whole run.
 _MOST_LOANS = 3  # How often threads may borrow another's inputs before the code is changed instead.
 
 
@@ -195,6 +196,8 @@ def generate(recipe: Recipe, profile: Profile | None = None, steer: Steer | None
                     careful |= _undefined_snippets(recipe, profile, steer, range(record + 1, len(recipe.records) + 1))
                     hopeless = _undefined_snippets(recipe, profile, steer, careful, careful)
                     recipe = reduce(_without_record, hopeless, recipe)
+                elif recipe.family != ENUMERATED and len(careful) == _MOST_REPAIRS:
+                    careful.update(range(record, len(recipe.records) + 1))
             else:  # Guarding did not help, or nothing in particular is to blame.
                 recipe = _without_record(recipe, record or max(current.features))
             built = draft(recipe, profile, careful, steer)
