@@ -37,6 +37,7 @@ from warpsmith.errors import InvalidIR, UserError
 
 _SAMPLED = 8
 _FIRST_SECONDS = 5.0  # For a compile. One that takes longer gets the full time when it is investigated.
+_MUTANT_STEPS = 10_000  # A changed loop may never end. One generated kernel in a hundred takes 3,000.
 _FORM_BITS = 1 << 15
 _ONLY_COMPILED = "it calls intrinsics that are only compiled and validated"
 _LEAST_FREE_BYTES = 4 << 20
@@ -139,8 +140,10 @@ class Workbench:
 
     def _if_defined(self, one: _Compiled) -> _Compiled | None:
         """A mutant may break a promise that it has gained, and then even a crash is no bug."""
+        if not one.drawn.is_mutant:
+            return one
         try:
-            known = interpret(one.drawn.case, self._tools.release) if one.drawn.is_mutant else one.drawn.expectation
+            known = interpret(one.drawn.case, self._tools.release, most_steps=_MUTANT_STEPS)
         except Stop:
             return None
         return one._replace(drawn=one.drawn._replace(expectation=known))

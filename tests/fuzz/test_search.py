@@ -27,6 +27,7 @@ from oracles.setup import Setup
 from oracles.symptom import Kind, Stage, Symptom
 from oracles.verdict import Result, Verdict
 from warpsmith.flags import Flags
+from warpsmith.source import saved_subject
 
 
 @given(st.lists(st.tuples(st.sampled_from(Source), st.floats(0, 99), st.integers(0, 32), st.integers(0, 10**6))))
@@ -128,3 +129,14 @@ def test_no_crash_of_an_enumerated_kernel_is_dropped(patches, monkeypatch, tmp_p
     drawn = Drawn(generated.case, generated.expectation, generated, profile=profile)
     crash = Result.of(Symptom(Kind.SIGNAL, Stage.BACKEND, "backend", "SIGSEGV"))
     assert failures_of(drawn, crash, monkeypatch, tmp_path, **patches) == [generated.case.text(22)]
+
+
+@pytest.mark.parametrize(("times", "is_kept"), [(1000, True), (10_000, False)])
+def test_a_mutant_that_runs_far_longer_than_any_generated_kernel_is_dropped(times, is_kept, tmp_path):
+    case = saved_subject(
+        "define ptx_kernel void @k() {\nentry:\nbr label %loop\nloop:\n%i = phi i32 [0, %entry], [%next, %loop]\n"
+        f"%next = add i32 %i, 1\n%more = icmp ult i32 %next, {times}\nbr i1 %more, label %loop, label %end\n"
+        "end:\nret void\n}"
+    ).case
+    with closing(Workbench(Plan.make(Request(Setup().emulated(), Flags(), use_shipped=False), 1), tmp_path)) as bench:
+        assert bool(bench._if_defined(bench._compiled(Drawn(case, None, is_mutant=True)))) is is_kept
