@@ -26,7 +26,7 @@ from warpsmith.case import Case
 from warpsmith.errors import InvalidIR
 from warpsmith.ir import edit
 from warpsmith.ir.layout import round_up
-from warpsmith.ir.model import Constant, Instruction, Value
+from warpsmith.ir.model import Block, Constant, Instruction, Value
 from warpsmith.ir.types import I8, I32, ArrayType, Type, integer, is_aggregate
 
 _MOST_STEPS = 5000  # Without a branch, a loop may never end.
@@ -103,7 +103,7 @@ def _can_look_up(case: Case, site: Site) -> bool:
     has_numbers = not case.target.is_shader and (case.target.thread_id or case.launch.threads == 1)
     if not has_numbers or site.element.function != case.kernel or not isinstance(instruction, Instruction):
         return False
-    return bool(instruction.name) and is_data(instruction.type) and instruction.op != "phi"
+    return bool(instruction.name) and is_data(instruction.type)
 
 
 def _looked_up(case: Case, sites: Sequence[Site], release: int) -> Case:
@@ -139,4 +139,8 @@ def _looked_up(case: Case, sites: Sequence[Site], release: int) -> Case:
 
     entry = edit.map_instructions(case.entry, change)
     first = replace(entry.blocks[0], instructions=(*counting, number, row, *entry.blocks[0].instructions))
-    return with_function(case, replace(entry, blocks=(first, *entry.blocks[1:])))
+    return with_function(case, replace(entry, blocks=(first, *map(_with_phis_first, entry.blocks[1:]))))
+
+
+def _with_phis_first(block: Block) -> Block:
+    return replace(block, instructions=tuple(sorted(block.instructions, key=lambda one: one.op != "phi")))

@@ -280,3 +280,27 @@ def test_a_bug_of_the_middle_end_is_known_on_every_target_only_if_its_entry_says
     hit = Attributor(tools).attribute(Failing(tools, *judged), active).hit
     assert (hit.bug.name, hit.doubt) == (bug.name, "")
     assert replay(tools, [replace(bug, every_target=False)], TARGETS["amdgpu"]).active == []
+
+
+def test_a_phi_is_taken_out_with_its_values_kept(tools, profile):
+    """With other values, the store would be out of bounds, and the kernel could not say whether it is cured."""
+    text = """; WARPSMITH: --arch gfx90a --isel global -O2 --grid 1 --block 2 --arg zeros:64 --arg hex:01000000
+target triple = "amdgcn-amd-amdhsa"
+define amdgpu_kernel void @k(ptr addrspace(1) %out, i32 %x) {
+entry:
+  %thread = call i32 @llvm.amdgcn.workitem.id.x()
+  %is_second = icmp eq i32 %thread, 1
+  br i1 %is_second, label %join, label %first
+first:
+  %y = add i32 %x, 1
+  br label %join
+join:
+  %offset = phi i64 [ 60, %first ], [ 20, %entry ]
+  %value = phi i32 [ %y, %first ], [ %x, %entry ]
+  %place = getelementptr i8, ptr addrspace(1) %out, i64 %offset
+  store i32 %value, ptr addrspace(1) %place
+  ret void
+}
+"""
+    (bug,) = (one for one in read_lists(shipped_lists()) if one.name == "global-isel-uniform-phi")
+    assert names(Triage(tools, profile, [bug]).explain(*failing(tools, text))) == ([(bug.name, "confirmed")], 0)
