@@ -13,6 +13,10 @@ BROKEN = "PHI nodes cannot have token type!\nLLVM ERROR: Broken module found, co
     [
         (f"/usr/bin/opt-22: WARNING: failed to create target machine\n{BROKEN}", "PHI nodes cannot have token type!"),
         (f"warning: ignoring debug info\n{BROKEN}", "PHI nodes cannot have token type!"),
+        (
+            "PHI nodes cannot have token type!\nopt: f.cpp:1: bool f(): Assertion `!verifyFunction(*F)' failed.\n",
+            "PHI nodes cannot have token type!",
+        ),
         ("LLVM ERROR: instruction is not legal: G_ADD (in function: k)\n", "instruction is not legal: G_ADD"),
     ],
 )

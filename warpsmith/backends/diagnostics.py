@@ -15,6 +15,7 @@ BROKEN_MODULE = "Broken module found"
 _WARNING = re.compile(r"^(?:\S+: )?(?:WARNING|warning): .*\n", re.MULTILINE)
 _MESSAGES = (
     r"Cannot select: (?:\w+: )?(?:(?P<type>\S+) = )?(?P<node>intrinsic \S+|[\w:]+)",
+    r"\A(.*)\n(?:.*\n)*?.*Assertion `!verify(?:Function|Module)\(",  # An earlier pass may have broken the IR.
     r"llvm::(?P<function>cast)\(.*? To = (?:llvm::)?(?P<to>\w+)[^\n]*: (?P<assertion>Assertion `.*' failed)",
     r"\b(?P<function>\w+)\([^\n]*: (?P<assertion>Assertion `.*' failed)",
     r"^(?P<reason>.*)\nUNREACHABLE executed(?: at \S*?(?P<file>\w+\.\w+):\d+)?",
