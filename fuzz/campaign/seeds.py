@@ -6,6 +6,7 @@ A set of edges is an integer with a bit for each. Only the coordinator has the c
 from __future__ import annotations
 
 import random
+import zlib
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -33,9 +34,13 @@ class Aim(NamedTuple):
         return (edges & self.functions).bit_count() / (self.functions.bit_count() or 1)
 
 
+def packed(text: str) -> bytes:
+    return zlib.compress(text.encode())
+
+
 @dataclass
 class Seed:
-    text: str  # A case file.
+    packed: bytes  # A case file, compressed. The inputs of an enumerated kernel take up to a megabyte.
     recipe: Recipe | None  # A mutant of the IR has none.
     is_compared: bool
     nearness: float = 0.0
@@ -44,6 +49,10 @@ class Seed:
     shows_much: bool = True  # It passed, with most of its output compared.
     gain: int = 0  # The edges that were new with it.
     tries: int = 0  # How often it has been a parent.
+
+    @property
+    def text(self) -> str:
+        return zlib.decompress(self.packed).decode()
 
     @property
     def tier(self) -> float:

@@ -13,7 +13,7 @@ import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -50,7 +50,7 @@ PRAGMA user_version = {FORMAT};
 COMMIT;
 """
 # Older folders get it when they resume.
-_SEEDS = "CREATE TABLE IF NOT EXISTS seeds (seed TEXT NOT NULL)"
+_SEEDS = "CREATE TABLE IF NOT EXISTS seeds (seed TEXT NOT NULL, packed BLOB NOT NULL)"
 
 
 class Moment(NamedTuple):
@@ -121,9 +121,11 @@ class Store:
         self.history = [Moment(*row) for row in database.execute("SELECT * FROM history ORDER BY rowid")]
         self.corpus = Corpus(Reach(*(int(edges, 16) for edges in state.get("reach", ()))))
         if "reach" in state:
-            rows = database.execute("SELECT seed FROM seeds ORDER BY rowid")
+            rows = database.execute("SELECT seed, packed FROM seeds ORDER BY rowid")
             pairs = zip(rows, state["tries"], strict=True)
-            self.corpus.seeds = [Seed(**_with_recipe(seed) | {"tries": tries}) for (seed,), tries in pairs]
+            self.corpus.seeds = [
+                Seed(**_with_recipe(seed) | {"packed": packed, "tries": tries}) for (seed, packed), tries in pairs
+            ]
         database.rollback()
         self._settled: dict[str, str] = {}  # The failures removed since the last commit, with their texts.
         if self.facts:
@@ -206,7 +208,9 @@ class Store:
 
     def offer_seed(self, seed: Seed, edges: int) -> bool:
         if is_admitted := self.corpus.admit(seed, edges):
-            self._database.execute("INSERT INTO seeds VALUES (?)", (_encoded(seed),))
+            self._database.execute(
+                "INSERT INTO seeds VALUES (?, ?)", (_encoded(replace(seed, packed=b"")), seed.packed)
+            )
         return is_admitted
 
     def add_failure(self, side: Side, failure: Failure) -> None:

@@ -19,7 +19,7 @@ from fuzz.campaign.cutting import Judged, culprits
 from fuzz.campaign.drawing import Drawer, Drawn
 from fuzz.campaign.plan import Contents, Plan, with_baseline
 from fuzz.campaign.scheduling import KERNEL_WORK
-from fuzz.campaign.seeds import ON_TARGET, Seed
+from fuzz.campaign.seeds import ON_TARGET, Seed, packed
 from fuzz.campaign.tally import Outcome
 from fuzz.campaign.tasks import Answer, Batch, Results, Side, Task
 from fuzz.triage.investigation import Investigator
@@ -192,7 +192,7 @@ class Workbench:
         if not batch.reach.news(one.edges, is_compared) and not is_aimed:
             return None
         text, shows_much = drawn.case.text(self._tools.release), _shows_much(result, drawn.expectation)
-        return Seed(text, recipe, is_compared, one.nearness, drawn.case.size, drawn.founder, shows_much)
+        return Seed(packed(text), recipe, is_compared, one.nearness, drawn.case.size, drawn.founder, shows_much)
 
     def _explained(self, drawn: Drawn, side: Side, case: Case, result: Result) -> list[Explanation]:
         """If triage itself goes wrong, the failure is kept for an investigation, which reports such an error."""

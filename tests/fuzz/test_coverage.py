@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 from fuzz.campaign.breeding import Breeder
 from fuzz.campaign.excerpts import excerpt
-from fuzz.campaign.seeds import DIFFERS, ON_TARGET, Aim, Corpus, Seed
+from fuzz.campaign.seeds import DIFFERS, ON_TARGET, Aim, Corpus, Seed, packed
 from fuzz.campaign.store import read_store
 from fuzz.coverage.page import render
 from fuzz.coverage.records import FileCoverage, Part, as_lcov, read_lcov
@@ -91,6 +91,7 @@ def test_the_corpus_survives_a_resume_and_is_mutated(counting_directx, warpsmith
     first, second = campaign(32), campaign(100)
     assert first.seeds
     assert [one.text for one in second.seeds[: len(first.seeds)]] == [one.text for one in first.seeds]
+    assert all("define" in one.text and len(one.packed) < len(one.text) for one in second.seeds)
     assert first.reach.compared | second.reach.compared == second.reach.compared > first.reach.compared
     assert sum(one.tries for one in second.seeds) > sum(one.tries for one in first.seeds)
     (report,) = warpsmith("coverage", "c", "--json").lines
@@ -100,7 +101,7 @@ def test_the_corpus_survives_a_resume_and_is_mutated(counting_directx, warpsmith
 def test_only_news_is_kept():
     corpus = Corpus()
     offers = [(False, 0b011), (False, 0b001), (True, 0b001), (True, 0b001), (False, 0b100)]
-    assert [corpus.admit(Seed("", None, is_compared), edges) for is_compared, edges in offers] == [1, 0, 1, 0, 1]
+    assert [corpus.admit(Seed(b"", None, is_compared), edges) for is_compared, edges in offers] == [1, 0, 1, 0, 1]
     assert corpus.reach == (0b111, 0b001)
 
 
@@ -111,16 +112,16 @@ def test_nearness_grows_toward_the_changed_lines():
 
 
 def test_new_near_and_small_seeds_come_first():
-    far = [Seed("", None, True, tries=3), Seed("", None, True), Seed("", None, True, 0.5)]
-    at_aim = [Seed("", None, True, DIFFERS, size, shows_much=much) for size in (100, 20) for much in (False, True)]
+    far = [Seed(b"", None, True, tries=3), Seed(b"", None, True), Seed(b"", None, True, 0.5)]
+    at_aim = [Seed(b"", None, True, DIFFERS, size, shows_much=much) for size in (100, 20) for much in (False, True)]
     for weights in ([one.weight for one in seeds] for seeds in (far, at_aim)):
         assert weights == sorted(set(weights))
 
 
 def test_a_founder_with_many_descendants_leaves_room_for_another():
-    seeds = [Seed("", None, True, DIFFERS, founder=founder) for founder in (1, *[2] * 50)]
+    seeds = [Seed(b"", None, True, DIFFERS, founder=founder) for founder in (1, *[2] * 50)]
     founders = Counter(
-        one.founder for one in Corpus(seeds=[*seeds, Seed("", None, True)]).parents(random.Random(1), 600)
+        one.founder for one in Corpus(seeds=[*seeds, Seed(b"", None, True)]).parents(random.Random(1), 600)
     )
     assert 50 < founders[0] < 150 < founders[1] < 1.3 * founders[2] < 1.7 * founders[1]
 
@@ -134,7 +135,7 @@ def seeds(tools, profile):
 def test_most_mutants_are_new_and_can_be_compared(tools, profile, seeds):
     breeder, source, verdicts = Breeder(tools, profile, False), random.Random(1), Counter()
     for case, nearness in itertools.product(seeds, (0, ON_TARGET)):
-        mutant = breeder.mutant(Seed(case.text(), None, True, nearness), source)
+        mutant = breeder.mutant(Seed(packed(case.text()), None, True, nearness), source)
         try:
             verdicts[judge(tools, mutant).verdict if mutant.text() != case.text() else "same"] += 1
         except InvalidIR:
