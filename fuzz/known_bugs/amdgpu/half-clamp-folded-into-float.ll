@@ -1,0 +1,23 @@
+; WARPSMITH: --arch gfx90a -O2 --grid 1 --block 1
+; WARPSMITH: --arg zeros:4
+; WARPSMITH: --arg hex:00c00000
+; WARPSMITH: --arg zeros:4
+; WARPSMITH: --arg zeros:2
+
+target datalayout = "e-m:e-p:64:64-p1:64:64-p2:32:32-p3:32:32-p4:64:64-p5:32:32-p6:32:32-p7:160:256:256:32-p8:128:128:128:48-p9:192:256:256:32-i64:64-v16:16-v24:32-v32:32-v48:64-v96:128-v192:256-v256:256-v512:512-v1024:1024-v2048:2048-n32:64-S32-A5-G1-ni:7:8:9"
+target triple = "amdgcn-amd-amdhsa"
+
+define amdgpu_kernel void @k(float %arg, float %arg1, float %arg2, ptr addrspace(1) %out) {
+  %fmuladd = call float @llvm.fmuladd.f32(float %arg, float %arg2, float %arg1)
+  %bitcast = bitcast float %fmuladd to i32
+  %trunc = trunc i32 %bitcast to i16
+  %bitcast1 = bitcast i16 %trunc to half
+  %maxnum = call half @llvm.maxnum.f16(half %bitcast1, half 0xH0000)
+  %minnum = call half @llvm.minnum.f16(half %maxnum, half 0xH3C00)
+  store half %minnum, ptr addrspace(1) %out, align 2
+  ret void
+}
+
+declare float @llvm.fmuladd.f32(float, float, float)
+declare half @llvm.maxnum.f16(half, half)
+declare half @llvm.minnum.f16(half, half)
