@@ -95,6 +95,12 @@ def test_a_library_s_options_do_not_reach_the_next_task(tools):
     assert answers == first * 2 + [first[0], first[0], first[1], first[1]]
 
 
+@pytest.mark.parametrize(("flags", "declared"), [("", True), (" nnan reassoc", True), (" nnan afn reassoc", False)])
+def test_a_sine_must_compile_only_with_afn(flags, declared):
+    ended = Exit(1, errors=f"LLVM ERROR: Cannot select: t8: f32 = fsin{flags} t4")
+    assert diagnostics.is_declared_limit(ended) == declared
+
+
 @pytest.mark.parametrize(("ir", "declared"), [("fadd fp128 %a, %b", True), ("udiv i128 %a, %b", False)])
 def test_a_missing_library_call_is_no_excuse_for_integers(ir, declared):
     ended = Exit(1, errors="LLVM ERROR: unsupported libcall legalization")
