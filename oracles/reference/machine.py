@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from oracles.reference import calls, inline, library, selection, stack
+from oracles.reference import calls, inline, library, selection, stack, wmma
 from oracles.reference.annotations import restricted
 from oracles.reference.constants import Constants
 from oracles.reference.lanes import Array, Datum, Lanes, merge
@@ -178,7 +178,7 @@ class Machine:
             result = semantics(self.state, instruction, *self._arguments(instruction))
         else:
             result = self._assembly.run(instruction, self._arguments(instruction))
-        return result
+        return wmma.unnamed(instruction, result) if self.state.fragments and result is not None else result
 
     def _edges(self, instruction: Instruction) -> list[tuple[str, Array]]:
         state, mask = self.state, self.state.mask

@@ -38,6 +38,11 @@ from warpsmith.ir.types import (
 _FORMATS = {"f16": HALF, "bf16": BFLOAT, "tf32": FLOAT, "f32": FLOAT, "f64": DOUBLE}
 _BITS = {"s8": 8, "u8": 8, "s32": 32} | {name: type_.bits for name, type_ in _FORMATS.items()}
 _NAME = re.compile(r"llvm\.nvvm\.wmma\.m(\d+)n(\d+)k(\d+)\.(load\.[abc]|store\.d|mma\.\w+)\.(row|col)\.(.*)")
+_MOVES = {
+    *("load", "freeze", "select", "bitcast", "trunc", "zext", "shl", "lshr", "and", "or"),
+    *("extractvalue", "insertvalue", "extractelement", "insertelement", "shufflevector"),
+}
+_WHOLE = np.array([ones(bits) for bits in (16, 32, 64)], np.uint64)
 _REGISTERS = 8  # The most in a fragment.
 _UNIT = 0.25  # Floats that are multiples of this are exact in every format, and so are their small sums.
 
@@ -76,11 +81,28 @@ def _as_fragment(state: State, type_: Type, matrix: Matrix) -> Datum:
     return tuple(itertools.starmap(register, enumerate(members(type_)))) if is_aggregate(type_) else register(0, type_)
 
 
+def _is_wholly_unknown(register: Lanes, state: State) -> bool:
+    if register.unknown is None or register.poison is not None:
+        return False
+    return bool(np.isin(register.unknown[..., state.running], _WHOLE).all())
+
+
+def unnamed(instruction: Instruction, result: Datum) -> Datum:
+    """Arithmetic may happen to give a register's name back, as a minimum does, without giving its value."""
+    moves = instruction.op in _MOVES or ".wmma." in instruction.callee
+    is_own_call = instruction.op == "call" and not instruction.callee.startswith("llvm.")
+    if moves or is_own_call or not isinstance(result, Lanes) or result.unknown is None:
+        return result
+    if result.spread is not None:  # Its bits are the start of an interval.
+        return result
+    return Lanes(result.bits & ~result.unknown, result.unknown, result.poison, result.origin)
+
+
 def _matrix(state: State, registers: Sequence[Lanes], kind: str, extent: tuple[int, int], bits: int) -> Matrix:
     leaders = _leaders(state)
     held = np.stack([one.bits[..., state.running] for one in registers]).reshape(len(registers), -1)
     first, shape = int(held[0, 0]), (len(leaders), *extent)
-    is_named = all(one.unknown is not None and one.poison is None for one in registers)
+    is_named = all(_is_wholly_unknown(one, state) for one in registers)
     if is_named and (held == first + np.arange(len(registers), dtype=np.uint64)[:, None]).all():
         number, rest = divmod(first, _REGISTERS)
         for matrix, holders in state.fragments[number - 1 : number] if not rest else ():

@@ -136,3 +136,25 @@ def test_an_intrinsic_that_is_left_as_a_call_is_one_that_the_compiler_lacks(decl
     ).case
     with Toolchain(Setup(wrapper, executor="emulator")) as tools:
         assert compile_case(tools, case).signature == "LLVM 22 does not have llvm.later"
+
+
+@pytest.mark.parametrize(
+    ("change", "is_known"),
+    [
+        ("bitcast i32 %old to i32", True),
+        ("urem i32 %old, 255", False),
+        ("and i32 %old, 255", False),
+        ("call i32 @llvm.umin.i32(i32 %old, i32 1000)", False),
+    ],
+)
+def test_a_fragment_is_unknown_once_a_register_of_it_is_changed(change, is_known):
+    registers = ["i32 %new", *(f"i32 %r{at}" for at in range(1, 8))]
+    fragment = f"{{{', '.join(['i32'] * 8)}}}"
+    case = kernel(
+        f"%c = call {fragment} @llvm.nvvm.wmma.m16n16k16.load.c.row.s32.p0(ptr %in);"
+        + "".join(f"%{f'r{at}' if at else 'old'} = extractvalue {fragment} %c, {at};" for at in range(8))
+        + f"%new = {change}; call void @llvm.nvvm.wmma.m16n16k16.store.d.row.s32.p0(ptr %out, {', '.join(registers)})",
+        Launch(1, 32),
+    )
+    expectation = interpret(replace(case, arguments=(bytes(1024), bytes(range(256)) * 4)))
+    assert expectation.unknown == (0 if is_known else 8 * 1024)
