@@ -11,7 +11,7 @@ from typing import TypeVar
 
 from fuzz.triage.cases import sound
 from oracles.bindings import is_forbidden
-from oracles.judge import build_all, compile_case, is_shared, run_built, validate_all
+from oracles.judge import build_all, compile_case, is_shared, run_built, validate_all, verify
 from oracles.reference import Expectation, Stop, interpret
 from oracles.reference.stops import UnmodelledIntrinsic
 from oracles.symptom import READ_OFF_THE_TEXT, Kind, Stage
@@ -180,6 +180,8 @@ class Problem:
                 compiled = passing if _was_run(self.result) else self.result
             elif not surely_valid:  # The reference takes verified IR only.
                 compiled = _compiled(self.tools, case, self.result)
+                if self.is_defined and compiled.verdict is Verdict.CRASH:  # Perhaps before it had read the IR.
+                    verify(self.tools.compiler, case)
             expectation = self._expectation(case) if self.is_defined else None
             if self.is_defined and expectation is None and not self._needs_no_run(case):
                 return False

@@ -10,11 +10,12 @@ from fuzz.campaign.mutations import mutated, with_another_type
 from fuzz.triage import detail_passes, structure_passes, symbol_passes, type_passes, value_passes
 from fuzz.triage.problem import Problem
 from fuzz.triage.retyping import Retyping
-from oracles.judge import verify
+from oracles.judge import judge, verify
+from oracles.toolchain import Setup, Toolchain
 from oracles.verdict import Result, Verdict
 from warpsmith.ir.printer import print_module
 from warpsmith.ir.types import DOUBLE, HALF
-from warpsmith.source import subjects_in
+from warpsmith.source import saved_subject, subjects_in
 
 
 class Refusing(Problem):
@@ -137,3 +138,15 @@ def test_an_intrinsic_may_become_plain_arithmetic(tools):
 def test_undef_becomes_null_where_it_can(tools):
     (proposed,) = proposed_by(type_passes.simplify_constants, tools, case_of("store ptr undef, ptr %p"))
     assert "store ptr null, ptr %p" in proposed
+
+
+def test_invalid_ir_never_reaches_the_reference_even_if_the_compiler_crashes_first(script, llc):
+    passing = f'case " $* " in *--version* | *help* | *-filetype=null*) exec {llc(22)} "$@" ;; esac'
+    compiler = script("llc", f'{passing}\necho "LLVM ERROR: planted" >&2; kill -ABRT $$')
+    shuffle = "%r = shufflevector <4 x i8> zeroinitializer, <4 x i8> zeroinitializer, <4 x i32> zeroinitializer"
+    case = saved_subject(f"define ptx_kernel void @k() {{\n{shuffle}\nret void\n}}").case
+    with Toolchain(Setup(compiler).emulated()) as tools:
+        problem = Problem(tools, case, judge(tools, case))
+        scalar = Retyping.of_vectors(4, 0).case(case, problem.layout)
+        assert (problem.result.verdict, problem.is_defined) == ("crash", True)
+        assert not problem.attempt(scalar, surely_valid=False, any_size=True)
