@@ -123,6 +123,11 @@ class Toolchain(ToolchainAliases):
         twin.compiler, twin._versions = self._others[twin.setup]
         return twin
 
+    def rest_others(self) -> None:
+        """Ends the processes of the other compilers, of some 100 MB each. They start again when they are asked."""
+        for compiler, _ in self._others.values():
+            compiler.close()
+
     def executors(self, target: Target) -> list[Executor]:
         """In the order in which they are offered a job."""
         has_output = target.has_tools and (pipeline_for(target).needs_backend or self.has_backend(target))

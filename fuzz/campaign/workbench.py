@@ -38,6 +38,7 @@ from warpsmith.errors import InvalidIR, UserError
 _SAMPLED = 8
 _FIRST_SECONDS = 5.0  # For a compile. One that takes longer gets the full time when it is investigated.
 _MUTANT_STEPS = 10_000  # A changed loop may never end. One generated kernel in a hundred takes 3,000.
+_QUIET_BATCHES = 20  # After so many, the releases that an investigation has asked are let go.
 _FORM_BITS = 1 << 15
 _ONLY_COMPILED = "it calls intrinsics that are only compiled and validated"
 _LEAST_FREE_BYTES = 4 << 20
@@ -90,7 +91,7 @@ class Workbench:
             self._sides[Side.FIXED] = Investigator(Triage(older, triage.profile, []))
         for investigator in self._sides.values():
             self._stack.enter_context(investigator.triage.tools)
-        self._drawer = Drawer(plan, triage)
+        self._drawer, self._batches_in_a_row = Drawer(plan, triage), 0
         pairs = zip(with_baseline(triage.tools), plan.identities, strict=True)
         self._contents = [Contents(one.compiler.name, one.compiler.files(), expected) for one, expected in pairs]
 
@@ -101,6 +102,10 @@ class Workbench:
         for side, investigator in self._sides.items():
             listed = self._plan.known if side is Side.FOUND else ()
             investigator.triage.bugs = [*listed, *task.findings[side]]
+        self._batches_in_a_row = self._batches_in_a_row + 1 if isinstance(task, Batch) else 0
+        if self._batches_in_a_row % _QUIET_BATCHES == _QUIET_BATCHES - 1:
+            for investigator in self._sides.values():
+                investigator.triage.tools.rest_others()
         try:
             if isinstance(task, Batch):
                 return self._batch(task)

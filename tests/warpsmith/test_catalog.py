@@ -6,6 +6,7 @@ import shutil
 from contextlib import closing
 from pathlib import Path
 
+import psutil
 import pytest
 
 from fuzz.campaign.plan import Contents
@@ -154,6 +155,17 @@ def test_another_compiler_is_opened_once_and_its_library_answers_alone(llc):
         assert confirmed.status == quick.status == 1
         assert "llc" in confirmed.errors
         assert "llc" not in quick.errors
+
+
+def test_another_compiler_frees_its_memory_and_answers_again(llc):
+    with Toolchain(Setup(is_warm=True).emulated()) as tools:
+        before = set(psutil.Process().children())
+        other, task = tools.with_compiler(llc(22)), Task("", NVPTX.triple, Codegen())
+        first = other.compiler.run(task)
+        (child,) = set(psutil.Process().children()) - before
+        tools.rest_others()
+        assert not child.is_running()
+        assert other.compiler.run(task) == first
 
 
 def test_with_flags_a_library_answers_only_steps_that_report_nothing(llc):
