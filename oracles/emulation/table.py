@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from typing import Generic, TypeVar
 
 T = TypeVar("T")
@@ -12,8 +12,10 @@ T = TypeVar("T")
 class Table(Generic[T]):
     """In a row's pattern, which must match a whole name, a dot is a dot."""
 
-    def __init__(self) -> None:
+    def __init__(self, rows: Mapping[str, Callable[..., T]] | None = None) -> None:
         self._rows: list[tuple[re.Pattern[str], Callable[..., T]]] = []
+        for pattern, build in (rows or {}).items():
+            self.row(pattern)(build)
 
     def row(self, pattern: str) -> Callable[[Callable[..., T]], Callable[..., T]]:
         """Registers a builder, which gets the pattern's groups, with "" for one that did not match."""

@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable
 from functools import lru_cache
 
+from oracles.emulation.table import Table
 from oracles.ptx.fragments import product_form
 from oracles.reference.inline.statements import Assembly, constraints_of
 from warpsmith.ir.model import Instruction
@@ -76,7 +77,7 @@ _TEMPLATES: dict[str, _Template] = {
     r"(?:prefetchu?|applypriority|nanosleep|pm.event|griddepcontrol|setmaxnreg)[\w.]*": _plainly(""),
     r"fence.(?:proxy|mbarrier_init)[\w.]*": _plainly(""),
 }
-_ROWS = [(re.compile(pattern.replace(".", r"\.")), template) for pattern, template in _TEMPLATES.items()]
+_ROWS = Table(_TEMPLATES)
 
 
 def _bits(type_: Type) -> int:
@@ -92,10 +93,10 @@ def as_assembly(call: Instruction) -> Assembly | None:
 @lru_cache(1024)
 def _as_assembly(callee: str, result: Type, arguments: tuple[Type, ...]) -> Assembly | None:
     name = re.sub(r"\.p\d+\w*$", "", callee.removeprefix("llvm.nvvm."))
-    for pattern, template in _ROWS:
-        if match := pattern.fullmatch(name):
-            results = members(result) if is_aggregate(result) else () if result == VOID else (result,)
-            letters = [_LETTERS.get(_bits(type_), "?") for type_ in results + arguments]
-            constraints = ",".join(f"={letter}" if at < len(results) else letter for at, letter in enumerate(letters))
-            return Assembly(template(results + arguments, *match.groups()) + ";", constraints_of(constraints))
-    return None
+    if not (found := _ROWS.find(name)):
+        return None
+    template, groups = found
+    results = members(result) if is_aggregate(result) else () if result == VOID else (result,)
+    letters = [_LETTERS.get(_bits(type_), "?") for type_ in results + arguments]
+    constraints = ",".join(f"={letter}" if at < len(results) else letter for at, letter in enumerate(letters))
+    return Assembly(template(results + arguments, *groups) + ";", constraints_of(constraints))
