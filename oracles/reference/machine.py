@@ -163,6 +163,7 @@ class Machine:
 
     def _execute(self, instruction: Instruction) -> Datum | None:
         result: Datum | None
+        operands: list[Datum] = []
         if semantics := INSTRUCTIONS.get(instruction.op):
             values, constant = self.state.frame.values, self.constants.value
             operands = [values[one.name] if type(one) is Local else constant(one) for one in instruction.operands]
@@ -178,7 +179,7 @@ class Machine:
             result = semantics(self.state, instruction, *self._arguments(instruction))
         else:
             result = self._assembly.run(instruction, self._arguments(instruction))
-        return wmma.unnamed(instruction, result) if self.state.fragments and result is not None else result
+        return wmma.unnamed(instruction, operands, result) if self.state.fragments and result is not None else result
 
     def _edges(self, instruction: Instruction) -> list[tuple[str, Array]]:
         state, mask = self.state, self.state.mask

@@ -89,7 +89,7 @@ class State:
         self.printed: list[tuple[int, Array]] = []  # What printf was given: the thread, and the cells.
         self.plan: tuple[int, ...] | None = None  # Which way to go at each choice; None to go every way at once.
         self.choices: list[int] = []  # How many ways there were.
-        self.fragments: list[tuple[Any, Array]] = []  # The matrices of `wmma`, each with the warps that hold it.
+        self.fragments: list[tuple[Any, Array, Array]] = []  # Of `wmma`: a matrix, its warps and its registers' names.
         self.mbarriers: dict[int, Any] = {}  # By their first cells.
         self.is_distributed = False  # Some thread has an address in another block's shared memory.
         self.strayed: Array = np.zeros(self.count, bool)  # Lanes that have used one since their cluster's last barrier.

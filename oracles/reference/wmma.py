@@ -1,7 +1,7 @@
 """`wmma`, whose matrices lie in a warp's registers in a way that the PTX ISA leaves open (9.7.14.4).
 
-So a register of a fragment is unknown. Its bits only name the matrix and the register's place, and a fragment that
-is anything but those registers in their order, or one constant, is an unknown matrix.
+So a register of a fragment is unknown. Its bits are only a random name, and a fragment that is anything but those
+registers, each in its place and its thread, or one constant, is an unknown matrix.
 """
 
 from __future__ import annotations
@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from oracles.reference import access, cells, softfloat
+from oracles.reference import access, cells, inline, softfloat
 from oracles.reference.access_log import READ, WRITE
 from oracles.reference.lanes import Array, Datum, Lanes, ones, signed, wrap
 from oracles.reference.memory import SPACE_BITS
@@ -38,12 +38,18 @@ from warpsmith.ir.types import (
 _FORMATS = {"f16": HALF, "bf16": BFLOAT, "tf32": FLOAT, "f32": FLOAT, "f64": DOUBLE}
 _BITS = {"s8": 8, "u8": 8, "s32": 32} | {name: type_.bits for name, type_ in _FORMATS.items()}
 _NAME = re.compile(r"llvm\.nvvm\.wmma\.m(\d+)n(\d+)k(\d+)\.(load\.[abc]|store\.d|mma\.\w+)\.(row|col)\.(.*)")
-_MOVES = {
-    *("load", "freeze", "select", "bitcast", "trunc", "zext", "shl", "lshr", "and", "or"),
-    *("extractvalue", "insertvalue", "extractelement", "insertelement", "shufflevector"),
-}
+_MOVES = {"load", "freeze", "bitcast", "trunc", "zext", "extractvalue", "insertvalue", "shufflevector"}
+_CHOSEN_BY = {
+    "select": 0,
+    "shl": 1,
+    "lshr": 1,
+    "extractelement": 1,
+    "insertelement": 2,
+}  # Which operand says what moves.
 _WHOLE = np.array([ones(bits) for bits in (16, 32, 64)], np.uint64)
 _REGISTERS = 8  # The most in a fragment.
+_MOST_FRAGMENTS = 4096
+_NAME_BITS = 0x3F3F_3F3F_3F3F_3F3F  # With these alone, no part of a name is a NaN or an infinity.
 _UNIT = 0.25  # Floats that are multiples of this are exact in every format, and so are their small sums.
 
 
@@ -69,16 +75,19 @@ def _kind(shape: Sequence[int], role: str, layout: str, type_: str) -> str:
 
 def _as_fragment(state: State, type_: Type, matrix: Matrix) -> Datum:
     """Each warp's matrix is kept under its first lane."""
-    first = _REGISTERS * (len(state.fragments) + 1)
-    if first >> 16:
+    if len(state.fragments) == _MOST_FRAGMENTS:
         raise Indeterminate("it makes more fragments than are modelled")
-    state.fragments.append((matrix, _leaders(state)))
+    random = np.random.default_rng(len(state.fragments))
 
-    def register(at: int, part: Type) -> Lanes:
-        shape = (length(part), state.count) if length(part) > 1 else (state.count,)
-        return Lanes(np.full(shape, first + at, np.uint64)).blurred(np.array(True), ones(width(part)))
+    def register(part: Type) -> Lanes:
+        shape, bits = (length(part), state.count) if length(part) > 1 else (state.count,), ones(width(part))
+        return Lanes(random.integers(1 << 64, size=shape, dtype=np.uint64) & np.uint64(bits & _NAME_BITS)).blurred(
+            np.array(True), bits
+        )
 
-    return tuple(itertools.starmap(register, enumerate(members(type_)))) if is_aggregate(type_) else register(0, type_)
+    registers = tuple(map(register, members(type_) if is_aggregate(type_) else [type_]))
+    state.fragments.append((matrix, _leaders(state), np.stack([one.bits for one in registers])))
+    return registers if is_aggregate(type_) else registers[0]
 
 
 def _is_wholly_unknown(register: Lanes, state: State) -> bool:
@@ -87,28 +96,40 @@ def _is_wholly_unknown(register: Lanes, state: State) -> bool:
     return bool(np.isin(register.unknown[..., state.running], _WHOLE).all())
 
 
-def unnamed(instruction: Instruction, result: Datum) -> Datum:
+def _only_moves(instruction: Instruction, operands: Sequence[Datum]) -> bool:
+    """Whether it takes its result's bits from its operands, by a choice that does not depend on an unknown value."""
+    if instruction.op == "call":
+        is_own = not instruction.callee.startswith("llvm.") and not inline.assembly_of(instruction)
+        return is_own or ".wmma." in instruction.callee
+    vague = [one.unknown if isinstance(one, Lanes) else None for one in operands]
+    if instruction.op in ("and", "or"):
+        return vague[0] is None or vague[1] is None or not (vague[0] & vague[1]).any()
+    if instruction.op in _CHOSEN_BY:
+        return (chooser := vague[_CHOSEN_BY[instruction.op]]) is None or not chooser.any()
+    return instruction.op in _MOVES
+
+
+def unnamed(instruction: Instruction, operands: Sequence[Datum], result: Datum) -> Datum:
     """Arithmetic may happen to give a register's name back, as a minimum does, without giving its value."""
-    moves = instruction.op in _MOVES or ".wmma." in instruction.callee
-    is_own_call = instruction.op == "call" and not instruction.callee.startswith("llvm.")
-    if moves or is_own_call or not isinstance(result, Lanes) or result.unknown is None:
+    if _only_moves(instruction, operands):
         return result
-    if result.spread is not None:  # Its bits are the start of an interval.
+    if not isinstance(result, Lanes):
+        return tuple(unnamed(instruction, operands, member) for member in result)
+    if result.unknown is None or result.spread is not None:  # With a spread, its bits are the start of an interval.
         return result
     return Lanes(result.bits & ~result.unknown, result.unknown, result.poison, result.origin)
 
 
 def _matrix(state: State, registers: Sequence[Lanes], kind: str, extent: tuple[int, int], bits: int) -> Matrix:
     leaders = _leaders(state)
-    held = np.stack([one.bits[..., state.running] for one in registers]).reshape(len(registers), -1)
-    first, shape = int(held[0, 0]), (len(leaders), *extent)
-    is_named = all(_is_wholly_unknown(one, state) for one in registers)
-    if is_named and (held == first + np.arange(len(registers), dtype=np.uint64)[:, None]).all():
-        number, rest = divmod(first, _REGISTERS)
-        for matrix, holders in state.fragments[number - 1 : number] if not rest else ():
-            if matrix.kind == kind and np.isin(leaders, holders).all():
+    held = np.stack([one.bits[..., state.running] for one in registers])
+    if all(_is_wholly_unknown(one, state) for one in registers):
+        for matrix, holders, names in reversed(state.fragments):
+            is_named = matrix.kind == kind and np.array_equal(names[..., state.running], held)
+            if is_named and np.isin(leaders, holders).all():
                 rows = np.searchsorted(holders, leaders)
                 return Matrix(kind, matrix.bits[rows], matrix.is_unknown[rows])
+    first, shape = int(held.flat[0]), (len(leaders), *extent)
     is_filled = all(one.is_plain for one in registers) and (held == first).all() and (not first or bits >= 32)
     return Matrix(kind, np.full(shape, first, np.uint64), np.full(shape, not is_filled))
 

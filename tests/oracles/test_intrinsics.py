@@ -141,10 +141,22 @@ def test_an_intrinsic_that_is_left_as_a_call_is_one_that_the_compiler_lacks(decl
 @pytest.mark.parametrize(
     ("change", "is_known"),
     [
-        ("bitcast i32 %old to i32", True),
-        ("urem i32 %old, 255", False),
-        ("and i32 %old, 255", False),
-        ("call i32 @llvm.umin.i32(i32 %old, i32 1000)", False),
+        ("%new = bitcast i32 %old to i32", True),
+        ("%new = select i1 true, i32 %old, i32 %r1", True),
+        ("%low = and i32 %old, 65535; %high = and i32 %old, -65536; %new = or i32 %low, %high", True),
+        ("%low = and i32 %old, 65535; %high = and i32 %r1, -65536; %new = or i32 %low, %high", False),
+        ("%new = urem i32 %old, 255", False),
+        ("%new = and i32 %old, 255", False),
+        ("%new = and i32 %old, %r1", False),
+        ("%new = call i32 @llvm.umin.i32(i32 %old, i32 -2)", False),
+        ("%is = icmp ne i32 %old, 0; %new = select i1 %is, i32 %old, i32 %r1", False),
+        ("%is = icmp eq i32 %old, 0; %new = select i1 %is, i32 %r1, i32 %old", False),
+        (r'%new = call i32 asm "min.u32 $0, $1, $2\3B", "=r,r,r"(i32 %old, i32 -2)', False),
+        (
+            "%pair = bitcast i32 %old to <2 x i16>; %swapped = shufflevector <2 x i16> %pair, <2 x i16> poison,"
+            " <2 x i32> <i32 1, i32 0>; %new = bitcast <2 x i16> %swapped to i32",
+            False,
+        ),
     ],
 )
 def test_a_fragment_is_unknown_once_a_register_of_it_is_changed(change, is_known):
@@ -153,7 +165,7 @@ def test_a_fragment_is_unknown_once_a_register_of_it_is_changed(change, is_known
     case = kernel(
         f"%c = call {fragment} @llvm.nvvm.wmma.m16n16k16.load.c.row.s32.p0(ptr %in);"
         + "".join(f"%{f'r{at}' if at else 'old'} = extractvalue {fragment} %c, {at};" for at in range(8))
-        + f"%new = {change}; call void @llvm.nvvm.wmma.m16n16k16.store.d.row.s32.p0(ptr %out, {', '.join(registers)})",
+        + f"{change}; call void @llvm.nvvm.wmma.m16n16k16.store.d.row.s32.p0(ptr %out, {', '.join(registers)})",
         Launch(1, 32),
     )
     expectation = interpret(replace(case, arguments=(bytes(1024), bytes(range(256)) * 4)))
