@@ -8,6 +8,8 @@ from typing import NamedTuple
 
 ISEL = "isel"
 PRINT_ALL = ("-print-before-all", "-print-after-all", "-print-module-scope")
+EXECUTIONS = ("-debug-pass=Executions",)
+_STEP = re.compile(r"(Executing Pass|Made Modification) '(.*?)' on ")
 _NOT_IR = re.compile(
     r"^(?![\s;@%!$}]|(define|declare|target|source_filename|attributes|module) |\S+:[ \t]*(;|$)|$)", re.MULTILINE
 )
@@ -42,6 +44,17 @@ class Dump(NamedTuple):
     @property
     def ir(self) -> str:
         return "" if self.is_machine_code else self.text
+
+
+class Step(NamedTuple):
+    """A line of the backend's log: a pass starts, or has changed something."""
+
+    is_change: bool
+    description: str
+
+
+def steps_in(log: str) -> list[Step]:
+    return [Step(event == "Made Modification", description) for event, description in _STEP.findall(log)]
 
 
 def canonical(description: str, argument: str = "") -> str:

@@ -4,12 +4,11 @@ from __future__ import annotations
 
 import bisect
 import itertools
-import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from fuzz.triage.dumps import ISEL, Dump, canonical, dumps_in, spellings
+from fuzz.triage.dumps import EXECUTIONS, ISEL, Dump, canonical, dumps_in, spellings, steps_in
 from fuzz.triage.passes import Bisection, IRState, blame_pass, may_not_merge, state_of
 from fuzz.triage.problem import HANG_SECONDS
 from oracles.bindings import new_merge
@@ -21,13 +20,12 @@ from oracles.symptom import Stage
 from oracles.toolchain import Toolchain
 from oracles.verdict import Result, Verdict
 from warpsmith.backends.compiler import Task
-from warpsmith.backends.diagnostics import finds_invalid
+from warpsmith.backends.diagnostics import finds_broken, finds_invalid
 from warpsmith.backends.process import Exit
 from warpsmith.backends.targets import Codegen
 from warpsmith.case import Case
 from warpsmith.ir.model import Block, Instruction
 
-_EXECUTING = re.compile(r"Executing Pass '(.*?)' on ")
 _VERIFIER = "Verify generated machine code"
 _backend_passes: dict[tuple[str, Codegen], list[Dump]] = {}  # By compiler and options.
 
@@ -74,8 +72,9 @@ class PassCheck:
         """LLVM's title for the backend's pass that was running, or whose machine code was being verified."""
         if self._is_in_the_pipeline or self.result.ir_stage or not self.tools.compiler.takes_options:
             return ""
-        log = self.tools.compiler.run(self._backend._replace(backend_options=("-debug-pass=Executions",))).errors
-        return next((one for one in reversed(_EXECUTING.findall(log)) if one != _VERIFIER), "")
+        log = self.tools.compiler.run(self._backend._replace(backend_options=EXECUTIONS)).errors
+        started = [step.description for step in steps_in(log) if not step.is_change]
+        return next((one for one in reversed(started) if one != _VERIFIER), "")
 
     @property
     def _all(self) -> list[Dump]:
@@ -115,6 +114,8 @@ class PassCheck:
                 return True
             if self._merges(dumps):
                 return True
+            if not dumps and finds_broken(ended):  # They may be passes that print nothing.
+                return blame_pass(self.tools, self.case, self.result).name in passes
             changes = _changes(dumps)
             first = bisect.bisect_left(changes, True, key=lambda pair: self._is_broken(pair[1].ir))
             if first < len(changes) and not self._is_broken(changes[first][0].ir):

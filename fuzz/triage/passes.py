@@ -10,7 +10,7 @@ from enum import StrEnum
 from functools import cached_property
 from itertools import takewhile
 
-from fuzz.triage.dumps import ISEL, PRINT_ALL, Dump, canonical, dumps_in
+from fuzz.triage.dumps import EXECUTIONS, ISEL, PRINT_ALL, Dump, canonical, dumps_in, steps_in
 from fuzz.triage.problem import HANG_SECONDS
 from fuzz.triage.symptoms import SymptomClass
 from oracles.bindings import new_merge
@@ -23,7 +23,7 @@ from oracles.symptom import Stage
 from oracles.toolchain import Toolchain
 from oracles.verdict import Result, Verdict
 from warpsmith.backends.compiler import Task
-from warpsmith.backends.diagnostics import finds_invalid
+from warpsmith.backends.diagnostics import finds_broken, finds_invalid
 from warpsmith.backends.engines import BROKEN_OUTPUT_STATUS
 from warpsmith.backends.process import Exit
 from warpsmith.backends.targets import DXIL
@@ -131,16 +131,34 @@ def _first_to_merge(case: Case, dumps: list[Dump]) -> Blame | None:
 
 def _first_to_break(tools: Toolchain, task: Task, ended: Exit, is_suspect: bool = False) -> Blame | None:
     """The verifier runs only now and then, so the pass that it catches is an earlier one."""
-    is_broken_output = ended.status == BROKEN_OUTPUT_STATUS or re.search("Broken (function|module) found", ended.errors)
-    if not is_suspect and not is_broken_output:
+    if not is_suspect and ended.status != BROKEN_OUTPUT_STATUS and not finds_broken(ended):
         return None
-    dumps = [dump for dump in dumps_in(ended.errors)[:-1] if dump.is_after and dump.ir]
+    dumps = [dump for dump in dumps_in(ended.errors)[:-1] if dump.ir]
 
     def is_broken(dump: Dump) -> bool:
         return finds_invalid(tools.compiler.run(Task(dump.ir, task.triple, task.codegen, "verify")))
 
     first = bisect.bisect_left(dumps, True, key=is_broken)
-    return Blame(dumps[first].name, "it leaves IR that is not valid") if first < len(dumps) else None
+    if first == len(dumps):
+        return None
+    name = dumps[first].name if dumps[first].is_after else _silent_before(tools, task, dumps[: first + 1])
+    return Blame(name, "it leaves IR that is not valid" if name else "a pass that prints nothing leaves invalid IR")
+
+
+def _silent_before(tools: Toolchain, task: Task, dumps: list[Dump]) -> str | None:
+    """The one pass that changed the IR just before the last of these. A pass that is not registered has no dump."""
+    *earlier, last = dumps
+    runs_before = sum(not dump.is_after and dump.description == last.description for dump in earlier)
+    log = tools.compiler.run(task._replace(backend_options=EXECUTIONS)).errors
+    printing, silent = {dump.description for dump in dumps}, list[str]()
+    for step in steps_in(log):
+        if step.description not in printing:
+            silent += [step.description] if step.is_change and "Pass Manager" not in step.description else []
+        elif step.description == last.description and not step.is_change and (runs_before := runs_before - 1) < 0:
+            return canonical(silent[0]) if len(silent) == 1 else None
+        else:
+            silent = []
+    return None
 
 
 def _last_started(ended: Exit) -> Blame:

@@ -10,6 +10,7 @@ from fuzz.triage.generalizing import query_of
 from fuzz.triage.investigation import Investigator
 from fuzz.triage.known import SHIPPED, read_list
 from fuzz.triage.minimize import minimize
+from fuzz.triage.pass_checks import PassCheck
 from fuzz.triage.passes import blame_pass
 from fuzz.triage.problem import Problem
 from fuzz.triage.triage import Failure, Triage
@@ -160,3 +161,11 @@ def test_a_wrong_value_that_only_picks_an_address_is_stored_itself(tools):
 def test_a_pass_is_blamed_for_invalid_ir_and_for_a_result_that_it_leaves_open(name, blamed, tools):
     case, result = judge_subject(tools, read_subjects(SHIPPED.parent / f"{name}.ll")[0])
     assert blame_pass(tools, case, result).name == blamed
+
+
+def test_a_pass_that_prints_no_dump_is_blamed_and_not_the_next(tools, llc):
+    other = tools.with_compiler(llc(22))
+    case, result = judge_subject(other, read_subjects(BUGS["variadic-call-of-another-type"].repro)[0])
+    assert blame_pass(other, case, result).name == "expand-variadics"
+    check = PassCheck(other, case, result)
+    assert (check.is_in(["expand-variadics"]), check.is_in(["nvptx-lower-ctor-dtor"])) == (True, False)

@@ -63,6 +63,11 @@ def rejects_input(ended: Exit) -> bool:
     return _BAD_INPUT.search(ended.errors) is not None
 
 
+def finds_broken(ended: Exit) -> bool:
+    """Whether the verifier stopped the compiler between passes."""
+    return BROKEN_MODULE in ended.errors or "Broken function found" in ended.errors
+
+
 def finds_invalid(verified: Exit) -> bool:
     """For a task that only verifies. The parser aborts on an invalid module with debug info, as a later check would."""
     return rejects_input(verified) or BROKEN_MODULE in verified.errors
