@@ -103,7 +103,7 @@ class Workbench:
             listed = self._plan.known if side is Side.FOUND else ()
             investigator.triage.bugs = [*listed, *task.findings[side]]
         self._batches_in_a_row = self._batches_in_a_row + 1 if isinstance(task, Batch) else 0
-        if self._batches_in_a_row % _QUIET_BATCHES == _QUIET_BATCHES - 1:
+        if self._batches_in_a_row and not self._batches_in_a_row % _QUIET_BATCHES:
             for investigator in self._sides.values():
                 investigator.triage.tools.rest_others()
         try:

@@ -5,6 +5,7 @@ from collections import Counter
 from contextlib import closing
 from dataclasses import replace
 from types import SimpleNamespace
+from unittest.mock import Mock
 
 import pytest
 from hypothesis import given
@@ -16,7 +17,7 @@ from fuzz.campaign.plan import Plan, Request
 from fuzz.campaign.scheduling import FLOORS, Scheduler, Source, triage_work
 from fuzz.campaign.slow_failures import SlowFailures
 from fuzz.campaign.store import read_store
-from fuzz.campaign.tasks import Side
+from fuzz.campaign.tasks import Batch, Side
 from fuzz.campaign.workbench import Workbench
 from fuzz.triage.investigation import Investigator, Report
 from fuzz.triage.triage import Failure, Triage
@@ -25,6 +26,7 @@ from generators.enumeration.kernels import Place, kernels_at
 from generators.recipe import Profile, Recipe
 from oracles.setup import Setup
 from oracles.symptom import Kind, Stage, Symptom
+from oracles.toolchain import Toolchain
 from oracles.verdict import Result, Verdict
 from warpsmith.flags import Flags
 from warpsmith.source import saved_subject
@@ -113,6 +115,18 @@ def test_minimizing_counts_against_the_source_of_the_failure(warpsmith, tmp_path
     report = warpsmith(*command, "--count=6").lines[-1]
     assert report["findings"]
     assert read_store(tmp_path / "out").scheduler.work[Source.RANDOM] > len(report["findings"]) * triage_work(0)
+
+
+def test_other_releases_are_let_go_after_batches_that_no_investigation_interrupts(monkeypatch, tmp_path):
+    rests, findings = [], {Side.FOUND: []}
+    monkeypatch.setattr(Toolchain, "rest_others", lambda _: rests.append(done))
+    monkeypatch.setattr(Workbench, "_batch", lambda *_: None)
+    monkeypatch.setattr(Investigator, "investigate", lambda *_: None)
+    batch, other = Mock(Batch, findings=findings), Mock(findings=findings, side=Side.FOUND)
+    with closing(Workbench(Plan.make(Request(Setup().emulated(), Flags(), use_shipped=False), 1), tmp_path)) as bench:
+        for done, task in enumerate([*[batch] * 15, other, *[batch] * 25], 1):  # noqa: B007
+            bench.perform(task)
+    assert rests == [16 + 20]
 
 
 def failures_of(drawn, result, monkeypatch, tmp_path, **patches):
