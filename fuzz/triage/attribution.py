@@ -109,7 +109,7 @@ class Attributor:
         found = self._by_shape(failing, bugs)
         if found.hit or not bugs:
             return found
-        if optimized := _as_the_backend_gets_it(found.failing):  # The passes can make a shape that the kernel lacks.
+        for optimized in _later_forms(found.failing, bugs):  # The passes can make a shape that the kernel lacks.
             later = self._by_shape(optimized, bugs)
             if later.hit:
                 return later
@@ -265,16 +265,25 @@ def _repro_on(tools: Toolchain, bug: Bug, like: Failing) -> Failing | None:
     return None
 
 
-def _as_the_backend_gets_it(failing: Failing) -> Failing | None:
-    """The IR after the passes, if that fails in the same way without them."""
-    tools, case, result = failing.tools, failing.case, failing.result
-    if not result.optimized or not result.symptom or result.symptom.stage is Stage.PASSES:
+def _later_forms(failing: Failing, bugs: Sequence[Bug]) -> Iterator[Failing]:
+    """The IR as the backend gets it, or as a listed pass that is to blame does, if that fails in the same way."""
+    result = failing.result
+    is_in_backend = result.symptom is not None and result.symptom.stage is not Stage.PASSES
+    if result.optimized and is_in_backend and (later := _failing_as(failing, result.optimized, "")):
+        yield later
+    if failing.is_minimal and failing.case.codegen.passes and (name := failing.blame.name):
+        for ir in failing.check.inputs_of(name) if any(name in bug.passes for bug in bugs) else ():
+            if later := _failing_as(failing, ir, failing.case.codegen.passes):
+                yield later
+
+
+def _failing_as(failing: Failing, ir: str, passes: str) -> Failing | None:
+    tools, case = failing.tools, changed_case(failing.case, ir)
+    if case is None:
         return None
-    if (optimized := changed_case(case, result.optimized)) is None:
-        return None
-    optimized = replace(optimized, codegen=replace(case.codegen, passes=""))
+    case = replace(case, codegen=replace(case.codegen, passes=passes))
     try:
-        again = judge(tools, optimized)
+        again = judge(tools, case)
     except InvalidIR:
         return None
-    return Failing(tools, optimized, again) if SymptomClass.of(again) == SymptomClass.of(result) else None
+    return Failing(tools, case, again) if SymptomClass.of(again) == SymptomClass.of(failing.result) else None

@@ -58,6 +58,11 @@ class PassCheck:
         """Whether the failure appears with one of these optional passes, which may only be exposing it."""
         return self.tools.compiler.takes_options and any(one.appears_with(passes) for one in self._bisections)
 
+    def inputs_of(self, name: str) -> list[str]:
+        """The IR before each run of a pass of the pipeline that changed it."""
+        _, dumps = next(self._around([name]))
+        return [before.ir for before, _ in _changes(dumps)]
+
     @cached_property
     def _is_in_the_pipeline(self) -> bool:
         return self.result.symptom is not None and self.result.symptom.stage is Stage.PASSES

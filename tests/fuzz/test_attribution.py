@@ -304,3 +304,22 @@ join:
 """
     (bug,) = (one for one in read_lists(shipped_lists()) if one.name == "global-isel-uniform-phi")
     assert names(Triage(tools, profile, [bug]).explain(*failing(tools, text))) == ([(bug.name, "confirmed")], 0)
+
+
+def test_a_shape_that_exists_only_just_before_the_listed_pass_is_the_listed_bug(tools):
+    """Earlier passes make a shuffle of bits out of this, and later ones remove it."""
+    text = """; WARPSMITH: --passes 'default<O3>' --arg hex:1400 --arg zeros:4
+    define ptx_kernel void @k(ptr %in, ptr %out) {
+      %bytes = load <2 x i8>, ptr %in, align 2
+      %byte = extractelement <2 x i8> %bytes, i32 0
+      %bit = trunc i8 %byte to i1
+      %bits = bitcast i1 %bit to <1 x i1>
+      %wide = zext <1 x i1> %bits to <1 x i32>
+      store <1 x i32> %wide, ptr %out, align 4
+      ret void
+    }"""
+    minimal = Failing(tools, *failing(tools, text), is_minimal=True)
+    (bug,) = (bug for bug in read_lists(shipped_lists()) if bug.name == "narrowed-packed-vector-load")
+    assert not bug.matching(minimal.index)
+    assert Attributor(tools).attribute(minimal, [bug]).hit == (bug, "")
+    assert Attributor(tools).attribute(minimal, [replace(bug, passes=("gvn",))]).hit is None
