@@ -14,6 +14,7 @@ from fuzz.triage import releases
 from fuzz.triage.export import export
 from fuzz.triage.releases import History, Opinion, history
 from fuzz.triage.report import analysis
+from fuzz.triage.report.excerpt import assertion_in
 from oracles.subject import judge_subject
 from oracles.symptom import COMPILER, Kind, Stage, Symptom
 from oracles.toolchain import Setup, Toolchain
@@ -318,3 +319,15 @@ def test_releases_that_hang_run_out_of_time_together(installed, llc, script):
         found = history(tools, subjects_in(XOR)[0].case, hang)
     assert time.monotonic() - start < 10  # One after another would take 12 seconds, and the full limit 180.
     assert "15 to 20 still running after 2 s" in found.in_words()
+
+
+@pytest.mark.parametrize(
+    ("condition", "said"),
+    [
+        ("Width > 0", "Width > 0"),
+        ('Width > 0 && "no bits"', "no bits"),
+        ('Width > 0 && "a type " "must have " "bits"', "a type must have bits"),
+    ],
+)
+def test_an_assertion_is_quoted_by_its_words(condition, said):
+    assert assertion_in(f"llc: Type.cpp:8: void get(): Assertion `{condition}' failed.") == said

@@ -83,7 +83,8 @@ def assertion_in(printed: str) -> str:
     """The words of a failed assertion, or its condition if it has none."""
     if not (found := re.search(r"Assertion `(.*)' failed", printed)):
         return ""
-    return worded[1] if (worded := re.search(r'&& "(.*)"', found[1])) else found[1]
+    worded = re.search(r'&& "(.*)"', found[1])
+    return worded[1].replace('" "', "") if worded else found[1]  # Long words are written as several literals.
 
 
 def unmasked(diagnostic: str, printed: str) -> str:
