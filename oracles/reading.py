@@ -170,21 +170,26 @@ def _needed(names: Sequence[str], fails: Callable[[Sequence[str]], bool]) -> Seq
 def _charged(
     tools: Toolchain, source: Source, failing: Module, like: Result, fails: Callable[[Module], bool]
 ) -> Subject | None:
-    """The failure goes to a function that it needs, or else to the first."""
+    """The failure goes to a function that uses what it needs, or else to the first."""
     needed = [function for function in failing.functions if function.blocks and function.name in failing.kept]
-    for function in needed:
-        if _own_verdict(tools, source, function) is like.verdict:
-            return None
     chosen = source.chosen()
-    if needed:
-        owners = (one for one in chosen if "@" + needed[0].name in reachable(source.module, [one.name]))
-        if not (owner := next(owners, None)):  # --kernel leaves it out.
-            return None
+    owned = {one.name: users for one in needed if (users := _users(source.module, one, chosen))}
+    if any(_own_verdict(tools, source, one) is like.verdict for one in needed if one.name in owned):
+        return None
+    kernels = [function for function in source.module.functions if function.is_kernel]
+    if owned:
+        owner = next(iter(owned.values()))[0]
+    elif any(source.is_narrowed or _users(source.module, one, kernels) for one in needed):  # --kernel leaves it out.
+        return None
     else:
         owner = next((one for one in chosen if _own_verdict(tools, source, one) is Verdict.OK), chosen[0])
     if not failing.written:
         failing = _cut(replace(source.module, unnamed=failing.unnamed), [*dict.fromkeys([*failing.kept, owner.name])])
     return source.bare_subject(owner, failing) if failing.written or fails(failing) else None
+
+
+def _users(module: Module, function: Function, among: Sequence[Function]) -> list[Function]:
+    return [one for one in among if "@" + function.name in reachable(module, [one.name])]
 
 
 def _own_verdict(tools: Toolchain, source: Source, function: Function) -> Verdict | None:

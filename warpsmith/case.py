@@ -15,7 +15,7 @@ from warpsmith.ir.dialect import NEWEST
 from warpsmith.ir.model import Function, Module, Parameter, attribute
 from warpsmith.ir.parser import parse_type
 from warpsmith.ir.printer import print_module
-from warpsmith.ir.references import only_what_is_used
+from warpsmith.ir.references import keeping_unused
 from warpsmith.ir.resources import Slot, in_dialect, slots_of
 from warpsmith.ir.types import Type
 from warpsmith.links import Link, with_linked
@@ -126,14 +126,15 @@ class Case:
     def triple(self) -> str:
         return self.module.triple or self.target.triple
 
+    def whole(self) -> Case:
+        """So that its file, and minimizing, start from all that was compiled, even what the kernel does not use."""
+        return replace(self, module=keeping_unused(self.module, self.kernel))
+
     def with_own_slots(self) -> Case:
         """A shader with one argument for each buffer that its module binds, as a file must have."""
         if not self.target.is_shader:
             return self
-        given, slots = (
-            dict(zip(self.slots, self.arguments, strict=False)),
-            slots_of(only_what_is_used(self.module, self.kernel)),
-        )
+        given, slots = dict(zip(self.slots, self.arguments, strict=False)), slots_of(self.module, self.kernel)
         return replace(self, slots=slots, arguments=tuple(given.get(slot, b"") for slot in slots))
 
     @property

@@ -13,7 +13,7 @@ from warpsmith.flags import Flags, header_flags
 from warpsmith.harness.supply import Supplied, supplied
 from warpsmith.ir.model import Function, Module, Parameter, Verbatim, attribute
 from warpsmith.ir.parser import parse_module
-from warpsmith.ir.references import only_what_is_used, reachable
+from warpsmith.ir.references import keeping_unused, only_what_is_used, reachable
 from warpsmith.ir.resources import slots_of
 from warpsmith.ir.written import unnamed_in
 from warpsmith.links import with_linked
@@ -43,6 +43,7 @@ class Source:
     module: Module
     flags: Flags
     setting: Setting
+    is_narrowed: bool = False  # The user, and not the file, chose one function.
 
     def chosen(self) -> list[Function]:
         """The functions that get a result."""
@@ -77,9 +78,8 @@ class Source:
         module, kernel, parameters, flags = made
         (triple, target, codegen, _), links = self.setting, self.flags.links or ()
         module, launch = replace(module, triple=triple), bounds_of(module, kernel).launch_for(self.flags)
-        case = Case(
-            module, kernel.name, launch, (), codegen, target, slots_of(module), not target.lowered_before, links
-        )
+        slots = slots_of(module, kernel.name) if target.is_shader else ()
+        case = Case(module, kernel.name, launch, (), codegen, target, slots, not target.lowered_before, links)
         own = {function.name for function in self.module.functions if function.blocks}
         added = frozenset(function.name for function in module.functions if function.blocks) - own
         parameters = with_linked(parameters, links)
@@ -101,7 +101,8 @@ def sources_in(text: str, module: Module, overrides: Flags | None = None) -> lis
     flags = overrides.over(header_flags(text))
     if overrides.arch:
         module = replace(module, functions=tuple(_for_arch(one, overrides.arch) for one in module.functions))
-    return [Source(module, flags, setting) for setting in settings_for(text, module, flags)]
+    is_narrowed = overrides.kernel is not None
+    return [Source(module, flags, setting, is_narrowed) for setting in settings_for(text, module, flags)]
 
 
 def _for_arch(function: Function, arch: str) -> Function:
@@ -129,9 +130,9 @@ def saved_subject(text: str) -> Subject:
     """
     source = sources_in(text, parse_module(text))[0]
     module, function = source.module, source.chosen()[0]
-    used = reachable(module, [function.name])
-    unused = (one.name for one in module.symbols if "@" + one.name not in used and not one.name.startswith("llvm."))
-    module = replace(module, kept=tuple(unused) if source.flags.kernel else (), unnamed=unnamed_in(text, module))
+    module = replace(module, unnamed=unnamed_in(text, module))
+    if source.flags.kernel:
+        module = keeping_unused(module, function.name)
     if function.is_kernel:
         return source.bare_subject(function, only_what_is_used(module, function.name))
     return replace(source, module=module).subject(function)

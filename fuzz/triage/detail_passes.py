@@ -247,10 +247,10 @@ def name_what_is_left(problem: Problem) -> None:
     module = problem.case.module
     text = print_module(module)
     functions = [one.name for one in module.functions if one.blocks and one.name != problem.case.kernel]
-    for stem, names in (("f", functions), ("g", [one.name for one in module.variables])):
+    variables = [one.name for one in module.variables if not one.name.startswith("llvm.")]
+    for stem, names in (("f", functions), ("g", variables)):
         for serial, name in enumerate(names):
             text = re.sub(rf"@{re.escape(spell_name(name))}(?![-\w$.])", f"@\0{stem}{serial or ''}", text)
     with suppress(InvalidIR):  # A name that is taken.
-        problem.attempt(
-            replace(problem.case, module=parse_module(text.replace("\0", ""))), surely_valid=False, any_size=True
-        )
+        named = replace(problem.case, module=parse_module(text.replace("\0", "")))
+        problem.attempt(named.whole(), surely_valid=False, any_size=True)

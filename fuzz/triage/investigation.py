@@ -87,7 +87,8 @@ class Investigator:
     def _rebuilt(self, recipe: Recipe, like: Case) -> Generated:
         """A variant may have another selector than it was generated for."""
         generated = generate(recipe, pinned(self.triage.profile, like), self.triage.steering(recipe))
-        return generated.with_codegen(replace(generated.case.codegen, global_isel=like.codegen.global_isel))
+        generated = generated.with_codegen(replace(generated.case.codegen, global_isel=like.codegen.global_isel))
+        return replace(generated, case=generated.case.whole())
 
     def _minimized(
         self, case: Case, generated: Generated | None, result: Result, is_hurried: bool

@@ -15,6 +15,7 @@ from oracles.verdict import Result, Verdict
 
 _HYPOTHESIS_SECONDS = 5.0  # By then it has deleted the records that it can; the passes go on from there.
 _EVERY_ROUND: list[Callable[[Problem], None]] = [
+    symbol_passes.drop_unused,
     detail_passes.default_options,
     detail_passes.plainest_debug_info,
     launch_passes.keep_one_thread,

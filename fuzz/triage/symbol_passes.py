@@ -1,9 +1,9 @@
-"""Passes that take out the global variables and the intrinsics that a failure can do without."""
+"""Passes that take out the unused symbols, global variables and intrinsics that a failure can do without."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from fuzz.triage.cases import is_sized, with_argument, with_function, with_instruction
@@ -17,6 +17,17 @@ from warpsmith.ir.references import parts_of
 from warpsmith.ir.types import I8, FloatType, IntType, PointerType, scalar
 
 _PLAINEST: dict[type, tuple[str, ...]] = {IntType: ("add", "xor"), FloatType: ("fadd", "fmul")}
+
+
+def drop_unused(problem: Problem) -> None:
+    """Of the symbols that the kernel does not use, only those stay that the failure needs."""
+
+    def without(names: Sequence[str]) -> bool:
+        module = problem.case.module
+        kept = tuple(name for name in module.kept if name not in names)
+        return problem.attempt(replace(problem.case, module=replace(module, kept=kept)))
+
+    problem.sweep(problem.case.module.kept, without)
 
 
 def replace_variables(problem: Problem) -> None:

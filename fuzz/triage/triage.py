@@ -116,7 +116,7 @@ class Triage:
         return generated
 
     def failure(self, case: Case, result: Result, recipe: Recipe | None = None) -> Failure:
-        text, family = case.text(self.tools.release), recipe.family if recipe else MIXED
+        text, family = case.whole().text(self.tools.release), recipe.family if recipe else MIXED
         return Failure(text, result.verdict, result.signature, recipe, device=result.device, family=family)
 
     def explain(

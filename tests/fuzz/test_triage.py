@@ -1,6 +1,8 @@
 """Minimizing a failure, and blaming a pass for it."""
 
 import re
+from dataclasses import replace
+from itertools import islice
 
 import pytest
 
@@ -8,7 +10,7 @@ from fuzz.queries.elements import Index
 from fuzz.triage import investigation
 from fuzz.triage.generalizing import query_of
 from fuzz.triage.investigation import Investigator
-from fuzz.triage.known import SHIPPED, read_list
+from fuzz.triage.known import SHIPPED, read_list, read_lists, shipped_lists
 from fuzz.triage.minimize import minimize
 from fuzz.triage.pass_checks import PassCheck
 from fuzz.triage.passes import blame_pass
@@ -16,13 +18,17 @@ from fuzz.triage.problem import Problem
 from fuzz.triage.triage import Failure, Triage
 from fuzz.triage.value_passes import return_any_value
 from generators.build import generate
-from generators.recipe import seeded_recipe
+from generators.recipe import Profile, seeded_recipe
 from oracles.judge import judge
+from oracles.reading import subjects_for
 from oracles.reference import interpret
-from oracles.subject import judge_subject
+from oracles.subject import judge_subject, with_any_arguments
 from oracles.symptom import Kind, Stage, Symptom
+from oracles.toolchain import Setup, Toolchain
 from oracles.verdict import Result, Verdict
-from warpsmith.source import read_subjects, subjects_in
+from warpsmith.backends.targets import TARGETS
+from warpsmith.ir.parser import parse_module
+from warpsmith.source import read_subjects, saved_subject, subjects_in
 
 BUGS = {bug.name: bug for bug in read_list()}
 
@@ -47,6 +53,45 @@ def test_a_case_that_does_not_fail_again_is_no_finding(tools, profile):
     text = (SHIPPED.parents[2] / "tests/data/known-bugs/ldg-i1.ll").read_text()
     report = Investigator(Triage(tools, profile, [])).investigate(Failure(text, Verdict.CRASH, "SIGKILL"))
     assert (report.is_unconfirmed, report.discovery, report.hits) == (True, None, [])
+
+
+UNUSED = """
+@table = addrspace(1) global i32 7
+@llvm.used = appending global [1 x ptr] [ptr @marked], section "llvm.metadata"
+define internal void @marked() { ret void }
+define internal i32 @uncalled(i32 %x) {
+  %y = call i32 @llvm.bswap.i32(i32 %x)
+  ret i32 %y
+}"""
+
+
+@pytest.mark.parametrize(
+    ("trigger", "left"), [("call.*bswap", {"f"}), ("@llvm.used", {"llvm.used"}), ("global i32", {"g"})]
+)
+def test_a_failure_that_needs_what_the_kernel_does_not_use_is_a_finding(trigger, left, llc, script, profile):
+    crash = 'echo "LLVM ERROR: planted" >&2; kill -ABRT $$'
+    passing = f'case " $* " in *--version* | *help* | *-filetype=null*) exec {llc(22)} "$@" ;; esac'
+    compiler = script("llc", f'{passing}\nir=$(cat); grep -q "{trigger}" <<<"$ir" && {{ {crash}; }}\n{llc(22)} "$@" <<<"$ir"')  # fmt: skip
+    kernel = "define ptx_kernel void @k(ptr %out) {\nstore i32 1, ptr %out\nret void\n}"
+    case = with_any_arguments(saved_subject(kernel), 22)
+    case = replace(case, module=parse_module(kernel + UNUSED))
+    with Toolchain(Setup(compiler).emulated()) as tools:
+        triage = Triage(tools, profile, [])
+        (failure,) = triage.explain(case, judge(tools, case)).failures
+        repro = Investigator(triage).investigate(failure).discovery.files["repro.ll"]
+        assert [judge_subject(tools, one)[1].verdict for one in subjects_for(tools, repro)] == ["crash"]
+    assert {one.name for one in parse_module(repro).symbols} - {"k", "llvm.bswap.i32"} == left
+
+
+@pytest.mark.parametrize("target", TARGETS.values(), ids=TARGETS)
+def test_a_saved_failure_has_every_symbol_that_was_compiled(target, tools):
+    triage = Triage(tools, Profile(target=target), read_lists(shipped_lists()))
+    drawn = (triage.generate(seeded_recipe(1, index)).case for index in range(300))
+    cases = list(islice((case for case in drawn if case.whole().module.kept), 3))
+    assert cases
+    for case in cases:
+        saved = with_any_arguments(saved_subject(triage.failure(case, Result(Verdict.CRASH)).text), 22)
+        assert {one.name for one in case.module.symbols} <= {one.name for one in saved.module.symbols}
 
 
 def minimized(tools, text):

@@ -8,6 +8,7 @@ from oracles.subject import judge_subject, with_any_arguments
 from oracles.toolchain import Setup, Toolchain
 from warpsmith.backends.spirv_tools import validate_command
 from warpsmith.errors import UserError
+from warpsmith.flags import Flags
 from warpsmith.source import saved_subject
 
 KERNEL = "define ptx_kernel void @k(ptr %out) {\n  store i32 1, ptr %out\n  ret void\n}\n"
@@ -34,6 +35,21 @@ def test_what_pruning_or_renaming_would_hide_is_found_and_can_be_saved(llc, rele
         assert failing
         saved = with_any_arguments(saved_subject(failing[0].text(release)), release)
         assert judge(tools, saved).verdict == "invalid-output"
+
+
+@pytest.mark.parametrize(
+    ("header", "flags", "other", "verdict"),
+    [
+        ("--arg zeros:4", None, "define internal void", "invalid-output"),
+        ("--kernel=k", None, "define internal void", "invalid-output"),
+        ("--kernel=k", None, "define ptx_kernel void", "ok"),
+        ("", Flags(kernel="k"), "define internal void", "ok"),
+    ],
+)
+def test_a_function_without_a_result_hides_no_failure_unless_it_is_left_out(tools, header, flags, other, verdict):
+    unused = f'{other} @f() {{\n  call void asm sideeffect "nonsense;", ""()\n  ret void\n}}'
+    (subject,) = subjects_for(tools, f"; WARPSMITH: {header}\n{KERNEL}{unused}", flags)
+    assert (subject.name, judge_subject(tools, subject)[1].verdict) == ("k", verdict)
 
 
 def test_each_function_that_no_other_calls_has_a_result(tools):

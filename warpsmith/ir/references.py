@@ -72,3 +72,10 @@ def only_what_is_used(module: Module, *roots: str) -> Module:
         variables=tuple(variable for variable in module.variables if "@" + variable.name in kept),
         others=tuple(entry for entry in module.others if entry[0].replace('"', "") in kept),
     )
+
+
+def keeping_unused(module: Module, root: str) -> Module:
+    """The same module, from which `only_what_is_used` cuts no symbol but the declarations of intrinsics."""
+    used = reachable(replace(module, kept=()), [root])
+    symbols = (*module.variables, *(one for one in module.functions if not one.name.startswith("llvm.")))
+    return replace(module, kept=tuple(one.name for one in symbols if "@" + one.name not in used))

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from warpsmith import limits
 from warpsmith.ir.edit import map_functions, map_instructions
 from warpsmith.ir.model import Composite, Constant, Instruction, Module, Parameter, Symbol, Value, Variable
+from warpsmith.ir.references import only_what_is_used
 from warpsmith.ir.types import I1, I8, I32, PTR, ArrayType, HandleType
 
 FIRST_WITH_BUFFERS = 21
@@ -62,10 +63,13 @@ def _register_kind(handle: HandleType) -> str:
     return "u" if handle.writable else "t"
 
 
-def slots_of(module: Module) -> tuple[Slot, ...]:
-    """In the order of a shader's arguments. An array that is unbounded, or longer than the limit, is cut to that."""
+def slots_of(module: Module, entry: str) -> tuple[Slot, ...]:
+    """What the entry and its callees bind, in the order of a shader's arguments.
+
+    An array that is unbounded, or longer than the limit, is cut to that.
+    """
     slots: set[Slot] = set()
-    for instruction in filter(makes_handle, module.instructions()):
+    for instruction in filter(makes_handle, only_what_is_used(replace(module, kept=()), entry).instructions()):
         size = instruction.operands[3]
         if (binding := binding_of(instruction)) and isinstance(size, Constant):
             count = min(size.bits or limits.BINDING_ARRAY, limits.BINDING_ARRAY)
