@@ -66,9 +66,14 @@ define internal i32 @uncalled(i32 %x) {
 
 
 @pytest.mark.parametrize(
-    ("trigger", "left"), [("call.*bswap", {"f"}), ("@llvm.used", {"llvm.used"}), ("global i32", {"g"})]
+    ("trigger", "left", "blamed"),
+    [
+        ("call.*bswap", "f", "An unused function"),
+        ("@llvm.used", "llvm.used", "`@llvm.used`"),
+        ("global i32", "g", "An unused global variable"),
+    ],
 )
-def test_a_failure_that_needs_what_the_kernel_does_not_use_is_a_finding(trigger, left, llc, script, profile):
+def test_a_failure_that_needs_what_the_kernel_does_not_use_is_a_finding(trigger, left, blamed, llc, script, profile):
     crash = 'echo "LLVM ERROR: planted" >&2; kill -ABRT $$'
     passing = f'case " $* " in *--version* | *help* | *-filetype=null*) exec {llc(22)} "$@" ;; esac'
     compiler = script("llc", f'{passing}\nir=$(cat); grep -q "{trigger}" <<<"$ir" && {{ {crash}; }}\n{llc(22)} "$@" <<<"$ir"')  # fmt: skip
@@ -78,9 +83,11 @@ def test_a_failure_that_needs_what_the_kernel_does_not_use_is_a_finding(trigger,
     with Toolchain(Setup(compiler).emulated()) as tools:
         triage = Triage(tools, profile, [])
         (failure,) = triage.explain(case, judge(tools, case)).failures
-        repro = Investigator(triage).investigate(failure).discovery.files["repro.ll"]
+        files = Investigator(triage).investigate(failure).discovery.files
+        repro = files["repro.ll"]
         assert [judge_subject(tools, one)[1].verdict for one in subjects_for(tools, repro)] == ["crash"]
-    assert {one.name for one in parse_module(repro).symbols} - {"k", "llvm.bswap.i32"} == left
+    assert {one.name for one in parse_module(repro).symbols} - {"k", "llvm.bswap.i32"} == {left}
+    assert files["issue.md"].startswith(f"# [NVPTX] {blamed}")
 
 
 @pytest.mark.parametrize("target", TARGETS.values(), ids=TARGETS)

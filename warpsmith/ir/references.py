@@ -77,5 +77,5 @@ def only_what_is_used(module: Module, *roots: str) -> Module:
 def keeping_unused(module: Module, root: str) -> Module:
     """The same module, from which `only_what_is_used` cuts no symbol but the declarations of intrinsics."""
     used = reachable(replace(module, kept=()), [root])
-    symbols = (*module.variables, *(one for one in module.functions if not one.name.startswith("llvm.")))
-    return replace(module, kept=tuple(one.name for one in symbols if "@" + one.name not in used))
+    names = [one.name for one in module.symbols if isinstance(one, Variable) or not one.name.startswith("llvm.")]
+    return replace(module, kept=tuple(name for name in names if "@" + name not in used))

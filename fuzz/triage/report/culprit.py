@@ -106,6 +106,17 @@ def of_initializer(variable: Variable, how: str) -> Culprit:
     return Culprit(f"A global variable of type {_type(variable.type)}", how, True, rules)
 
 
+def _of_unused(case: Case) -> Culprit:
+    """A variable comes before the functions, which it may only be listing."""
+    how = f"It fails in the same way beside an empty {_kernel(case)}."
+    variable = next((one for one in case.module.variables if one.name in case.module.kept), None)
+    if variable is None:
+        return Culprit("An unused function", how, True)
+    if variable.name.startswith("llvm."):
+        return Culprit(code(f"@{variable.name}"), how, True)
+    return Culprit(f"An unused global variable of type {_type(variable.type)}", how, True)
+
+
 def _of_copy(type_: Type) -> Culprit:
     rules = (VECTOR_LAYOUT,) if isinstance(type_, VectorType) else ("load", "store")
     how = "The same happens when a value of this type is only loaded and stored."
@@ -159,6 +170,8 @@ def of_failure(prober: Prober, case: Case, result: Result) -> Culprit:
     """For a failure that needs no run: the parameter, the variable or the instruction that is enough for it."""
     if prober.fails(prober.with_nothing()):
         return Culprit(f"An empty {_kernel(case)}", "It fails in the same way with no instruction but `ret`.", True)
+    if prober.fails(prober.with_only_the_unused()):
+        return _of_unused(case)
     for index, parameter in enumerate(case.entry.parameters):
         is_ordinary = parameter.type in _ORDINARY or (
             parameter.type == case.target.buffer_pointer and parameter.is_buffer

@@ -223,7 +223,12 @@ class Prober:
         )
 
     def with_nothing(self) -> Case:
-        return self._finished(self._empty(), None)
+        case = self._empty()
+        return self._finished(replace(case, module=replace(case.module, kept=())), None)
+
+    def with_only_the_unused(self) -> Case | None:
+        """A kernel that does nothing, beside the symbols that the failing one does not use either."""
+        return self._finished(self._empty(), None) if self._case.module.kept else None
 
     def call_alone(self, call: Instruction) -> Case | None:
         """Like `alone`, but a callee that is defined here does nothing but return."""
