@@ -145,3 +145,13 @@ def test_an_ok_says_that_the_rest_of_the_file_does_not_compile(warpsmith, tmp_pa
     assert (bad["verdict"], good["verdict"], good["file_complaint"]) == ("ok", "ok", None)
     assert complaint in bad["file_complaint"]
     assert complaint in warpsmith("check", "bad.ll", "--executor=emulator").stdout
+
+
+def test_an_atomic_load_from_constant_memory_is_a_limit_of_amdgpu(tools):
+    text = """target triple = "amdgcn-amd-amdhsa"
+    define amdgpu_kernel void @k(ptr addrspace(4) %in, ptr addrspace(1) %out) {
+      %x = load atomic i32, ptr addrspace(4) %in acquire, align 4
+      store i32 %x, ptr addrspace(1) %out
+      ret void
+    }"""
+    assert verdicts(tools, text) == {"k": "unsupported"}
